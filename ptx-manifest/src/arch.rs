@@ -1,0 +1,159 @@
+//! Compute capabilities and their spellings.
+
+use std::{fmt, str::FromStr};
+
+/// A compute capability, as a card has it or as code is compiled for it.
+///
+/// It parses from `90`, `9.0`, `sm_90`, `90a` or `100f`, and prints as `sm_90`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Arch {
+    major: u32,
+    minor: u32,
+    suffix: Suffix,
+}
+
+/// How widely code for an [`Arch`] runs. The three are different targets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Suffix {
+    /// `sm_90`: only features that later cards keep.
+    Plain,
+    /// `sm_100f`: features of one family of cards.
+    Family,
+    /// `sm_90a`: features of exactly this capability.
+    Specific,
+}
+
+impl Arch {
+    /// The plain target `major.minor`.
+    pub const fn new(major: u32, minor: u32) -> Self {
+        Self { major, minor, suffix: Suffix::Plain }
+    }
+
+    /// The same capability with another suffix.
+    #[must_use]
+    pub const fn with_suffix(self, suffix: Suffix) -> Self {
+        Self { suffix, ..self }
+    }
+
+    /// The 8 of 8.6.
+    pub const fn major(self) -> u32 {
+        self.major
+    }
+
+    /// The 6 of 8.6.
+    pub const fn minor(self) -> u32 {
+        self.minor
+    }
+
+    /// Whether this is a plain, an `f` or an `a` target.
+    pub const fn suffix(self) -> Suffix {
+        self.suffix
+    }
+
+    /// The spelling without a prefix, as in a list of targets: `90a`.
+    pub fn short_name(self) -> String {
+        let suffix = match self.suffix {
+            Suffix::Plain => "",
+            Suffix::Family => "f",
+            Suffix::Specific => "a",
+        };
+        format!("{}{}{suffix}", self.major, self.minor)
+    }
+
+    /// Whether code for this target may use everything that code for `other` may.
+    pub fn has_features_of(self, other: Arch) -> bool {
+        let same_family = self.major == other.major && self.minor >= other.minor;
+        match other.suffix {
+            Suffix::Plain => (self.major, self.minor) >= (other.major, other.minor),
+            Suffix::Family => same_family && self.suffix != Suffix::Plain,
+            Suffix::Specific => self == other,
+        }
+    }
+}
+
+impl fmt::Display for Arch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("sm_{}", self.short_name()))
+    }
+}
+
+impl fmt::Debug for Arch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for Arch {
+    type Err = ParseArchError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        parse(&text.trim().to_ascii_lowercase()).ok_or_else(|| ParseArchError(text.to_owned()))
+    }
+}
+
+fn parse(text: &str) -> Option<Arch> {
+    let text = text.strip_prefix("sm_").or_else(|| text.strip_prefix("sm")).unwrap_or(text);
+    let (number, suffix) = match (text.strip_suffix('a'), text.strip_suffix('f')) {
+        (Some(number), _) => (number, Suffix::Specific),
+        (_, Some(number)) => (number, Suffix::Family),
+        _ => (text, Suffix::Plain),
+    };
+    let (major, minor) =
+        number.split_once('.').or_else(|| number.split_at_checked(number.len().checked_sub(1)?))?;
+    let digits = |part: &str, most| part.len() <= most && part.bytes().all(|b| b.is_ascii_digit());
+    if !digits(major, 2) || !digits(minor, 1) || major.starts_with('0') {
+        return None;
+    }
+    Some(Arch { major: major.parse().ok()?, minor: minor.parse().ok()?, suffix })
+}
+
+/// A text that names no compute capability.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseArchError(String);
+
+impl fmt::Display for ParseArchError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` is not a compute capability; write it like 80, 8.6, sm_90a or 100f", self.0)
+    }
+}
+
+impl std::error::Error for ParseArchError {}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Arch {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Arch {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings() {
+        for (text, name) in
+            [("80", "sm_80"), ("8.6", "sm_86"), ("SM_90a", "sm_90a"), ("10.0f", "sm_100f"), ("121", "sm_121")]
+        {
+            assert_eq!(text.parse::<Arch>().unwrap().to_string(), name);
+        }
+        for text in ["", "8", "sm_", "8.10", "080", "90b", "9é", "+80", "1200", ".0", "90af", "8."] {
+            assert!(text.parse::<Arch>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn features_follow_the_suffix() {
+        let has = |a: &str, b: &str| a.parse::<Arch>().unwrap().has_features_of(b.parse().unwrap());
+        assert!(has("90a", "80") && has("103a", "100f") && has("90a", "90a"));
+        assert!(!has("90", "90a") && !has("100", "100f") && !has("120f", "100f") && !has("86", "89"));
+    }
+}

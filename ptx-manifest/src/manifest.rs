@@ -1,0 +1,118 @@
+//! The list of modules that a build script hands to the macros.
+
+use crate::{Arch, Target, Version};
+use serde::{Deserialize, Serialize};
+
+/// The variable that tells rustc the folder of the manifest and the modules' files.
+pub const DIR_VARIABLE: &str = "PTX_MANIFEST_DIR";
+
+/// The manifest's name in that folder.
+pub const MANIFEST_FILE: &str = "manifest.json";
+
+/// Everything that one package's build script built.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The format; see [`Manifest::VERSION`].
+    pub version: u32,
+    /// The package's name and version.
+    pub package: String,
+    /// The modules. Generated code refers to them by position.
+    pub modules: Vec<Module>,
+}
+
+impl Manifest {
+    /// The format that this crate reads and writes.
+    pub const VERSION: u32 = 1;
+}
+
+/// One unit of loading.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Module {
+    /// The name that declarations use.
+    pub name: String,
+    /// The stem of its files, which is safe on every file system.
+    pub stem: String,
+    /// The hash of its [`Interface`](crate::Interface) file; none if signatures were not read.
+    pub interface: Option<String>,
+    /// The architectures that signatures were read for.
+    pub read_for: Vec<Arch>,
+    /// Its device code, if it has any.
+    pub fatbin: Option<Fatbin>,
+    /// Whether code was left out because the build only checks.
+    #[serde(default)]
+    pub check_only: bool,
+    /// The hash of its OpenCL text, if it has any.
+    #[serde(default)]
+    pub opencl: Option<String>,
+    /// Its code for the CPU, if it has any.
+    #[serde(default)]
+    pub cpu: Option<CpuCode>,
+}
+
+/// A module's device code.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fatbin {
+    /// The hash of the bytes.
+    pub hash: String,
+    /// The number of bytes.
+    pub size: u64,
+    /// The images inside.
+    pub targets: Vec<Target>,
+    /// The oldest CUDA version whose driver can read it.
+    pub min_driver: Version,
+    /// The instruction set version of its PTX.
+    pub ptx_version: Option<Version>,
+}
+
+/// A module's object file for the CPU.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CpuCode {
+    /// The symbol of its table of kernels and variables, which are in the interface's order.
+    pub table: String,
+}
+
+impl Module {
+    /// The name of the file that holds its interface.
+    pub fn interface_file(&self) -> String {
+        format!("{}.json", self.stem)
+    }
+
+    /// The name of the file that holds its device code.
+    pub fn fatbin_file(&self) -> String {
+        format!("{}.fatbin", self.stem)
+    }
+
+    /// The name of the file that holds its OpenCL text.
+    pub fn opencl_file(&self) -> String {
+        format!("{}.cl", self.stem)
+    }
+
+    /// The images that are embedded.
+    pub fn targets(&self) -> &[Target] {
+        self.fatbin.as_ref().map_or(&[], |fatbin| &fatbin.targets)
+    }
+}
+
+/// Reads a manifest or an interface. The JSON code is compiled here, once.
+pub trait Json: Sized {
+    /// Parses the bytes of a file.
+    fn from_json(bytes: &[u8]) -> Result<Self, String>;
+    /// The bytes of a file.
+    fn to_json(&self) -> Vec<u8>;
+}
+
+macro_rules! json {
+    ($($ty:ty),*) => {$(
+        impl Json for $ty {
+            fn from_json(bytes: &[u8]) -> Result<Self, String> {
+                serde_json::from_slice(bytes).map_err(|error| error.to_string())
+            }
+
+            fn to_json(&self) -> Vec<u8> {
+                serde_json::to_vec(self).expect("every map has string keys")
+            }
+        }
+    )*};
+}
+
+json!(Manifest, crate::Interface);

@@ -1,0 +1,99 @@
+//! Which code runs on which card. These are the only compatibility rules in the toolkit.
+
+use crate::{Arch, Suffix};
+use std::fmt;
+
+/// The form that device code has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Code {
+    /// Machine code, which loads at once.
+    Machine,
+    /// PTX, which the driver compiles on first use.
+    Ptx,
+}
+
+/// What one image of a module is compiled for: an architecture, as machine code or as PTX.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Target {
+    arch: Arch,
+    code: Code,
+}
+
+impl Target {
+    /// Code of this form for this architecture.
+    pub const fn new(arch: Arch, code: Code) -> Self {
+        Self { arch, code }
+    }
+
+    /// The architecture.
+    pub const fn arch(self) -> Arch {
+        self.arch
+    }
+
+    /// Machine code or PTX.
+    pub const fn code(self) -> Code {
+        self.code
+    }
+
+    /// Whether a card of this capability can run the code.
+    pub fn runs_on(self, card: Arch) -> bool {
+        let usable = card.with_suffix(Suffix::Specific).has_features_of(self.arch);
+        usable && (self.code == Code::Ptx || card.major() == self.arch.major())
+    }
+
+    /// The target that suits a card best: machine code before PTX, then the newest.
+    pub fn best_for(targets: impl IntoIterator<Item = Target>, card: Arch) -> Option<Target> {
+        targets
+            .into_iter()
+            .filter(|target| target.runs_on(card))
+            .max_by_key(|target| (target.code == Code::Machine, target.arch))
+    }
+}
+
+/// Prints `sm_90` for machine code and `compute_90` for PTX, as nvcc does.
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.code {
+            Code::Machine => self.arch.fmt(f),
+            Code::Ptx => f.pad(&format!("compute_{}", self.arch.short_name())),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn best(targets: &[&str], card: &str) -> Option<String> {
+        let targets = targets.iter().map(|text| match text.strip_prefix("compute_") {
+            Some(arch) => Target::new(arch.parse().unwrap(), Code::Ptx),
+            None => Target::new(text.parse().unwrap(), Code::Machine),
+        });
+        Target::best_for(targets, card.parse().unwrap()).map(|target| target.to_string())
+    }
+
+    #[test]
+    fn machine_code_stays_in_its_major_version() {
+        assert_eq!(best(&["80", "86", "90"], "89").unwrap(), "sm_86");
+        assert_eq!(best(&["86"], "80"), None);
+        assert_eq!(best(&["80"], "90"), None);
+    }
+
+    #[test]
+    fn plain_ptx_runs_on_any_later_card_but_comes_second() {
+        assert_eq!(best(&["90", "compute_90"], "990").unwrap(), "compute_90");
+        assert_eq!(best(&["80", "compute_89"], "89").unwrap(), "sm_80");
+    }
+
+    #[test]
+    fn suffixes_narrow_both_forms() {
+        assert_eq!(best(&["90", "90a"], "90").unwrap(), "sm_90a");
+        assert_eq!(best(&["compute_90a", "100a"], "103"), None);
+        assert_eq!(best(&["100f"], "103").unwrap(), "sm_100f");
+        assert_eq!(best(&["compute_100f"], "120"), None);
+    }
+}

@@ -1,0 +1,47 @@
+//! Two-part version numbers.
+
+use std::fmt;
+
+/// A version of CUDA or of the PTX instruction set, such as 13.0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Version {
+    major: u32,
+    minor: u32,
+}
+
+impl Version {
+    /// The version `major.minor`.
+    pub const fn new(major: u32, minor: u32) -> Self {
+        Self { major, minor }
+    }
+
+    /// The number before the dot.
+    pub const fn major(self) -> u32 {
+        self.major
+    }
+
+    /// The number after the dot.
+    pub const fn minor(self) -> u32 {
+        self.minor
+    }
+
+    /// Reads the first two numbers of `13.0.88`.
+    #[doc(hidden)]
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut numbers = text.split('.').map(str::parse);
+        Some(Self::new(numbers.next()?.ok()?, numbers.next()?.ok()?))
+    }
+
+    /// Reads the driver's encoding, in which 12.4 is 12040.
+    #[doc(hidden)]
+    pub const fn from_driver(number: i32) -> Self {
+        Self::new(number.unsigned_abs() / 1000, number.unsigned_abs() % 1000 / 10)
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}

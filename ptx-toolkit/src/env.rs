@@ -1,0 +1,62 @@
+//! The one place that reads environment variables.
+
+use std::{
+    collections::BTreeSet,
+    ffi::OsString,
+    path::PathBuf,
+    sync::{Mutex, PoisonError},
+};
+
+/// Reads variables and remembers which, so that a build script can have Cargo watch them.
+#[derive(Debug, Default)]
+pub struct Env {
+    watched: Mutex<BTreeSet<&'static str>>,
+}
+
+impl Env {
+    /// A variable that changes the result. An empty one counts as unset.
+    pub fn get(&self, name: &'static str) -> Option<OsString> {
+        self.watched.lock().unwrap_or_else(PoisonError::into_inner).insert(name);
+        Self::unwatched(name)
+    }
+
+    /// Like [`get`](Self::get), as text.
+    pub fn text(&self, name: &'static str) -> Option<String> {
+        self.get(name).map(|value| value.to_string_lossy().trim().to_owned())
+    }
+
+    /// A variable that is on or off.
+    pub fn switch(&self, name: &'static str) -> Result<Option<bool>, String> {
+        match self.text(name).map(|value| value.to_ascii_lowercase()).as_deref() {
+            None => Ok(None),
+            Some("1" | "true" | "on" | "yes") => Ok(Some(true)),
+            Some("0" | "false" | "off" | "no") => Ok(Some(false)),
+            Some(other) => Err(format!("{name} is `{other}`; set it to 1 or 0")),
+        }
+    }
+
+    /// A variable that Cargo sets itself, or that cannot change the result.
+    #[allow(clippy::disallowed_methods)]
+    pub fn unwatched(name: &str) -> Option<OsString> {
+        std::env::var_os(name).filter(|value| !value.is_empty())
+    }
+
+    /// The variables that were read through [`get`](Self::get).
+    pub fn watched(&self) -> Vec<&'static str> {
+        self.watched.lock().unwrap_or_else(PoisonError::into_inner).iter().copied().collect()
+    }
+
+    /// The folder that `PTX_CACHE_DIR` names, unless that says `off`.
+    pub(crate) fn chosen_cache_dir() -> Option<PathBuf> {
+        let dir = Self::unwatched("PTX_CACHE_DIR").filter(|dir| dir != "off")?;
+        std::path::absolute(dir).ok()
+    }
+
+    /// Our folder in the user's cache folder.
+    pub(crate) fn default_cache_dir() -> Option<PathBuf> {
+        let dir = |name| Self::unwatched(name).map(PathBuf::from).filter(|dir| dir.is_absolute());
+        let in_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
+        let base = dir(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" });
+        Some(base.or_else(|| Some(dir("HOME")?.join(in_home)))?.join("ptx"))
+    }
+}

@@ -1,0 +1,23 @@
+//! What compiling at build time and at run time have in common: finding NVIDIA's tools,
+//! their options, and the cache.
+//!
+//! Depend on `ptx-build` or `ptx-runtime`, not on this crate: only the items that they
+//! re-export are stable.
+
+mod cache;
+mod driver;
+mod env;
+mod fetch;
+mod key;
+mod options;
+mod search;
+mod temp;
+
+pub use cache::{Cache, Parts, Usage};
+pub use driver::{Card, Machine};
+pub use env::Env;
+pub use fetch::{FETCH_VARIABLE, LICENCE_NOTICE, Release};
+pub use key::{Hasher, Key};
+pub use options::{CppStandard, LoadCaching, OptLevel, Options, StoreCaching};
+pub use search::{Found, Tool, find_on_path};
+pub use temp::TempDir;

@@ -1,0 +1,89 @@
+//! A build script that takes its settings as arguments, so that tests need not compile one each.
+//!
+//! Each argument is `method=value`; `then` starts another `Build` of the same job graph.
+
+use ptx_build::{Build, Compression, CppStandard, LoadCaching, OptLevel, Options, StoreCaching};
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let builds: Vec<_> = arguments.split(|argument| argument == "then").map(build).collect();
+    if arguments.iter().any(|argument| argument == "resolve") {
+        println!("resolved {:?}", builds[0].resolved_archs().unwrap());
+        return;
+    }
+    ptx_build::compile_all(&builds);
+}
+
+fn pick<T: Copy + std::fmt::Debug>(name: &str, choices: &[T]) -> T {
+    *choices.iter().find(|choice| format!("{choice:?}") == name).expect("a known choice")
+}
+
+fn build(arguments: &[String]) -> Build {
+    let (mut build, mut options) = (Build::new(), Options::new());
+    for argument in arguments {
+        let (method, value) = argument.split_once('=').unwrap_or((argument, ""));
+        match method {
+            "file" => build.file(value),
+            "dir" => build.dir(value),
+            "exclude" => build.exclude(value),
+            "name" => build.name(value),
+            "include" => build.include(value),
+            "define" => match value.split_once('=') {
+                Some((name, value)) => build.define(name, value),
+                None => build.define(value, None),
+            },
+            "flag" => build.flag(value),
+            "instantiate" => build.instantiate(value),
+            "archs" => build.archs([value]),
+            "min_arch" => build.min_arch(value),
+            "also_arch" => build.also_arch(value),
+            "no_ptx_fallback" => build.ptx_fallback(false),
+            "relocatable" => build.relocatable(true),
+            "lto" => build.link_time_optimization(true),
+            "toolkit_dir" => build.toolkit_dir(value),
+            "host_compiler" => build.host_compiler(value),
+            "deny_spills" => build.deny_spills(true),
+            "register_budget" => build.register_budget(value.parse().unwrap()),
+            "size_budget" => build.size_budget(value.parse().unwrap()),
+            "compression" => {
+                use Compression::*;
+                build.compression(pick(value, &[None, Speed, Balance, Size]))
+            }
+            "resolve" => &mut build,
+            _ => {
+                options = option(options, method, value);
+                build.options(options.clone())
+            }
+        };
+    }
+    build
+}
+
+fn option(options: Options, method: &str, value: &str) -> Options {
+    match method {
+        "opt_level" => {
+            use OptLevel::*;
+            options.opt_level(pick(value, &[Off, O0, O1, O2, O3, O4]))
+        }
+        "load_caching" => {
+            use LoadCaching::*;
+            options.load_caching(pick(value, &[All, Global, Streaming, LastUse, Volatile]))
+        }
+        "store_caching" => {
+            use StoreCaching::*;
+            options.store_caching(pick(value, &[WriteBack, Global, Streaming, WriteThrough]))
+        }
+        "cpp_standard" => {
+            use CppStandard::*;
+            options.cpp_standard(pick(value, &[Cpp11, Cpp14, Cpp17, Cpp20]))
+        }
+        "max_registers" => options.max_registers(value.parse().unwrap()),
+        "threads_per_block" => options.threads_per_block(value.parse().unwrap()),
+        "min_blocks" => options.min_blocks_per_multiprocessor(value.parse().unwrap()),
+        "line_info" => options.line_info(true),
+        "device_debug" => options.device_debug(true),
+        "fast_math" => options.fast_math(true),
+        "warnings_as_errors" => options.warnings_as_errors(true),
+        _ => panic!("unknown argument {method}"),
+    }
+}
