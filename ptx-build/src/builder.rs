@@ -83,7 +83,9 @@ impl Build {
     /// | `all-major` | the first target of each major version that nvcc has |
     /// | `native` | every card in this machine |
     pub fn archs(&mut self, archs: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
-        self.set(|config| config.archs = Some(archs.into_iter().map(|arch| arch.as_ref().into()).collect()))
+        self.set(|config| {
+            config.archs = Some(archs.into_iter().map(|arch| arch.as_ref().into()).collect())
+        })
     }
 
     /// Keeps these sources off targets that lack the features of `arch`, whatever the list says.
@@ -177,7 +179,10 @@ pub fn try_compile_all<'a>(builds: impl IntoIterator<Item = &'a Build>) -> Resul
     run_all(builds, true)
 }
 
-fn run_all<'a>(builds: impl IntoIterator<Item = &'a Build>, may_go_on: bool) -> Result<Output, Error> {
+fn run_all<'a>(
+    builds: impl IntoIterator<Item = &'a Build>,
+    may_go_on: bool,
+) -> Result<Output, Error> {
     let configs: Vec<_> = builds.into_iter().map(|build| &build.config).collect();
     Script::run(may_go_on, |script| run::build(script, &configs))
 }

@@ -26,7 +26,8 @@ pub(crate) struct Script {
 
 impl Script {
     pub(crate) fn new(out_dir: &Path) -> Result<Self> {
-        let root = std::env::current_dir().map_err(Error::io("find", "the current folder".as_ref()))?;
+        let root =
+            std::env::current_dir().map_err(Error::io("find", "the current folder".as_ref()))?;
         let (watched, instructions) = Default::default();
         Ok(Self { env: Env::default(), out_dir: root.join(out_dir), root, watched, instructions })
     }
@@ -34,12 +35,16 @@ impl Script {
     /// Runs `work` and reports to Cargo. After a failure that ends the script, a report is only noise.
     pub(crate) fn run<T>(may_go_on: bool, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let out_dir = Env::unwatched("OUT_DIR");
-        let out_dir = out_dir.ok_or_else(|| Error::input("OUT_DIR is not set; call `ptx_build` from a build script"))?;
+        let out_dir = out_dir.ok_or_else(|| {
+            Error::input("OUT_DIR is not set; call `ptx_build` from a build script")
+        })?;
         let script = Self::new(out_dir.as_ref())?;
         let result = work(&script);
         if result.is_ok() || may_go_on {
             let report = script.report(result.is_ok());
-            std::io::stdout().write_all(report.as_bytes()).map_err(Error::io("write to", "Cargo".as_ref()))?;
+            std::io::stdout()
+                .write_all(report.as_bytes())
+                .map_err(Error::io("write to", "Cargo".as_ref()))?;
         }
         result
     }
@@ -54,9 +59,15 @@ impl Script {
         if self.is_generated(path) {
             return self.root.join(path);
         }
-        let as_cargo_spells_it = Env::unwatched("CARGO_MANIFEST_DIR").map(PathBuf::from).filter(|dir| same_file(dir, &self.root));
-        let inside = as_cargo_spells_it.iter().chain([&self.root]).find_map(|root| path.strip_prefix(root).ok());
-        let path: PathBuf = inside.unwrap_or(path).components().filter(|part| part.as_os_str() != ".").collect();
+        let as_cargo_spells_it = Env::unwatched("CARGO_MANIFEST_DIR")
+            .map(PathBuf::from)
+            .filter(|dir| same_file(dir, &self.root));
+        let inside = as_cargo_spells_it
+            .iter()
+            .chain([&self.root])
+            .find_map(|root| path.strip_prefix(root).ok());
+        let path: PathBuf =
+            inside.unwrap_or(path).components().filter(|part| part.as_os_str() != ".").collect();
         if path.as_os_str().is_empty() { ".".into() } else { path }
     }
 
@@ -81,20 +92,31 @@ impl Script {
 
     /// An instruction that holds a path, which must fit on one line of text.
     pub(crate) fn instruct_path(&self, key: &str, prefix: &str, path: &Path) -> Result<()> {
-        let unfit = || Error::input(format!("Cargo cannot be told the path {path:?}; build in a folder with a plainer name"));
+        let unfit = || {
+            Error::input(format!(
+                "Cargo cannot be told the path {path:?}; build in a folder with a plainer name"
+            ))
+        };
         self.instruct(key, &format!("{prefix}{}", as_line(path).ok_or_else(unfit)?));
         Ok(())
     }
 
     fn report(&self, succeeded: bool) -> String {
-        let mut lines = BTreeSet::from_iter(self.env.watched().iter().map(|name| format!("cargo::rerun-if-env-changed={name}\n")));
+        let mut lines = BTreeSet::from_iter(
+            self.env.watched().iter().map(|name| format!("cargo::rerun-if-env-changed={name}\n")),
+        );
         let out_dir = self.out_dir.canonicalize().unwrap_or_default();
         // Cargo looks at everything below a folder, so one that holds the build would never rest.
-        let holds_build = |path: &Path| path.is_dir() && path.canonicalize().is_ok_and(|path| out_dir.starts_with(path));
+        let holds_build = |path: &Path| {
+            path.is_dir() && path.canonicalize().is_ok_and(|path| out_dir.starts_with(path))
+        };
         // A missing file reruns the script every time, which is right when nothing else can be watched.
         let always = format!("cargo::rerun-if-changed={}\n", "ptx-always-reruns");
         for path in lock(&self.watched).iter().filter(|path| !self.is_generated(path)) {
-            match path.ancestors().find_map(|path| Some((path, as_line(path).filter(|_| path.exists())?))) {
+            match path
+                .ancestors()
+                .find_map(|path| Some((path, as_line(path).filter(|_| path.exists())?)))
+            {
                 Some((nearest, line)) if !holds_build(nearest) && nearest.parent().is_some() => {
                     lines.insert(format!("cargo::rerun-if-changed={line}\n"));
                 }

@@ -7,14 +7,27 @@ use crate::{
 };
 use serde_json::{Value, json};
 
-pub(crate) fn commands(script: &Script, plan: &ModulePlan<'_>, (toolkit, selection): &(Toolkit<'_>, Selection)) -> Vec<Value> {
-    let mut arguments = Vec::from(["clang++", "-xcuda", "--cuda-device-only", "--no-cuda-version-check", "-nocudalib"].map(String::from));
+pub(crate) fn commands(
+    script: &Script,
+    plan: &ModulePlan<'_>,
+    (toolkit, selection): &(Toolkit<'_>, Selection),
+) -> Vec<Value> {
+    let mut arguments = Vec::from(
+        ["clang++", "-xcuda", "--cuda-device-only", "--no-cuda-version-check", "-nocudalib"]
+            .map(String::from),
+    );
     arguments.push(format!("--cuda-path={}", toolkit.root().display()));
     // The oldest target is the one that clang is likeliest to know.
     arguments.extend(selection.read.first().map(|arch| format!("--cuda-gpu-arch={arch}")));
-    arguments.extend(plan.config.search_flags(script).iter().map(|flag| flag.display().to_string()));
-    let flags = plan.config.options.compiler_flags().into_iter().chain(plan.config.flags.iter().cloned());
-    arguments.extend(flags.filter(|flag| ["-I", "-D", "-U", "-std=", "--std="].iter().any(|known| flag.starts_with(known) && flag != known)));
+    arguments
+        .extend(plan.config.search_flags(script).iter().map(|flag| flag.display().to_string()));
+    let flags =
+        plan.config.options.compiler_flags().into_iter().chain(plan.config.flags.iter().cloned());
+    arguments.extend(flags.filter(|flag| {
+        ["-I", "-D", "-U", "-std=", "--std="]
+            .iter()
+            .any(|known| flag.starts_with(known) && flag != known)
+    }));
     arguments.push(format!("-isystem{}", toolkit.root().join("include/cccl").display()));
     let entry = |file: &std::path::PathBuf| {
         let file = as_argument(file).display().to_string();

@@ -1,6 +1,10 @@
 //! What a [`Build`](crate::Build) has been told.
 
-use crate::{cargo::Script, error::{Error, Result}, toolkit::as_argument};
+use crate::{
+    cargo::Script,
+    error::{Error, Result},
+    toolkit::as_argument,
+};
 use ptx_toolkit::Options;
 use std::{ffi::OsString, path::PathBuf};
 
@@ -51,42 +55,76 @@ pub(crate) struct Config {
 const RESERVED_FLAGS: [(&str, &str); 5] = [
     ("arch gpu-architecture code gpu-code gencode generate-code", "use `archs`"),
     ("ccbin compiler-bindir", "use `host_compiler`"),
-    ("rdc relocatable-device-code dc device-c dlink device-link dlto lto dlink-time-opt", "use `relocatable` and `link_time_optimization`"),
+    (
+        "rdc relocatable-device-code dc device-c dlink device-link dlto lto dlink-time-opt",
+        "use `relocatable` and `link_time_optimization`",
+    ),
     ("optf options-file", "pass its options one by one, so that changes are noticed"),
-    ("o output-file odir output-directory c compile ptx cubin fatbin E preprocess M MM MD MMD MF lib run", "drop it, as the build decides what is written"),
+    (
+        "o output-file odir output-directory c compile ptx cubin fatbin E preprocess M MM MD MMD MF lib run",
+        "drop it, as the build decides what is written",
+    ),
 ];
 
 impl Config {
     /// The include folders and defines, as a C++ compiler takes them.
     pub(crate) fn search_flags(&self, script: &Script) -> Vec<OsString> {
-        let include = |dir: &PathBuf| OsString::from_iter(["-I".as_ref(), as_argument(&script.relative(dir)).as_os_str()]);
-        self.includes.iter().map(include).chain(self.defines.iter().map(|define| format!("-D{define}").into())).collect()
+        let include = |dir: &PathBuf| {
+            OsString::from_iter(["-I".as_ref(), as_argument(&script.relative(dir)).as_os_str()])
+        };
+        self.includes
+            .iter()
+            .map(include)
+            .chain(self.defines.iter().map(|define| format!("-D{define}").into()))
+            .collect()
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
         self.options.validate().map_err(Error::input)?;
         if self.lto && !self.relocatable {
-            return Err(Error::input("`link_time_optimization` works across files; add `.relocatable(true)`"));
+            return Err(Error::input(
+                "`link_time_optimization` works across files; add `.relocatable(true)`",
+            ));
         }
         for define in &self.defines {
             let name = define.split(['=', '(']).next().unwrap_or_default();
-            let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+            let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
+                && name.chars().all(|c| c.is_alphanumeric() || c == '_');
             if !is_identifier || define.contains(['\n', '\r', '\0']) {
-                return Err(Error::input(format!("the define {define:?} is wrong: it takes a macro's name and a value of one line")));
+                return Err(Error::input(format!(
+                    "the define {define:?} is wrong: it takes a macro's name and a value of one line"
+                )));
             }
         }
         for instance in &self.instances {
-            if !instance.contains('<') || !instance.trim_end().ends_with('>') || instance.contains(['\n', '\r', ';', '#']) {
-                return Err(Error::input(format!("cannot instantiate {instance:?}: write it like `reduce::sum<float, 256>`")));
+            if !instance.contains('<')
+                || !instance.trim_end().ends_with('>')
+                || instance.contains(['\n', '\r', ';', '#'])
+            {
+                return Err(Error::input(format!(
+                    "cannot instantiate {instance:?}: write it like `reduce::sum<float, 256>`"
+                )));
             }
         }
         // The word after `-Xptxas` and its like belongs to another tool.
-        let forwards = |flag: &str| !flag.contains('=') && (flag.starts_with("-X") || flag.ends_with("-options"));
+        let forwards = |flag: &str| {
+            !flag.contains('=') && (flag.starts_with("-X") || flag.ends_with("-options"))
+        };
         let previous = [""].into_iter().chain(self.flags.iter().map(String::as_str));
-        for (flag, _) in self.flags.iter().zip(previous).filter(|(flag, previous)| flag.starts_with('-') && !forwards(previous)) {
+        for (flag, _) in self
+            .flags
+            .iter()
+            .zip(previous)
+            .filter(|(flag, previous)| flag.starts_with('-') && !forwards(previous))
+        {
             let name = flag.trim_start_matches('-').split(['=', ' ']).next().unwrap_or_default();
-            if let Some((_, remedy)) = RESERVED_FLAGS.iter().find(|(names, _)| names.split(' ').any(|reserved| reserved == name)) {
-                return Err(Error::input(format!("the flag `{flag}` cannot be passed on: {remedy}")));
+            if let Some((_, remedy)) = RESERVED_FLAGS
+                .iter()
+                .find(|(names, _)| names.split(' ').any(|reserved| reserved == name))
+            {
+                return Err(Error::input(format!(
+                    "the flag `{flag}` cannot be passed on: {remedy}"
+                )));
             }
         }
         Ok(())

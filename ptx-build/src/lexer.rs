@@ -32,7 +32,11 @@ impl<'a> Marker<'a> {
         let number = str::from_utf8(&rest[..digits]).ok()?.parse().ok()?;
         let quoted = rest[digits..].strip_prefix(b" \"").unwrap_or_default();
         let end = quoted.iter().rposition(|&byte| byte == b'"').unwrap_or(0);
-        Some(Self { line: number, file: &quoted[..end], flags: quoted.get(end + 1..).unwrap_or_default() })
+        Some(Self {
+            line: number,
+            file: &quoted[..end],
+            flags: quoted.get(end + 1..).unwrap_or_default(),
+        })
     }
 }
 
@@ -92,7 +96,9 @@ impl<'a> Lexer<'a> {
     fn follow_directive(&mut self) -> (usize, bool) {
         let rest = &self.text[self.at..];
         let line = rest.find('\n').map_or(rest, |end| &rest[..end]);
-        let Some(marker) = Marker::parse(line.as_bytes()) else { return (self.at + line.len(), false) };
+        let Some(marker) = Marker::parse(line.as_bytes()) else {
+            return (self.at + line.len(), false);
+        };
         self.line = marker.line.saturating_sub(1);
         if !marker.file.is_empty() {
             self.file = str::from_utf8(marker.file).unwrap_or_default();
@@ -114,12 +120,15 @@ impl<'a> Lexer<'a> {
     fn end_of_word(&self, start: usize) -> usize {
         let (bytes, mut at) = (self.text.as_bytes(), start + 1);
         let is_number = bytes[start].is_ascii_digit();
-        while at < bytes.len() && (is_word_byte(bytes[at]) || is_number && matches!(bytes[at], b'.' | b'\'')) {
+        while at < bytes.len()
+            && (is_word_byte(bytes[at]) || is_number && matches!(bytes[at], b'.' | b'\''))
+        {
             at += 1;
         }
         if bytes[at - 1] == b'R'
             && matches!(&self.text[start..at], "R" | "LR" | "uR" | "UR" | "u8R")
-            && let Some((delimiter, body)) = self.text[at..].strip_prefix('"').and_then(|raw| raw.split_once('('))
+            && let Some((delimiter, body)) =
+                self.text[at..].strip_prefix('"').and_then(|raw| raw.split_once('('))
         {
             let after = body.split_once(&format!("){delimiter}\"")).map_or("", |(_, after)| after);
             return bytes.len() - after.len();
@@ -148,7 +157,12 @@ impl<'a> Iterator for Lexer<'a> {
             };
             self.at = end;
             if !skipped {
-                return Some(Token { text: &self.text[start..end], at: start, file: self.file, line: self.line });
+                return Some(Token {
+                    text: &self.text[start..end],
+                    at: start,
+                    file: self.file,
+                    line: self.line,
+                });
             }
         }
         None
@@ -194,7 +208,22 @@ mod tests {
         let text = "# 7 \"a.h\" 1\nf(\"}\\\"\", '}', 1'000u,\nR\"x()\")x\")\n#pragma pack(2)\n";
         let tokens: Vec<_> = Lexer::new(text).collect();
         let texts: Vec<_> = tokens.iter().map(|token| token.text).collect();
-        assert_eq!(texts, ["f", "(", "\"}\\\"\"", ",", "'}'", ",", "1'000u", ",", "R\"x()\")x\"", ")", "#pragma pack(2)"]);
+        assert_eq!(
+            texts,
+            [
+                "f",
+                "(",
+                "\"}\\\"\"",
+                ",",
+                "'}'",
+                ",",
+                "1'000u",
+                ",",
+                "R\"x()\")x\"",
+                ")",
+                "#pragma pack(2)"
+            ]
+        );
         assert_eq!((tokens[0].file, tokens[0].line, tokens[8].line), ("a.h", 7, 8));
     }
 

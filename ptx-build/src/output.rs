@@ -6,7 +6,9 @@ use crate::{
     error::{self, Error, ErrorKind, Result},
     plan::ModulePlan,
 };
-use ptx_manifest::{DIR_VARIABLE, Fatbin, Interface, Json, MANIFEST_FILE, Manifest, Target, readers};
+use ptx_manifest::{
+    DIR_VARIABLE, Fatbin, Interface, Json, MANIFEST_FILE, Manifest, Target, readers,
+};
 use ptx_toolkit::{Env, Key};
 use std::{
     collections::BTreeSet,
@@ -67,18 +69,30 @@ pub(crate) struct Built {
 impl Built {
     /// A module with nothing in it yet.
     pub(crate) fn empty(plan: &ModulePlan<'_>) -> Self {
-        let module = ptx_manifest::Module { name: plan.name.clone(), stem: plan.stem(), ..Default::default() };
+        let module = ptx_manifest::Module {
+            name: plan.name.clone(),
+            stem: plan.stem(),
+            ..Default::default()
+        };
         Self { module, ..Self::default() }
     }
 
     /// Writes a module's files. An empty `fatbin` means that it has no code.
-    pub(crate) fn store(script: &Script, plan: &ModulePlan<'_>, fatbin: &[u8], interface: &[u8]) -> Result<Self> {
+    pub(crate) fn store(
+        script: &Script,
+        plan: &ModulePlan<'_>,
+        fatbin: &[u8],
+        interface: &[u8],
+    ) -> Result<Self> {
         let mut built = Self::empty(plan);
         let module = &mut built.module;
         write_if_changed(&script.dir().join(module.interface_file()), interface)?;
         module.interface = Some(Key::of(interface).to_string());
         if !fatbin.is_empty() {
-            let unreadable = |reason| ErrorKind::Compile.with(format!("the fatbin of `{}` cannot be read: {reason}", plan.name));
+            let unreadable = |reason| {
+                ErrorKind::Compile
+                    .with(format!("the fatbin of `{}` cannot be read: {reason}", plan.name))
+            };
             let packed = readers::fatbin::read(fatbin).map_err(unreadable)?;
             write_if_changed(&script.dir().join(module.fatbin_file()), fatbin)?;
             module.fatbin = Some(Fatbin {
@@ -97,12 +111,15 @@ impl Built {
             return Ok(Interface::default());
         }
         let path = script.dir().join(self.module.interface_file());
-        Interface::from_json(&error::read(&path)?).map_err(|reason| ErrorKind::Io.with(format!("{} is damaged: {reason}", path.display())))
+        Interface::from_json(&error::read(&path)?).map_err(|reason| {
+            ErrorKind::Io.with(format!("{} is damaged: {reason}", path.display()))
+        })
     }
 }
 
 pub(crate) fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
-    let same = path.metadata().is_ok_and(|file| file.len() == bytes.len() as u64) && std::fs::read(path).is_ok_and(|old| old == bytes);
+    let same = path.metadata().is_ok_and(|file| file.len() == bytes.len() as u64)
+        && std::fs::read(path).is_ok_and(|old| old == bytes);
     if same { Ok(()) } else { error::write(path, bytes) }
 }
 
@@ -118,10 +135,14 @@ struct Published {
 static PUBLISHED: Mutex<Vec<Published>> = Mutex::new(Vec::new());
 
 /// Refuses two modules with one name, in this run or across the script's builds.
-pub(crate) fn check_names<'a>(script: &Script, plans: impl Iterator<Item = &'a ModulePlan<'a>>) -> Result<()> {
+pub(crate) fn check_names<'a>(
+    script: &Script,
+    plans: impl Iterator<Item = &'a ModulePlan<'a>>,
+) -> Result<()> {
     let published = lock(&PUBLISHED);
     let earlier = published.iter().filter(|known| known.dir == script.dir());
-    let mut sources: std::collections::HashMap<_, _> = earlier.map(|known| (&known.module.name, &known.source)).collect();
+    let mut sources: std::collections::HashMap<_, _> =
+        earlier.map(|known| (&known.module.name, &known.source)).collect();
     for plan in plans {
         if let Some(other) = sources.insert(&plan.name, &plan.files[0]) {
             return Err(Error::input(format!(
@@ -136,16 +157,29 @@ pub(crate) fn check_names<'a>(script: &Script, plans: impl Iterator<Item = &'a M
 }
 
 /// Adds modules to the manifest, each with its entries for `compile_commands.json`.
-pub(crate) fn publish(script: &Script, modules: Vec<(&ModulePlan<'_>, Built, Vec<serde_json::Value>)>) -> Result<Output> {
+pub(crate) fn publish(
+    script: &Script,
+    modules: Vec<(&ModulePlan<'_>, Built, Vec<serde_json::Value>)>,
+) -> Result<Output> {
     let (mut published, dir) = (lock(&PUBLISHED), script.dir());
     let mut output = Output { modules: Vec::new() };
     for (plan, Built { module, .. }, commands) in modules {
         output.modules.push(Module { entry: module.clone(), dir: dir.clone() });
-        published.push(Published { dir: dir.clone(), module, source: plan.files[0].clone(), commands });
+        published.push(Published {
+            dir: dir.clone(),
+            module,
+            source: plan.files[0].clone(),
+            commands,
+        });
     }
     let ours = || published.iter().filter(|known| known.dir == dir);
-    let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"].map(|name| Env::unwatched(name).unwrap_or_default().display().to_string());
-    let manifest = Manifest { version: Manifest::VERSION, package: package.join(" "), modules: ours().map(|known| known.module.clone()).collect() };
+    let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"]
+        .map(|name| Env::unwatched(name).unwrap_or_default().display().to_string());
+    let manifest = Manifest {
+        version: Manifest::VERSION,
+        package: package.join(" "),
+        modules: ours().map(|known| known.module.clone()).collect(),
+    };
     if let Some(warning) = size_warning(&manifest) {
         script.warn(&warning);
     }
@@ -157,7 +191,8 @@ pub(crate) fn publish(script: &Script, modules: Vec<(&ModulePlan<'_>, Built, Vec
 }
 
 fn size_warning(manifest: &Manifest) -> Option<String> {
-    let total: u64 = manifest.modules.iter().filter_map(|module| Some(module.fatbin.as_ref()?.size)).sum();
+    let total: u64 =
+        manifest.modules.iter().filter_map(|module| Some(module.fatbin.as_ref()?.size)).sum();
     (total > NEAR_LINKER_LIMIT).then(|| {
         format!("the kernels take {} MB, and linking fails at about 2 GB; list fewer targets, or use `Compression::Size`", total / 1_000_000)
     })
@@ -169,9 +204,19 @@ mod tests {
 
     #[test]
     fn the_sum_of_the_modules_is_warned_of() {
-        let fatbin = Fatbin { hash: String::new(), size: 800_000_000, targets: vec![], min_driver: Default::default(), ptx_version: None };
+        let fatbin = Fatbin {
+            hash: String::new(),
+            size: 800_000_000,
+            targets: vec![],
+            min_driver: Default::default(),
+            ptx_version: None,
+        };
         let module = ptx_manifest::Module { fatbin: Some(fatbin), ..Default::default() };
-        let manifest = |count| Manifest { version: 1, package: String::new(), modules: vec![module.clone(); count] };
+        let manifest = |count| Manifest {
+            version: 1,
+            package: String::new(),
+            modules: vec![module.clone(); count],
+        };
         assert_eq!(size_warning(&manifest(1)), None);
         assert!(size_warning(&manifest(2)).unwrap().contains("1600 MB"));
     }

@@ -24,12 +24,14 @@ struct Planned<'a> {
 
 pub(crate) fn build(script: &Script, configs: &[&Config]) -> Result<Output> {
     let cache = Cache::from_env().map_err(Error::input)?;
-    let plans = configs.iter().map(|config| plan::modules(script, config)).collect::<Result<Vec<_>>>()?;
+    let plans =
+        configs.iter().map(|config| plan::modules(script, config)).collect::<Result<Vec<_>>>()?;
     output::check_names(script, plans.iter().flatten())?;
     std::fs::create_dir_all(script.dir()).map_err(Error::io("create", &script.dir()))?;
     remove_leftovers(script);
 
-    let builds = configs.iter().zip(plans).map(|(config, plans)| prepare(script, &cache, config, plans));
+    let builds =
+        configs.iter().zip(plans).map(|(config, plans)| prepare(script, &cache, config, plans));
     let builds = builds.collect::<Result<Vec<_>>>()?;
     let compiled = compile(&Context::new(script, &cache)?, &builds);
     cache.trim();
@@ -39,12 +41,22 @@ pub(crate) fn build(script: &Script, configs: &[&Config]) -> Result<Output> {
     for Planned { config, modules: planned, tools } in &builds {
         let mut missing = BTreeSet::from_iter(config.instances.iter().filter(|_| tools.is_some()));
         for (plan, result) in planned {
-            let built = lock(result).take().ok_or_else(|| ErrorKind::Compile.with(format!("`{}` was not built", plan.name)))?;
+            let built = lock(result)
+                .take()
+                .ok_or_else(|| ErrorKind::Compile.with(format!("`{}` was not built", plan.name)))?;
             budgets::enforce(script, config, &built)?;
             missing.retain(|instance| !built.instances.contains(*instance));
             // Modules that share a header share its warnings.
-            built.warnings.split("\n\n").filter(|warning| warned.insert(warning.to_string())).for_each(|warning| script.warn(warning));
-            modules.push((plan, built, tools.as_ref().map_or(vec![], |tools| clangd::commands(script, plan, tools))));
+            built
+                .warnings
+                .split("\n\n")
+                .filter(|warning| warned.insert(warning.to_string()))
+                .for_each(|warning| script.warn(warning));
+            modules.push((
+                plan,
+                built,
+                tools.as_ref().map_or(vec![], |tools| clangd::commands(script, plan, tools)),
+            ));
         }
         if let Some(instance) = missing.first() {
             return Err(Error::input(format!(
@@ -62,7 +74,12 @@ fn remove_leftovers(script: &Script) {
 }
 
 /// Settles the modules that need no compiler, and finds the toolkit if others are left.
-fn prepare<'a>(script: &'a Script, cache: &'a Cache, config: &'a Config, plans: Vec<ModulePlan<'a>>) -> Result<Planned<'a>> {
+fn prepare<'a>(
+    script: &'a Script,
+    cache: &'a Cache,
+    config: &'a Config,
+    plans: Vec<ModulePlan<'a>>,
+) -> Result<Planned<'a>> {
     let wishes = Wishes::new(&script.env, config)?;
     let mut modules = Vec::new();
     for plan in plans {
@@ -77,7 +94,12 @@ fn prepare<'a>(script: &'a Script, cache: &'a Cache, config: &'a Config, plans: 
     Ok(Planned { config, modules, tools })
 }
 
-fn load_tools<'a>(script: &'a Script, cache: &'a Cache, config: &'a Config, wishes: &Wishes) -> Result<(Toolkit<'a>, Selection)> {
+fn load_tools<'a>(
+    script: &'a Script,
+    cache: &'a Cache,
+    config: &'a Config,
+    wishes: &Wishes,
+) -> Result<(Toolkit<'a>, Selection)> {
     let toolkit = Toolkit::load(script, cache, config)?;
     let selection = wishes.select(&toolkit.archs, |arch| toolkit.has(arch))?;
     let mut warnings = BTreeSet::new();

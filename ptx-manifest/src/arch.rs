@@ -140,12 +140,17 @@ mod tests {
 
     #[test]
     fn spellings() {
-        for (text, name) in
-            [("80", "sm_80"), ("8.6", "sm_86"), ("SM_90a", "sm_90a"), ("10.0f", "sm_100f"), ("121", "sm_121")]
-        {
+        for (text, name) in [
+            ("80", "sm_80"),
+            ("8.6", "sm_86"),
+            ("SM_90a", "sm_90a"),
+            ("10.0f", "sm_100f"),
+            ("121", "sm_121"),
+        ] {
             assert_eq!(text.parse::<Arch>().unwrap().to_string(), name);
         }
-        for text in ["", "8", "sm_", "8.10", "080", "90b", "9é", "+80", "1200", ".0", "90af", "8."] {
+        for text in ["", "8", "sm_", "8.10", "080", "90b", "9é", "+80", "1200", ".0", "90af", "8."]
+        {
             assert!(text.parse::<Arch>().is_err(), "{text}");
         }
     }
@@ -154,6 +159,8 @@ mod tests {
     fn features_follow_the_suffix() {
         let has = |a: &str, b: &str| a.parse::<Arch>().unwrap().has_features_of(b.parse().unwrap());
         assert!(has("90a", "80") && has("103a", "100f") && has("90a", "90a"));
-        assert!(!has("90", "90a") && !has("100", "100f") && !has("120f", "100f") && !has("86", "89"));
+        assert!(
+            !has("90", "90a") && !has("100", "100f") && !has("120f", "100f") && !has("86", "89")
+        );
     }
 }

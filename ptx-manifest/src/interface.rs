@@ -194,7 +194,8 @@ pub struct Field {
 impl Interface {
     /// Whether the type has a known layout and is not an empty struct.
     pub fn has_data(&self, ty: &Type) -> bool {
-        let empty = |key| self.types.get(key).is_some_and(|found| found.body == Body::Fields(vec![]));
+        let empty =
+            |key| self.types.get(key).is_some_and(|found| found.body == Body::Fields(vec![]));
         self.measure(ty).is_ok() && !matches!(ty, Type::Named(key) if empty(key))
     }
 

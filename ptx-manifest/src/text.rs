@@ -13,7 +13,9 @@ pub fn matches_glob(pattern: &str, text: &str) -> bool {
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
     inner
-        .and_then(|inner| middle.split('*').try_fold(inner, |left, piece| Some(left.split_once(piece)?.1)))
+        .and_then(|inner| {
+            middle.split('*').try_fold(inner, |left, piece| Some(left.split_once(piece)?.1))
+        })
         .is_some()
 }
 
@@ -23,7 +25,8 @@ mod tests {
 
     #[test]
     fn stars_match_any_run() {
-        for (pattern, text) in [("a*", "a"), ("*_f32", "add_f32"), ("a*b*c", "aXbYbc"), ("a", "a")] {
+        for (pattern, text) in [("a*", "a"), ("*_f32", "add_f32"), ("a*b*c", "aXbYbc"), ("a", "a")]
+        {
             assert!(matches_glob(pattern, text), "{pattern} {text}");
         }
         for (pattern, text) in [("a*a", "a"), ("a*b*c", "ac"), ("a", "ab")] {

@@ -77,14 +77,18 @@ impl Cache {
         let mut parts = [const { Vec::new() }; N];
         for part in &mut parts {
             let (len, after) = rest.split_first_chunk()?;
-            let (data, after) = after.split_at_checked(u64::from_le_bytes(*len).try_into().ok()?)?;
+            let (data, after) =
+                after.split_at_checked(u64::from_le_bytes(*len).try_into().ok()?)?;
             (*part, rest) = (data.to_vec(), after);
         }
         if stored_checksum != checksum(key, &parts).as_ref() {
             return None;
         }
         // The date says when an entry was last used.
-        let _ = File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
+        let _ = File::options()
+            .write(true)
+            .open(path)
+            .and_then(|file| file.set_modified(SystemTime::now()));
         Some(parts)
     }
 
@@ -118,7 +122,8 @@ impl Cache {
             return Ok(parts);
         }
         let lock_path = self.path(key).map(|path| path.with_extension("lock"));
-        let _lock = lock_path.as_ref().and_then(|path| create(path).ok()).inspect(|file| _ = file.lock());
+        let _lock =
+            lock_path.as_ref().and_then(|path| create(path).ok()).inspect(|file| _ = file.lock());
         let result = match self.get(key) {
             Some(parts) => Ok(parts),
             None => make().inspect(|parts| self.put(key, parts)),
@@ -187,7 +192,8 @@ fn create(path: &Path) -> io::Result<File> {
 
 fn parse_size(text: &str) -> Option<u64> {
     let text = text.trim().to_ascii_uppercase();
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     let unit = unit.trim().trim_end_matches('B').trim_end_matches('I');
     let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == unit)?;
     number.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
@@ -247,7 +253,10 @@ mod tests {
         std::thread::scope(|scope| {
             for _ in 0..8 {
                 scope.spawn(|| {
-                    assert_eq!(Cache::new(dir.path(), 1 << 20).get_or_make(Key::of("k"), make), Ok([vec![7]]));
+                    assert_eq!(
+                        Cache::new(dir.path(), 1 << 20).get_or_make(Key::of("k"), make),
+                        Ok([vec![7]])
+                    );
                 });
             }
         });

@@ -31,7 +31,8 @@ impl Machine {
     pub fn query() -> Result<Self, String> {
         let name = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
         // SAFETY: the driver's initialisers have no preconditions.
-        let library = unsafe { Library::new(name) }.map_err(|_| format!("the NVIDIA driver ({name}) was not found"))?;
+        let library = unsafe { Library::new(name) }
+            .map_err(|_| format!("the NVIDIA driver ({name}) was not found"))?;
         // The driver starts threads of its own, so it must stay loaded.
         let library = std::mem::ManuallyDrop::new(library);
 
@@ -63,11 +64,20 @@ impl Machine {
         for ordinal in 0..count {
             let (mut device, mut name, mut capability) = (0, [0u8; 256], [0, 0]);
             check(call!(cuDeviceGet(&raw mut device => *mut c_int, ordinal => c_int)))?;
-            check(call!(cuDeviceGetName(name.as_mut_ptr().cast() => *mut c_char, 255 => c_int, device => c_int)))?;
-            for (value, attribute) in capability.iter_mut().zip([CAPABILITY_MAJOR, CAPABILITY_MINOR]) {
-                check(call!(cuDeviceGetAttribute(value => *mut u32, attribute => c_int, device => c_int)))?;
+            check(
+                call!(cuDeviceGetName(name.as_mut_ptr().cast() => *mut c_char, 255 => c_int, device => c_int)),
+            )?;
+            for (value, attribute) in
+                capability.iter_mut().zip([CAPABILITY_MAJOR, CAPABILITY_MINOR])
+            {
+                check(
+                    call!(cuDeviceGetAttribute(value => *mut u32, attribute => c_int, device => c_int)),
+                )?;
             }
-            let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
+            let name = CStr::from_bytes_until_nul(&name)
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
             cards.push(Card { name, arch: Arch::new(capability[0], capability[1]) });
         }
         Ok(Self { driver: Version::from_driver(version), cards })

@@ -171,11 +171,19 @@ impl Options {
             ("min_blocks_per_multiprocessor", self.min_blocks, 1..=32),
         ] {
             if let Some(value) = value.filter(|value| !allowed.contains(value)) {
-                return Err(format!("{name}({value}) is out of range: it takes {} to {}", allowed.start(), allowed.end()));
+                return Err(format!(
+                    "{name}({value}) is out of range: it takes {} to {}",
+                    allowed.start(),
+                    allowed.end()
+                ));
             }
         }
-        if self.device_debug && !matches!(self.opt_level, None | Some(OptLevel::Off | OptLevel::O0)) {
-            return Err("device_debug turns optimisation off; drop opt_level, or use line_info instead".into());
+        if self.device_debug && !matches!(self.opt_level, None | Some(OptLevel::Off | OptLevel::O0))
+        {
+            return Err(
+                "device_debug turns optimisation off; drop opt_level, or use line_info instead"
+                    .into(),
+            );
         }
         Ok(())
     }
@@ -191,14 +199,22 @@ impl Options {
         let checks = [
             ("max_registers", self.max_registers, own(has(".maxnreg") || bounded)),
             ("threads_per_block", self.threads_per_block, own(bounded).or(limited)),
-            ("min_blocks_per_multiprocessor", self.min_blocks, own(has(".minnctapersm")).or(limited).or(unbounded)),
+            (
+                "min_blocks_per_multiprocessor",
+                self.min_blocks,
+                own(has(".minnctapersm")).or(limited).or(unbounded),
+            ),
         ];
-        checks.into_iter().filter_map(|(name, value, reason)| value.and(Some((name, reason?)))).collect()
+        checks
+            .into_iter()
+            .filter_map(|(name, value, reason)| value.and(Some((name, reason?))))
+            .collect()
     }
 
     /// What nvcc and NVRTC take, and pass on to ptxas where it needs them.
     pub fn compiler_flags(&self) -> Vec<String> {
-        let mut flags = Vec::from_iter(self.cpp_standard.map(|standard| format!("--std={}", standard.flag())));
+        let mut flags =
+            Vec::from_iter(self.cpp_standard.map(|standard| format!("--std={}", standard.flag())));
         flags.extend(self.fast_math.then(|| "--use_fast_math".into()));
         flags.extend(self.common_flags());
         flags
@@ -206,7 +222,8 @@ impl Options {
 
     /// What nvcc, NVRTC and ptxas spell alike.
     pub fn common_flags(&self) -> Vec<String> {
-        let mut flags = Vec::from_iter(self.max_registers.map(|count| format!("--maxrregcount={count}")));
+        let mut flags =
+            Vec::from_iter(self.max_registers.map(|count| format!("--maxrregcount={count}")));
         flags.extend((self.line_info && !self.device_debug).then(|| "--generate-line-info".into()));
         flags.extend(self.device_debug.then(|| "--device-debug".into()));
         flags

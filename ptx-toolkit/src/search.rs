@@ -45,9 +45,20 @@ impl Tool {
     /// The tool in a toolkit's folder, or in that folder's `bin`.
     pub fn inside(self, root: &Path) -> Option<PathBuf> {
         let found = if self == Self::Nvrtc {
-            let is_nvrtc = |name: &str| name.starts_with("libnvrtc.so") || name.starts_with("nvrtc64_");
-            let dirs = ["lib64", "lib", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu", "bin/x64", "bin", ""];
-            dirs.iter().find_map(|dir| newest_first(&root.join(dir), |name| is_nvrtc(name) && !name.contains("alt")).pop())
+            let is_nvrtc =
+                |name: &str| name.starts_with("libnvrtc.so") || name.starts_with("nvrtc64_");
+            let dirs = [
+                "lib64",
+                "lib",
+                "lib/x86_64-linux-gnu",
+                "lib/aarch64-linux-gnu",
+                "bin/x64",
+                "bin",
+                "",
+            ];
+            dirs.iter().find_map(|dir| {
+                newest_first(&root.join(dir), |name| is_nvrtc(name) && !name.contains("alt")).pop()
+            })
         } else {
             let file = format!("{}{EXE_SUFFIX}", self.name());
             [root.join("bin").join(&file), root.join(&file)].into_iter().find(|path| path.is_file())
@@ -69,7 +80,10 @@ impl Tool {
             let outcome = match &roots[..] {
                 [] => "none".into(),
                 _ if origin == "PATH" => "not there".into(),
-                _ => format!("not in {}", ptx_manifest::join(roots.iter().map(|root| root.display()))),
+                _ => format!(
+                    "not in {}",
+                    ptx_manifest::join(roots.iter().map(|root| root.display()))
+                ),
             };
             let _ = write!(tried, "\n  {origin}: {outcome}");
         }
@@ -78,9 +92,13 @@ impl Tool {
 }
 
 fn places(env: &Env, preferred: Option<&Path>) -> Result<Vec<Place>, String> {
-    let mut places: Vec<Place> = Vec::from_iter(preferred.map(|dir| ("the preferred folder", vec![dir.into()])));
+    let mut places: Vec<Place> =
+        Vec::from_iter(preferred.map(|dir| ("the preferred folder", vec![dir.into()])));
     let nvcc = env.get("NVCC").and_then(|nvcc| find_on_path(&nvcc));
-    places.push(("NVCC", nvcc.iter().flat_map(|nvcc| nvcc.ancestors().skip(1).take(2)).map(PathBuf::from).collect()));
+    places.push((
+        "NVCC",
+        nvcc.iter().flat_map(|nvcc| nvcc.ancestors().skip(1).take(2)).map(PathBuf::from).collect(),
+    ));
     for name in ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"] {
         places.push((name, Vec::from_iter(env.get(name).map(PathBuf::from))));
     }
@@ -88,7 +106,10 @@ fn places(env: &Env, preferred: Option<&Path>) -> Result<Vec<Place>, String> {
         let with_parent = |dir: PathBuf| [Some(dir.clone()), dir.parent().map(PathBuf::from)];
         places.push(("PATH", path_dirs().flat_map(with_parent).flatten().collect()));
         for name in ["CONDA_PREFIX", "VIRTUAL_ENV"] {
-            places.push((name, env.get(name).map_or(vec![], |prefix| in_environment(prefix.as_ref()))));
+            places.push((
+                name,
+                env.get(name).map_or(vec![], |prefix| in_environment(prefix.as_ref())),
+            ));
         }
         places.push(("the usual install folders", install_folders()));
     }
@@ -107,13 +128,15 @@ fn in_environment(prefix: &Path) -> Vec<PathBuf> {
 
 pub(crate) fn wheel_roots(site_packages: &Path) -> Vec<PathBuf> {
     newest_first(&site_packages.join("nvidia"), |name| {
-        name.starts_with("cuda_nv") || name.strip_prefix("cu").is_some_and(|major| major.parse::<u8>().is_ok())
+        name.starts_with("cuda_nv")
+            || name.strip_prefix("cu").is_some_and(|major| major.parse::<u8>().is_ok())
     })
 }
 
 fn install_folders() -> Vec<PathBuf> {
     if cfg!(windows) {
-        let programs = Env::unwatched("ProgramFiles").map_or("C:\\Program Files".into(), PathBuf::from);
+        let programs =
+            Env::unwatched("ProgramFiles").map_or("C:\\Program Files".into(), PathBuf::from);
         return newest_first(&programs.join("NVIDIA GPU Computing Toolkit\\CUDA"), |_| true);
     }
     let versioned = newest_first("/usr/local".as_ref(), |name| name.starts_with("cuda-"));
@@ -124,22 +147,30 @@ fn install_folders() -> Vec<PathBuf> {
 /// The matching entries of a folder, ordered by the numbers in their names.
 pub(crate) fn newest_first(dir: &Path, matches: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let mut names: Vec<_> =
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     names.retain(|name| matches(name));
     names.sort_by_cached_key(|name| {
-        let numbers = name.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse::<u32>().ok());
+        let numbers =
+            name.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse::<u32>().ok());
         std::cmp::Reverse(numbers.collect::<Vec<_>>())
     });
     names.iter().map(|name| dir.join(name)).collect()
 }
 
 fn path_dirs() -> impl Iterator<Item = PathBuf> {
-    std::env::split_paths(&Env::unwatched("PATH").unwrap_or_default()).collect::<Vec<_>>().into_iter()
+    std::env::split_paths(&Env::unwatched("PATH").unwrap_or_default())
+        .collect::<Vec<_>>()
+        .into_iter()
 }
 
 /// The absolute path of a program that is given by path or by name.
 pub fn find_on_path(program: &OsStr) -> Option<PathBuf> {
-    let dirs = if Path::new(program).components().count() > 1 { vec![PathBuf::new()] } else { path_dirs().collect() };
+    let dirs = if Path::new(program).components().count() > 1 {
+        vec![PathBuf::new()]
+    } else {
+        path_dirs().collect()
+    };
     let mut with_suffix = program.to_owned();
     with_suffix.push(EXE_SUFFIX);
     let mut candidates = dirs.iter().flat_map(|dir| [dir.join(&with_suffix), dir.join(program)]);

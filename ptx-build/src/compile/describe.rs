@@ -19,7 +19,10 @@ use std::collections::HashMap;
 /// Covers what [`ModuleJob::describe`] uses beyond the code.
 pub(super) fn key(module_key: Key, groups: &[Group<'_>]) -> Key {
     let add = |key: ptx_toolkit::Hasher, group: &Group<'_>| match &group.source {
-        Source::Cuda(scans) => key.add(&scans[0].lines.names).add(&scans[0].lines.runs).add_all(&scans[0].facts.templates),
+        Source::Cuda(scans) => key
+            .add(&scans[0].lines.names)
+            .add(&scans[0].lines.runs)
+            .add_all(&scans[0].facts.templates),
         Source::Ptx(..) => key.add_all([group.file]),
     };
     groups.iter().fold(Key::for_purpose("describe").add(module_key), add).finish()
@@ -28,7 +31,9 @@ pub(super) fn key(module_key: Key, groups: &[Group<'_>]) -> Key {
 /// Each message once, however many targets gave it.
 pub(super) fn distinct<'a>(logs: impl IntoIterator<Item = &'a str>) -> String {
     let mut messages = Vec::new();
-    for message in logs.into_iter().flat_map(|log| log.split("\n\n")).map(|message| message.trim_matches('\n')) {
+    for message in
+        logs.into_iter().flat_map(|log| log.split("\n\n")).map(|message| message.trim_matches('\n'))
+    {
         if !message.is_empty() && !message.starts_with("Remark: ") && !messages.contains(&message) {
             messages.push(message);
         }
@@ -37,20 +42,32 @@ pub(super) fn distinct<'a>(logs: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 impl ModuleJob<'_> {
-    pub(super) fn describe(&self, groups: &[Group<'_>], pieces: &[Piece], cubins: &[(Arch, Object)]) -> Result<Parts<2>> {
+    pub(super) fn describe(
+        &self,
+        groups: &[Group<'_>],
+        pieces: &[Piece],
+        cubins: &[(Arch, Object)],
+    ) -> Result<Parts<2>> {
         let (mut parts, mut logs) = (Vec::new(), Vec::new());
         for piece in pieces {
-            let (group, Some((interface, log))) = (&groups[piece.group], &piece.front) else { continue };
-            let mut interface = Interface::from_json(interface).map_err(|reason| ErrorKind::Io.with(format!("a cached interface is damaged: {reason}")))?;
+            let (group, Some((interface, log))) = (&groups[piece.group], &piece.front) else {
+                continue;
+            };
+            let mut interface = Interface::from_json(interface).map_err(|reason| {
+                ErrorKind::Io.with(format!("a cached interface is damaged: {reason}"))
+            })?;
             if let Source::Cuda(scans) = &group.source {
                 let resolve = scans[0].lines.resolver();
                 let kernels = interface.kernels.iter_mut().map(|kernel| &mut kernel.item);
-                for item in kernels.chain(interface.variables.iter_mut().map(|variable| &mut variable.item)) {
+                for item in
+                    kernels.chain(interface.variables.iter_mut().map(|variable| &mut variable.item))
+                {
                     item.location = item.location.take().and_then(|mut place| {
                         if place.file == MADE_UP_FILE || place.file == MADE_UP_HEADER {
                             return resolve(place.line);
                         }
-                        place.file = self.context.script.relative(place.file.as_ref()).display().to_string();
+                        place.file =
+                            self.context.script.relative(place.file.as_ref()).display().to_string();
                         Some(place)
                     });
                 }
@@ -65,12 +82,16 @@ impl ModuleJob<'_> {
         }
         let mut interface = signatures::merge(parts);
         for (arch, object) in cubins {
-            let (used, cubin) = (resources::read(&object.log, *arch), error::read(&self.path(&object.name))?);
-            let code: HashMap<_, _> = readers::cubin::machine_code(&cubin).unwrap_or_default().into_iter().collect();
+            let (used, cubin) =
+                (resources::read(&object.log, *arch), error::read(&self.path(&object.name))?);
+            let code: HashMap<_, _> =
+                readers::cubin::machine_code(&cubin).unwrap_or_default().into_iter().collect();
             for kernel in &mut interface.kernels {
                 let symbol = kernel.item.symbol.as_str();
                 let code = code.get(symbol).map_or(0, |code| code.len() as u64);
-                kernel.resources.extend(used.get(symbol).map(|used| ptx_manifest::Resources { code, ..*used }));
+                kernel
+                    .resources
+                    .extend(used.get(symbol).map(|used| ptx_manifest::Resources { code, ..*used }));
             }
             logs.extend(resources::messages(&object.log).lines().map(String::from));
         }

@@ -52,8 +52,16 @@ impl Group<'_> {
         if matches!(self.source, Source::Ptx(..)) || arch == self.archs[0] {
             return ptx.to_vec();
         }
-        let at: usize = lines(ptx).take_while(|line| !line.starts_with(directive.as_bytes())).map(<[u8]>::len).sum();
-        [&ptx[..at], format!(".target {arch}").as_bytes(), ptx.get(at + directive.len()..).unwrap_or_default()].concat()
+        let at: usize = lines(ptx)
+            .take_while(|line| !line.starts_with(directive.as_bytes()))
+            .map(<[u8]>::len)
+            .sum();
+        [
+            &ptx[..at],
+            format!(".target {arch}").as_bytes(),
+            ptx.get(at + directive.len()..).unwrap_or_default(),
+        ]
+        .concat()
     }
 }
 
@@ -64,10 +72,17 @@ impl<'a> ModuleJob<'a> {
         for (file, arch, scan) in scans {
             // From Ampere on, the front end treats the plain targets of one major version alike.
             let can_share = |first: Arch| {
-                first.major() == arch.major() && first.major() >= 8 && [first.suffix(), arch.suffix()] == [Suffix::Plain; 2] && !self.plan.config.lto
+                first.major() == arch.major()
+                    && first.major() >= 8
+                    && [first.suffix(), arch.suffix()] == [Suffix::Plain; 2]
+                    && !self.plan.config.lto
             };
             let twin = groups.iter_mut().find_map(|group| match &mut group.source {
-                Source::Cuda(scans) if group.file == file && scans[0].text_key == scan.text_key && can_share(group.archs[0]) => {
+                Source::Cuda(scans)
+                    if group.file == file
+                        && scans[0].text_key == scan.text_key
+                        && can_share(group.archs[0]) =>
+                {
                     Some((&mut group.archs, scans))
                 }
                 _ => None,
@@ -77,8 +92,12 @@ impl<'a> ModuleJob<'a> {
                 scans.push(scan);
                 continue;
             }
-            let key = Key::for_purpose("front").add(self.recipe(arch)?.front.key()).add(scan.text_key);
-            let key = key.add(self.module_id(file)).add([self.plan.config.lto.into(), scan.facts.mentions_int128.into()]).finish();
+            let key =
+                Key::for_purpose("front").add(self.recipe(arch)?.front.key()).add(scan.text_key);
+            let key = key
+                .add(self.module_id(file))
+                .add([self.plan.config.lto.into(), scan.facts.mentions_int128.into()])
+                .finish();
             groups.push(Group { file, archs: vec![arch], key, source: Source::Cuda(vec![scan]) });
         }
         Ok(groups)
@@ -92,10 +111,16 @@ impl<'a> ModuleJob<'a> {
 
     pub(super) fn front(&self, group: &Group<'_>) -> Result<Front> {
         let [ptx, interface, log, intermediate] = match &group.source {
-            Source::Cuda(scans) => self.context.cache.get_or_make(group.key, || self.compile(group.file, group.archs[0], &scans[0]))?,
-            Source::Ptx(text, contents) => {
-                [text.clone(), signatures::untyped(contents, &group.file.to_string_lossy()).to_json(), vec![], vec![]]
-            }
+            Source::Cuda(scans) => self
+                .context
+                .cache
+                .get_or_make(group.key, || self.compile(group.file, group.archs[0], &scans[0]))?,
+            Source::Ptx(text, contents) => [
+                text.clone(),
+                signatures::untyped(contents, &group.file.to_string_lossy()).to_json(),
+                vec![],
+                vec![],
+            ],
         };
         Ok(Front { ptx, interface, log: String::from_utf8_lossy(&log).into_owned(), intermediate })
     }
@@ -103,8 +128,13 @@ impl<'a> ModuleJob<'a> {
     fn compile(&self, file: &Path, arch: Arch, scan: &Scan) -> Result<Parts<4>> {
         let again = if scan.dir.is_none() { Some(self.preprocess(file, arch)?) } else { None };
         let fresh = again.as_ref().unwrap_or(scan);
-        let Some(dir) = fresh.dir.as_ref().filter(|_| fresh.text_key == scan.text_key).map(|dir| dir.path()) else {
-            return Err(ErrorKind::Input.with(format!("{} or a header changed while it was compiled; build again", file.display())));
+        let Some(dir) =
+            fresh.dir.as_ref().filter(|_| fresh.text_key == scan.text_key).map(|dir| dir.path())
+        else {
+            return Err(ErrorKind::Input.with(format!(
+                "{} or a header changed while it was compiled; build again",
+                file.display()
+            )));
         };
         let recipe = self.recipe(arch)?;
         error::write(&dir.join("unit.id"), self.module_id(file))?;
@@ -115,12 +145,18 @@ impl<'a> ModuleJob<'a> {
         }
         // sccache takes the third argument from the end for the input.
         let log = self.context.runner.run(command.args([TEXT_FILE, "-o", "unit.ptx"]), dir, None);
-        let log = log.map_err(|failure| failure.about(file, arch, |log| scan.lines.restore(log)))?;
+        let log =
+            log.map_err(|failure| failure.about(file, arch, |log| scan.lines.restore(log)))?;
 
         let ptx = error::read(&dir.join("unit.ptx"))?;
-        let unreadable = |reason| ErrorKind::Compile.with(format!("the PTX of {} for {arch} cannot be read: {reason}", file.display()));
+        let unreadable = |reason| {
+            ErrorKind::Compile
+                .with(format!("the PTX of {} for {arch} cannot be read: {reason}", file.display()))
+        };
         let contents = readers::ptx::read(&ptx).map_err(unreadable)?;
-        let text_of = |name| error::read(&dir.join(name)).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let text_of = |name| {
+            error::read(&dir.join(name)).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        };
         let source = scan.facts.mentions_int128.then(|| text_of(TEXT_FILE)).transpose()?;
         let by_products = ByProducts {
             device: &text_of("unit.cudafe1.gpu")?,
@@ -130,7 +166,8 @@ impl<'a> ModuleJob<'a> {
             abi: recipe.abi,
         };
         let interface = signatures::read(&by_products, &contents).to_json();
-        let intermediate = if self.plan.config.lto { error::read(&dir.join("unit.ltoir"))? } else { vec![] };
+        let intermediate =
+            if self.plan.config.lto { error::read(&dir.join("unit.ltoir"))? } else { vec![] };
         let _ = std::fs::remove_dir_all(dir);
         Ok([ptx, interface, log.into(), intermediate])
     }

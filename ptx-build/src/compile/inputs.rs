@@ -39,13 +39,29 @@ impl Inputs {
         let mut inputs = Self::default();
         // Markers also name `<built-in>` and whatever `#line` makes up.
         for (path, is_users) in files.into_iter().filter(|(path, _)| path.is_file()) {
-            if is_users || search.iter().any(|dir| path.starts_with(dir)) { &mut inputs.own } else { &mut inputs.foreign }.push(path);
+            if is_users || search.iter().any(|dir| path.starts_with(dir)) {
+                &mut inputs.own
+            } else {
+                &mut inputs.foreign
+            }
+            .push(path);
         }
-        let folder = |path: &PathBuf| path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(".".as_ref()).to_owned();
-        inputs.dirs = BTreeSet::from_iter(inputs.own.iter().map(folder).chain(search.iter().cloned())).into_iter().collect();
+        let folder = |path: &PathBuf| {
+            path.parent()
+                .filter(|dir| !dir.as_os_str().is_empty())
+                .unwrap_or(".".as_ref())
+                .to_owned()
+        };
+        inputs.dirs =
+            BTreeSet::from_iter(inputs.own.iter().map(folder).chain(search.iter().cloned()))
+                .into_iter()
+                .collect();
         for text in inputs.own.iter().filter_map(|path| fs::read(path).ok()) {
             let text = String::from_utf8_lossy(&text);
-            let names = text.split("__has_include").skip(1).filter_map(|after| after.lines().next()?.split(['"', '<', '>']).nth(1));
+            let names = text
+                .split("__has_include")
+                .skip(1)
+                .filter_map(|after| after.lines().next()?.split(['"', '<', '>']).nth(1));
             inputs.probed.extend(names.filter(|name| !name.is_empty()).map(PathBuf::from));
         }
         inputs
@@ -57,14 +73,20 @@ impl Inputs {
         let files: HashSet<_> = paths().filter_map(|path| path.file_name()).collect();
         let parents: HashSet<_> = paths().filter_map(|path| path.parent()).collect();
         let folders: HashSet<_> = parents.iter().flat_map(|parent| parent.iter()).collect();
-        let probed = self.dirs.iter().flat_map(|dir| self.probed.iter().map(move |name| dir.join(name)));
+        let probed =
+            self.dirs.iter().flat_map(|dir| self.probed.iter().map(move |name| dir.join(name)));
         let mut found: BTreeSet<_> = probed.filter(|path| path.is_file()).collect();
         let (mut waiting, mut seen) = (self.dirs.clone(), HashSet::new());
         while let Some(dir) = waiting.pop() {
             if !dir.canonicalize().is_ok_and(|real| seen.insert(real)) {
                 continue;
             }
-            let mut names: Vec<_> = fs::read_dir(&dir).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+            let mut names: Vec<_> = fs::read_dir(&dir)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.file_name())
+                .collect();
             names.sort();
             for name in names {
                 if files.contains(&*name) && dir.join(&name).is_file() {
@@ -81,7 +103,9 @@ impl Inputs {
     pub(super) fn fingerprint(&self, digests: &Digests, since: SystemTime) -> Option<Key> {
         let lookalikes = self.lookalikes();
         let mut paths = self.own.iter().chain(&self.foreign).chain(&lookalikes);
-        let add = |hasher: ptx_toolkit::Hasher, path: &PathBuf| Some(hasher.add(path.as_os_str().as_encoded_bytes()).add(digests.of(path, since)?));
+        let add = |hasher: ptx_toolkit::Hasher, path: &PathBuf| {
+            Some(hasher.add(path.as_os_str().as_encoded_bytes()).add(digests.of(path, since)?))
+        };
         Some(paths.try_fold(Key::for_purpose("inputs"), add)?.finish())
     }
 
@@ -115,7 +139,9 @@ impl Digests {
     fn of(&self, path: &Path, since: SystemTime) -> Option<Key> {
         let settled = || last_change(path).filter(|&changed| changed + lag_of(changed) <= since);
         let changed = settled()?;
-        if let Some(&(_, key)) = lock(&self.0).get(path.as_os_str()).filter(|(known, _)| *known == changed) {
+        if let Some(&(_, key)) =
+            lock(&self.0).get(path.as_os_str()).filter(|(known, _)| *known == changed)
+        {
             return Some(key);
         }
         let key = Key::of(fs::read(path).ok()?);
@@ -127,7 +153,8 @@ impl Digests {
 
 /// A date without a fraction comes from a file system that counts in whole seconds, or in two.
 fn lag_of(date: SystemTime) -> Duration {
-    let whole = date.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
+    let whole =
+        date.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
     if whole { Duration::from_secs(2) } else { CLOCK_LAG }
 }
 
@@ -137,7 +164,8 @@ fn last_change(path: &Path) -> Option<SystemTime> {
         #[cfg(unix)]
         {
             use std::os::unix::fs::MetadataExt;
-            SystemTime::UNIX_EPOCH.checked_add(Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32))
+            SystemTime::UNIX_EPOCH
+                .checked_add(Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32))
         }
         #[cfg(not(unix))]
         file.modified().ok()

@@ -44,7 +44,8 @@ impl LineMap {
         let names: Vec<_> = self.names.split(|&byte| byte == 0).collect();
         let runs = self.runs.as_chunks::<4>().0.as_chunks::<3>().0;
         move |number| {
-            let run = runs.partition_point(|run| u32::from_le_bytes(run[0]) <= number).checked_sub(1)?;
+            let run =
+                runs.partition_point(|run| u32::from_le_bytes(run[0]) <= number).checked_sub(1)?;
             let [first, file, line] = runs[run].map(u32::from_le_bytes);
             let file = String::from_utf8_lossy(names.get(file as usize)?).into_owned();
             Some(Location { file, line: line.saturating_add(number - first) })
@@ -53,8 +54,13 @@ impl LineMap {
 
     /// The compiler's messages, with real places.
     pub(super) fn restore(&self, log: &str) -> String {
-        let log = log.replace(MADE_UP_HEADER, MADE_UP_FILE).replace(&format!(" of {MADE_UP_FILE}"), "");
-        let log = log.lines().filter(|line| !line.contains(" detected in the compilation of ")).collect::<Vec<_>>().join("\n");
+        let log =
+            log.replace(MADE_UP_HEADER, MADE_UP_FILE).replace(&format!(" of {MADE_UP_FILE}"), "");
+        let log = log
+            .lines()
+            .filter(|line| !line.contains(" detected in the compilation of "))
+            .collect::<Vec<_>>()
+            .join("\n");
         if !log.contains(MADE_UP_FILE) {
             return log;
         }
@@ -63,11 +69,18 @@ impl LineMap {
             let mut pieces = text.split(lead);
             let first = pieces.next().unwrap_or_default().to_owned();
             pieces.fold(first, |text, piece| {
-                let (digits, rest) = piece.split_at(piece.bytes().take_while(u8::is_ascii_digit).count());
-                text + &digits.parse().ok().and_then(&resolve).map_or_else(|| format!("{lead}{digits}"), write) + rest
+                let (digits, rest) =
+                    piece.split_at(piece.bytes().take_while(u8::is_ascii_digit).count());
+                text + &digits
+                    .parse()
+                    .ok()
+                    .and_then(&resolve)
+                    .map_or_else(|| format!("{lead}{digits}"), write)
+                    + rest
             })
         };
-        let log = replace(&log, "at line ", |place| format!("at line {} of {}", place.line, place.file));
+        let log =
+            replace(&log, "at line ", |place| format!("at line {} of {}", place.line, place.file));
         replace(&log, &format!("{MADE_UP_FILE}("), |place| format!("{}({}", place.file, place.line))
     }
 }

@@ -48,7 +48,12 @@ pub(crate) struct Context<'a> {
 impl<'a> Context<'a> {
     pub(crate) fn new(script: &'a Script, cache: &'a Cache) -> Result<Self> {
         let find = |name: std::ffi::OsString| {
-            let missing = || Error::input(format!("PTX_COMPILER_WRAPPER is `{}`, but there is no such program", name.display()));
+            let missing = || {
+                Error::input(format!(
+                    "PTX_COMPILER_WRAPPER is `{}`, but there is no such program",
+                    name.display()
+                ))
+            };
             find_on_path(&name).ok_or_else(missing)
         };
         let wrapper = Env::unwatched("PTX_COMPILER_WRAPPER").map(find).transpose()?;
@@ -107,7 +112,8 @@ impl<'a> ModuleJob<'a> {
         let mut built = Built::store(self.context.script, self.plan, fatbin, interface)?;
         built.module.read_for = self.selection.read.iter().copied().collect();
         if let Some(fatbin) = &mut built.module.fatbin {
-            fatbin.min_driver = fatbin.min_driver.max(Version::new(self.toolkit.version.major(), 0));
+            fatbin.min_driver =
+                fatbin.min_driver.max(Version::new(self.toolkit.version.major(), 0));
         }
         Ok(built)
     }
@@ -120,10 +126,21 @@ impl<'a> ModuleJob<'a> {
 
 impl Failure {
     /// The error for a tool that failed on `file`. `restore` puts real names into its output.
-    pub(crate) fn about(self, file: &Path, target: impl Display, restore: impl FnOnce(&str) -> String) -> Error {
+    pub(crate) fn about(
+        self,
+        file: &Path,
+        target: impl Display,
+        restore: impl FnOnce(&str) -> String,
+    ) -> Error {
         ErrorKind::Compile.with(match self {
-            Self::Refused(log) => format!("{} does not compile for {target}\n\n{}", file.display(), explain(&restore(&log))),
-            Self::Broken(reason) => format!("while compiling {} for {target}, {reason}", file.display()),
+            Self::Refused(log) => format!(
+                "{} does not compile for {target}\n\n{}",
+                file.display(),
+                explain(&restore(&log))
+            ),
+            Self::Broken(reason) => {
+                format!("while compiling {} for {target}, {reason}", file.display())
+            }
         })
     }
 }

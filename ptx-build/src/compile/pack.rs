@@ -18,13 +18,16 @@ impl ModuleJob<'_> {
             Compression::Auto if version.major() >= 13 => Some("balance"),
             Compression::Auto | Compression::Speed => Some("speed"),
             _ if !has_modes => {
-                return Err(Error::input(format!("`Compression::{compression:?}` needs CUDA 12.8, and this is {version}; use `Compression::Auto`")));
+                return Err(Error::input(format!(
+                    "`Compression::{compression:?}` needs CUDA 12.8, and this is {version}; use `Compression::Auto`"
+                )));
             }
             Compression::Balance => Some("balance"),
             Compression::Size => Some("size"),
         };
         let arch = self.selection.read.first().or(self.toolkit.archs.last()).copied();
-        let mut step = self.recipe(arch.ok_or_else(|| Error::input("nvcc lists no target"))?)?.pack.clone();
+        let mut step =
+            self.recipe(arch.ok_or_else(|| Error::input("nvcc lists no target"))?)?.pack.clone();
         step.args.retain(|word| word != "--device-c");
         step.args.push(if mode.is_some() { "--compress-all" } else { "--compress=false" }.into());
         step.args.extend(mode.filter(|_| has_modes).map(|mode| format!("--compress-mode={mode}")));
@@ -39,7 +42,8 @@ impl ModuleJob<'_> {
         command.args(&step.args).arg("--create=packed.fatbin");
         for (target, name) in images {
             let kind = if target.code() == Code::Ptx { "ptx" } else { "elf" };
-            command.arg(format!("--image3=kind={kind},sm={},file={name}", target.arch().short_name()));
+            command
+                .arg(format!("--image3=kind={kind},sm={},file={name}", target.arch().short_name()));
         }
         let log = self.context.runner.run(&mut command, self.dir.path(), None);
         log.map_err(|failure| failure.about(&self.plan.files[0], first.arch(), str::to_owned))?;

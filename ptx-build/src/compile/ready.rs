@@ -24,7 +24,11 @@ fn damaged(file: &Path, kind: &str) -> impl Fn(String) -> Error {
 fn plain_ptx(bytes: &[u8]) -> Vec<u8> {
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let text = text.strip_suffix(b"\0").unwrap_or(text);
-    text.iter().filter(|&&byte| byte != b'\r').map(|&byte| if byte.is_ascii() { byte } else { b'?' }).chain([b'\n']).collect()
+    text.iter()
+        .filter(|&&byte| byte != b'\r')
+        .map(|&byte| if byte.is_ascii() { byte } else { b'?' })
+        .chain([b'\n'])
+        .collect()
 }
 
 impl<'a> ModuleJob<'a> {
@@ -33,17 +37,33 @@ impl<'a> ModuleJob<'a> {
         let text = plain_ptx(&error::read(file)?);
         let contents = readers::ptx::read(&text).map_err(damaged(file, "PTX"))?;
         let own = contents.target.arch();
-        let archs: Vec<_> = self.selection.embedded_archs().into_iter().filter(|arch| arch.has_features_of(own)).collect();
+        let archs: Vec<_> = self
+            .selection
+            .embedded_archs()
+            .into_iter()
+            .filter(|arch| arch.has_features_of(own))
+            .collect();
         if archs.is_empty() {
-            let interface = signatures::merge(vec![(vec![own], signatures::untyped(&contents, &file.to_string_lossy()))]);
+            let interface = signatures::merge(vec![(
+                vec![own],
+                signatures::untyped(&contents, &file.to_string_lossy()),
+            )]);
             let mut built = self.store(&[], &interface.to_json())?;
-            if own.suffix() != Suffix::Plain || self.selection.embedded_archs().len() == self.selection.read.len() {
-                built.warnings = format!("{} needs {own}, which is not among the targets, so its kernels will fail at launch", file.display());
+            if own.suffix() != Suffix::Plain
+                || self.selection.embedded_archs().len() == self.selection.read.len()
+            {
+                built.warnings = format!(
+                    "{} needs {own}, which is not among the targets, so its kernels will fail at launch",
+                    file.display()
+                );
             }
             self.deliver(built);
             return Ok(());
         }
-        self.start_groups(vec![Group { file, archs, key: Key::of(&text), source: Source::Ptx(text, contents) }], queue)
+        self.start_groups(
+            vec![Group { file, archs, key: Key::of(&text), source: Source::Ptx(text, contents) }],
+            queue,
+        )
     }
 
     pub(super) fn pack_cubin(&self) -> Result<()> {
@@ -55,7 +75,10 @@ impl<'a> ModuleJob<'a> {
             error::write(&self.path("ready.cubin"), &cubin)?;
             self.pack(&[(contents.target, "ready.cubin".into())]).map(|fatbin| [fatbin])
         })?;
-        let interface = signatures::merge(vec![(vec![contents.target.arch()], signatures::untyped(&contents, &file.to_string_lossy()))]);
+        let interface = signatures::merge(vec![(
+            vec![contents.target.arch()],
+            signatures::untyped(&contents, &file.to_string_lossy()),
+        )]);
         let mut built = self.store(&fatbin, &interface.to_json())?;
         built.module.read_for = vec![contents.target.arch()];
         self.deliver(built);
@@ -80,7 +103,9 @@ pub(crate) fn adopt_fatbin(script: &Script, plan: &ModulePlan<'_>) -> Result<Bui
         }
     }
     // nvcc compresses PTX by default; the machine code that was made from it tells the same.
-    unread.retain(|target| target.code() == Code::Machine || !parts.iter().any(|(archs, _)| archs[0] == target.arch()));
+    unread.retain(|target| {
+        target.code() == Code::Machine || !parts.iter().any(|(archs, _)| archs[0] == target.arch())
+    });
     if let Some(target) = unread.first() {
         return Err(Error::input(format!(
             "the image for {target} in {} is compressed; turn on the feature `decompress` of ptx-build to check it",
@@ -90,7 +115,8 @@ pub(crate) fn adopt_fatbin(script: &Script, plan: &ModulePlan<'_>) -> Result<Bui
     if parts.is_empty() {
         return Err(damaged("it holds neither machine code nor PTX".into()));
     }
-    let mut built = Built::store(script, plan, &bytes[..fatbin.len], &signatures::merge(parts).to_json())?;
+    let mut built =
+        Built::store(script, plan, &bytes[..fatbin.len], &signatures::merge(parts).to_json())?;
     built.module.read_for = fatbin.targets().iter().map(|target| target.arch()).collect();
     built.module.read_for.dedup();
     Ok(built)

@@ -4,7 +4,10 @@ use ptx_manifest::{Arch, Resources};
 use std::collections::HashMap;
 
 fn is_report(line: &str) -> bool {
-    line.starts_with("ptxas info") || line.starts_with("nvlink info") || line.starts_with("info ") || line.contains(" bytes stack frame, ")
+    line.starts_with("ptxas info")
+        || line.starts_with("nvlink info")
+        || line.starts_with("info ")
+        || line.contains(" bytes stack frame, ")
 }
 
 /// The warnings and errors among the reports.
@@ -14,7 +17,15 @@ pub(super) fn messages(log: &str) -> String {
 
 /// The figures of each function. Later reports, such as the linker's, correct earlier ones.
 pub(super) fn read(log: &str, arch: Arch) -> HashMap<&str, Resources> {
-    let blank = Resources { arch, registers: 0, shared: 0, stack: 0, spill_stores: 0, spill_loads: 0, code: 0 };
+    let blank = Resources {
+        arch,
+        registers: 0,
+        shared: 0,
+        stack: 0,
+        spill_stores: 0,
+        spill_loads: 0,
+        code: 0,
+    };
     let (mut functions, mut current) = (HashMap::new(), "");
     for line in log.lines().filter(|line| is_report(line)) {
         if let Some((_, name)) = line.split_once("Function properties for ") {
@@ -26,12 +37,15 @@ pub(super) fn read(log: &str, arch: Arch) -> HashMap<&str, Resources> {
         }
         let resources = functions.entry(current).or_insert(blank);
         for figure in line.split([',', ':']) {
-            let mut words = figure.split_whitespace().skip_while(|word| word.eq_ignore_ascii_case("used"));
+            let mut words =
+                figure.split_whitespace().skip_while(|word| word.eq_ignore_ascii_case("used"));
             let Some(number) = words.next().and_then(|word| word.parse().ok()) else { continue };
             match words.collect::<Vec<_>>()[..] {
                 ["registers"] => resources.registers = number,
                 ["bytes", "smem"] => resources.shared = number,
-                ["bytes", "stack", "frame"] | ["stack"] | ["bytes", "cumulative", ..] => resources.stack = number,
+                ["bytes", "stack", "frame"] | ["stack"] | ["bytes", "cumulative", ..] => {
+                    resources.stack = number
+                }
                 ["bytes", "spill", "stores"] => resources.spill_stores = number,
                 ["bytes", "spill", "loads"] => resources.spill_loads = number,
                 _ => {}

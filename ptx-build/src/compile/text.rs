@@ -74,7 +74,10 @@ impl Reducer {
                 && let Some(marker) = Marker::parse(text)
             {
                 line = marker.line;
-                flags = [" 3 4", " 3"].into_iter().find(|flags| marker.flags.ends_with(flags.as_bytes())).unwrap_or("");
+                flags = [" 3 4", " 3"]
+                    .into_iter()
+                    .find(|flags| marker.flags.ends_with(flags.as_bytes()))
+                    .unwrap_or("");
                 if !marker.file.is_empty() {
                     (file, is_users) = self.enter(&marker, !flags.is_empty(), toolkit_prefix);
                 }
@@ -83,7 +86,9 @@ impl Reducer {
             if !text.is_empty() {
                 let number = self.lines.push(file, line);
                 self.mark(number, (file != 0, flags));
-                for buffer in [&mut self.text].into_iter().chain(is_users.then_some(&mut self.users_text)) {
+                for buffer in
+                    [&mut self.text].into_iter().chain(is_users.then_some(&mut self.users_text))
+                {
                     buffer.extend_from_slice(text);
                     buffer.push(b'\n');
                 }
@@ -97,7 +102,8 @@ impl Reducer {
             let _ = writeln!(self.text, "# 1 \"{MADE_UP_FILE}\"");
         }
         if state != self.state {
-            let (name, step) = if is_header { (MADE_UP_HEADER, " 1") } else { (MADE_UP_FILE, " 2") };
+            let (name, step) =
+                if is_header { (MADE_UP_HEADER, " 1") } else { (MADE_UP_FILE, " 2") };
             let step = if is_header == self.state.0 { "" } else { step };
             let _ = writeln!(self.text, "# {number} \"{name}\"{step}{flags}");
             self.state = state;
@@ -120,22 +126,31 @@ impl Reducer {
 pub(super) fn reduce(raw: &[u8], setting: &Setting<'_>) -> Reduced {
     let mut reducer = Reducer::default();
     reducer.feed(raw, setting.toolkit_prefix);
-    let (files, users_text) = (reducer.files.clone(), String::from_utf8_lossy(&reducer.users_text).into_owned());
+    let (files, users_text) =
+        (reducer.files.clone(), String::from_utf8_lossy(&reducer.users_text).into_owned());
     let tokens: Vec<_> = Lexer::new(&users_text).collect();
     let templates = find_templates(&tokens);
     let is_here = |instance: &&String| {
-        let name = format!("::{}", instance.split('<').next().unwrap_or_default().trim().trim_start_matches("::"));
+        let name = format!(
+            "::{}",
+            instance.split('<').next().unwrap_or_default().trim().trim_start_matches("::")
+        );
         templates.iter().any(|template| format!("::{template}").ends_with(&name))
     };
     let instances: Vec<_> = setting.instances.iter().filter(is_here).cloned().collect();
-    let appended: String = instances.iter().enumerate().map(|(index, instance)| instantiation(index, instance)).collect();
+    let appended: String = instances
+        .iter()
+        .enumerate()
+        .map(|(index, instance)| instantiation(index, instance))
+        .collect();
     reducer.feed(appended.as_bytes(), setting.toolkit_prefix);
 
     if setting.record_lines_from.is_some() || tokens.iter().any(depends_on_layout) {
         reducer.text = with_real_lines(raw, setting.record_lines_from);
         reducer.text.extend(appended.bytes());
     }
-    let mentions_int128 = tokens.iter().any(|token| matches!(token.text, "__int128" | "__int128_t" | "__uint128_t"));
+    let mentions_int128 =
+        tokens.iter().any(|token| matches!(token.text, "__int128" | "__int128_t" | "__uint128_t"));
     let facts = Facts { weight: users_text.len() as u64, mentions_int128, templates, instances };
     Reduced { text: reducer.text, lines: reducer.lines, facts, files }
 }
@@ -153,19 +168,28 @@ fn instantiation(index: usize, instance: &str) -> String {
 
 /// Whether the token's value can change with blank lines, indentation or the file's name.
 fn depends_on_layout(token: &Token<'_>) -> bool {
-    matches!(token.text, "__builtin_LINE" | "__builtin_COLUMN" | "__builtin_FILE" | "__builtin_source_location" | "source_location")
-        || token.text.ends_with('"') && token.is_word()
+    matches!(
+        token.text,
+        "__builtin_LINE"
+            | "__builtin_COLUMN"
+            | "__builtin_FILE"
+            | "__builtin_source_location"
+            | "source_location"
+    ) || token.text.ends_with('"') && token.is_word()
 }
 
 fn with_real_lines(raw: &[u8], root: Option<&Path>) -> Vec<u8> {
     let Some(root) = root else { return raw.to_vec() };
     let mut text = Vec::with_capacity(raw.len());
     for line in lines(raw) {
-        match Marker::parse(line.trim_ascii()).filter(|marker| !matches!(marker.file, [] | [b'<' | b'/', ..])) {
+        match Marker::parse(line.trim_ascii())
+            .filter(|marker| !matches!(marker.file, [] | [b'<' | b'/', ..]))
+        {
             Some(marker) => {
                 let path = root.join(path_from_bytes(&unescape(marker.file))).display().to_string();
                 let path = path.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
-                let _ = writeln!(text, "# {} \"{path}\"{}", marker.line, marker.flags.escape_ascii());
+                let _ =
+                    writeln!(text, "# {} \"{path}\"{}", marker.line, marker.flags.escape_ascii());
             }
             None => text.extend_from_slice(line),
         }
@@ -178,16 +202,25 @@ mod tests {
     use super::*;
 
     fn reduced(raw: &str) -> Reduced {
-        reduce(raw.as_bytes(), &Setting { toolkit_prefix: "/cuda", instances: &[], record_lines_from: None })
+        reduce(
+            raw.as_bytes(),
+            &Setting { toolkit_prefix: "/cuda", instances: &[], record_lines_from: None },
+        )
     }
 
     #[test]
     fn moved_lines_give_the_same_text_and_their_own_places() {
-        let before = reduced("# 1 \"k.cu\"\nint a;\n# 1 \"/cuda/h.h\" 1\nint b;\n# 3 \"k.cu\" 2\nint c;\n");
-        let after = reduced("# 1 \"k.cu\"\n\n  int a;\r\n# 1 \"/cuda/h.h\" 1\nint b;\n# 9 \"k.cu\" 2\n\nint c;\n");
+        let before =
+            reduced("# 1 \"k.cu\"\nint a;\n# 1 \"/cuda/h.h\" 1\nint b;\n# 3 \"k.cu\" 2\nint c;\n");
+        let after = reduced(
+            "# 1 \"k.cu\"\n\n  int a;\r\n# 1 \"/cuda/h.h\" 1\nint b;\n# 9 \"k.cu\" 2\n\nint c;\n",
+        );
         assert_eq!(before.text, after.text);
         assert_eq!(after.files, [("k.cu".into(), true), ("/cuda/h.h".into(), false)]);
-        assert_eq!(before.lines.restore("ptx_unit.cu(3): declared at line 2"), "k.cu(3): declared at line 1 of /cuda/h.h");
+        assert_eq!(
+            before.lines.restore("ptx_unit.cu(3): declared at line 2"),
+            "k.cu(3): declared at line 1 of /cuda/h.h"
+        );
         assert_eq!(after.lines.restore("ptx_unit.cu(3): x"), "k.cu(10): x");
     }
 

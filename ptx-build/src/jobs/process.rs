@@ -28,8 +28,14 @@ impl Runner {
     }
 
     /// Returns what the tool said. Its standard output goes to `output` instead, if that is given.
-    pub(crate) fn run(&self, command: &mut Command, dir: &Path, output: Option<&Path>) -> Result<String, Failure> {
-        let name = Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
+    pub(crate) fn run(
+        &self,
+        command: &mut Command,
+        dir: &Path,
+        output: Option<&Path>,
+    ) -> Result<String, Failure> {
+        let name =
+            Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
         let log_path = dir.join("log");
         // Files, unlike pipes, need no reader, and a daemon that inherits one holds nobody up.
         let mut run = || {
@@ -39,7 +45,10 @@ impl Runner {
             io::Result::Ok((status, String::from_utf8_lossy(&fs::read(&log_path)?).into_owned()))
         };
         match run() {
-            Err(error) => Err(Failure::Broken(format!("cannot run {}: {error}", command.get_program().display()))),
+            Err(error) => Err(Failure::Broken(format!(
+                "cannot run {}: {error}",
+                command.get_program().display()
+            ))),
             Ok((status, log)) if status.success() => Ok(log),
             Ok((status, log)) if was_killed(status, &log) => Err(Failure::Broken(format!(
                 "{name} was killed, probably for lack of memory; run fewer compilers at once with PTX_JOBS=1"

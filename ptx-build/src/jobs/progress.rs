@@ -29,7 +29,8 @@ impl Progress {
             let (done, left) = (self.finished, running.len() + waiting);
             let now = running[..running.len().min(3)].join(", ").replace(char::is_control, "?");
             // The first codes wipe Cargo's progress bar, which it then draws again below.
-            let _ = writeln!(terminal, "\r\x1b[K     Kernels {done} steps done, {left} ready: {now}");
+            let _ =
+                writeln!(terminal, "\r\x1b[K     Kernels {done} steps done, {left} ready: {now}");
         }
     }
 }
@@ -40,7 +41,8 @@ fn cargos_terminal() -> Option<File> {
         return None;
     }
     #[cfg(unix)]
-    let path = std::path::PathBuf::from(format!("/proc/{}/fd/2", std::os::unix::process::parent_id()));
+    let path =
+        std::path::PathBuf::from(format!("/proc/{}/fd/2", std::os::unix::process::parent_id()));
     #[cfg(unix)]
     // Opening a pipe could block, so the link is looked at first.
     path.read_link().ok().filter(|target| target.starts_with("/dev"))?;

@@ -31,11 +31,17 @@ pub(crate) struct Queue<'a> {
 }
 
 // SAFETY: Cargo hands these descriptors to the script for this purpose, and they are claimed once.
-static JOBSERVER: LazyLock<Option<jobserver::Client>> = LazyLock::new(|| unsafe { jobserver::Client::from_env_ext(true) }.client.ok());
+static JOBSERVER: LazyLock<Option<jobserver::Client>> =
+    LazyLock::new(|| unsafe { jobserver::Client::from_env_ext(true) }.client.ok());
 
 impl<'a> Queue<'a> {
     /// `weight` estimates how much work the job is or leads to.
-    pub(crate) fn add(&self, weight: u64, label: String, work: impl FnOnce(&Self) -> Result<()> + Send + 'a) {
+    pub(crate) fn add(
+        &self,
+        weight: u64,
+        label: String,
+        work: impl FnOnce(&Self) -> Result<()> + Send + 'a,
+    ) {
         let job = Job { label, work: Box::new(|(), queue| work(queue)) };
         lock(&self.ready).entry(weight).or_default().insert(0, job);
     }
@@ -71,13 +77,19 @@ impl<'a> Queue<'a> {
                     let (sender, name) = (sender.clone(), label.clone());
                     let job = move || {
                         let result = catch_unwind(AssertUnwindSafe(|| work((), self)));
-                        let crashed = |_| Err(ErrorKind::Compile.with(format!("ptx-build crashed on {name}; please report this")));
+                        let crashed = |_| {
+                            Err(ErrorKind::Compile
+                                .with(format!("ptx-build crashed on {name}; please report this")))
+                        };
                         let result = result.unwrap_or_else(crashed);
                         let _ = sender.send(Event::Finished(name, result));
                     };
                     match std::thread::Builder::new().spawn_scoped(scope, job) {
                         Ok(_) => running.push(label),
-                        Err(error) => outcome = Err(ErrorKind::Io.with(format!("cannot start a thread: {error}"))),
+                        Err(error) => {
+                            outcome =
+                                Err(ErrorKind::Io.with(format!("cannot start a thread: {error}")))
+                        }
                     }
                 }
                 if running.is_empty() {
@@ -85,7 +97,9 @@ impl<'a> Queue<'a> {
                 }
                 let waiting = self.waiting();
                 tokens.truncate(running.len() - 1);
-                while let Some(helper) = helper.as_ref().filter(|_| requested < waiting.min(limit - running.len())) {
+                while let Some(helper) =
+                    helper.as_ref().filter(|_| requested < waiting.min(limit - running.len()))
+                {
                     helper.request_token();
                     requested += 1;
                 }
@@ -96,7 +110,10 @@ impl<'a> Queue<'a> {
                         tokens.extend(token);
                     }
                     Ok(Event::Finished(label, result)) => {
-                        running.iter().position(|known| *known == label).map(|at| running.remove(at));
+                        running
+                            .iter()
+                            .position(|known| *known == label)
+                            .map(|at| running.remove(at));
                         progress.finished += 1;
                         outcome = outcome.and(result).inspect_err(|_| runner.cancel());
                     }
@@ -109,8 +126,13 @@ impl<'a> Queue<'a> {
 }
 
 fn job_limit() -> Result<usize> {
-    let number = |name| Env::unwatched(name).map(|text| text.to_str().and_then(|text| text.trim().parse().ok()).filter(|n| *n > 0));
-    let cargos = number("NUM_JOBS").flatten().unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+    let number = |name| {
+        Env::unwatched(name)
+            .map(|text| text.to_str().and_then(|text| text.trim().parse().ok()).filter(|n| *n > 0))
+    };
+    let cargos = number("NUM_JOBS")
+        .flatten()
+        .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
     let ours = number("PTX_JOBS").unwrap_or(Some(cargos));
     Ok(cargos.min(ours.ok_or_else(|| Error::input("PTX_JOBS must be a number above 0"))?))
 }
@@ -126,8 +148,15 @@ struct Gathering<'a, T> {
 
 impl<'a, T> Gather<'a, T> {
     /// Waits for `expected` results, at least one.
-    pub(crate) fn new(expected: usize, then: impl FnOnce(Vec<T>, &Queue<'a>) -> Result<()> + Send + 'a) -> Self {
-        Self(Arc::new(Mutex::new(Gathering { results: BTreeMap::new(), expected, then: Some(Box::new(then)) })))
+    pub(crate) fn new(
+        expected: usize,
+        then: impl FnOnce(Vec<T>, &Queue<'a>) -> Result<()> + Send + 'a,
+    ) -> Self {
+        Self(Arc::new(Mutex::new(Gathering {
+            results: BTreeMap::new(),
+            expected,
+            then: Some(Box::new(then)),
+        })))
     }
 
     /// Results are passed on in the order of `index`.
@@ -136,7 +165,9 @@ impl<'a, T> Gather<'a, T> {
         gathering.results.insert(index, result);
         let complete = gathering.results.len() == gathering.expected;
         match gathering.then.take_if(|_| complete) {
-            Some(then) => then(std::mem::take(&mut gathering.results).into_values().collect(), queue),
+            Some(then) => {
+                then(std::mem::take(&mut gathering.results).into_values().collect(), queue)
+            }
             None => Ok(()),
         }
     }

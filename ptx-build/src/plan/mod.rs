@@ -28,7 +28,8 @@ pub(crate) struct ModulePlan<'a> {
 impl ModulePlan<'_> {
     /// A stem for its files that no file system confuses with another module's.
     pub(crate) fn stem(&self) -> String {
-        let readable: String = self.name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').take(40).collect();
+        let readable: String =
+            self.name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').take(40).collect();
         format!("{readable}_{:.8}", Key::of(&self.name))
     }
 }
@@ -37,20 +38,33 @@ pub(crate) fn modules<'a>(script: &Script, config: &'a Config) -> Result<Vec<Mod
     config.validate()?;
     let sources = sources::discover(script, config)?;
     let name_of = |path: &PathBuf| {
-        config.name.clone().unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned())
+        config
+            .name
+            .clone()
+            .unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned())
     };
     if config.name.as_ref().is_some_and(|name| name.is_empty()) {
         return Err(Error::input("a module's name cannot be empty"));
     }
     if config.relocatable {
         if let Some((path, _)) = sources.iter().find(|(_, kind)| *kind != Kind::Cuda) {
-            return Err(Error::input(format!("only `.cu` files can be linked; move {} to another `Build`", path.display())));
+            return Err(Error::input(format!(
+                "only `.cu` files can be linked; move {} to another `Build`",
+                path.display()
+            )));
         }
         if sources.len() > 1 && config.name.is_none() {
-            return Err(Error::input("`relocatable` links the files into one module; give it a `.name(\"…\")`"));
+            return Err(Error::input(
+                "`relocatable` links the files into one module; give it a `.name(\"…\")`",
+            ));
         }
         let name = name_of(&sources[0].0);
-        return Ok(vec![ModulePlan { config, name, kind: Kind::Cuda, files: sources.into_iter().map(|(path, _)| path).collect() }]);
+        return Ok(vec![ModulePlan {
+            config,
+            name,
+            kind: Kind::Cuda,
+            files: sources.into_iter().map(|(path, _)| path).collect(),
+        }]);
     }
     if sources.len() > 1 && config.name.is_some() {
         return Err(Error::input(format!(
@@ -58,5 +72,8 @@ pub(crate) fn modules<'a>(script: &Script, config: &'a Config) -> Result<Vec<Mod
             sources.len()
         )));
     }
-    Ok(sources.into_iter().map(|(path, kind)| ModulePlan { config, name: name_of(&path), kind, files: vec![path] }).collect())
+    Ok(sources
+        .into_iter()
+        .map(|(path, kind)| ModulePlan { config, name: name_of(&path), kind, files: vec![path] })
+        .collect())
 }

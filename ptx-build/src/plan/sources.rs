@@ -41,7 +41,9 @@ pub(super) fn discover(script: &Script, config: &Config) -> Result<Vec<(PathBuf,
         let path = script.relative(file);
         let unknown = || Error::input(format!("{} is not a {EXTENSIONS} file", path.display()));
         let kind = kind_of(&path).ok_or_else(unknown)?;
-        if !search.is_excluded(path.file_name().unwrap_or_default().as_ref()) && !search.is_excluded_from_root(&path) {
+        if !search.is_excluded(path.file_name().unwrap_or_default().as_ref())
+            && !search.is_excluded_from_root(&path)
+        {
             search.add(path, kind)?;
         }
     }
@@ -53,8 +55,13 @@ pub(super) fn discover(script: &Script, config: &Config) -> Result<Vec<(PathBuf,
     if search.found.is_empty() {
         let excluded = if config.excludes.is_empty() { "" } else { " that is not excluded" };
         return Err(Error::input(match &config.dirs[..] {
-            [] => format!("this build has no source{excluded}; add `.file(\"…\")` or `.dir(\"…\")`"),
-            dirs => format!("there is no {EXTENSIONS} file{excluded} in {}", join(dirs.iter().map(|dir| dir.display()))),
+            [] => {
+                format!("this build has no source{excluded}; add `.file(\"…\")` or `.dir(\"…\")`")
+            }
+            dirs => format!(
+                "there is no {EXTENSIONS} file{excluded} in {}",
+                join(dirs.iter().map(|dir| dir.display()))
+            ),
         }));
     }
     Ok(search.found)
@@ -80,12 +87,14 @@ impl Search<'_> {
 
     fn walk(&mut self, top: &Path, below: &Path) -> Result<()> {
         let dir = top.join(below);
-        let unreadable = || Error::io("read the folder", if below.as_os_str().is_empty() { top } else { &dir });
+        let unreadable =
+            || Error::io("read the folder", if below.as_os_str().is_empty() { top } else { &dir });
         let is_target_dir = !below.as_os_str().is_empty() && dir.join("CACHEDIR.TAG").exists();
         if is_target_dir || !self.visited.insert(dir.canonicalize().map_err(unreadable())?) {
             return Ok(());
         }
-        let entries = fs::read_dir(&dir).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
+        let entries = fs::read_dir(&dir)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
         let mut names: Vec<std::ffi::OsString> = entries.map_err(unreadable())?;
         names.sort();
         for name in names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b".")) {
@@ -119,8 +128,12 @@ impl Search<'_> {
 fn matches_path(glob: &[&str], names: &[&str]) -> bool {
     match (glob, names) {
         ([], _) => names.is_empty(),
-        (["**", rest @ ..], _) => (0..=names.len()).any(|skipped| matches_path(rest, &names[skipped..])),
-        ([part, glob @ ..], [name, names @ ..]) => matches_glob(part, name) && matches_path(glob, names),
+        (["**", rest @ ..], _) => {
+            (0..=names.len()).any(|skipped| matches_path(rest, &names[skipped..]))
+        }
+        ([part, glob @ ..], [name, names @ ..]) => {
+            matches_glob(part, name) && matches_path(glob, names)
+        }
         (_, []) => false,
     }
 }

@@ -28,10 +28,16 @@ pub(super) fn parse_list(text: &str, origin: &str) -> Result<Vec<Wish>> {
              8.6+PTX, 80-real, 80-virtual, all-major or native"
         ))
     };
-    let words = text.split(|c: char| c == ',' || c == ';' || c.is_whitespace()).filter(|word| !word.is_empty());
-    let wishes = words.map(|word| parse(&word.to_ascii_lowercase()).ok_or_else(|| unknown(word))).collect::<Result<Vec<_>>>()?;
+    let words = text
+        .split(|c: char| c == ',' || c == ';' || c.is_whitespace())
+        .filter(|word| !word.is_empty());
+    let wishes = words
+        .map(|word| parse(&word.to_ascii_lowercase()).ok_or_else(|| unknown(word)))
+        .collect::<Result<Vec<_>>>()?;
     if wishes.is_empty() {
-        return Err(ErrorKind::Target.with(format!("{origin} lists no target; name one, such as 80")));
+        return Err(
+            ErrorKind::Target.with(format!("{origin} lists no target; name one, such as 80"))
+        );
     }
     Ok(wishes)
 }

@@ -65,16 +65,24 @@ impl Wishes {
     }
 
     /// `supported` lists the toolkit's plain targets, and `has` tells whether it has any one target.
-    pub(crate) fn select(&self, supported: &[Arch], has: impl Fn(Arch) -> bool) -> Result<Selection> {
+    pub(crate) fn select(
+        &self,
+        supported: &[Arch],
+        has: impl Fn(Arch) -> bool,
+    ) -> Result<Selection> {
         let expand = |wishes: &[Wish]| {
-            let entries = wishes.iter().map(|wish| expand(*wish, supported)).collect::<Result<Vec<_>>>()?;
-            let new_enough = |(arch, _): &(Arch, Form)| self.min.is_none_or(|min| arch.has_features_of(min));
+            let entries =
+                wishes.iter().map(|wish| expand(*wish, supported)).collect::<Result<Vec<_>>>()?;
+            let new_enough =
+                |(arch, _): &(Arch, Form)| self.min.is_none_or(|min| arch.has_features_of(min));
             Ok(entries.concat().into_iter().filter(new_enough).collect::<Vec<_>>())
         };
         let mut entries = expand(&self.chosen)?;
         entries.extend(expand(&self.also)?.into_iter().filter(|(arch, _)| has(*arch)));
         let mut read: BTreeSet<_> = entries.iter().map(|(arch, _)| *arch).collect();
-        read.extend(expand(&self.overridden)?.into_iter().map(|(arch, _)| arch).filter(|arch| has(*arch)));
+        read.extend(
+            expand(&self.overridden)?.into_iter().map(|(arch, _)| arch).filter(|arch| has(*arch)),
+        );
         if read.is_empty() {
             // The module has no code, but keeps its Rust API.
             read.extend(self.min);
@@ -84,7 +92,8 @@ impl Wishes {
             if form != Form::Ptx || self.linked {
                 embedded.insert(Target::new(arch, Code::Machine));
             }
-            let is_fallback = form == Form::Usual && self.fallback && leaves_cards_out(arch, &entries);
+            let is_fallback =
+                form == Form::Usual && self.fallback && leaves_cards_out(arch, &entries);
             if !self.linked && (is_fallback || matches!(form, Form::Ptx | Form::Both)) {
                 embedded.insert(Target::new(arch, Code::Ptx));
             }
@@ -97,13 +106,19 @@ fn expand(wish: Wish, supported: &[Arch]) -> Result<Vec<(Arch, Form)>> {
     let archs: Vec<Arch> = match wish {
         Wish::One(arch, form) => return Ok(vec![(arch, form)]),
         Wish::AllMajor => {
-            let is_first = |arch: &&Arch| !supported.iter().any(|other| other.major() == arch.major() && other < arch);
+            let is_first = |arch: &&Arch| {
+                !supported.iter().any(|other| other.major() == arch.major() && other < arch)
+            };
             supported.iter().filter(is_first).copied().collect()
         }
         Wish::Native => {
             let cards = Machine::query().map(|machine| machine.cards);
-            let cards = cards.and_then(|cards| if cards.is_empty() { Err("the driver finds none".into()) } else { Ok(cards) });
-            let no_card = |reason| ErrorKind::Target.with(format!("the target `native` needs a GPU, but {reason}; list targets such as 80,90 instead"));
+            let cards = cards.and_then(|cards| {
+                if cards.is_empty() { Err("the driver finds none".into()) } else { Ok(cards) }
+            });
+            let no_card = |reason| {
+                ErrorKind::Target.with(format!("the target `native` needs a GPU, but {reason}; list targets such as 80,90 instead"))
+            };
             cards.map_err(no_card)?.iter().map(|card| card.arch).collect()
         }
     };
@@ -112,7 +127,8 @@ fn expand(wish: Wish, supported: &[Arch]) -> Result<Vec<(Arch, Form)>> {
 
 /// Whether there can be cards after this plain target that the next one does not serve.
 fn leaves_cards_out(arch: Arch, entries: &[(Arch, Form)]) -> bool {
-    let plain = entries.iter().map(|(other, _)| *other).filter(|other| other.suffix() == Suffix::Plain);
+    let plain =
+        entries.iter().map(|(other, _)| *other).filter(|other| other.suffix() == Suffix::Plain);
     let next = plain.filter(|other| *other > arch).min();
     arch.suffix() == Suffix::Plain && next.is_none_or(|next| next > Arch::new(arch.major() + 1, 0))
 }
@@ -133,17 +149,32 @@ mod tests {
 
     fn embedded(list: &str) -> String {
         let chosen = parse_list(list, "a test").unwrap();
-        let wishes = Wishes { chosen, origin: "", also: vec![], overridden: vec![], min: None, fallback: true, linked: false };
-        let supported = ["75", "80", "86", "90", "100", "103", "120"].map(|arch| arch.parse().unwrap());
+        let wishes = Wishes {
+            chosen,
+            origin: "",
+            also: vec![],
+            overridden: vec![],
+            min: None,
+            fallback: true,
+            linked: false,
+        };
+        let supported =
+            ["75", "80", "86", "90", "100", "103", "120"].map(|arch| arch.parse().unwrap());
         ptx_manifest::join(wishes.select(&supported, |_| true).unwrap().embedded)
     }
 
     #[test]
     fn ptx_covers_the_cards_above_and_between() {
         assert_eq!(embedded("80,90"), "sm_80, sm_90, compute_90");
-        assert_eq!(embedded("80;86 89,120"), "sm_80, sm_86, sm_89, compute_89, sm_120, compute_120");
+        assert_eq!(
+            embedded("80;86 89,120"),
+            "sm_80, sm_86, sm_89, compute_89, sm_120, compute_120"
+        );
         assert_eq!(embedded("75,86"), "sm_75, compute_75, sm_86, compute_86");
-        assert_eq!(embedded("all-major"), "sm_75, sm_80, sm_90, sm_100, compute_100, sm_120, compute_120");
+        assert_eq!(
+            embedded("all-major"),
+            "sm_75, sm_80, sm_90, sm_100, compute_100, sm_120, compute_120"
+        );
     }
 
     #[test]
@@ -162,7 +193,9 @@ mod tests {
     #[test]
     fn misspellings_are_named() {
         for word in ["hopper", "8", "80-ptx", "compute_80+PTX", "native-real"] {
-            assert!(parse_list(word, "X").unwrap_err().to_string().contains(&format!("`{word}` in X")));
+            assert!(
+                parse_list(word, "X").unwrap_err().to_string().contains(&format!("`{word}` in X"))
+            );
         }
     }
 }

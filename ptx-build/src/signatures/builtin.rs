@@ -14,7 +14,9 @@ impl Abi {
     pub(super) fn arithmetic(self, words: &[&str]) -> Type {
         let count = |word| words.iter().filter(|found| **found == word).count();
         let size = match () {
-            _ if count("_Complex") > 0 => return Type::Unknown("`_Complex` has no Rust counterpart".into()),
+            _ if count("_Complex") > 0 => {
+                return Type::Unknown("`_Complex` has no Rust counterpart".into());
+            }
             _ if count("double") > 0 && count("long") > 0 => {
                 return Type::Unknown("`long double` has no Rust counterpart".into());
             }
@@ -55,8 +57,14 @@ impl Abi {
             "dim3" => (Scalar::U32, 3),
             _ => {
                 let (element, lanes) = vector_type(name)?;
-                let (sign, element) = element.strip_prefix('u').map_or(("signed", element), |rest| ("unsigned", rest));
-                let words = if element == "longlong" { vec![sign, "long", "long"] } else { vec![sign, element] };
+                let (sign, element) = element
+                    .strip_prefix('u')
+                    .map_or(("signed", element), |rest| ("unsigned", rest));
+                let words = if element == "longlong" {
+                    vec![sign, "long", "long"]
+                } else {
+                    vec![sign, element]
+                };
                 let Type::Scalar(scalar) = self.arithmetic(&words) else { return None };
                 (scalar, lanes)
             }
@@ -67,15 +75,35 @@ impl Abi {
             _ if name.ends_with("_32a") => 32,
             _ => (width * lanes).min(16),
         };
-        let field = |(lane, name): (u64, &str)| Field { name: name.into(), offset: lane * width, ty: Type::Scalar(scalar) };
+        let field = |(lane, name): (u64, &str)| Field {
+            name: name.into(),
+            offset: lane * width,
+            ty: Type::Scalar(scalar),
+        };
         let fields = (0..lanes).zip(["x", "y", "z", "w"]).map(field).collect();
-        Some(Definition { name: name.into(), size: width * lanes, align, body: Body::Fields(fields) })
+        Some(Definition {
+            name: name.into(),
+            size: width * lanes,
+            align,
+            body: Body::Fields(fields),
+        })
     }
 }
 
 pub(super) fn is_arithmetic_word(word: &str) -> bool {
     matches!(
         word,
-        "void" | "char" | "short" | "int" | "long" | "signed" | "unsigned" | "float" | "double" | "__int128" | "__int64" | "_Complex"
+        "void"
+            | "char"
+            | "short"
+            | "int"
+            | "long"
+            | "signed"
+            | "unsigned"
+            | "float"
+            | "double"
+            | "__int128"
+            | "__int64"
+            | "_Complex"
     )
 }

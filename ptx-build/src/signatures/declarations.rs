@@ -59,7 +59,10 @@ impl<'a> Unit<'a> {
             match token.text {
                 directive if directive.starts_with('#') => unit.follow_pack(directive),
                 "{" if depth == 0 && last == "=" => lexer.skip_block(),
-                "{" if depth == 0 && last == ")" && !matches!(tokens[0].text, "struct" | "union" | "enum") => {
+                "{" if depth == 0
+                    && last == ")"
+                    && !matches!(tokens[0].text, "struct" | "union" | "enum") =>
+                {
                     lexer.skip_block();
                     unit.define_function(std::mem::take(&mut tokens));
                 }
@@ -68,7 +71,8 @@ impl<'a> Unit<'a> {
                     tokens.clear();
                 }
                 text => {
-                    depth = (depth + usize::from(text == "{")).saturating_sub(usize::from(text == "}"));
+                    depth =
+                        (depth + usize::from(text == "{")).saturating_sub(usize::from(text == "}"));
                     tokens.push(token);
                 }
             }
@@ -78,11 +82,20 @@ impl<'a> Unit<'a> {
 
     fn follow_pack(&mut self, directive: &str) {
         if let Some(argument) = directive.strip_prefix("#pragma pack(") {
-            self.pack = argument.trim_end().trim_end_matches(')').parse().ok().filter(|n: &u64| n.is_power_of_two());
+            self.pack = argument
+                .trim_end()
+                .trim_end_matches(')')
+                .parse()
+                .ok()
+                .filter(|n: &u64| n.is_power_of_two());
         }
     }
 
-    fn define_function(&mut self, tokens: Vec<Token<'a>>) {
+    fn define_function(&mut self, mut tokens: Vec<Token<'a>>) {
+        // A parameter whose address is taken is written as `__val_param(name)`.
+        while let Some(at) = tokens.windows(4).position(|run| run[0].text == "__val_param") {
+            tokens.splice(at..at + 4, [tokens[at + 2]]);
+        }
         if tokens.iter().any(|token| token.text == "__global__")
             && let Some(open) = parameter_list(&tokens)
         {
@@ -91,7 +104,10 @@ impl<'a> Unit<'a> {
     }
 
     fn declare(&mut self, tokens: &[Token<'a>]) {
-        let tokens = tokens.split(|token| token.text == "=" && tokens[0].text != "enum").next().unwrap_or_default();
+        let tokens = tokens
+            .split(|token| token.text == "=" && tokens[0].text != "enum")
+            .next()
+            .unwrap_or_default();
         let has = |word| tokens.iter().take(6).any(|token| token.text == word);
         let is_variable = has("__device__") || has("__constant__");
         let is_definition = has("{");
@@ -117,7 +133,8 @@ impl<'a> Unit<'a> {
         symbol: &str,
         source_types: Option<&Vec<Vec<&str>>>,
     ) -> Result<(Location, Vec<Declared>), String> {
-        let tokens = self.kernels.remove(symbol).ok_or("the compiler did not write down its declaration")?;
+        let tokens =
+            self.kernels.remove(symbol).ok_or("the compiler did not write down its declaration")?;
         let unreadable = "the compiler wrote its declaration in a form that is not known";
         let open = parameter_list(&tokens).ok_or(unreadable)?;
         let mut lists = split(&tokens[open + 1..closing(&tokens, open).ok_or(unreadable)?], ",");
@@ -139,7 +156,9 @@ impl<'a> Unit<'a> {
 
     /// An enum with a fixed integer type is written as that integer, but the stub keeps its name.
     fn restore_enum(&mut self, param: &mut Declared, written: &[&str]) {
-        let Some(name) = written.iter().find(|word| self.enumerators.contains_key(**word)) else { return };
+        let Some(name) = written.iter().find(|word| self.enumerators.contains_key(**word)) else {
+            return;
+        };
         let mut innermost = &mut param.ty;
         while let Type::Pointer { to: inner, .. } | Type::Array { of: inner, .. } = innermost {
             innermost = inner;
@@ -165,5 +184,8 @@ fn parameter_list(tokens: &[Token<'_>]) -> Option<usize> {
 }
 
 fn location(token: &Token<'_>) -> Location {
-    Location { file: String::from_utf8_lossy(&unescape(token.file.as_bytes())).into_owned(), line: token.line }
+    Location {
+        file: String::from_utf8_lossy(&unescape(token.file.as_bytes())).into_owned(),
+        line: token.line,
+    }
 }

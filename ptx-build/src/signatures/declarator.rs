@@ -47,7 +47,8 @@ impl<'t, 'a> Cursor<'t, 'a> {
             let from_macro = self.next()?.text == "__align__";
             let inside = self.bracket()?;
             for (at, token) in inside.iter().enumerate() {
-                let number = |at: usize| number(inside.get(at)?.text).filter(|n| n.is_power_of_two());
+                let number =
+                    |at: usize| number(inside.get(at)?.text).filter(|n| n.is_power_of_two());
                 match token.text.trim_matches('_') {
                     _ if from_macro => found.align = found.align.max(Some(number(0)?)),
                     "aligned" | "align" => found.align = found.align.max(Some(number(at + 2)?)),
@@ -68,14 +69,31 @@ fn number(text: &str) -> Option<u64> {
 fn is_qualifier(word: &str) -> bool {
     matches!(
         word,
-        "const" | "volatile" | "__restrict__" | "__restrict" | "typedef" | "static" | "extern" | "register"
-            | "__device__" | "__constant__" | "__managed__" | "__var_used__" | "__grid_constant__" | "__extension__"
+        "const"
+            | "volatile"
+            | "__restrict__"
+            | "__restrict"
+            | "typedef"
+            | "static"
+            | "extern"
+            | "register"
+            | "__device__"
+            | "__constant__"
+            | "__managed__"
+            | "__var_used__"
+            | "__grid_constant__"
+            | "__extension__"
     )
 }
 
 impl<'a> Unit<'a> {
     /// Reads one declaration, and records the types that it defines. `owner` names the enclosing struct.
-    pub(super) fn declaration(&mut self, tokens: &[Token<'a>], owner: &str, depth: usize) -> Option<Declared> {
+    pub(super) fn declaration(
+        &mut self,
+        tokens: &[Token<'a>],
+        owner: &str,
+        depth: usize,
+    ) -> Option<Declared> {
         if depth > MAX_NESTING {
             return None;
         }
@@ -99,19 +117,31 @@ impl<'a> Unit<'a> {
                 (base, type_align) = (Some(alias.ty.clone()), alias.type_align);
                 constant |= alias.constant;
             } else {
-                base = Some(Type::Unknown(format!("the type `{}` is not known", names::demangle(word))));
+                base = Some(Type::Unknown(format!(
+                    "the type `{}` is not known",
+                    names::demangle(word)
+                )));
             }
         }
         let after_specifiers = cursor.0;
-        let name = after_specifiers.iter().find(|token| !is_qualifier(token.text) && !matches!(token.text, "*" | "("));
+        let name = after_specifiers
+            .iter()
+            .find(|token| !is_qualifier(token.text) && !matches!(token.text, "*" | "("));
         let name = name.filter(|token| token.is_word() && token.text != "__attribute__");
         let mut ty = base.unwrap_or_else(|| self.abi.arithmetic(&words));
-        let mut spelled: Vec<_> = tokens.iter().filter(|token| name.is_none_or(|name| name.at != token.at)).map(|token| token.text).collect();
+        let mut spelled: Vec<_> = tokens
+            .iter()
+            .filter(|token| name.is_none_or(|name| name.at != token.at))
+            .map(|token| token.text)
+            .collect();
         if words.iter().filter(|word| **word == "long").count() == 2 {
             ty = self.wide.resolve(ty, name, owner);
             if matches!(ty, Type::Scalar(Scalar::I128 | Scalar::U128)) {
                 spelled.dedup();
-                spelled.iter_mut().filter(|word| **word == "long").for_each(|word| *word = "__int128");
+                spelled
+                    .iter_mut()
+                    .filter(|word| **word == "long")
+                    .for_each(|word| *word = "__int128");
             }
         }
         let mut declared = Declared {
@@ -132,9 +162,14 @@ impl<'a> Unit<'a> {
             cursor.attributes(&mut attributes)?;
         }
         if attributes.changes_type || nesting(&declared.ty) > MAX_NESTING {
-            declared.ty = Type::Unknown(format!("the type of `{}` has no Rust counterpart", declared.name));
+            declared.ty =
+                Type::Unknown(format!("the type of `{}` has no Rust counterpart", declared.name));
         }
-        cursor.0.is_empty().then_some(Declared { own_align: attributes.align, packed: attributes.packed, ..declared })
+        cursor.0.is_empty().then_some(Declared {
+            own_align: attributes.align,
+            packed: attributes.packed,
+            ..declared
+        })
     }
 
     /// A struct, union or enum, with or without a body.
@@ -155,8 +190,18 @@ impl<'a> Unit<'a> {
             (_, None) => Some(records::refer(self, tag?)),
             (_, Some(body)) => {
                 let members = crate::lexer::split(body, ";");
-                let first = members.first().and_then(|member| member.iter().rfind(|token| token.is_word()));
-                let key = tag.map_or_else(|| format!("{}::{}", names::demangle(owner), first.map_or("", |token| token.text)), String::from);
+                let first =
+                    members.first().and_then(|member| member.iter().rfind(|token| token.is_word()));
+                let key = tag.map_or_else(
+                    || {
+                        format!(
+                            "{}::{}",
+                            names::demangle(owner),
+                            first.map_or("", |token| token.text)
+                        )
+                    },
+                    String::from,
+                );
                 records::define(self, &key, keyword.text == "union", &members, attributes, depth);
                 Some(records::refer(self, &key))
             }

@@ -9,13 +9,19 @@ pub(super) fn define(unit: &mut Unit<'_>, tag: &str, fixed: Option<Scalar>) -> T
     if !unit.known.types.contains_key(tag) {
         let name = names::demangle(tag);
         // The enums of CUDA's own headers are used without a definition, and are all `int`.
-        let (tokens, packed) = unit.enumerators.get(tag).map_or((&[][..], false), |(tokens, packed)| (tokens, *packed));
+        let (tokens, packed) = unit
+            .enumerators
+            .get(tag)
+            .map_or((&[][..], false), |(tokens, packed)| (tokens, *packed));
         let values = values(tokens);
         let repr = fixed.or_else(|| Some(smallest_repr(values.as_ref()?, packed)));
-        let Some(repr) = repr else { return Type::Unknown(format!("the values of `{name}` cannot be read")) };
+        let Some(repr) = repr else {
+            return Type::Unknown(format!("the values of `{name}` cannot be read"));
+        };
         let mut values = values.unwrap_or_default();
         values.retain(|(_, value)| holds(repr, *value));
-        let (size, body) = (repr.size() as u64, Body::Enum { repr, fixed: fixed.is_some(), values });
+        let (size, body) =
+            (repr.size() as u64, Body::Enum { repr, fixed: fixed.is_some(), values });
         unit.known.types.insert(tag.into(), Definition { name, size, align: size, body });
     }
     Type::Named(tag.into())
@@ -46,7 +52,10 @@ fn evaluate(tokens: &[Token<'_>]) -> Option<i128> {
             number => {
                 let number = number.trim_end_matches(['U', 'L']);
                 let hex = number.strip_prefix("0x").map(|digits| u64::from_str_radix(digits, 16));
-                sum = Some(sum.unwrap_or(0) + sign * i128::from(hex.unwrap_or_else(|| number.parse()).ok()?));
+                sum = Some(
+                    sum.unwrap_or(0)
+                        + sign * i128::from(hex.unwrap_or_else(|| number.parse()).ok()?),
+                );
             }
         }
     }
@@ -55,11 +64,18 @@ fn evaluate(tokens: &[Token<'_>]) -> Option<i128> {
 
 fn holds(repr: Scalar, value: i128) -> bool {
     let bits = (repr.size() * 8).min(126);
-    if repr.is_signed() { (-(1 << (bits - 1))..1 << (bits - 1)).contains(&value) } else { (0..1 << bits).contains(&value) }
+    if repr.is_signed() {
+        (-(1 << (bits - 1))..1 << (bits - 1)).contains(&value)
+    } else {
+        (0..1 << bits).contains(&value)
+    }
 }
 
 fn smallest_repr(values: &[(String, i128)], packed: bool) -> Scalar {
     let sizes = [1, 2, 4, 8].into_iter().filter(|&size| packed || size >= 4);
-    let mut candidates = sizes.flat_map(|size| [Scalar::integer(size, true), Scalar::integer(size, false)]);
-    candidates.find(|&repr| values.iter().all(|(_, value)| holds(repr, *value))).unwrap_or(Scalar::I128)
+    let mut candidates =
+        sizes.flat_map(|size| [Scalar::integer(size, true), Scalar::integer(size, false)]);
+    candidates
+        .find(|&repr| values.iter().all(|(_, value)| holds(repr, *value)))
+        .unwrap_or(Scalar::I128)
 }

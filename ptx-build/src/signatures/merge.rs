@@ -14,7 +14,9 @@ pub(crate) fn merge(parts: Vec<(Vec<Arch>, Interface)>) -> Interface {
                 Entry::Vacant(entry) => _ = entry.insert(definition),
                 // A struct that only one target reads is only defined for that one.
                 Entry::Occupied(_) if matches!(definition.body, Body::Unknown(_)) => {}
-                Entry::Occupied(mut entry) if matches!(entry.get().body, Body::Unknown(_)) => _ = entry.insert(definition),
+                Entry::Occupied(mut entry) if matches!(entry.get().body, Body::Unknown(_)) => {
+                    _ = entry.insert(definition)
+                }
                 Entry::Occupied(entry) if same_layout(entry.get(), &definition) => {}
                 Entry::Occupied(entry) => _ = disputed.insert(entry.key().clone(), definition.name),
             }
@@ -25,17 +27,22 @@ pub(crate) fn merge(parts: Vec<(Vec<Arch>, Interface)>) -> Interface {
                 merged.kernels.push(kernel.clone());
             }
             let first = &mut merged.kernels[at];
-            let agrees = same_values(&first.params, &kernel.params) && first.required_block == kernel.required_block;
+            let agrees = same_values(&first.params, &kernel.params)
+                && first.required_block == kernel.required_block;
             let dispute = (!agrees).then(|| [first.signature(), kernel.signature()]);
             absorb(&mut first.item, kernel.item, &archs, dispute);
         }
         for variable in part.variables {
-            let at = *variables.entry(variable.item.symbol.clone()).or_insert(merged.variables.len());
+            let at =
+                *variables.entry(variable.item.symbol.clone()).or_insert(merged.variables.len());
             if at == merged.variables.len() {
                 merged.variables.push(variable.clone());
             }
             let first = &mut merged.variables[at];
-            let agrees = same_values(std::slice::from_ref(&first.value), std::slice::from_ref(&variable.value));
+            let agrees = same_values(
+                std::slice::from_ref(&first.value),
+                std::slice::from_ref(&variable.value),
+            );
             let dispute = (!agrees).then(|| [first.value.to_string(), variable.value.to_string()]);
             first.read_only |= variable.read_only;
             absorb(&mut first.item, variable.item, &archs, dispute);
@@ -49,7 +56,9 @@ pub(crate) fn merge(parts: Vec<(Vec<Arch>, Interface)>) -> Interface {
 }
 
 fn absorb(first: &mut Item, other: Item, archs: &[Arch], dispute: Option<[String; 2]>) {
-    if let (Some([one, another]), Some(first_arch), Some(other_arch)) = (dispute, first.archs.first(), archs.first()) {
+    if let (Some([one, another]), Some(first_arch), Some(other_arch)) =
+        (dispute, first.archs.first(), archs.first())
+    {
         let reason = format!("it is `{one}` on {first_arch} but `{another}` on {other_arch}");
         first.problem = Some(Problem::Conflicting(reason));
     }
@@ -76,7 +85,9 @@ fn same_layout(a: &ptx_manifest::Definition, b: &ptx_manifest::Definition) -> bo
 
 /// Whatever leads to a type that differs between targets differs too.
 fn mark_users_of(mut disputed: BTreeMap<String, String>, interface: &mut Interface) {
-    let culprit = |disputed: &BTreeMap<String, String>, ty: &Type| disputed.get(super::named_in(ty)?).cloned();
+    let culprit = |disputed: &BTreeMap<String, String>, ty: &Type| {
+        disputed.get(super::named_in(ty)?).cloned()
+    };
     let mut spreading = !disputed.is_empty();
     while std::mem::take(&mut spreading) {
         for (key, definition) in &interface.types {
@@ -90,10 +101,15 @@ fn mark_users_of(mut disputed: BTreeMap<String, String>, interface: &mut Interfa
         }
     }
     let kernels = interface.kernels.iter_mut().map(|kernel| (&mut kernel.item, &kernel.params[..]));
-    let variables = interface.variables.iter_mut().map(|variable| (&mut variable.item, std::slice::from_ref(&variable.value)));
+    let variables = interface
+        .variables
+        .iter_mut()
+        .map(|variable| (&mut variable.item, std::slice::from_ref(&variable.value)));
     for (item, values) in kernels.chain(variables) {
         if let Some(name) = values.iter().find_map(|value| culprit(&disputed, value.ty.as_ref()?)) {
-            item.problem = Some(Problem::Conflicting(format!("the layout of `{name}` differs between targets")));
+            item.problem = Some(Problem::Conflicting(format!(
+                "the layout of `{name}` differs between targets"
+            )));
         }
     }
 }

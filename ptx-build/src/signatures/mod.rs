@@ -49,7 +49,8 @@ pub(crate) fn read(by_products: &ByProducts<'_>, contents: &Contents) -> Interfa
         match unit.kernel(&entry.symbol, source_types.get(entry.symbol.as_str())) {
             Ok((location, params)) => {
                 kernel.item.location = Some(location);
-                kernel.item.problem = adopt(&unit.known, &mut kernel.params, params).err().map(Problem::Unreadable);
+                kernel.item.problem =
+                    adopt(&unit.known, &mut kernel.params, params).err().map(Problem::Unreadable);
             }
             Err(reason) => kernel.item.problem = Some(Problem::Unreadable(reason)),
         }
@@ -59,7 +60,9 @@ pub(crate) fn read(by_products: &ByProducts<'_>, contents: &Contents) -> Interfa
     }
     for (symbol, slot) in &contents.globals {
         let mut variable = untyped_variable(symbol, *slot);
-        let Some((location, declared)) = unit.variable(symbol).filter(|_| names::is_users_variable(symbol)) else {
+        let Some((location, declared)) =
+            unit.variable(symbol).filter(|_| names::is_users_variable(symbol))
+        else {
             continue;
         };
         // Libraries define dozens of empty objects, which are of no use to Rust.
@@ -71,7 +74,8 @@ pub(crate) fn read(by_products: &ByProducts<'_>, contents: &Contents) -> Interfa
         // PTX gives a variable's own alignment, which may be above that of its type.
         variable.value.align = None;
         let values = std::slice::from_mut(&mut variable.value);
-        variable.item.problem = adopt(&unit.known, values, vec![declared]).err().map(Problem::Unreadable);
+        variable.item.problem =
+            adopt(&unit.known, values, vec![declared]).err().map(Problem::Unreadable);
         variable.value.name = variable.item.name.clone();
         interface.variables.push(variable);
     }
@@ -108,19 +112,28 @@ fn untyped_kernel(entry: &Entry, file: Option<&str>) -> Kernel {
 }
 
 fn untyped_variable(symbol: &str, slot: Slot) -> Variable {
-    Variable { item: item(symbol, None), value: untyped_value(Slot { align: None, ..slot }), read_only: false }
+    Variable {
+        item: item(symbol, None),
+        value: untyped_value(Slot { align: None, ..slot }),
+        read_only: false,
+    }
 }
 
 /// Gives the values their names, and their types if all of those agree with PTX.
 fn adopt(known: &Interface, values: &mut [Value], declared: Vec<Declared>) -> Result<(), String> {
     if values.len() != declared.len() {
-        return Err(format!("its source has {} parameters but its PTX has {}", declared.len(), values.len()));
+        return Err(format!(
+            "its source has {} parameters but its PTX has {}",
+            declared.len(),
+            values.len()
+        ));
     }
     for (value, declared) in values.iter_mut().zip(&declared) {
         (value.name, value.spelling) = (declared.name.clone(), declared.spelling.clone());
     }
     for (value, declared) in values.iter().zip(&declared) {
-        let (size, align) = known.measure(&declared.ty).map_err(|reason| format!("in `{value}`, {reason}"))?;
+        let (size, align) =
+            known.measure(&declared.ty).map_err(|reason| format!("in `{value}`, {reason}"))?;
         let compiled_align = value.align.unwrap_or(align);
         if (size, align) != (value.size, compiled_align) {
             return Err(format!(
@@ -142,7 +155,8 @@ fn reachable(
 ) -> BTreeMap<String, ptx_manifest::Definition> {
     let params = interface.kernels.iter().flat_map(|kernel| &kernel.params);
     let values = params.chain(interface.variables.iter().map(|variable| &variable.value));
-    let mut waiting: Vec<String> = values.filter_map(|value| named_in(value.ty.as_ref()?).cloned()).collect();
+    let mut waiting: Vec<String> =
+        values.filter_map(|value| named_in(value.ty.as_ref()?).cloned()).collect();
     let mut kept = BTreeMap::new();
     while let Some(key) = waiting.pop() {
         let Some(definition) = all.remove(&key) else { continue };

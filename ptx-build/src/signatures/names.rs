@@ -13,12 +13,14 @@ pub(crate) fn demangle(symbol: &str) -> String {
         rest.get(len.parse::<usize>().ok()?.checked_add(1)?..)
     });
     let symbol = unprefixed.unwrap_or(symbol);
-    let options = DemangleOptions::new().no_params().no_return_type().hide_expression_literal_types();
+    let options =
+        DemangleOptions::new().no_params().no_return_type().hide_expression_literal_types();
     let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok()).flatten();
     let Some(name) = parsed.and_then(|parsed| parsed.demangle_with_options(&options).ok()) else {
         return symbol.into();
     };
-    let name = name.replace("(anonymous namespace)::", "").replace("> >", ">>").replace("> >", ">>");
+    let name =
+        name.replace("(anonymous namespace)::", "").replace("> >", ">>").replace("> >", ">>");
     match name.split_once("::") {
         Some((scope, rest)) if scope.starts_with("_INTERNAL") => rest.into(),
         _ => name,
@@ -55,7 +57,9 @@ pub(super) fn is_users_variable(symbol: &str) -> bool {
 pub(super) fn parameter(name: &str) -> &str {
     match name.strip_prefix("__") {
         _ if is_generated(name) => "",
-        Some(rest) if rest.starts_with(|c: char| c.is_ascii_digit()) => rest.splitn(4, '_').nth(3).unwrap_or(name),
+        Some(rest) if rest.starts_with(|c: char| c.is_ascii_digit()) => {
+            rest.splitn(4, '_').nth(3).unwrap_or(name)
+        }
         _ => name,
     }
 }
@@ -73,7 +77,8 @@ pub(super) fn is_padding(field: &str) -> bool {
 pub(super) fn field(name: &str) -> String {
     let Some(base) = name.strip_prefix("__b_") else { return name.into() };
     let digits = base.bytes().take_while(u8::is_ascii_digit).count();
-    let after = base[..digits].parse::<usize>().ok().and_then(|len| base.get(digits.checked_add(len)?..));
+    let after =
+        base[..digits].parse::<usize>().ok().and_then(|len| base.get(digits.checked_add(len)?..));
     after.and_then(|after| after.strip_prefix('_')).map_or_else(|| "base".into(), field)
 }
 
@@ -87,10 +92,14 @@ pub(super) fn spell<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
             (")", Some(1)) => skipped_depth = None,
             (")", Some(depth)) => *depth -= 1,
             (_, Some(_)) => {}
-            ("struct" | "union" | "enum" | "static" | "extern" | "__var_used__" | "__restrict__", _) => {}
+            (
+                "struct" | "union" | "enum" | "static" | "extern" | "__var_used__" | "__restrict__",
+                _,
+            ) => {}
             _ => {
                 let is_word = word.starts_with(|c: char| c.is_alphanumeric() || c == '_');
-                let after_word = text.ends_with(|c: char| c.is_alphanumeric() || "_>*,".contains(c));
+                let after_word =
+                    text.ends_with(|c: char| c.is_alphanumeric() || "_>*,".contains(c));
                 if after_word && (is_word || word == "(") {
                     text.push(' ');
                 }

@@ -16,7 +16,12 @@ pub(super) fn refer(unit: &mut Unit<'_>, tag: &str) -> Type {
     if !unit.known.types.contains_key(tag) {
         let definition = unit.abi.vector(tag).unwrap_or_else(|| {
             let name = names::demangle(tag);
-            unknown(format!("the compiler keeps no definition of `{name}`, as no device code reads one"), name)
+            unknown(
+                format!(
+                    "the compiler keeps no definition of `{name}`, as no device code reads one"
+                ),
+                name,
+            )
         });
         unit.known.types.insert(tag.into(), definition);
     }
@@ -36,7 +41,8 @@ pub(super) fn define<'a>(
     depth: usize,
 ) {
     let name = names::demangle(key);
-    let members: Option<Vec<_>> = members.iter().map(|tokens| unit.declaration(tokens, key, depth + 1)).collect();
+    let members: Option<Vec<_>> =
+        members.iter().map(|tokens| unit.declaration(tokens, key, depth + 1)).collect();
     let laid_out = members
         .ok_or_else(|| format!("the compiler wrote `{name}` in a form that is not known"))
         .and_then(|members| lay_out(unit, key, is_union, &members, attributes));
@@ -56,7 +62,9 @@ fn lay_out(
     let (mut fields, mut opaque) = (Vec::new(), is_union || key == "CUtensorMap_st");
     for member in members {
         if member.name == "__vptr" || member.name.starts_with("__v_") {
-            return Err(format!("`{name}` has virtual functions or bases, which Rust cannot set up"));
+            return Err(format!(
+                "`{name}` has virtual functions or bases, which Rust cannot set up"
+            ));
         }
         let (_, natural) = unit.known.measure(&member.ty)?;
         let size = c_size(unit, &member.ty);
@@ -67,9 +75,15 @@ fn lay_out(
         let aligned = |to: u64| start.next_multiple_of(u128::from(to) * 8);
         let (start, len) = match member.bits.map(u128::from) {
             None => (aligned(placed), size * 8),
-            Some(_) if unit.abi.microsoft => return Err(format!("`{name}` has bit-fields in MSVC's layout")),
+            Some(_) if unit.abi.microsoft => {
+                return Err(format!("`{name}` has bit-fields in MSVC's layout"));
+            }
             Some(0) => (aligned(natural), 0),
-            Some(bits) if limit.is_none() && start % (u128::from(natural) * 8) + bits > size * 8 => (aligned(natural), bits),
+            Some(bits)
+                if limit.is_none() && start % (u128::from(natural) * 8) + bits > size * 8 =>
+            {
+                (aligned(natural), bits)
+            }
             Some(bits) => (start, bits),
         };
         end = end.max(start + len);
@@ -79,15 +93,21 @@ fn lay_out(
         }
         if len > 0 && !names::is_padding(&member.name) && holds_data(unit, &member.ty) {
             let inner = named_in(&member.ty).filter(|_| !points(&member.ty));
-            nesting = nesting.max(inner.and_then(|inner| unit.nesting.get(inner)).map_or(0, |inner| inner + 1));
+            nesting = nesting
+                .max(inner.and_then(|inner| unit.nesting.get(inner)).map_or(0, |inner| inner + 1));
             let offset = (start / 8) as u64;
             fields.push(Field { name: names::field(&member.name), offset, ty: member.ty.clone() });
         }
     }
     let size = end.next_multiple_of(u128::from(align) * 8);
     // The compiler pads to the true size, which shows whether the fields were placed as it did.
-    if !is_union && size != end && members.last().is_some_and(|last| last.name.contains("dummy_end_padding")) {
-        return Err(format!("the fields of `{name}` do not add up to the size that the compiler gives it"));
+    if !is_union
+        && size != end
+        && members.last().is_some_and(|last| last.name.contains("dummy_end_padding"))
+    {
+        return Err(format!(
+            "the fields of `{name}` do not add up to the size that the compiler gives it"
+        ));
     }
     if nesting >= MAX_NESTING || size >= 1 << 50 {
         return Err(format!("`{name}` is too large, or nested more than {MAX_NESTING} deep"));
@@ -96,7 +116,12 @@ fn lay_out(
     unit.c_sizes.insert(key.into(), size);
     unit.nesting.insert(key.into(), nesting);
     let size = if members.is_empty() { align } else { size };
-    Ok(Definition { name, size, align, body: if opaque { Body::Opaque } else { Body::Fields(fields) } })
+    Ok(Definition {
+        name,
+        size,
+        align,
+        body: if opaque { Body::Opaque } else { Body::Fields(fields) },
+    })
 }
 
 fn c_size(unit: &Unit<'_>, ty: &Type) -> u128 {

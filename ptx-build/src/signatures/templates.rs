@@ -30,7 +30,11 @@ pub(crate) fn find_templates(tokens: &[Token<'_>]) -> Vec<String> {
 /// The named namespaces that a block with this head opens.
 fn namespaces<'a>(head: &[Token<'a>]) -> Vec<&'a str> {
     let after = head.iter().skip_while(|token| token.text != "namespace").skip(1);
-    after.take_while(|token| token.text != "__attribute__").filter(|token| token.is_word()).map(|token| token.text).collect()
+    after
+        .take_while(|token| token.text != "__attribute__")
+        .filter(|token| token.is_word())
+        .map(|token| token.text)
+        .collect()
 }
 
 /// The word before the parameter list, unless it is an explicit instantiation.

@@ -31,7 +31,9 @@ impl<'a> WideIntegers<'a> {
                     ";" | "{" | "}" => hint = Hint::default(),
                     "__int128" => hint.int128 = true,
                     "long" => hint.long = true,
-                    _ if token.is_word() && hint != Hint::default() => before.entry((token.file, token.line, token.text)).or_default().push(hint),
+                    _ if token.is_word() && hint != Hint::default() => {
+                        before.entry((token.file, token.line, token.text)).or_default().push(hint)
+                    }
                     _ => {}
                 }
             }
@@ -62,7 +64,9 @@ impl<'a> WideIntegers<'a> {
             Some(hints) => hints.iter().all(|hint| *hint == hints[0]).then_some(hints[0])?,
             // The source names neither, so it is an enum, or a parameter that the instance's name shows.
             None => match names::demangle(owner) + &demangled {
-                name if name.contains('<') => Hint { int128: name.contains("__int128"), long: name.contains("long long") },
+                name if name.contains('<') => {
+                    Hint { int128: name.contains("__int128"), long: name.contains("long long") }
+                }
                 _ => return Some(false),
             },
         };

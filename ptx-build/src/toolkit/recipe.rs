@@ -82,25 +82,36 @@ impl Recipe {
                 warnings += &format!("{line}\n");
                 continue;
             };
-            match line.split_once('=').filter(|(name, _)| name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')) {
+            match line
+                .split_once('=')
+                .filter(|(name, _)| name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_'))
+            {
                 Some(assignment) => variables.push(assignment),
                 None => commands.push(line),
             }
         }
-        let variable = |name: &str| variables.iter().rfind(|(known, _)| *known == name).map(|(_, value)| *value);
+        let variable = |name: &str| {
+            variables.iter().rfind(|(known, _)| *known == name).map(|(_, value)| *value)
+        };
         let here = variable("_HERE_").ok_or("its dry run does not name its folder")?;
         let split = |command: &str| -> Vec<String> {
             let command = command.replace(&format!("{here}/.."), HERE);
-            let mut words: Vec<_> = words::split(&command).iter().map(|word| word.replace(HERE, &format!("{here}/.."))).collect();
+            let mut words: Vec<_> = words::split(&command)
+                .iter()
+                .map(|word| word.replace(HERE, &format!("{here}/..")))
+                .collect();
             if let (Some(program), Some(dir)) = (words.first_mut(), variable("CICC_PATH")) {
                 *program = program.replace("$CICC_PATH", dir).replace("%CICC_PATH%", dir);
             }
             words
         };
-        let commands: Vec<_> = commands.into_iter().map(split).filter(|words| !words.is_empty()).collect();
+        let commands: Vec<_> =
+            commands.into_iter().map(split).filter(|words| !words.is_empty()).collect();
 
         let mut env = host.env.clone();
-        env.extend(variable("NVVMIR_LIBRARY_DIR").map(|dir| ("NVVMIR_LIBRARY_DIR".into(), dir.into())));
+        env.extend(
+            variable("NVVMIR_LIBRARY_DIR").map(|dir| ("NVVMIR_LIBRARY_DIR".into(), dir.into())),
+        );
         for name in SEARCH_PATHS {
             let mut value = OsString::from(variable(name).unwrap_or_default());
             value.push(Env::unwatched(name).unwrap_or_default());
@@ -113,15 +124,24 @@ impl Recipe {
             };
             match commands.iter().filter(is_tool).collect::<Vec<_>>()[..] {
                 [words] => Step::new(words, &env),
-                _ => Err(format!("it does not plan one run of {tool}; drop the flags that choose targets or outputs")),
+                _ => Err(format!(
+                    "it does not plan one run of {tool}; drop the flags that choose targets or outputs"
+                )),
             }
         };
         let (mut preprocess, front) = (step("the preprocessor")?, step("cicc")?);
-        let includes_at = preprocess.args.iter().position(|word| word == INCLUDES).ok_or("it drops include folders")?;
+        let includes_at = preprocess
+            .args
+            .iter()
+            .position(|word| word == INCLUDES)
+            .ok_or("it drops include folders")?;
         preprocess.args.remove(includes_at);
         let has = |flag: &str| front.args.iter().any(|word| word.starts_with(flag));
         Ok(Self {
-            abi: Abi { microsoft: has("--microsoft_version"), unsigned_char: has("--unsigned_chars") },
+            abi: Abi {
+                microsoft: has("--microsoft_version"),
+                unsigned_char: has("--unsigned_chars"),
+            },
             preprocess,
             includes_at,
             front,
@@ -135,19 +155,32 @@ impl Recipe {
 
     /// Whether source lines are recorded in the code.
     pub(crate) fn records_lines(&self) -> bool {
-        self.front.args.iter().any(|word| matches!(word.as_str(), "-generate-line-info" | "-g" | "--debug_mode"))
+        self.front
+            .args
+            .iter()
+            .any(|word| matches!(word.as_str(), "-generate-line-info" | "-g" | "--debug_mode"))
     }
 }
 
 impl Step {
     fn new(words: &[String], env: &[(OsString, OsString)]) -> Result<Self, String> {
-        let path = env.iter().rfind(|(name, _)| name == "PATH").map(|(_, value)| value.clone()).unwrap_or_default();
-        let program = std::env::split_paths(&path).find_map(|dir| find_on_path(dir.join(&words[0]).as_ref()));
-        let program = program.ok_or_else(|| format!("it needs {}, which was not found", words[0]))?;
+        let path = env
+            .iter()
+            .rfind(|(name, _)| name == "PATH")
+            .map(|(_, value)| value.clone())
+            .unwrap_or_default();
+        let program =
+            std::env::split_paths(&path).find_map(|dir| find_on_path(dir.join(&words[0]).as_ref()));
+        let program =
+            program.ok_or_else(|| format!("it needs {}, which was not found", words[0]))?;
         let mut args: Vec<String> = Vec::new();
         for word in &words[1..] {
-            if word.contains(UNIT) {
-                args.pop_if(|option| matches!(option.as_str(), "-o" | ">") || option.ends_with("_name") || option.ends_with("_path"));
+            if word.contains(UNIT) || args.last().is_some_and(|option| option == "-o") {
+                args.pop_if(|option| {
+                    matches!(option.as_str(), "-o" | ">")
+                        || option.ends_with("_name")
+                        || option.ends_with("_path")
+                });
             } else if word != "--gen_module_id_file" {
                 args.push(word.clone());
             }
@@ -164,7 +197,10 @@ impl Step {
     /// The program, behind `wrapper` if there is one, with nvcc's variables and no arguments yet.
     pub(crate) fn program_in(&self, dir: &Path, wrapper: Option<&Path>) -> Command {
         let mut command = Command::new(wrapper.unwrap_or(&self.program));
-        command.args(wrapper.map(|_| &self.program)).current_dir(dir).envs(self.env.iter().cloned());
+        command
+            .args(wrapper.map(|_| &self.program))
+            .current_dir(dir)
+            .envs(self.env.iter().cloned());
         command
     }
 }

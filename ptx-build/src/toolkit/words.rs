@@ -37,7 +37,9 @@ pub(crate) fn as_argument(path: &Path) -> PathBuf {
 
 pub(super) fn without_verbatim_prefix(path: &Path) -> PathBuf {
     match path.to_str().and_then(|text| text.strip_prefix(r"\\?\")) {
-        Some(rest) => rest.strip_prefix(r"UNC\").map_or_else(|| rest.into(), |share| format!(r"\\{share}").into()),
+        Some(rest) => rest
+            .strip_prefix(r"UNC\")
+            .map_or_else(|| rest.into(), |share| format!(r"\\{share}").into()),
         None => path.into(),
     }
 }

@@ -3,7 +3,7 @@
 mod names;
 mod types;
 
-pub use names::capitals;
+pub use names::{camel, capitals};
 
 use crate::{Interface, Item, Problem, Scalar, Type, Value};
 use names::Scope;
@@ -29,8 +29,6 @@ pub struct Function {
     pub index: usize,
     /// The wrapper's name.
     pub name: String,
-    /// The handle's name.
-    pub handle: String,
     /// The parameters.
     pub params: Vec<Param>,
 }
@@ -81,8 +79,9 @@ pub fn infer(interface: &Interface) -> Bindings {
     };
     for (index, kernel) in interface.kernels.iter().enumerate() {
         if usable(&kernel.item, &kernel.params) {
-            let params = kernel.params.iter().map(|value| param(interface, &mut mirrors, value)).collect();
-            kernels.push(Function { index, name: String::new(), handle: String::new(), params });
+            let params =
+                kernel.params.iter().map(|value| param(interface, &mut mirrors, value)).collect();
+            kernels.push(Function { index, name: String::new(), params });
         }
     }
     for (index, variable) in interface.variables.iter().enumerate() {
@@ -92,7 +91,8 @@ pub fn infer(interface: &Interface) -> Bindings {
             variables.push(Static { index, name: String::new(), ty: mirrors.of(ty) });
         }
     }
-    let mut bindings = Bindings { types: mirrors.source, kernels, variables, refused, features: mirrors.features };
+    let mut bindings =
+        Bindings { types: mirrors.source, kernels, variables, refused, features: mirrors.features };
     assign_names(interface, &mut bindings, &mirrors.constructors);
     bindings
 }
@@ -126,17 +126,18 @@ fn assign_names(interface: &Interface, bindings: &mut Bindings, constructors: &[
         let kernel = &interface.kernels[function.index];
         let mut name = kernel.item.name.clone();
         if overloads[&name] > 1 {
-            name += &format!("({})", crate::join(kernel.params.iter().map(|param| &param.spelling)));
+            name +=
+                &format!("({})", crate::join(kernel.params.iter().map(|param| &param.spelling)));
         }
         let mut wanted = names::plain(&name, "kernel");
         if wanted == capitals(&wanted) {
             wanted.make_ascii_lowercase();
         }
-        // A hand-written declaration derives the handle's name from the wrapper's, so both must be free.
+        // The handle takes the same name in capitals.
         while !scope.is_free(&wanted) || !scope.is_free(&capitals(&wanted)) {
             wanted.push('_');
         }
-        function.handle = scope.claim(capitals(&wanted));
+        scope.claim(capitals(&wanted));
         function.name = scope.claim(wanted);
     }
     for variable in &mut bindings.variables {

@@ -55,7 +55,7 @@ pub(super) fn plain(name: &str, fallback: &str) -> String {
 }
 
 /// `Array<short, 3>` becomes `ArrayShort3`, and `block_q4` becomes `BlockQ4`.
-pub(super) fn camel(name: &str) -> String {
+pub fn camel(name: &str) -> String {
     let capitalise = |word: &str| word[..1].to_ascii_uppercase() + &word[1..];
     identifier(words(name).map(capitalise).collect(), "Type")
 }

@@ -111,8 +111,11 @@ impl<'a> Mirrors<'a> {
                 let (element, lanes) = vector_type(key)?;
                 let Type::Scalar(scalar) = fields.first()?.ty else { return None };
                 let narrow_long = matches!(element, "long" | "ulong") && scalar.size() == 4;
-                let element = if narrow_long { element.replace("long", "int") } else { element.into() };
-                (definition.align <= 16).then(|| names::camel(&format!("{}{lanes}", element.replace("longlong", "long"))))?
+                let element =
+                    if narrow_long { element.replace("long", "int") } else { element.into() };
+                (definition.align <= 16).then(|| {
+                    names::camel(&format!("{}{lanes}", element.replace("longlong", "long")))
+                })?
             }
             _ => return None,
         };
@@ -138,10 +141,13 @@ impl<'a> Mirrors<'a> {
                 self.constructors.push(path.clone());
                 Some((enum_source(&path, *repr, values), false))
             }
-            Body::Fields(fields) if depth < MAX_NESTING => self.record(&path, definition, fields, depth),
+            Body::Fields(fields) if depth < MAX_NESTING => {
+                self.record(&path, definition, fields, depth)
+            }
             _ => None,
         };
-        let (item, has_repr_align) = inside.unwrap_or_else(|| (opaque_source(&path, definition), true));
+        let (item, has_repr_align) =
+            inside.unwrap_or_else(|| (opaque_source(&path, definition), true));
         let _ = write!(
             self.source,
             "#[doc = {:?}]\n#[derive(Clone, Copy, Debug, PartialEq, {RUNTIME}::DeviceType)]\n{item}\n",
@@ -153,7 +159,13 @@ impl<'a> Mirrors<'a> {
     }
 
     /// Nothing if no Rust struct can have these fields at these offsets.
-    fn record(&mut self, path: &str, record: &Definition, fields: &'a [Field], depth: usize) -> Option<(String, bool)> {
+    fn record(
+        &mut self,
+        path: &str,
+        record: &Definition,
+        fields: &'a [Field],
+        depth: usize,
+    ) -> Option<(String, bool)> {
         let (mut scope, mut body) = (Scope::default(), String::new());
         let (mut end, mut widest, mut holds_repr_align) = (0u64, 1, false);
         for field in fields {
@@ -167,7 +179,11 @@ impl<'a> Mirrors<'a> {
             }
             let mirror = self.mirror(&field.ty, depth);
             let name = scope.claim(names::plain(&field.name, "unnamed"));
-            let _ = writeln!(body, "    /// At offset {}.\n    pub {name}: {},", field.offset, mirror.path);
+            let _ = writeln!(
+                body,
+                "    /// At offset {}.\n    pub {name}: {},",
+                field.offset, mirror.path
+            );
             end = field.offset.checked_add(size)?;
             widest = widest.max(align);
             holds_repr_align |= mirror.has_repr_align;
@@ -197,17 +213,25 @@ fn pad(body: &mut String, scope: &mut Scope, len: u64) {
 }
 
 fn opaque_source(path: &str, Definition { size, align, .. }: &Definition) -> String {
-    format!("#[repr(C, align({align}))]\npub struct {path} {{\n    /// Its bytes.\n    pub bytes: [u8; {size}],\n}}\n")
+    format!(
+        "#[repr(C, align({align}))]\npub struct {path} {{\n    /// Its bytes.\n    pub bytes: [u8; {size}],\n}}\n"
+    )
 }
 
 /// A newtype, because a kernel may store a value that is no enumerator.
 fn enum_source(path: &str, repr: Scalar, values: &[(String, i128)]) -> String {
-    let mut source = format!("#[derive(Eq, Hash)]\n#[repr(transparent)]\npub struct {path}(pub {});\n", repr.name());
+    let mut source = format!(
+        "#[derive(Eq, Hash)]\n#[repr(transparent)]\npub struct {path}(pub {});\n",
+        repr.name()
+    );
     let _ = writeln!(source, "\n#[allow(non_upper_case_globals)]\nimpl {path} {{");
     let mut scope = Scope::default();
     for (name, value) in values {
         let name = scope.claim(names::plain(name, "Value"));
-        let _ = writeln!(source, "    /// The value {value}.\n    pub const {name}: Self = Self({value});");
+        let _ = writeln!(
+            source,
+            "    /// The value {value}.\n    pub const {name}: Self = Self({value});"
+        );
     }
     source + "}\n"
 }

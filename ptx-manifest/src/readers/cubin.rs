@@ -28,7 +28,8 @@ pub fn read(bytes: &[u8]) -> Result<Contents, String> {
     }
     file.slice(file.number(32, 8)?, file.number(54, 2)? * file.number(56, 2)?)?;
     let sections = read_sections(file)?;
-    let by_name: HashMap<_, _> = sections.iter().map(|section| (section.name, section.data)).collect();
+    let by_name: HashMap<_, _> =
+        sections.iter().map(|section| (section.name, section.data)).collect();
     let target = Target::new(read_arch(file, by_name.get(".nv.compat").copied())?, Code::Machine);
     let mut contents = Contents { target, ptx_version: None, entries: vec![], globals: vec![] };
 
@@ -54,7 +55,9 @@ pub fn read(bytes: &[u8]) -> Result<Contents, String> {
 /// The bytes of each section that holds machine code, by the function's symbol.
 pub fn machine_code(bytes: &[u8]) -> Result<Vec<(&str, &[u8])>, String> {
     let sections = read_sections(Bytes(bytes))?.into_iter();
-    Ok(sections.filter_map(|section| Some((section.name.strip_prefix(".text.")?, section.data.0))).collect())
+    Ok(sections
+        .filter_map(|section| Some((section.name.strip_prefix(".text.")?, section.data.0)))
+        .collect())
 }
 
 fn read_sections(file: Bytes<'_>) -> Result<Vec<Section<'_>>, String> {
@@ -64,7 +67,8 @@ fn read_sections(file: Bytes<'_>) -> Result<Vec<Section<'_>>, String> {
     let read = |header: Bytes<'_>| {
         let (name, kind) = (string_at(names, header.number(0, 4)?)?, header.number(4, 4)?);
         // Zeroed memory takes no room in the file, and NVIDIA has section types of its own for it.
-        let zeroed = kind == 8 || [".nv.shared", ".nv.local", ".nv.merc"].iter().any(|p| name.starts_with(p));
+        let zeroed = kind == 8
+            || [".nv.shared", ".nv.local", ".nv.merc"].iter().any(|p| name.starts_with(p));
         let data = if zeroed || name == ".nv.global" { Bytes(&[]) } else { data(header)? };
         Ok(Section { name, kind, link: header.number(40, 4)?, data })
     };
@@ -72,7 +76,8 @@ fn read_sections(file: Bytes<'_>) -> Result<Vec<Section<'_>>, String> {
 }
 
 fn string_at(table: Bytes<'_>, at: u64) -> Result<&str, String> {
-    let text = table.0.get(at as usize..).and_then(|rest| std::ffi::CStr::from_bytes_until_nul(rest).ok());
+    let text =
+        table.0.get(at as usize..).and_then(|rest| std::ffi::CStr::from_bytes_until_nul(rest).ok());
     text.and_then(|text| text.to_str().ok()).ok_or_else(|| "a name in it is damaged".into())
 }
 

@@ -82,7 +82,8 @@ fn read_image<'a>(header: Bytes<'_>, payload: Bytes<'a>) -> Result<Option<Packed
 impl Fatbin<'_> {
     /// What the images are compiled for, in order and each once.
     pub fn targets(&self) -> Vec<Target> {
-        let targets: std::collections::BTreeSet<_> = self.images.iter().map(|image| image.target).collect();
+        let targets: std::collections::BTreeSet<_> =
+            self.images.iter().map(|image| image.target).collect();
         targets.into_iter().collect()
     }
 
@@ -113,7 +114,10 @@ impl Packed<'_> {
             return Ok(Some(self.stored.into()));
         }
         #[cfg(feature = "decompress")]
-        return self.decompress().map(|bytes| Some(bytes.into())).ok_or_else(|| "an image is damaged".into());
+        return self
+            .decompress()
+            .map(|bytes| Some(bytes.into()))
+            .ok_or_else(|| "an image is damaged".into());
         #[cfg(not(feature = "decompress"))]
         Ok(None)
     }

@@ -33,7 +33,12 @@ pub fn read(text: &[u8]) -> Result<Contents, String> {
     let version = version.ok_or("it has no `.version` directive")?;
     let arch = arch.ok_or("it has no `.target` directive")?;
     let arch = arch.parse().map_err(|error| format!("its `.target` is wrong: {error}"))?;
-    Ok(Contents { target: Target::new(arch, Code::Ptx), ptx_version: Some(version), entries, globals })
+    Ok(Contents {
+        target: Target::new(arch, Code::Ptx),
+        ptx_version: Some(version),
+        entries,
+        globals,
+    })
 }
 
 /// Returns nothing for a declaration without a body.
@@ -101,7 +106,9 @@ fn read_element(tokens: &mut Tokens<'_>) -> Option<Slot> {
                 "b8" | "u8" | "s8" => size = Some(1),
                 "b16" | "u16" | "s16" | "f16" | "bf16" => size = Some(2),
                 "b32" | "u32" | "s32" | "f32" | "f16x2" | "bf16x2" => size = Some(4),
-                "b64" | "u64" | "s64" | "f64" | "texref" | "samplerref" | "surfref" => size = Some(8),
+                "b64" | "u64" | "s64" | "f64" | "texref" | "samplerref" | "surfref" => {
+                    size = Some(8)
+                }
                 "b128" => size = Some(16),
                 _ => {}
             }

@@ -1,0 +1,114 @@
+//! Plain typed addresses.
+
+use super::{
+    AnyBits, DeviceType,
+    layout::{Kind, Layout},
+};
+use crate::gpu::cudarc::{CudaStream, DevicePtr, DeviceRepr, ValidAsZeroBits};
+use std::{ffi::c_void, fmt, hash::Hash, marker::PhantomData};
+
+/// The address of a `T` on a device: any C++ pointer, also inside a struct.
+///
+/// It neither keeps the memory alive nor orders its use across streams.
+#[repr(transparent)]
+pub struct DeviceAddr<T>(u64, PhantomData<fn() -> T>);
+
+impl<T> DeviceAddr<T> {
+    /// The null pointer.
+    pub const NULL: Self = Self::new(0);
+
+    /// This address, such as a `CUdeviceptr`.
+    pub const fn new(address: u64) -> Self {
+        Self(address, PhantomData)
+    }
+
+    /// The address of a buffer, after making `stream` wait for its last write.
+    pub fn of(buffer: &(impl DevicePtr<T> + ?Sized), stream: &CudaStream) -> Self {
+        Self::new(buffer.device_ptr(stream).0)
+    }
+
+    /// The address as a number.
+    pub const fn get(self) -> u64 {
+        self.0
+    }
+
+    /// The same address, for another type.
+    pub const fn cast<U>(self) -> DeviceAddr<U> {
+        DeviceAddr::new(self.0)
+    }
+
+    /// The address `count` elements further on.
+    #[must_use]
+    pub const fn wrapping_add(self, count: usize) -> Self {
+        Self::new(self.0.wrapping_add((count as u64).wrapping_mul(size_of::<T>() as u64)))
+    }
+}
+
+/// What a [`DeviceAddr`] can point to: a [`DeviceType`], or `c_void`. The trait is sealed.
+pub trait Pointee: Described + 'static {}
+
+pub trait Described {
+    const WHOLE: &'static Layout;
+    const SHALLOW: &'static Layout;
+}
+
+impl<T: DeviceType> Pointee for T {}
+
+impl<T: DeviceType> Described for T {
+    const WHOLE: &'static Layout = T::LAYOUT;
+    const SHALLOW: &'static Layout = T::OUTLINE;
+}
+
+impl Pointee for c_void {}
+
+impl Described for c_void {
+    const WHOLE: &'static Layout = &Layout::of::<()>("c_void", Kind::Void);
+    const SHALLOW: &'static Layout = Self::WHOLE;
+}
+
+// SAFETY: it is 64 bits, like a device pointer, and has no invalid values.
+unsafe impl<T: Pointee> DeviceType for DeviceAddr<T> {
+    const LAYOUT: &'static Layout = &Layout::of::<Self>("", Kind::Pointer(T::SHALLOW));
+    const OUTLINE: &'static Layout = Self::LAYOUT;
+    const POINTEE: Option<&'static Layout> = Some(T::WHOLE);
+}
+// SAFETY: as above.
+unsafe impl<T: Pointee> AnyBits for DeviceAddr<T> {}
+// SAFETY: as above.
+unsafe impl<T> DeviceRepr for DeviceAddr<T> {}
+// SAFETY: as above.
+unsafe impl<T> ValidAsZeroBits for DeviceAddr<T> {}
+
+impl<T> Clone for DeviceAddr<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for DeviceAddr<T> {}
+
+impl<T> Default for DeviceAddr<T> {
+    fn default() -> Self {
+        Self::NULL
+    }
+}
+
+impl<T> PartialEq for DeviceAddr<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T> Eq for DeviceAddr<T> {}
+
+impl<T> Hash for DeviceAddr<T> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl<T> fmt::Debug for DeviceAddr<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "DeviceAddr({:#x})", self.0)
+    }
+}

@@ -1,0 +1,2 @@
+__device__ int factor;
+__device__ int scaled(int value) { return value * factor; }

@@ -1,0 +1,98 @@
+//! GPU tests that need a process in which nothing else has loaded a kernel or holds the context.
+
+use ptx_runtime::{
+    Error, Launch,
+    cudarc::driver::sys::{self, CUgraphInstantiate_flags, CUstreamCaptureMode},
+    lend,
+};
+use ptx_tests::kernels::{LAUNCHES, features};
+use std::sync::{Barrier, Mutex};
+
+static ALONE: Mutex<()> = Mutex::new(());
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_graph_captures_a_kernels_first_launch() -> Result<(), Error> {
+    let _alone = ALONE.lock();
+    let stream = ptx_runtime::context(0)?.new_stream()?;
+    let mut count = stream.alloc_zeros::<u32>(1)?;
+    let begin = || stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL);
+    let end = || {
+        stream
+            .end_capture(CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH)
+    };
+    lend(&stream, &mut count, |mut count| {
+        begin()?;
+        unsafe { features::first_used_in_a_graph(&stream, Launch::new(1, 1), &mut count)? };
+        assert!(
+            unsafe { LAUNCHES.write(&stream, &0) }
+                .unwrap_err()
+                .to_string()
+                .contains("outside the capture")
+        );
+        let graph = end()?.unwrap();
+        (0..3).try_for_each(|_| graph.launch()).map_err(Error::from)
+    })??;
+    assert_eq!(stream.clone_dtoh(&count)?, [3]);
+
+    begin()?;
+    let not_lent =
+        unsafe { features::first_used_in_a_graph(&stream, Launch::new(1, 1), &mut count) };
+    let _ = (stream.context().check_err(), end());
+    assert!(not_lent.unwrap_err().to_string().contains("`lend` the buffers"));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn many_threads_race_to_the_first_launch() -> Result<(), Error> {
+    let _alone = ALONE.lock();
+    let (context, start) = (ptx_runtime::context(0)?, Barrier::new(32));
+    let mut counts = (0..32)
+        .map(|_| context.new_stream()?.alloc_zeros::<u32>(1))
+        .collect::<Result<Vec<_>, _>>()?;
+    std::thread::scope(|scope| {
+        for count in &mut counts {
+            scope.spawn(|| {
+                let stream = count.stream().clone();
+                start.wait();
+                unsafe {
+                    features::raced_for(&stream, Launch::new(1, 5).shared_memory(64 << 10), count)
+                        .unwrap()
+                };
+            });
+        }
+    });
+    for count in &counts {
+        assert_eq!(count.stream().clone_dtoh(count)?, [5]);
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn handles_outlive_a_context() -> Result<(), Error> {
+    let _alone = ALONE.lock();
+    let mut ids = Vec::new();
+    for _ in 0..2 {
+        let context = ptx_runtime::context(0)?;
+        assert!(std::sync::Arc::ptr_eq(&context, &ptx_runtime::context(0)?));
+        let (stream, mut id) = (context.default_stream(), 0);
+        unsafe { sys::cuCtxGetId(context.cu_ctx(), &mut id).result()? };
+        ids.push(id);
+        let mut out = stream.alloc_zeros(1)?;
+        unsafe {
+            assert_eq!(LAUNCHES.read(&stream)?, 0, "a new context has new variables");
+            LAUNCHES.write(&stream, &5)?;
+            features::sum_shared(
+                &stream,
+                Launch::new(1, 32).shared_memory(100 << 10),
+                25600,
+                &mut out,
+            )?;
+        }
+        assert_eq!(stream.clone_dtoh(&out)?, [25856]);
+    }
+    assert_ne!(ids[0], ids[1]);
+    Ok(())
+}
