@@ -1,6 +1,8 @@
 //! The builder that build scripts call.
 
-use crate::{Arch, Compression, Error, Options, Output, cargo::Script, config::Config, run};
+use crate::{
+    Arch, Compression, CpuOptions, Error, Options, Output, cargo::Script, config::Config, run,
+};
 use std::path::Path;
 
 /// A set of kernel sources and the options that they share.
@@ -9,7 +11,7 @@ use std::path::Path;
 /// Relative paths start at the package's folder.
 #[derive(Clone, Debug, Default)]
 pub struct Build {
-    config: Config,
+    pub(crate) config: Config,
 }
 
 impl Build {
@@ -133,6 +135,23 @@ impl Build {
     /// Sets the C++ compiler that nvcc preprocesses with.
     pub fn host_compiler(&mut self, program: impl AsRef<Path>) -> &mut Self {
         self.set(|config| config.host_compiler = Some(program.as_ref().into()))
+    }
+
+    /// Uses the bundle that `cargo ptx vendor` writes to this folder, so that no toolkit is needed.
+    ///
+    /// If it does not match the sources, settings and targets, they are compiled as usual.
+    pub fn prebuilt(&mut self, dir: impl AsRef<Path>) -> &mut Self {
+        self.set(|config| config.prebuilt = Some(dir.as_ref().into()))
+    }
+
+    /// Also compiles the `.cu` files for the CPU, for the `cpu` feature of `ptx-runtime`.
+    pub fn cpu(&mut self, on: bool) -> &mut Self {
+        self.set(|config| config.cpu = on)
+    }
+
+    /// Sets how code for the [CPU](Self::cpu) is compiled.
+    pub fn cpu_options(&mut self, options: CpuOptions) -> &mut Self {
+        self.set(|config| config.cpu_options = options)
     }
 
     /// Fails the build if a kernel spills registers to memory.

@@ -21,6 +21,7 @@ pub(crate) struct Script {
     pub(crate) root: PathBuf,
     pub(crate) out_dir: PathBuf,
     watched: Mutex<BTreeSet<PathBuf>>,
+    trusted: Mutex<Vec<PathBuf>>,
     instructions: Mutex<Vec<String>>,
 }
 
@@ -28,8 +29,15 @@ impl Script {
     pub(crate) fn new(out_dir: &Path) -> Result<Self> {
         let root =
             std::env::current_dir().map_err(Error::io("find", "the current folder".as_ref()))?;
-        let (watched, instructions) = Default::default();
-        Ok(Self { env: Env::default(), out_dir: root.join(out_dir), root, watched, instructions })
+        let (watched, trusted, instructions) = Default::default();
+        Ok(Self {
+            env: Env::default(),
+            out_dir: root.join(out_dir),
+            root,
+            watched,
+            trusted,
+            instructions,
+        })
     }
 
     /// Runs `work` and reports to Cargo. After a failure that ends the script, a report is only noise.
@@ -52,6 +60,16 @@ impl Script {
     /// The folder of everything that we write.
     pub(crate) fn dir(&self) -> PathBuf {
         self.out_dir.join("ptx")
+    }
+
+    /// The parent of the folders that tools run in.
+    pub(crate) fn scratch(&self) -> PathBuf {
+        self.dir().join("scratch")
+    }
+
+    /// Never watches anything in this folder.
+    pub(crate) fn trust(&self, dir: &Path) {
+        lock(&self.trusted).push(dir.into());
     }
 
     /// The path from the package's folder if it lies inside, so that no checkout shows in the output.
@@ -112,7 +130,11 @@ impl Script {
         };
         // A missing file reruns the script every time, which is right when nothing else can be watched.
         let always = format!("cargo::rerun-if-changed={}\n", "ptx-always-reruns");
-        for path in lock(&self.watched).iter().filter(|path| !self.is_generated(path)) {
+        let trusted = lock(&self.trusted);
+        let may_change = |path: &&PathBuf| {
+            !self.is_generated(path) && !trusted.iter().any(|dir| path.starts_with(dir))
+        };
+        for path in lock(&self.watched).iter().filter(may_change) {
             match path
                 .ancestors()
                 .find_map(|path| Some((path, as_line(path).filter(|_| path.exists())?)))

@@ -21,13 +21,10 @@ pub(crate) fn commands(
     arguments.extend(selection.read.first().map(|arch| format!("--cuda-gpu-arch={arch}")));
     arguments
         .extend(plan.config.search_flags(script).iter().map(|flag| flag.display().to_string()));
+    arguments.extend(plan.config.preprocessor_flags().cloned());
     let flags =
         plan.config.options.compiler_flags().into_iter().chain(plan.config.flags.iter().cloned());
-    arguments.extend(flags.filter(|flag| {
-        ["-I", "-D", "-U", "-std=", "--std="]
-            .iter()
-            .any(|known| flag.starts_with(known) && flag != known)
-    }));
+    arguments.extend(flags.filter(|flag| flag.trim_start_matches('-').starts_with("std=")));
     arguments.push(format!("-isystem{}", toolkit.root().join("include/cccl").display()));
     let entry = |file: &std::path::PathBuf| {
         let file = as_argument(file).display().to_string();

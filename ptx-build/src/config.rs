@@ -46,6 +46,9 @@ pub(crate) struct Config {
     pub(crate) lto: bool,
     pub(crate) toolkit_dir: Option<PathBuf>,
     pub(crate) host_compiler: Option<PathBuf>,
+    pub(crate) prebuilt: Option<PathBuf>,
+    pub(crate) cpu: bool,
+    pub(crate) cpu_options: crate::CpuOptions,
     pub(crate) deny_spills: bool,
     pub(crate) register_budget: Option<u32>,
     pub(crate) size_budget: Option<u64>,
@@ -79,7 +82,21 @@ impl Config {
             .collect()
     }
 
+    /// Those of the raw flags that any C++ preprocessor takes.
+    pub(crate) fn preprocessor_flags(&self) -> impl Iterator<Item = &String> {
+        let previous = [""].into_iter().chain(self.flags.iter().map(String::as_str));
+        let is_wanted = |(flag, previous): &(&String, &str)| {
+            ["-I", "-D", "-U"].iter().any(|known| flag.starts_with(known) || previous == known)
+        };
+        self.flags.iter().zip(previous).filter(is_wanted).map(|(flag, _)| flag)
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
+        if self.cpu && self.relocatable {
+            return Err(Error::input(
+                "`cpu` compiles each file alone, so it cannot be combined with `relocatable`",
+            ));
+        }
         self.options.validate().map_err(Error::input)?;
         if self.lto && !self.relocatable {
             return Err(Error::input(

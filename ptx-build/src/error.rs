@@ -25,6 +25,8 @@ pub enum ErrorKind {
     Compile,
     /// A kernel exceeds a budget.
     Budget,
+    /// A prebuilt bundle is corrupt, too new or, when it is checked, out of date.
+    Bundle,
     /// A file cannot be read or written.
     Io,
 }

@@ -10,21 +10,28 @@
 
 mod budgets;
 mod builder;
+mod bundle;
 mod cargo;
 mod clangd;
 mod compile;
 mod config;
+mod cpu;
 mod error;
 mod jobs;
 mod lexer;
+mod opencl;
 mod output;
 mod plan;
+mod prepare;
 mod run;
 mod signatures;
+#[doc(hidden)]
+pub mod tooling;
 mod toolkit;
 
 pub use builder::{Build, compile_all, try_compile_all};
 pub use config::Compression;
+pub use cpu::{CpuKernel, CpuObject, CpuOptions, Relocation};
 pub use error::{Error, ErrorKind};
 pub use output::{Module, Output};
 pub use ptx_manifest::{Arch, Code, ParseArchError, Suffix, Target};

@@ -1,17 +1,20 @@
 //! What a build leaves in `OUT_DIR`, and tells its script.
 
 use crate::{
+    CpuObject,
+    bundle::Record,
     cargo::{Script, lock},
     compile::Inputs,
     error::{self, Error, ErrorKind, Result},
     plan::ModulePlan,
+    tooling::RECORDS_FILE,
 };
 use ptx_manifest::{
     DIR_VARIABLE, Fatbin, Interface, Json, MANIFEST_FILE, Manifest, Target, readers,
 };
 use ptx_toolkit::{Env, Key};
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
 };
@@ -28,8 +31,9 @@ pub struct Output {
 /// One module of an [`Output`].
 #[derive(Clone, Debug)]
 pub struct Module {
-    pub(crate) entry: ptx_manifest::Module,
-    pub(crate) dir: PathBuf,
+    entry: ptx_manifest::Module,
+    dir: PathBuf,
+    cpu: Option<CpuObject>,
 }
 
 impl Output {
@@ -50,7 +54,12 @@ impl Module {
         self.entry.targets()
     }
 
-    /// The file that holds them, unless the module has no device code.
+    /// Its code for the CPU, if the build asked for that.
+    pub fn cpu(&self) -> Option<&CpuObject> {
+        self.cpu.as_ref()
+    }
+
+    /// The file that holds its images, unless the module has no device code.
     pub fn fatbin(&self) -> Option<PathBuf> {
         self.entry.fatbin.as_ref().map(|_| self.dir.join(self.entry.fatbin_file()))
     }
@@ -64,6 +73,17 @@ pub(crate) struct Built {
     /// The build's instances that it has.
     pub(crate) instances: BTreeSet<String>,
     pub(crate) inputs: Vec<Arc<Inputs>>,
+    pub(crate) cpu: Option<CpuObject>,
+}
+
+/// A module that is ready for the manifest.
+pub(crate) struct Finished<'a> {
+    pub(crate) plan: &'a ModulePlan<'a>,
+    pub(crate) built: Built,
+    /// Its entries for `compile_commands.json`.
+    pub(crate) commands: Vec<serde_json::Value>,
+    /// The bundle that it is to be written to, and its entry there.
+    pub(crate) record: Option<(PathBuf, Record)>,
 }
 
 impl Built {
@@ -129,6 +149,7 @@ struct Published {
     module: ptx_manifest::Module,
     source: PathBuf,
     commands: Vec<serde_json::Value>,
+    record: Option<(PathBuf, Record)>,
 }
 
 /// A script may run several builds, and all go into one manifest.
@@ -156,20 +177,21 @@ pub(crate) fn check_names<'a>(
     Ok(())
 }
 
-/// Adds modules to the manifest, each with its entries for `compile_commands.json`.
-pub(crate) fn publish(
+/// Adds modules to the manifest.
+pub(crate) fn publish<'a>(
     script: &Script,
-    modules: Vec<(&ModulePlan<'_>, Built, Vec<serde_json::Value>)>,
+    modules: impl Iterator<Item = Finished<'a>>,
 ) -> Result<Output> {
     let (mut published, dir) = (lock(&PUBLISHED), script.dir());
     let mut output = Output { modules: Vec::new() };
-    for (plan, Built { module, .. }, commands) in modules {
-        output.modules.push(Module { entry: module.clone(), dir: dir.clone() });
+    for Finished { plan, built: Built { module, cpu, .. }, commands, record } in modules {
+        output.modules.push(Module { entry: module.clone(), dir: dir.clone(), cpu });
         published.push(Published {
             dir: dir.clone(),
             module,
             source: plan.files[0].clone(),
             commands,
+            record,
         });
     }
     let ours = || published.iter().filter(|known| known.dir == dir);
@@ -185,6 +207,11 @@ pub(crate) fn publish(
     }
     let commands = serde_json::Value::from_iter(ours().flat_map(|known| known.commands.clone()));
     write_if_changed(&dir.join("compile_commands.json"), format!("{commands:#}\n").as_bytes())?;
+    let mut bundles = BTreeMap::<_, Vec<_>>::new();
+    for (bundle, record) in ours().filter_map(|known| known.record.as_ref()) {
+        bundles.entry(bundle.to_string_lossy()).or_default().push(record);
+    }
+    write_if_changed(&dir.join(RECORDS_FILE), &serde_json::to_vec(&bundles).unwrap_or_default())?;
     write_if_changed(&dir.join(MANIFEST_FILE), &manifest.to_json())?;
     script.instruct_path("rustc-env", &format!("{DIR_VARIABLE}="), &dir)?;
     Ok(output)

@@ -2,25 +2,20 @@
 
 use crate::{
     Arch, Output, budgets,
+    bundle::{Bundle, Record, Task},
     cargo::{Script, lock},
     clangd,
-    compile::{Context, ModuleJob, adopt_fatbin},
+    compile::{Context, ModuleJob},
     config::Config,
+    cpu,
     error::{Error, ErrorKind, Result},
     jobs::Queue,
-    output::{self, Built},
-    plan::{self, Kind, ModulePlan, Selection, Wishes},
-    toolkit::Toolkit,
+    output::{self, Finished},
+    plan::{self, Kind, Wishes},
+    prepare::{Prepared, is_check_only, load_tools, prepare},
 };
 use ptx_toolkit::Cache;
-use std::{collections::BTreeSet, sync::Mutex};
-
-/// One build's modules, and the tools for those that must be compiled.
-struct Planned<'a> {
-    config: &'a Config,
-    modules: Vec<(ModulePlan<'a>, Mutex<Option<Built>>)>,
-    tools: Option<(Toolkit<'a>, Selection)>,
-}
+use std::collections::BTreeSet;
 
 pub(crate) fn build(script: &Script, configs: &[&Config]) -> Result<Output> {
     let cache = Cache::from_env().map_err(Error::input)?;
@@ -29,96 +24,36 @@ pub(crate) fn build(script: &Script, configs: &[&Config]) -> Result<Output> {
     output::check_names(script, plans.iter().flatten())?;
     std::fs::create_dir_all(script.dir()).map_err(Error::io("create", &script.dir()))?;
     remove_leftovers(script);
+    if let Some(variable) = is_check_only(script)? {
+        script.warn(&format!(
+            "{variable} is set, so kernels are not compiled and every launch will fail"
+        ));
+    }
 
     let builds =
         configs.iter().zip(plans).map(|(config, plans)| prepare(script, &cache, config, plans));
     let builds = builds.collect::<Result<Vec<_>>>()?;
-    let compiled = compile(&Context::new(script, &cache)?, &builds);
+    let context = Context::new(script, &cache)?;
+    let compiled =
+        compile_for_gpus(&context, &builds).and_then(|()| compile_for_cpus(&context, &builds));
     cache.trim();
     compiled?;
 
-    let (mut modules, mut warned) = (Vec::new(), BTreeSet::new());
-    for Planned { config, modules: planned, tools } in &builds {
-        let mut missing = BTreeSet::from_iter(config.instances.iter().filter(|_| tools.is_some()));
-        for (plan, result) in planned {
-            let built = lock(result)
-                .take()
-                .ok_or_else(|| ErrorKind::Compile.with(format!("`{}` was not built", plan.name)))?;
-            budgets::enforce(script, config, &built)?;
-            missing.retain(|instance| !built.instances.contains(*instance));
-            // Modules that share a header share its warnings.
-            built
-                .warnings
-                .split("\n\n")
-                .filter(|warning| warned.insert(warning.to_string()))
-                .for_each(|warning| script.warn(warning));
-            modules.push((
-                plan,
-                built,
-                tools.as_ref().map_or(vec![], |tools| clangd::commands(script, plan, tools)),
-            ));
-        }
-        if let Some(instance) = missing.first() {
-            return Err(Error::input(format!(
-                "cannot instantiate `{instance}`: no source of this build has a `__global__` template of that name; check it and its namespace"
-            )));
-        }
-    }
-    output::publish(script, modules)
+    let mut warned = BTreeSet::new();
+    let finished = builds
+        .iter()
+        .map(|build| finish(script, build, &mut warned))
+        .collect::<Result<Vec<_>>>()?;
+    output::publish(script, finished.into_iter().flatten())
 }
 
 /// A run that was killed leaves its scratch folders behind.
 fn remove_leftovers(script: &Script) {
     static ONCE: std::sync::Once = std::sync::Once::new();
-    ONCE.call_once(|| _ = std::fs::remove_dir_all(script.dir().join("scratch")));
+    ONCE.call_once(|| _ = std::fs::remove_dir_all(script.scratch()));
 }
 
-/// Settles the modules that need no compiler, and finds the toolkit if others are left.
-fn prepare<'a>(
-    script: &'a Script,
-    cache: &'a Cache,
-    config: &'a Config,
-    plans: Vec<ModulePlan<'a>>,
-) -> Result<Planned<'a>> {
-    let wishes = Wishes::new(&script.env, config)?;
-    let mut modules = Vec::new();
-    for plan in plans {
-        let ready = match plan.kind {
-            Kind::Fatbin => Some(adopt_fatbin(script, &plan)?),
-            _ => None,
-        };
-        modules.push((plan, Mutex::new(ready)));
-    }
-    let needs_toolkit = modules.iter().any(|(_, result)| lock(result).is_none());
-    let tools = needs_toolkit.then(|| load_tools(script, cache, config, &wishes)).transpose()?;
-    Ok(Planned { config, modules, tools })
-}
-
-fn load_tools<'a>(
-    script: &'a Script,
-    cache: &'a Cache,
-    config: &'a Config,
-    wishes: &Wishes,
-) -> Result<(Toolkit<'a>, Selection)> {
-    let toolkit = Toolkit::load(script, cache, config)?;
-    let selection = wishes.select(&toolkit.archs, |arch| toolkit.has(arch))?;
-    let mut warnings = BTreeSet::new();
-    for &arch in &selection.read {
-        let recipe = toolkit.recipe(arch).map_err(|error| match error.kind() {
-            ErrorKind::Target => ErrorKind::Target.with(format!(
-                "{error}\nDrop {} from {}, override the list with PTX_ARCHS, or use another toolkit.",
-                arch.short_name(),
-                if selection.embedded.is_empty() { "`min_arch`" } else { wishes.origin }
-            )),
-            _ => error,
-        })?;
-        warnings.insert(recipe.warnings.clone());
-    }
-    warnings.iter().for_each(|warning| script.warn(warning));
-    Ok((toolkit, selection))
-}
-
-fn compile(context: &Context<'_>, builds: &[Planned<'_>]) -> Result<()> {
+fn compile_for_gpus(context: &Context<'_>, builds: &[Prepared<'_>]) -> Result<()> {
     let mut jobs = Vec::new();
     for (build, tools) in builds.iter().filter_map(|build| Some((build, build.tools.as_ref()?))) {
         for (plan, result) in build.modules.iter().filter(|(_, result)| lock(result).is_none()) {
@@ -130,12 +65,79 @@ fn compile(context: &Context<'_>, builds: &[Planned<'_>]) -> Result<()> {
     queue.run(&context.runner)
 }
 
+/// These come second because their entry points are written from the signatures.
+fn compile_for_cpus(context: &Context<'_>, builds: &[Prepared<'_>]) -> Result<()> {
+    let queue = Queue::default();
+    for (build, compiler) in builds.iter().filter_map(|build| Some((build, build.cpu.as_ref()?))) {
+        for (plan, result) in build.modules.iter().filter(|(plan, _)| plan.kind == Kind::Cuda) {
+            let weight = plan.files[0].metadata().map_or(0, |file| file.len());
+            queue.add(weight, format!("{} for the CPU", plan.name), move |_| {
+                lock(result)
+                    .as_mut()
+                    .map_or(Ok(()), |built| cpu::compile(context, compiler, plan, built))
+            });
+        }
+    }
+    queue.run(&context.runner)
+}
+
+/// Checks one build's modules against its settings, and passes on their warnings.
+fn finish<'a>(
+    script: &Script,
+    build: &'a Prepared<'a>,
+    warned: &mut BTreeSet<String>,
+) -> Result<Vec<Finished<'a>>> {
+    let (config, mut modules) = (build.config, Vec::new());
+    let bundle = config.prebuilt.as_ref().filter(|_| Task::current(&script.env) == Task::Write);
+    let mut missing = BTreeSet::from_iter(&config.instances);
+    for (plan, result) in &build.modules {
+        let built = lock(result)
+            .take()
+            .ok_or_else(|| ErrorKind::Compile.with(format!("`{}` was not built", plan.name)))?;
+        budgets::enforce(script, config, &built)?;
+        missing.retain(|instance| !built.module.check_only && !built.instances.contains(*instance));
+        // Modules that share a header share its warnings.
+        built
+            .warnings
+            .split("\n\n")
+            .filter(|warning| warned.insert(warning.to_string()))
+            .for_each(|warning| script.warn(warning));
+        let record = bundle.filter(|_| plan.kind.needs_toolkit()).map(|dir| {
+            Record::new(script, plan, &built).map(|record| (script.relative(dir), record))
+        });
+        let commands =
+            build.tools.as_ref().map_or(vec![], |tools| clangd::commands(script, plan, tools));
+        modules.push(Finished { plan, record: record.transpose()?, built, commands });
+    }
+    missing.first().map_or(Ok(modules), |instance| {
+        Err(Error::input(format!(
+            "cannot instantiate `{instance}`: no source of this build has a `__global__` template of that name; check it and its namespace"
+        )))
+    })
+}
+
 pub(crate) fn resolved_archs(script: &Script, config: &Config) -> Result<Vec<Arch>> {
     let wishes = Wishes::new(&script.env, config)?;
-    let selection = if wishes.needs_toolkit() {
-        load_tools(script, &Cache::from_env().map_err(Error::input)?, config, &wishes)?.1
-    } else {
-        wishes.select(&[], |_| true)?
-    };
-    Ok(selection.embedded_archs())
+    let as_written = || Ok(wishes.select(&[], |_| true)?.embedded_archs());
+    if !wishes.needs_toolkit() {
+        return as_written();
+    }
+    let bundle = config
+        .prebuilt
+        .as_ref()
+        .filter(|_| Task::current(&script.env) != Task::Write)
+        .map(|dir| Bundle::open(script, dir))
+        .transpose()?;
+    let records = bundle.iter().flat_map(Bundle::records);
+    let bundled = BTreeSet::from_iter(
+        records.flat_map(|record| record.module.targets()).map(|target| target.arch()),
+    );
+    let (cache, check_only) =
+        (Cache::from_env().map_err(Error::input)?, is_check_only(script)?.is_some());
+    match (!check_only).then(|| load_tools(script, &cache, config, &wishes)) {
+        Some(Ok((_, selection))) => Ok(selection.embedded_archs()),
+        Some(Err(error)) if bundled.is_empty() || error.kind() != ErrorKind::Toolkit => Err(error),
+        _ if bundled.is_empty() => as_written(),
+        _ => Ok(bundled.into_iter().collect()),
+    }
 }

@@ -49,6 +49,9 @@ pub struct Kernel {
     /// The only block size that it can be launched with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub required_block: Option<[u32; 3]>,
+    /// The most threads that its launch bounds allow in a block.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_threads: Option<u32>,
     /// What it uses on each architecture that has machine code.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub resources: Vec<Resources>,

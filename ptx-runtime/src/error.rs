@@ -122,6 +122,46 @@ pub enum Error {
         /// The ordinal of the stream's device.
         stream: usize,
     },
+    /// A kernel or variable was used on the CPU, but has no code for it.
+    #[non_exhaustive]
+    NoCpuCode {
+        /// The kernel or variable.
+        name: String,
+    },
+    /// On the CPU, an `assert` failed or a barrier can never be met.
+    #[non_exhaustive]
+    KernelFailed {
+        /// The kernel.
+        kernel: String,
+        /// The block's index.
+        block: [u32; 3],
+        /// The thread's index.
+        thread: [u32; 3],
+        /// What happened.
+        reason: String,
+    },
+    /// Code that was given at run time is truncated or damaged.
+    #[non_exhaustive]
+    InvalidImage {
+        /// What it was given as.
+        kind: &'static str,
+        /// What is wrong.
+        reason: String,
+    },
+    /// A kernel that was found or compiled at run time has other parameters than were declared.
+    #[non_exhaustive]
+    WrongSignature {
+        /// The kernel.
+        kernel: String,
+        /// The difference.
+        reason: String,
+    },
+    /// NVRTC or ptxas is missing or does not run.
+    #[non_exhaustive]
+    ToolNotFound {
+        /// What was tried.
+        reason: String,
+    },
     /// An earlier kernel faulted, after which CUDA stays unusable in this process.
     #[non_exhaustive]
     Fault {
@@ -225,7 +265,7 @@ impl fmt::Display for Error {
                 "`{name}` has no code, because its crate was built with PTX_CHECK_ONLY or DOCS_RS; build again without them"
             ),
             Self::NoSuchKernel { owner, asked, available } => {
-                write!(f, "`{owner}` has no kernel for `{asked}`; it has: {}", list_or_none(available))
+                write!(f, "`{owner}` has nothing for `{asked}`; it has: {}", list_or_none(available))
             }
             Self::LimitExceeded { kernel, limit, asked, allowed } => {
                 write!(f, "`{kernel}` was launched with {asked} {limit}, but at most {allowed} are allowed")
@@ -236,6 +276,15 @@ impl fmt::Display for Error {
                 "argument {argument} lives on GPU {buffer}, but the stream is on GPU {stream}; copy it over, \
                  or pass it through `Foreign` if peer access is on"
             ),
+            Self::NoCpuCode { name } => {
+                write!(f, "`{name}` has no code for the CPU; it must be in a `.cu` file of a `Build` with `.cpu(true)`, outside `#ifndef PTX_CPU`")
+            }
+            Self::KernelFailed { kernel, block, thread, reason } => write!(f, "`{kernel}` failed in block {block:?}, thread {thread:?}: {reason}"),
+            Self::InvalidImage { kind, reason } => write!(f, "the {kind} cannot be used: {reason}"),
+            Self::WrongSignature { kernel, reason } => write!(f, "`{kernel}` does not match its Rust signature: {reason}"),
+            Self::ToolNotFound { reason } => {
+                write!(f, "{reason}\nInstall the CUDA toolkit, point CUDA_HOME at one, or run `cargo ptx install --nvrtc`.")
+            }
             Self::Fault { description, .. } => write!(
                 f,
                 "an earlier kernel faulted with {description}, and CUDA stays unusable until the process restarts; \

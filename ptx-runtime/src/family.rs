@@ -1,6 +1,6 @@
 //! Groups of kernels, of which one is picked by a type or by a name.
 
-use crate::{Error, Kernel, kernel::Embedded};
+use crate::{Error, Kernel, origin::Embedded};
 use std::{
     any::{TypeId, type_name},
     fmt,

@@ -6,14 +6,10 @@ use crate::{
         self,
         cudarc::{CUfunction, CudaContext},
     },
-    module::Entry,
+    origin::{Embedded, Holder},
     signature::{Binder, Slots},
 };
 use std::{fmt, marker::PhantomData};
-
-/// A kernel's or variable's place among the embedded modules.
-#[derive(Clone, Copy)]
-pub struct Embedded(pub &'static Module, pub usize);
 
 /// A kernel, typed by its signature: the tuple of its declared parameter types.
 ///
@@ -23,8 +19,8 @@ pub struct Embedded(pub &'static Module, pub usize);
 /// const DOUBLE: Kernel<(f32, &[f32], &mut [f32], u32)> = SAXPY;
 /// unsafe { DOUBLE.launch(&stream, Launch::for_len(3), (2.0, &x, &mut y, 3))? };
 /// ```
-pub struct Kernel<S> {
-    place: Embedded,
+pub struct Kernel<S, H = Embedded> {
+    holder: H,
     signature: PhantomData<fn() -> S>,
 }
 
@@ -34,12 +30,27 @@ impl<S> Kernel<S> {
     /// `S` must be the signature of the kernel at `place`.
     #[doc(hidden)]
     pub const unsafe fn __new(place: Embedded) -> Self {
-        Self { place, signature: PhantomData }
+        Self { holder: place, signature: PhantomData }
     }
 
-    #[inline]
-    fn entry(&self) -> &'static Entry {
-        &self.place.0.kernels[self.place.1]
+    /// The module that holds it.
+    pub fn module(&self) -> &'static Module {
+        self.holder.0
+    }
+}
+
+impl<S, H: Holder> Kernel<S, H> {
+    /// # Safety
+    ///
+    /// `S` must have the sizes of the kernel's parameters.
+    #[cfg(feature = "dynamic")]
+    pub(crate) unsafe fn new(holder: H) -> Self {
+        Self { holder, signature: PhantomData }
+    }
+
+    fn load(&self, context: &CudaContext) -> Result<(&gpu::Loaded, *mut std::ffi::c_void), Error> {
+        let origin = self.holder.origin();
+        gpu::preload(origin.source(), origin.kernel(), context)
     }
 
     /// Launches the kernel with a tuple of arguments, and loads it first if need be.
@@ -68,28 +79,23 @@ impl<S> Kernel<S> {
         S::point(&bound, &mut slots);
         // SAFETY: the slots point into `bound`, which matches the kernel's parameters by `__new`'s
         // contract. The caller vouches for the rest.
-        unsafe { queue.submit(self.module(), self.entry(), &launch.into(), &mut slots) }
+        unsafe { queue.submit(self.holder.origin(), &launch.into(), &mut slots) }
     }
 
     /// The C++ name.
     pub fn name(&self) -> &str {
-        &self.entry().name
+        &self.holder.origin().kernel().name
     }
 
-    /// The module that holds it.
-    pub fn module(&self) -> &'static Module {
-        self.place.0
-    }
-
-    /// The embedded images that have it.
+    /// The images that have it.
     pub fn targets(&self) -> Vec<Target> {
-        self.module().targets_with(self.entry())
+        self.holder.origin().source().targets_with(self.holder.origin().kernel())
     }
 
     /// The image that this context's card gets, which tells machine code from PTX. Nothing is loaded.
     pub fn target_on(&self, context: &CudaContext) -> Result<Option<Target>, Error> {
         let best =
-            Target::best_for(self.module().targets().iter().copied(), Device::of(context)?.arch());
+            Target::best_for(self.holder.origin().source().targets(), Device::of(context)?.arch());
         Ok(best.filter(|best| self.targets().contains(best)))
     }
 
@@ -105,7 +111,7 @@ impl<S> Kernel<S> {
 
     /// Its registers, memory and limits on this context's card.
     pub fn attributes(&self, context: &CudaContext) -> Result<Attributes, Error> {
-        gpu::preload(self.module(), self.entry(), context).map(|(loaded, _)| loaded.attributes)
+        self.load(context).map(|(loaded, _)| loaded.attributes)
     }
 
     /// How many blocks of this size fit on one multiprocessor at once.
@@ -115,25 +121,25 @@ impl<S> Kernel<S> {
         threads_per_block: u32,
         shared_memory: usize,
     ) -> Result<u32, Error> {
-        let (loaded, function) = gpu::preload(self.module(), self.entry(), context)?;
+        let (loaded, function) = self.load(context)?;
         loaded.occupancy(self.name(), function, threads_per_block, shared_memory)
     }
 
     /// The driver's handle for it, which is valid for as long as this context is.
     pub fn cu_function(&self, context: &CudaContext) -> Result<CUfunction, Error> {
-        gpu::preload(self.module(), self.entry(), context).map(|(_, function)| function.cast())
+        self.load(context).map(|(_, function)| function.cast())
     }
 }
 
-impl<S> Clone for Kernel<S> {
+impl<S, H: Clone> Clone for Kernel<S, H> {
     fn clone(&self) -> Self {
-        *self
+        Self { holder: self.holder.clone(), signature: PhantomData }
     }
 }
 
 impl<S> Copy for Kernel<S> {}
 
-impl<S> fmt::Debug for Kernel<S> {
+impl<S, H: Holder> fmt::Debug for Kernel<S, H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Kernel").field(&self.name()).finish()
     }

@@ -22,6 +22,9 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `half`, `float8` | the types of those crates as kernel arguments |
+//! | `cpu` | `Cpu`, a queue that runs kernels on host slices |
+//! | `dynamic` | `dynamic`: modules that arrive at run time |
+//! | `rtc` | `rtc`: ptxas and NVRTC at run time; `include_dir` adds embedded source trees |
 //! | `tracing` | an event for each module and kernel that is loaded |
 //! | `cuda-12000` … | cudarc's API level; a program may name one, a library must not |
 
@@ -29,6 +32,10 @@
 extern crate self as ptx_runtime;
 
 mod buffers;
+#[cfg(feature = "cpu")]
+mod cpu;
+#[cfg(feature = "dynamic")]
+pub mod dynamic;
 mod error;
 mod family;
 mod geometry;
@@ -36,12 +43,17 @@ mod gpu;
 mod kernel;
 mod launch;
 mod module;
+mod origin;
 mod queue;
+#[cfg(feature = "rtc")]
+pub mod rtc;
 mod signature;
 mod types;
 mod variable;
 
 pub use buffers::{Aliased, Foreign, Lend, Lent, LentMut, lend};
+#[cfg(feature = "cpu")]
+pub use cpu::Cpu;
 pub use cudarc;
 pub use error::{Error, Limit};
 pub use family::{Family, Has, KernelSet, SignatureFor};
@@ -53,6 +65,7 @@ pub use half;
 pub use kernel::Kernel;
 pub use launch::{Dim, Launch};
 pub use module::Module;
+pub use origin::{Embedded, Holder};
 pub use ptx_macros::{DeviceType, embed, kernel, modules};
 pub use ptx_manifest::{Arch, Code, ParseArchError, Suffix, Target, Version};
 pub use queue::Queue;
@@ -63,10 +76,11 @@ pub use variable::Variable;
 /// What generated code uses. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(feature = "cpu")]
+    pub use crate::cpu::CpuTable;
     pub use crate::{
         family::Members,
         gpu::cudarc::{DeviceRepr, ValidAsZeroBits},
-        kernel::Embedded,
         module::{Aligned, Entry, Fatbin},
         types::{
             assert_any_bits,

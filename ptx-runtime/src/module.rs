@@ -2,7 +2,8 @@
 
 use crate::{
     Arch, Error, Target, Version,
-    gpu::{self, Library, Loaded, PerDevice, cudarc::CudaContext},
+    gpu::{self, Library, Loadable, Loaded, PerDevice, cudarc::CudaContext},
+    origin::Source,
 };
 use std::{borrow::Cow, ffi::CStr, fmt, sync::OnceLock};
 
@@ -29,8 +30,11 @@ pub struct Entry {
     pub(crate) symbol: Cow<'static, CStr>,
     pub(crate) name: Cow<'static, str>,
     /// The architectures that have it, whether or not their code is embedded.
-    pub(crate) archs: &'static [Arch],
+    pub(crate) archs: Cow<'static, [Arch]>,
     pub(crate) required_block: Option<[u32; 3]>,
+    /// What `__launch_bounds__` allows. On a GPU the driver tells.
+    #[cfg_attr(not(feature = "cpu"), allow(dead_code))]
+    pub(crate) max_threads: u32,
     pub(crate) loaded: PerDevice<Loaded>,
 }
 
@@ -41,12 +45,34 @@ impl Entry {
         name: &'static str,
         archs: &'static [Arch],
         required_block: Option<[u32; 3]>,
+        max_threads: u32,
     ) -> Self {
         Self {
             symbol: Cow::Borrowed(symbol),
             name: Cow::Borrowed(name),
-            archs,
+            archs: Cow::Borrowed(archs),
             required_block,
+            max_threads,
+            loaded: PerDevice::new(),
+        }
+    }
+
+    /// `symbol` comes from an image, so it has no NUL.
+    #[cfg(feature = "dynamic")]
+    pub(crate) fn owned(
+        symbol: &str,
+        name: &str,
+        archs: Vec<Arch>,
+        required_block: Option<[u32; 3]>,
+    ) -> Self {
+        let (symbol, name) =
+            (std::ffi::CString::new(symbol).unwrap_or_default().into(), name.to_owned().into());
+        Self {
+            symbol,
+            name,
+            archs: archs.into(),
+            required_block,
+            max_threads: 1024,
             loaded: PerDevice::new(),
         }
     }
@@ -57,12 +83,14 @@ impl Entry {
 /// It is loaded when one of its kernels or variables is first used.
 pub struct Module {
     name: &'static str,
-    pub(crate) fatbin: Option<Fatbin>,
+    fatbin: Option<Fatbin>,
     pub(crate) check_only: bool,
     pub(crate) kernels: &'static [Entry],
     pub(crate) variables: &'static [Entry],
     opencl: Option<&'static str>,
-    pub(crate) library: OnceLock<Library>,
+    #[cfg(feature = "cpu")]
+    pub(crate) cpu: Option<&'static crate::cpu::CpuTable>,
+    library: OnceLock<Library>,
 }
 
 impl Module {
@@ -77,7 +105,27 @@ impl Module {
         [kernels, variables]: [&'static [Entry]; 2],
         opencl: Option<&'static str>,
     ) -> Self {
-        Self { name, fatbin, check_only, kernels, variables, opencl, library: OnceLock::new() }
+        Self {
+            name,
+            fatbin,
+            check_only,
+            kernels,
+            variables,
+            opencl,
+            #[cfg(feature = "cpu")]
+            cpu: None,
+            library: OnceLock::new(),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The table must be the one that was compiled for this module's entries.
+    #[doc(hidden)]
+    #[cfg(feature = "cpu")]
+    pub const unsafe fn __with_cpu(mut self, table: &'static crate::cpu::CpuTable) -> Self {
+        self.cpu = Some(table);
+        self
     }
 
     /// A module that stands in for one kernel or variable which this build does not have.
@@ -119,21 +167,37 @@ impl Module {
         // A module that is only for other cards has nothing to load; one that lacks an image is an error.
         let is_wanted = |entry: &&Entry| match best {
             Some(best) => entry.archs.contains(&best.arch()),
-            None => self.check_only || device.supports_any(entry.archs),
+            None => self.check_only || device.supports_any(&entry.archs),
         };
         self.kernels
             .iter()
             .filter(is_wanted)
             .try_for_each(|entry| gpu::preload(self, entry, context).map(drop))
     }
+}
 
-    /// The images that have this entry.
-    pub(crate) fn targets_with(&self, entry: &Entry) -> Vec<Target> {
-        self.targets()
-            .iter()
-            .copied()
-            .filter(|target| entry.archs.contains(&target.arch()))
-            .collect()
+impl Source for Module {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn targets(&self) -> Vec<Target> {
+        Self::targets(self).to_vec()
+    }
+
+    fn loadable(&self, _: Arch) -> Option<Loadable<'_>> {
+        let &Fatbin { identity, bytes, min_driver, ptx_version, .. } = self.fatbin.as_ref()?;
+        Some(Loadable {
+            bytes: &bytes.0,
+            library: &self.library,
+            identity: Some([identity, self.name]),
+            min_driver,
+            ptx_version,
+        })
+    }
+
+    fn is_check_only(&self) -> bool {
+        self.check_only
     }
 }
 

@@ -1,6 +1,10 @@
 //! Where kernels run.
 
-use crate::{Error, Launch, Module, kernel::Embedded, module::Entry, signature::Slots};
+use crate::{
+    Error, Launch,
+    origin::{Embedded, Origin},
+    signature::Slots,
+};
 
 /// Somewhere to run kernels: one of cudarc's streams or its `Arc`, or `Cpu` with the `cpu` feature.
 ///
@@ -36,8 +40,7 @@ pub trait Backend {
     /// As for [`Kernel::launch`](crate::Kernel::launch); the slots must match the entry's parameters.
     unsafe fn submit(
         &self,
-        module: &Module,
-        entry: &Entry,
+        origin: Origin<'_>,
         launch: &Launch,
         slots: &mut Slots,
     ) -> Result<(), Error>;

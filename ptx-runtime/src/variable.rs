@@ -1,6 +1,6 @@
 //! The handle of a `__constant__` or `__device__` variable.
 
-use crate::{AnyBits, DeviceAddr, DeviceType, Error, Queue, kernel::Embedded, module::Entry};
+use crate::{AnyBits, DeviceAddr, DeviceType, Error, Queue, module::Entry, origin::Embedded};
 use std::{fmt, marker::PhantomData, mem::MaybeUninit};
 
 /// A `__constant__` or `__device__` variable. Each device has its own copy.

@@ -92,8 +92,10 @@ impl<'a> ModuleJob<'a> {
                 scans.push(scan);
                 continue;
             }
-            let key =
-                Key::for_purpose("front").add(self.recipe(arch)?.front.key()).add(scan.text_key);
+            let key = Key::for_purpose("front")
+                .add(super::revision())
+                .add(self.recipe(arch)?.front.key())
+                .add(scan.text_key);
             let key = key
                 .add(self.module_id(file))
                 .add([self.plan.config.lto.into(), scan.facts.mentions_int128.into()])
@@ -127,9 +129,9 @@ impl<'a> ModuleJob<'a> {
 
     fn compile(&self, file: &Path, arch: Arch, scan: &Scan) -> Result<Parts<4>> {
         let again = if scan.dir.is_none() { Some(self.preprocess(file, arch)?) } else { None };
-        let fresh = again.as_ref().unwrap_or(scan);
-        let Some(dir) =
-            fresh.dir.as_ref().filter(|_| fresh.text_key == scan.text_key).map(|dir| dir.path())
+        let unchanged =
+            again.as_ref().filter(|(_, _, [text_key, ..])| *text_key == scan.text_key.as_ref());
+        let Some(dir) = scan.dir.as_ref().or(unchanged.map(|(dir, ..)| dir)).map(|dir| dir.path())
         else {
             return Err(ErrorKind::Input.with(format!(
                 "{} or a header changed while it was compiled; build again",

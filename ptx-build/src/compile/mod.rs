@@ -11,9 +11,11 @@ mod ready;
 mod resources;
 mod scan;
 mod text;
+mod tracked;
 
-pub(crate) use inputs::Inputs;
+pub(crate) use inputs::{Inputs, path_from_bytes};
 pub(crate) use ready::adopt_fatbin;
+pub(crate) use text::lines;
 
 use crate::{
     cargo::{Script, lock},
@@ -32,6 +34,21 @@ use std::{
     sync::{Arc, Mutex},
     time::Instant,
 };
+
+/// Covers the code whose results are cached, so that a change to it needs no new version number.
+fn revision() -> Key {
+    macro_rules! hash {
+        ($($file:literal)*) => { Key::of(concat!($(include_str!(concat!("../", $file, ".rs"))),*)) };
+    }
+    static REVISION: std::sync::LazyLock<Key> = std::sync::LazyLock::new(|| {
+        hash!(
+            "lexer" "compile/describe" "compile/line_map" "compile/resources" "compile/text"
+            "signatures/builtin" "signatures/declarations" "signatures/declarator" "signatures/enums" "signatures/merge"
+            "signatures/mod" "signatures/names" "signatures/records" "signatures/stub" "signatures/templates" "signatures/wide"
+        )
+    });
+    *REVISION
+}
 
 /// What all the jobs of one run share.
 pub(crate) struct Context<'a> {
@@ -63,7 +80,7 @@ impl<'a> Context<'a> {
 
     /// Tools run in a folder of their own, on files with plain names.
     pub(crate) fn new_dir(&self) -> Result<TempDir> {
-        let parent = self.script.dir().join("scratch");
+        let parent = self.script.scratch();
         TempDir::new_in(&parent).map_err(Error::io("create a folder in", &parent))
     }
 }

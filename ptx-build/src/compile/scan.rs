@@ -2,26 +2,22 @@
 
 use super::{
     ModuleJob,
-    inputs::{CLOCK_LAG, Inputs},
+    inputs::Inputs,
     line_map::LineMap,
     text::{Facts, Setting, reduce},
+    tracked::VARIABLES,
 };
 use crate::{
-    cargo::lock,
-    error::{self, Result},
+    error::{self, ErrorKind, Result},
     toolkit::{Recipe, as_argument},
 };
 use ptx_manifest::{Arch, join};
-use ptx_toolkit::{Key, TempDir};
+use ptx_toolkit::{Key, Parts, TempDir};
 use std::{
     ffi::OsString,
     path::{Path, PathBuf},
     sync::Arc,
-    time::SystemTime,
 };
-
-/// The variables that the host compiler reads when it preprocesses.
-const VARIABLES: [&str; 5] = ["CPATH", "CPLUS_INCLUDE_PATH", "INCLUDE", "CL", "SOURCE_DATE_EPOCH"];
 
 /// The name of the reduced text in its folder.
 pub(super) const TEXT_FILE: &str = "unit.ii";
@@ -38,78 +34,39 @@ pub(super) struct Scan {
 
 impl ModuleJob<'_> {
     pub(super) fn scan(&self, file: &Path, arch: Arch) -> Result<Scan> {
-        let recipe = self.recipe(arch)?;
-        let key = self.scan_key(file, &recipe)?;
-        if let Some(scan) = self.recall(key) {
-            return Ok(scan);
-        }
-        // Files that were written just before the build must be seen to be older than this run.
-        std::thread::sleep((2 * CLOCK_LAG).saturating_sub(self.context.started.elapsed()));
-        let started = SystemTime::now();
-        let scan = self.preprocess(file, arch)?;
-        let fingerprint = scan.inputs.fingerprint(&self.context.digests, started);
-        // The source may have changed between its key and the run, or a file during the run.
-        if let Some(fingerprint) =
-            fingerprint.filter(|_| self.scan_key(file, &recipe).is_ok_and(|now| now == key))
-        {
-            let facts = serde_json::to_vec(&scan.facts).unwrap_or_default();
-            let (names, runs) = (scan.lines.names.clone(), scan.lines.runs.clone());
-            let [fingerprint, text_key] =
-                [fingerprint, scan.text_key].map(|key| key.as_ref().to_vec());
-            self.context.cache.put(
-                key,
-                &[
-                    scan.inputs.encode(),
-                    fingerprint,
-                    text_key,
-                    facts,
-                    names,
-                    runs,
-                    scan.log.clone().into(),
-                ],
-            );
-        }
-        Ok(scan)
-    }
-
-    fn scan_key(&self, file: &Path, recipe: &Recipe) -> Result<Key> {
-        let script = self.context.script;
+        let (recipe, mut dir) = (self.recipe(arch)?, None);
         let key = Key::for_purpose("scan")
             .add(recipe.preprocess.key())
-            .add_all(self.preprocessor_args(file, recipe));
-        let key = key.add_all(VARIABLES.map(|name| script.env.get(name).unwrap_or_default()));
+            .add_all(self.preprocessor_args(file, &recipe));
         let key = key
             .add_all(&self.plan.config.instances)
-            .add_all(recipe.records_lines().then_some(&script.root));
-        Ok(key.add(error::read(file)?).finish())
-    }
-
-    fn recall(&self, key: Key) -> Option<Scan> {
-        let [encoded, fingerprint, text_key, facts, names, runs, log] =
-            self.context.cache.get(key)?;
-        // A file's targets mostly share their inputs, which are then compared once.
-        let claim = Key::for_purpose("claim").add(&encoded).add(&fingerprint).finish();
-        let verified = lock(&self.context.verified).get(&claim).cloned();
-        let inputs = verified.or_else(|| {
-            let inputs = Arc::new(Inputs::decode(&encoded));
-            (inputs.fingerprint(&self.context.digests, SystemTime::now())?.as_ref() == fingerprint)
-                .then_some(())?;
-            lock(&self.context.verified).insert(claim, inputs.clone());
-            self.watch(&inputs);
-            Some(inputs)
+            .add_all(recipe.records_lines().then_some(&self.context.script.root));
+        let (inputs, [text_key, facts, names, runs, log]) =
+            self.context.tracked(key, file, || {
+                let (fresh, inputs, parts) = self.preprocess(file, arch)?;
+                dir = Some(fresh);
+                Ok((inputs, parts))
+            })?;
+        let read = Key::from_bytes(&text_key).zip(serde_json::from_slice(&facts).ok());
+        let (text_key, facts) = read.ok_or_else(|| {
+            ErrorKind::Io.with("a cache entry is damaged; run `cargo ptx cache clean`")
         })?;
-        let (text_key, facts) = (Key::from_bytes(&text_key)?, serde_json::from_slice(&facts).ok()?);
-        Some(Scan {
+        Ok(Scan {
             text_key,
             facts,
             lines: LineMap::stored(names, runs),
-            log: String::from_utf8(log).ok()?,
+            log: String::from_utf8_lossy(&log).into(),
             inputs,
-            dir: None,
+            dir,
         })
     }
 
-    pub(super) fn preprocess(&self, file: &Path, arch: Arch) -> Result<Scan> {
+    /// The folder with the text, the files read, and the fields of a [`Scan`] as the cache holds them.
+    pub(super) fn preprocess(
+        &self,
+        file: &Path,
+        arch: Arch,
+    ) -> Result<(TempDir, Inputs, Parts<5>)> {
         let (script, recipe, dir) =
             (self.context.script, self.recipe(arch)?, self.context.new_dir()?);
         let (args, path) = (self.preprocessor_args(file, &recipe), dir.path().join(TEXT_FILE));
@@ -125,28 +82,20 @@ impl ModuleJob<'_> {
         };
         let reduced = reduce(&error::read(&path)?, &setting);
         error::write(&path, &reduced.text)?;
-        let inputs = Arc::new(Inputs::new(reduced.files, &self.search_dirs(&args, &recipe)));
-        self.watch(&inputs);
+        let inputs = Inputs::new(reduced.files, &self.search_dirs(&args, &recipe));
         // cl.exe prints the source's name.
         let log = if recipe.abi.microsoft {
             log.lines().skip(1).collect::<Vec<_>>().join("\n")
         } else {
             log
         };
-        Ok(Scan {
-            text_key: Key::of(&reduced.text),
-            facts: reduced.facts,
-            lines: reduced.lines,
-            log,
+        let (text_key, facts) =
+            (Key::of(&reduced.text), serde_json::to_vec(&reduced.facts).unwrap_or_default());
+        Ok((
+            dir,
             inputs,
-            dir: Some(dir),
-        })
-    }
-
-    fn watch(&self, inputs: &Inputs) {
-        for path in inputs.own.iter().chain(&inputs.dirs).chain(&inputs.foreign) {
-            self.toolkit.watch(path);
-        }
+            [text_key.as_ref().into(), facts, reduced.lines.names, reduced.lines.runs, log.into()],
+        ))
     }
 
     fn preprocessor_args(&self, file: &Path, recipe: &Recipe) -> Vec<OsString> {

@@ -21,6 +21,12 @@ pub(crate) enum Kind {
     OpenCl,
 }
 
+impl Kind {
+    pub(crate) fn needs_toolkit(self) -> bool {
+        !matches!(self, Self::Fatbin | Self::OpenCl)
+    }
+}
+
 const EXTENSIONS: &str = "`.cu`, `.ptx`, `.cubin`, `.fatbin` or `.cl`";
 
 fn kind_of(path: &Path) -> Option<Kind> {

@@ -9,6 +9,9 @@ use ptx_manifest::{Arch, Code, Suffix, Target};
 use ptx_toolkit::{Env, Machine};
 use std::collections::BTreeSet;
 
+const FROM_SCRIPT: &str = "`archs`";
+const BY_DEFAULT: &str = "the default list";
+
 /// The lists of targets that apply to one build, before any tool is asked.
 #[derive(Debug)]
 pub(crate) struct Wishes {
@@ -34,11 +37,11 @@ pub(crate) struct Selection {
 impl Wishes {
     pub(crate) fn new(env: &Env, config: &Config) -> Result<Self> {
         let from_env = |name| env.text(name).map(|list| (list, name));
-        let authors = config.archs.as_ref().map(|archs| (archs.join(","), "`archs`"));
+        let authors = config.archs.as_ref().map(|archs| (archs.join(","), FROM_SCRIPT));
         let (list, origin) = authors
             .or_else(|| from_env("CUDAARCHS"))
             .or_else(|| from_env("CUDA_COMPUTE_CAP"))
-            .unwrap_or(("all-major".into(), "the default list"));
+            .unwrap_or(("all-major".into(), BY_DEFAULT));
         let also = config.also_archs.iter().map(|arch| parse_list(arch, "`also_arch`"));
         let min = config.min_arch.as_ref().map(|arch| arch.parse()).transpose();
         let mut wishes = Self {
@@ -62,6 +65,32 @@ impl Wishes {
     /// Whether [`select`](Self::select) looks at the toolkit's list.
     pub(crate) fn needs_toolkit(&self) -> bool {
         self.chosen.contains(&Wish::AllMajor) || !self.also.is_empty()
+    }
+
+    /// What a variable asks for that a bundle with these targets lacks. The author's own list made the bundle.
+    pub(crate) fn not_served_by(
+        &self,
+        bundled: &[Target],
+        made_with_default: bool,
+    ) -> Result<Vec<String>> {
+        if [FROM_SCRIPT, BY_DEFAULT].contains(&self.origin) {
+            return Ok(Vec::new());
+        }
+        let asked = Self {
+            fallback: false,
+            also: Vec::new(),
+            overridden: Vec::new(),
+            chosen: self.chosen.clone(),
+            ..*self
+        };
+        let lacking = asked
+            .select(&[], |_| true)?
+            .embedded
+            .into_iter()
+            .filter(|target| !bundled.contains(target));
+        let all_major = (self.chosen.contains(&Wish::AllMajor) && !made_with_default)
+            .then(|| "all-major".into());
+        Ok(lacking.map(|target| target.to_string()).chain(all_major).collect())
     }
 
     /// `supported` lists the toolkit's plain targets, and `has` tells whether it has any one target.

@@ -17,7 +17,7 @@ mod wide;
 
 pub(crate) use builtin::Abi;
 pub(crate) use merge::merge;
-pub(crate) use names::{INSTANCE_MARK, demangle};
+pub(crate) use names::{INSTANCE_MARK, demangle, source_address};
 pub(crate) use templates::find_templates;
 
 use declarations::{Declared, Unit};
@@ -107,6 +107,7 @@ fn untyped_kernel(entry: &Entry, file: Option<&str>) -> Kernel {
         item: item(&entry.symbol, location),
         params: entry.params.iter().copied().map(untyped_value).collect(),
         required_block: entry.required_block,
+        max_threads: entry.max_threads,
         ..Kernel::default()
     }
 }

@@ -7,14 +7,28 @@ pub(crate) const INSTANCE_MARK: &str = "__ptx_instance_";
 
 /// The qualified C++ name, without parameters and without scopes that source cannot name.
 pub(crate) fn demangle(symbol: &str) -> String {
+    demangle_with(symbol, DemangleOptions::new().no_params().hide_expression_literal_types())
+}
+
+/// A C++ expression for a kernel's address.
+pub(crate) fn source_address(symbol: &str, is_overloaded: bool) -> String {
+    let name = demangle_with(symbol, DemangleOptions::new().no_params());
+    match demangle_with(symbol, DemangleOptions::new()).strip_prefix(&name) {
+        Some(params) if is_overloaded && !params.is_empty() => {
+            format!("static_cast<void (*){params}>(&{name})")
+        }
+        _ => format!("&{name}"),
+    }
+}
+
+fn demangle_with(symbol: &str, options: DemangleOptions) -> String {
     // Relocatable code gives `static` kernels a prefix: `__nv_static_<length>_<module id>_`.
     let unprefixed = symbol.strip_prefix("__nv_static_").and_then(|rest| {
         let (len, rest) = rest.split_once('_')?;
         rest.get(len.parse::<usize>().ok()?.checked_add(1)?..)
     });
     let symbol = unprefixed.unwrap_or(symbol);
-    let options =
-        DemangleOptions::new().no_params().no_return_type().hide_expression_literal_types();
+    let options = options.no_return_type();
     let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok()).flatten();
     let Some(name) = parsed.and_then(|parsed| parsed.demangle_with_options(&options).ok()) else {
         return symbol.into();

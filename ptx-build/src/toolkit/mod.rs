@@ -71,7 +71,8 @@ pub(crate) fn locate(script: &Script, config: &Config) -> Result<Found> {
     Tool::Nvcc.find(&script.env, None).or_else(|tried| {
         let remedy = format!(
             "{tried}\nInstall the CUDA toolkit, or point CUDA_HOME at one, or set {FETCH_VARIABLE}=13.0 to download \
-             NVIDIA's compiler with pip.\nTo check or document the crate without compiling kernels, set PTX_CHECK_ONLY=1."
+             NVIDIA's compiler with pip.\nTo check or document the crate without compiling kernels, set PTX_CHECK_ONLY=1.\n\
+             A library's author can spare its users all this with `cargo ptx vendor`."
         );
         let found = release.ok_or(remedy).and_then(|release| release.fetch(Tool::Nvcc, Some(&script.out_dir), false)).map_err(unusable)?;
         script.warn(&format!("downloaded NVIDIA's compiler to {}\n{LICENCE_NOTICE}", found.path.display()));
@@ -92,7 +93,11 @@ impl<'a> Toolkit<'a> {
         let (version, archs, recipes) = Default::default();
         let mut toolkit =
             Self { nvcc, version, archs, script, cache, config, host, identity, recipes };
-        toolkit.watch(&toolkit.nvcc.path);
+        script.watch(&toolkit.nvcc.path);
+        if toolkit.nvcc.origin == Release::ORIGIN {
+            // A fetched toolkit never changes, and is newer than the run that fetched it.
+            script.trust(&toolkit.root());
+        }
 
         let ask = |flag: &str| {
             let mut command = Command::new(&toolkit.nvcc.path);
@@ -124,15 +129,6 @@ impl<'a> Toolkit<'a> {
             .collect();
         toolkit.archs.sort();
         Ok(toolkit)
-    }
-
-    /// A fetched toolkit never changes, and is newer than the run that fetched it.
-    pub(crate) fn watch(&self, path: &std::path::Path) {
-        let fetched =
-            self.nvcc.path.ancestors().nth(2).filter(|_| self.nvcc.origin == Release::ORIGIN);
-        if fetched.is_none_or(|root| !path.starts_with(root)) {
-            self.script.watch(path);
-        }
     }
 
     pub(crate) fn has(&self, arch: Arch) -> bool {
@@ -177,7 +173,7 @@ impl<'a> Toolkit<'a> {
             }
         };
         for step in [&recipe.preprocess, &recipe.front, &recipe.assemble, &recipe.pack] {
-            self.watch(&step.program);
+            self.script.watch(&step.program);
         }
         Ok(recipe)
     }
@@ -199,7 +195,7 @@ impl<'a> Toolkit<'a> {
 
     /// What nvcc prints, as the inner `Ok` or `Err` by its exit status.
     fn ask(&self, command: &mut Command) -> Result<std::result::Result<String, String>> {
-        let parent = self.script.dir().join("scratch");
+        let parent = self.script.scratch();
         let dir = TempDir::new_in(&parent).map_err(Error::io("create a folder in", &parent))?;
         // nvcc probes the host compiler through a shell, with a file in TMPDIR; `.` needs no quoting.
         let output =

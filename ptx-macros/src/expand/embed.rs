@@ -56,11 +56,11 @@ pub(super) fn absent(name: &str, absence: Absence) -> TokenStream {
     };
     quote!({
         #[allow(unused_imports)]
-        use ::ptx_runtime::{__private::{Embedded, Entry}, Arch, Module, Suffix};
+        use ::ptx_runtime::{__private::Entry, Arch, Embedded, Module, Suffix};
         use ::core::option::Option::None;
-        static ENTRY: [Entry; 1] = [Entry::new(c"", #name, &[#min], None)];
+        static ENTRY: [Entry; 1] = [Entry::new(c"", #name, &[#min], None, 1024)];
         static MODULE: Module = Module::__absent(#name, #check_only, &ENTRY);
-        Embedded(&MODULE, 0)
+        Embedded::__at(&MODULE, 0)
     })
 }
 
@@ -86,18 +86,22 @@ fn option(value: Option<TokenStream>) -> TokenStream {
 fn module(package: &str, module: &Module, interface: &Interface) -> TokenStream {
     // Most kernels exist for the same architectures, so each list is written once.
     let mut lists: Vec<Vec<Arch>> = Vec::new();
-    let mut entry = |item: &Item, required_block: Option<[u32; 3]>| {
+    let mut entry = |item: &Item, required_block: Option<[u32; 3]>, max_threads: Option<u32>| {
         let position = lists.iter().position(|list| *list == item.archs).unwrap_or(lists.len());
         lists.extend((position == lists.len()).then(|| item.archs.clone()));
         let (name, archs) = (&item.name, format_ident!("ARCHS_{position}"));
         let symbol = Literal::c_string(&CString::new(item.symbol.as_str()).unwrap_or_default());
         let block = option(required_block.map(|[x, y, z]| quote!([#x, #y, #z])));
-        quote!(Entry::new(#symbol, #name, #archs, #block),)
+        let max_threads = max_threads.unwrap_or(1024).min(1024);
+        quote!(Entry::new(#symbol, #name, #archs, #block, #max_threads),)
     };
-    let kernels: TokenStream =
-        interface.kernels.iter().map(|kernel| entry(&kernel.item, kernel.required_block)).collect();
+    let kernels: TokenStream = interface
+        .kernels
+        .iter()
+        .map(|kernel| entry(&kernel.item, kernel.required_block, kernel.max_threads))
+        .collect();
     let variables: TokenStream =
-        interface.variables.iter().map(|variable| entry(&variable.item, None)).collect();
+        interface.variables.iter().map(|variable| entry(&variable.item, None, None)).collect();
     let lists = lists.iter().enumerate().map(|(position, list)| {
         let (name, archs) = (format_ident!("ARCHS_{position}"), list.iter().copied().map(arch));
         quote!(const #name: &[Arch] = &[#(#archs),*];)
@@ -116,6 +120,18 @@ fn module(package: &str, module: &Module, interface: &Interface) -> TokenStream 
             Fatbin { identity: #identity, bytes: &BYTES, targets: TARGETS, min_driver: #min_driver, ptx_version: #ptx_version }
         })
     }));
+    let cpu = module.cpu.as_ref().filter(|_| cfg!(feature = "cpu")).map(
+        |ptx_manifest::CpuCode { table }| {
+            quote!(.__with_cpu({
+                #[link(name = #table, kind = "static")]
+                unsafe extern "C" {
+                    #[link_name = #table]
+                    safe static TABLE: ::ptx_runtime::__private::CpuTable;
+                }
+                &TABLE
+            }))
+        },
+    );
     let opencl = option(
         module
             .opencl
@@ -129,7 +145,7 @@ fn module(package: &str, module: &Module, interface: &Interface) -> TokenStream 
         #(#lists)*
         static KERNELS: [Entry; #kernel_count] = [#kernels];
         static VARIABLES: [Entry; #variable_count] = [#variables];
-        static MODULE: Module = unsafe { Module::__new(#name, #fatbin, #check_only, [&KERNELS, &VARIABLES], #opencl) };
+        static MODULE: Module = unsafe { Module::__new(#name, #fatbin, #check_only, [&KERNELS, &VARIABLES], #opencl) #cpu };
         &MODULE
     })
 }

@@ -40,10 +40,10 @@ impl Expander<'_> {
             implementations.extend(quote! {
                 #cfgs
                 unsafe impl ::ptx_runtime::Has<#key> for #marker {
-                    const PLACE: ::ptx_runtime::__private::Embedded = {
+                    const PLACE: ::ptx_runtime::Embedded = {
                         #(#[allow(dead_code)] type #names = #types;)*
                         #checks #writable
-                        const PLACE: ::ptx_runtime::__private::Embedded = #place;
+                        const PLACE: ::ptx_runtime::Embedded = #place;
                         PLACE
                     };
                 }
@@ -90,7 +90,7 @@ impl Expander<'_> {
 
                 #[inline]
                 #[allow(unused_variables)]
-                fn find(key: ::core::any::TypeId) -> ::core::option::Option<::ptx_runtime::__private::Embedded> {
+                fn find(key: ::core::any::TypeId) -> ::core::option::Option<::ptx_runtime::Embedded> {
                     #arms
                     ::core::option::Option::None
                 }

@@ -74,7 +74,7 @@ impl<'a> Expander<'a> {
     fn place(&self, (module, index): Place) -> TokenStream {
         let (modules, module, index) =
             (&self.modules, Literal::usize_unsuffixed(module), Literal::usize_unsuffixed(index));
-        quote!(::ptx_runtime::__private::Embedded(#modules[#module], #index))
+        quote!(::ptx_runtime::Embedded::__at(#modules[#module], #index))
     }
 
     /// A declaration that is refused still gets its items, so that its uses add no errors.

@@ -30,6 +30,8 @@ pub struct Entry {
     pub params: Vec<Slot>,
     /// The only block size that it can be launched with.
     pub required_block: Option<[u32; 3]>,
+    /// The most threads that its launch bounds allow in a block, for PTX.
+    pub max_threads: Option<u32>,
     /// The names of its PTX directives, such as `.maxntid`.
     pub directives: Vec<String>,
 }

@@ -58,7 +58,10 @@ fn read_entry(tokens: &mut Tokens<'_>) -> Result<Option<Entry>, String> {
             "{" => return tokens.skip_to_closing(b'{', b'}').map(|()| Some(entry)),
             directive if directive.starts_with('.') => {
                 entry.directives.push(directive.into());
-                if directive == ".reqntid" {
+                if directive == ".maxntid" {
+                    entry.max_threads = read_dimensions(tokens)
+                        .map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+                } else if directive == ".reqntid" {
                     entry.required_block = Some(read_dimensions(tokens).ok_or_else(unreadable)?);
                 }
             }

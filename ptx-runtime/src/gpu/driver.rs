@@ -139,6 +139,11 @@ functions! {
     cuOccupancyMaxPotentialClusterSize(*mut c_int, Handle, *const LaunchConfig);
     cuLaunchKernel(Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle, *mut *mut c_void, *mut *mut c_void);
     cuLaunchKernelEx(*const LaunchConfig, Handle, *mut *mut c_void, *mut *mut c_void);
+    #[cfg(feature = "dynamic")] cuLibraryUnload(Handle);
+    #[cfg(feature = "rtc")] cuLinkCreate_v2(c_uint, *const u32, *mut usize, *mut Handle);
+    #[cfg(feature = "rtc")] cuLinkAddData_v2(Handle, u32, *const u8, usize, *const c_char, c_uint, *const u32, *mut usize);
+    #[cfg(feature = "rtc")] cuLinkComplete(Handle, *mut *const u8, *mut usize);
+    #[cfg(feature = "rtc")] cuLinkDestroy(Handle);
     cuStreamIsCapturing(Handle, *mut c_int);
     cuMemcpyHtoDAsync_v2(u64, *const u8, usize, Handle);
     cuMemcpyDtoHAsync_v2(*mut u8, u64, usize, Handle);

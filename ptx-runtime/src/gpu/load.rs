@@ -6,19 +6,18 @@ use super::{
     driver::{Driver, Handle, Status},
 };
 use crate::{
-    Code, Error, Module, Target, Version,
-    kernel::Embedded,
-    module::{Entry, Fatbin},
+    Code, Error, Target, Version,
+    module::Entry,
+    origin::{Embedded, Source},
 };
 use std::{
     collections::BTreeMap,
     ffi::CStr,
     ptr::{null, null_mut},
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, OnceLock, PoisonError},
 };
 
 const BINARY_IS_PRESERVED: u32 = 1;
-const ERROR_LOG_AND_SIZE: [u32; 2] = [5, 6];
 
 /// A `CUlibrary`. It spans devices and outlives their contexts.
 #[derive(Clone, Copy)]
@@ -32,14 +31,42 @@ unsafe impl Sync for Library {}
 impl Library {
     /// # Safety
     ///
-    /// `image` must be a whole image, aligned to 8 bytes, that outlives the library.
-    unsafe fn load(driver: &Driver, image: &[u8]) -> Result<Self, Status> {
+    /// None of its kernels may be used again.
+    #[cfg(feature = "dynamic")]
+    pub(crate) unsafe fn unload(self) {
+        // SAFETY: passed on to the caller.
+        let _ = Driver::get().map(|driver| unsafe { (driver.cuLibraryUnload)(self.0) });
+    }
+}
+
+/// One image for the driver. Its bytes are whole, aligned to 8, and outlive its library.
+pub(crate) struct Loadable<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) library: &'a OnceLock<Library>,
+    /// Images that agree in it share a library, and so their variables: a package's library and
+    /// its programs each embed the bytes.
+    pub(crate) identity: Option<[&'static str; 2]>,
+    pub(crate) min_driver: Version,
+    pub(crate) ptx_version: Option<Version>,
+}
+
+impl Loadable<'_> {
+    #[cfg_attr(not(feature = "tracing"), allow(unused_variables))]
+    fn load(&self, name: &str, driver: &Driver) -> Result<Library, Status> {
+        static SHARED: Mutex<BTreeMap<[&str; 2], Library>> = Mutex::new(BTreeMap::new());
+        if let Some(library) = self.library.get() {
+            return Ok(*library);
+        }
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(library) = self.library.get().or_else(|| shared.get(&self.identity?)) {
+            return Ok(*self.library.get_or_init(|| *library));
+        }
         let mut handle = null_mut();
-        // SAFETY: passed on to the caller. One option and one value are given.
+        // SAFETY: the bytes are as this type promises. One option and one value are given.
         unsafe {
             (driver.cuLibraryLoadData)(
                 &mut handle,
-                image.as_ptr().cast(),
+                self.bytes.as_ptr().cast(),
                 null(),
                 null_mut(),
                 0,
@@ -49,57 +76,38 @@ impl Library {
             )
         }
         .ok()?;
-        Ok(Self(handle))
+        #[cfg(feature = "tracing")]
+        tracing::debug!(module = name, bytes = self.bytes.len(), "loaded a module");
+        shared.extend(self.identity.map(|identity| (identity, Library(handle))));
+        Ok(*self.library.get_or_init(|| Library(handle)))
     }
-}
-
-/// A package's library and its programs each embed the bytes, but must see the same variables.
-fn library(module: &Module, fatbin: &Fatbin, driver: &Driver) -> Result<Library, Status> {
-    static LOADED: Mutex<BTreeMap<(&str, &str), Library>> = Mutex::new(BTreeMap::new());
-    if let Some(library) = module.library.get() {
-        return Ok(*library);
-    }
-    let (mut loaded, key) =
-        (LOADED.lock().unwrap_or_else(PoisonError::into_inner), (fatbin.identity, module.name()));
-    let library = match loaded.get(&key) {
-        Some(library) => *library,
-        // SAFETY: `Module::__new` promises a whole fatbin, which is static and aligned.
-        None => unsafe { Library::load(driver, &fatbin.bytes.0) }.inspect(|library| {
-            #[cfg(feature = "tracing")]
-            tracing::debug!(
-                module = module.name(),
-                bytes = fatbin.bytes.0.len(),
-                "loaded a module"
-            );
-            loaded.insert(key, *library);
-        })?,
-    };
-    Ok(*module.library.get_or_init(|| library))
 }
 
 /// Runs `work` on the module's library with the context current. A failure is explained and not remembered.
 fn with_library<T>(
-    module: &Module,
+    module: &dyn Source,
     entry: &Entry,
     context: &CudaContext,
     work: impl FnOnce(&'static Device, Handle) -> Result<T, Status>,
 ) -> Result<T, Error> {
-    if module.check_only {
+    if module.is_check_only() {
         return Err(Error::CheckOnly { name: entry.name.to_string() });
     }
     let device = Device::of(context)?;
-    let Some(fatbin) = &module.fatbin else { return Err(no_code(module, entry, device)) };
+    let Some(image) = module.loadable(device.arch()) else {
+        return Err(no_code(module, entry, device));
+    };
     let attempt = || {
         context.bind_to_thread()?;
-        work(device, library(module, fatbin, device.driver)?.0)
+        work(device, image.load(module.name(), device.driver)?.0)
     };
-    attempt().map_err(|status| explain(status, module, fatbin, entry, device))
+    attempt().map_err(|status| explain(status, module, &image, entry, device))
 }
 
 /// The kernel on this context's card, and its function in this context.
 #[cold]
 pub(crate) fn preload<'e>(
-    module: &Module,
+    module: &dyn Source,
     entry: &'e Entry,
     context: &CudaContext,
 ) -> Result<(&'e Loaded, Handle), Error> {
@@ -143,10 +151,12 @@ pub(super) fn locate(
     })
 }
 
-fn no_code(module: &Module, entry: &Entry, device: &'static Device) -> Error {
-    let name = entry.name.to_string();
-    if entry.archs.is_empty() || device.supports_any(entry.archs) {
-        Error::NoImage { name, device, embedded: module.targets_with(entry) }
+fn no_code(module: &dyn Source, entry: &Entry, device: &'static Device) -> Error {
+    let (name, embedded, all) =
+        (entry.name.to_string(), module.targets_with(entry), module.targets());
+    // A kernel that is in every image is not tied to them, as far as anyone can tell.
+    if device.supports_any(&entry.archs) || !all.is_empty() && embedded == all {
+        Error::NoImage { name, device, embedded }
     } else {
         Error::UnsupportedDevice { name, device, archs: entry.archs.to_vec() }
     }
@@ -155,62 +165,35 @@ fn no_code(module: &Module, entry: &Entry, device: &'static Device) -> Error {
 /// The rules only explain a refusal; the driver is always asked first.
 fn explain(
     status: Status,
-    module: &Module,
-    fatbin: &Fatbin,
+    module: &dyn Source,
+    image: &Loadable<'_>,
     entry: &Entry,
     device: &'static Device,
 ) -> Error {
-    let best = Target::best_for(fatbin.targets.iter().copied(), device.arch());
-    let unreadable =
-        matches!(status, Status::INVALID_IMAGE | Status::NO_BINARY_FOR_GPU | Status::NOT_FOUND);
-    match best {
-        None if unreadable => {
-            // A kernel that is in every image is not tied to them, as far as anyone can tell.
-            let everywhere = module.targets_with(entry).len() == fatbin.targets.len();
-            if everywhere {
-                Error::NoImage {
-                    name: entry.name.to_string(),
-                    device,
-                    embedded: fatbin.targets.to_vec(),
-                }
-            } else {
-                no_code(module, entry, device)
-            }
-        }
-        Some(best) if unreadable && !entry.archs.contains(&best.arch()) => {
-            no_code(module, entry, device)
-        }
-        _ if unreadable && device.driver_version() < fatbin.min_driver => Error::DriverTooOld {
-            needed_by: format!("the machine code or the compression of `{}`", module.name()),
-            needed: fatbin.min_driver,
-            installed: device.driver_version(),
-        },
-        _ => explain_jit(status, module.name(), &fatbin.bytes.0, fatbin.ptx_version, device, best),
-    }
-}
-
-fn explain_jit(
-    status: Status,
-    module: &str,
-    image: &[u8],
-    ptx: Option<Version>,
-    device: &'static Device,
-    best: Option<Target>,
-) -> Error {
-    let needed = ptx.map(cuda_version_of_ptx);
-    let too_new =
-        best.is_some_and(|best| best.code() == Code::Ptx) && needed > Some(device.driver_version());
+    let (name, installed) = (module.name(), device.driver_version());
+    let best = Target::best_for(module.targets(), device.arch())
+        .filter(|best| entry.archs.contains(&best.arch()));
+    let unusable = matches!(
+        status,
+        Status::INVALID_IMAGE | Status::NO_BINARY_FOR_GPU | Status::NOT_FOUND | Status::INVALID_PTX
+    );
+    let needed = image.ptx_version.map(cuda_version_of_ptx);
+    let ptx_too_new =
+        unusable && best.is_some_and(|best| best.code() == Code::Ptx) && needed > Some(installed);
     match status {
-        Status::UNSUPPORTED_PTX_VERSION => {
-            Error::PtxTooNew { module: module.into(), device, needed }
+        _ if unusable && best.is_none() => no_code(module, entry, device),
+        _ if ptx_too_new || status == Status::UNSUPPORTED_PTX_VERSION => {
+            Error::PtxTooNew { module: name.into(), device, needed }
         }
-        Status::INVALID_PTX | Status::NO_BINARY_FOR_GPU if too_new => {
-            Error::PtxTooNew { module: module.into(), device, needed }
-        }
+        _ if unusable && installed < image.min_driver => Error::DriverTooOld {
+            needed_by: format!("the machine code or the compression of `{name}`"),
+            needed: image.min_driver,
+            installed,
+        },
         Status::INVALID_PTX => {
-            Error::Compile { module: module.into(), log: jit_log(device.driver, image) }
+            Error::Compile { module: name.into(), log: jit_log(device.driver, image) }
         }
-        _ => status.into_error(format!("load `{module}` on {device}")),
+        _ => status.into_error(format!("load `{name}` on {device}")),
     }
 }
 
@@ -221,16 +204,16 @@ fn cuda_version_of_ptx(ptx: Version) -> Version {
 }
 
 /// A library compiles lazily and keeps no log, so the image is loaded once more, at once.
-fn jit_log(driver: &Driver, image: &[u8]) -> String {
-    let (mut log, mut handle) = (vec![0u8; 16 << 10], null_mut());
-    let mut values = [log.as_mut_ptr().expose_provenance(), log.len() - 1];
-    // SAFETY: the image was fit to load as a library, and the log has the size that is given.
+fn jit_log(driver: &Driver, image: &Loadable<'_>) -> String {
+    let (mut log, mut handle) = (ErrorLog::new(), null_mut());
+    let (keys, mut values): (Vec<_>, Vec<_>) = log.options().into_iter().unzip();
+    // SAFETY: the image is whole, and the log outlives the call.
     unsafe {
         if (driver.cuModuleLoadDataEx)(
             &mut handle,
-            image.as_ptr().cast(),
+            image.bytes.as_ptr().cast(),
             2,
-            ERROR_LOG_AND_SIZE.as_ptr(),
+            keys.as_ptr(),
             values.as_mut_ptr(),
         )
         .ok()
@@ -239,5 +222,23 @@ fn jit_log(driver: &Driver, image: &[u8]) -> String {
             let _ = (driver.cuModuleUnload)(handle);
         }
     }
-    CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy().into_owned()
+    log.text()
+}
+
+/// Where the driver's compiler writes its errors.
+pub(super) struct ErrorLog(Vec<u8>);
+
+impl ErrorLog {
+    pub(super) fn new() -> Self {
+        Self(vec![0; 16 << 10])
+    }
+
+    /// The pairs of `CUjit_option` and value that name it.
+    pub(super) fn options(&mut self) -> [(u32, usize); 2] {
+        [(5, self.0.as_mut_ptr().expose_provenance()), (6, self.0.len() - 1)]
+    }
+
+    pub(super) fn text(&self) -> String {
+        CStr::from_bytes_until_nul(&self.0).unwrap_or_default().to_string_lossy().into_owned()
+    }
 }

@@ -7,9 +7,8 @@ use super::{
     load,
 };
 use crate::{
-    Error, Launch, Module, Queue,
-    kernel::Embedded,
-    module::Entry,
+    Error, Launch, Queue,
+    origin::{Embedded, Origin},
     queue::{Backend, Binding},
     signature::Slots,
 };
@@ -27,17 +26,16 @@ pub(crate) fn same_device(buffer: &CudaStream, stream: &CudaStream) -> Result<()
 /// As for [`Backend::submit`].
 unsafe fn submit(
     stream: &CudaStream,
-    module: &Module,
-    entry: &Entry,
+    origin: Origin<'_>,
     launch: &Launch,
     slots: &mut Slots,
 ) -> Result<(), Error> {
-    let context = stream.context();
+    let (context, entry) = (stream.context(), origin.kernel());
     // This also reports what failed while the buffers were ordered, which cudarc only notes down.
     context.bind_to_thread().map_err(|error| not_ordered(error.into(), &entry.name))?;
     let loaded = match entry.loaded.get(context.ordinal()) {
         Some(loaded) => loaded,
-        None => load::preload(module, entry, context)?.0,
+        None => load::preload(origin.source(), entry, context)?.0,
     };
     // SAFETY: the context is current; the rest is passed on to the caller.
     unsafe { loaded.launch(&entry.name, launch, stream.cu_stream().cast(), slots.as_mut_ptr()) }
@@ -97,9 +95,9 @@ macro_rules! queues {
             type Guard<'a> = SyncOnDrop<'a> where Self: 'a;
 
             #[inline]
-            unsafe fn submit(&self, module: &Module, entry: &Entry, launch: &Launch, slots: &mut Slots) -> Result<(), Error> {
+            unsafe fn submit(&self, origin: Origin<'_>, launch: &Launch, slots: &mut Slots) -> Result<(), Error> {
                 // SAFETY: passed on to the caller.
-                unsafe { submit(self, module, entry, launch, slots) }
+                unsafe { submit(self, origin, launch, slots) }
             }
 
             fn locate(&self, variable: Embedded) -> Result<u64, Error> {

@@ -27,6 +27,12 @@ impl<T> DeviceAddr<T> {
         Self::new(buffer.device_ptr(stream).0)
     }
 
+    /// A host pointer, for a kernel that runs on the [`Cpu`](crate::Cpu).
+    #[cfg(feature = "cpu")]
+    pub fn from_host(pointer: *const T) -> Self {
+        Self::new(pointer.expose_provenance() as u64)
+    }
+
     /// The address as a number.
     pub const fn get(self) -> u64 {
         self.0

@@ -119,6 +119,15 @@ const fn with_data(mut fields: &'static [Field]) -> &'static [Field] {
     fields
 }
 
+/// The fields that C++ has too.
+#[cfg(feature = "rtc")]
+pub(crate) fn data_fields(mut fields: &'static [Field]) -> impl Iterator<Item = &'static Field> {
+    std::iter::from_fn(move || {
+        fields = with_data(fields);
+        fields.split_off_first()
+    })
+}
+
 const fn is_hollow(layout: &Layout) -> bool {
     match layout.kind {
         Kind::Record(fields) => with_data(fields).is_empty(),

@@ -1,0 +1,102 @@
+// The interface to ptx-runtime, and the loop over a block's threads.
+//
+// A block starts as a plain loop. The first thread that has to wait for others ends that loop, and
+// the runtime gives each later thread a fiber of its own.
+#pragma once
+
+namespace {
+
+// The compiler keeps these in registers for as long as nothing takes their address.
+__thread uint3 threadIdx, blockIdx, blockDim, gridDim;
+constexpr int warpSize = 32;
+
+namespace ptx_cpu {
+
+// These two are mirrored in ptx-runtime's `cpu/abi.rs`.
+enum class Wait : unsigned { Barrier, Shuffle, Ballot, Match, Active, Fail };
+
+struct Block {
+    void* const* arguments;
+    uint3 grid, size, index;
+    void* dynamic_shared;
+    uint64_t (*wait)(Block*, unsigned thread, Wait, unsigned mask, unsigned detail, uint64_t value);
+    void* (*allocate)(size_t size, size_t align);
+};
+
+__thread Block* block;
+__thread bool on_fibers;
+
+inline unsigned thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+inline unsigned lane() { return thread_rank() % 32; }
+
+inline uint64_t wait(Wait kind, unsigned mask, unsigned detail, uint64_t value) {
+    unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
+    uint64_t result = block->wait(block, thread_rank(), kind, mask, detail, value);
+    threadIdx.x = x, threadIdx.y = y, threadIdx.z = z;
+    on_fibers = true;
+    return result;
+}
+
+[[noreturn]] inline void fail(const char* message) {
+    wait(Wait::Fail, 0, 0, uintptr_t(message));
+    __builtin_unreachable();
+}
+
+// A worker runs one block at a time, so its blocks take turns with one copy.
+template <class Variables> Variables& shared() {
+    static __thread void* memory;
+    if (!memory) memory = block->allocate(sizeof(Variables), alignof(Variables));
+    return *static_cast<Variables*>(memory);
+}
+
+template <class T> struct Argument {
+    static constexpr size_t size = sizeof(T);
+    static const T& at(void* slot) { return *static_cast<const T*>(slot); }
+};
+
+template <class T> struct Argument<T&> {
+    static constexpr size_t size = sizeof(T*);
+    static T& at(void* slot) { return **static_cast<T**>(slot); }
+};
+
+template <class Function, Function* Kernel, size_t... Sizes> struct Entry;
+
+template <class... A, void (*Kernel)(A...), size_t... Sizes> struct Entry<void(A...), Kernel, Sizes...> {
+    static_assert(std::is_same<std::index_sequence<Argument<A>::size...>, std::index_sequence<Sizes...>>::value,
+                  "the kernel's parameters differ between the CPU and the GPU");
+
+    // Runs the threads of a row from `x` on. Returns false once the block has moved to fibers.
+    static bool row(unsigned x, unsigned end, const A&... arguments) {
+        for (; x < end; x++) {
+            threadIdx.x = x;
+            Kernel(arguments...);
+            if (on_fibers) return false;
+        }
+        return true;
+    }
+
+    static void threads(Block* b, unsigned first, bool alone, A... arguments) {
+        const uint3 size = b->size;
+        block = b, blockDim = size, gridDim = b->grid, blockIdx = b->index;
+        unsigned x = 0, y = 0, z = 0;
+        if (alone) x = first % size.x, y = first / size.x % size.y, z = first / size.x / size.y;
+        on_fibers = false;
+        for (; z < size.z; z++, y = 0) {
+            for (; y < size.y; y++) {
+                threadIdx.y = y, threadIdx.z = z;
+                if (!row(x, alone ? x + 1 : size.x, arguments...) || alone) return;
+            }
+        }
+    }
+
+    template <size_t... I> static void run(Block* b, unsigned first, bool alone, std::index_sequence<I...>) {
+        threads(b, first, alone, Argument<A>::at(b->arguments[I])...);
+    }
+
+    static void run(Block* b, unsigned first, bool alone) { run(b, first, alone, std::index_sequence_for<A...>()); }
+};
+
+inline void flush() { fflush(stdout); }
+
+}
+}

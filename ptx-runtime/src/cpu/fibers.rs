@@ -1,0 +1,202 @@
+//! Runs blocks on one worker: as plain loops, and on fibers from the first wait on.
+
+use super::{
+    abi::{Block, Entry, Kind, Wait},
+    warp,
+};
+use corosensei::{Coroutine, CoroutineResult, stack::DefaultStack};
+use std::{
+    cell::{Cell, RefCell},
+    ffi::CStr,
+    ops::Range,
+};
+
+pub(super) type Yielder = corosensei::Yielder<u64, Wait>;
+
+/// Only the pages that a thread touches take memory.
+const STACK_BYTES: usize = 1 << 20;
+
+thread_local!(static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) });
+
+/// What went wrong in which thread of the current block.
+pub(super) struct Failure {
+    pub(super) thread: u32,
+    pub(super) reason: String,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum State {
+    /// It goes on with this result.
+    Ready(u64),
+    Waiting(Wait),
+    Exited,
+}
+
+/// Returns its stack to the worker's pool on drop, without unwinding through C++.
+struct Fiber(Option<Coroutine<u64, Wait, (), DefaultStack>>);
+
+impl Fiber {
+    /// # Safety
+    ///
+    /// `block` and whatever `run` borrows must outlive the fiber.
+    unsafe fn new(block: *mut Block, thread: u32, run: impl FnOnce()) -> Result<Self, Failure> {
+        let spare = STACKS.try_with(|stacks| stacks.borrow_mut().pop()).ok().flatten();
+        let stack = spare.map_or_else(|| DefaultStack::new(STACK_BYTES), Ok).map_err(|error| Failure {
+            thread,
+            reason: format!("there is no room for its stack ({error}); use fewer workers with `Cpu::with_threads`"),
+        })?;
+        let start = move |yielder: &Yielder, _| {
+            // SAFETY: passed on to the caller.
+            unsafe { (*block).yielder = yielder };
+            run();
+        };
+        // SAFETY: passed on to the caller.
+        Ok(Self(Some(unsafe { Coroutine::with_stack_unchecked(stack, start) })))
+    }
+
+    #[inline]
+    fn resume(&mut self, result: u64) -> State {
+        match self.0.as_mut().map(|coroutine| coroutine.resume(result)) {
+            Some(CoroutineResult::Yield(wait)) => State::Waiting(wait),
+            _ => State::Exited,
+        }
+    }
+}
+
+impl Drop for Fiber {
+    fn drop(&mut self) {
+        let Some(mut coroutine) = self.0.take() else { return };
+        // SAFETY: nothing on a fiber's stack owns a resource or is pointed to from outside the launch.
+        unsafe { coroutine.force_reset() };
+        let _ = STACKS.try_with(|stacks| stacks.borrow_mut().push(coroutine.into_stack()));
+    }
+}
+
+/// # Safety
+///
+/// It must be called on a fiber of this block.
+pub(super) unsafe extern "C" fn wait(
+    block: *mut Block,
+    thread: u32,
+    kind: Kind,
+    mask: u32,
+    detail: u32,
+    value: u64,
+) -> u64 {
+    // SAFETY: the block's yielder is that of the running fiber, which puts it back when it goes on.
+    unsafe {
+        let yielder = (*block).yielder;
+        let result = (*yielder).suspend(Wait { thread, kind, mask, detail, value });
+        (*block).yielder = yielder;
+        result
+    }
+}
+
+/// Runs the blocks with these linear indices. After a failure, `block` has the index at fault.
+///
+/// # Safety
+///
+/// `block` must be valid and describe a launch that is sound for `entry`.
+pub(super) unsafe fn run_blocks(
+    entry: Entry,
+    block: *mut Block,
+    blocks: Range<u64>,
+) -> Result<(), Failure> {
+    // SAFETY: passed on to the caller.
+    let ([width, height, _], size) = unsafe { ((*block).grid.map(u64::from), (*block).size) };
+    let (next, has_waited) = (Cell::new(blocks.start), Cell::new(false));
+    while next.get() < blocks.end {
+        let in_turn = || {
+            let first = next.get();
+            let mut index =
+                [first % width, first / width % height, first / width / height].map(|at| at as u32);
+            while next.get() < blocks.end && !has_waited.get() {
+                next.set(next.get() + 1);
+                // SAFETY: passed on to the caller.
+                unsafe {
+                    (*block).index = index;
+                    entry(block, 0, false);
+                }
+                index = match index {
+                    [x, y, z] if u64::from(x) + 1 < width => [x + 1, y, z],
+                    [_, y, z] if u64::from(y) + 1 < height => [0, y + 1, z],
+                    [_, _, z] => [0, 0, z + 1],
+                };
+            }
+        };
+        // SAFETY: the fiber is dropped within this turn of the loop.
+        let mut leader = unsafe { Fiber::new(block, 0, in_turn) }?;
+        let State::Waiting(wait) = leader.resume(0) else { continue };
+        has_waited.set(true);
+
+        // The threads before the leader's have exited, and those after it have not started.
+        let mut states = vec![State::Exited; wait.thread as usize];
+        let mut fibers: Vec<_> = states.iter().map(|_| Fiber(None)).collect();
+        states.push(State::Waiting(wait));
+        fibers.push(leader);
+        for thread in wait.thread + 1..size[0] * size[1] * size[2] {
+            // SAFETY: as for the leader.
+            fibers.push(unsafe { Fiber::new(block, thread, move || entry(block, thread, true)) }?);
+            states.push(State::Ready(0));
+        }
+        finish_block(&mut fibers, &mut states)?;
+        has_waited.set(false);
+    }
+    Ok(())
+}
+
+fn finish_block(fibers: &mut [Fiber], states: &mut [State]) -> Result<(), Failure> {
+    loop {
+        let (mut barrier, mut count) = (None::<Wait>, 0);
+        for (fibers, states) in fibers.chunks_mut(32).zip(states.chunks_mut(32)) {
+            run_warp(fibers, states)?;
+            for state in states {
+                let State::Waiting(wait) = *state else { continue };
+                let first = *barrier.get_or_insert(wait);
+                if wait.detail != first.detail {
+                    let (line, other, other_line) = (wait.detail, first.thread, first.detail);
+                    let reason = format!(
+                        "its barrier on line {line} is never met, since thread number {other} waits at the one on line {other_line}"
+                    );
+                    return Err(Failure { thread: wait.thread, reason });
+                }
+                count += wait.value;
+            }
+        }
+        if barrier.is_none() {
+            return Ok(());
+        }
+        // Threads that have exited count as arrived, as on the GPU.
+        states
+            .iter_mut()
+            .filter(|state| matches!(state, State::Waiting(_)))
+            .for_each(|state| *state = State::Ready(count));
+    }
+}
+
+/// Runs a warp until each of its threads has exited or waits at a barrier of the block.
+fn run_warp(fibers: &mut [Fiber], states: &mut [State]) -> Result<(), Failure> {
+    loop {
+        let mut waits_in_warp = false;
+        for (fiber, state) in fibers.iter_mut().zip(&mut *states) {
+            if let State::Ready(result) = *state {
+                *state = fiber.resume(result);
+            }
+            match *state {
+                State::Waiting(Wait { kind: Kind::Fail, thread, value, .. }) => {
+                    // SAFETY: `fail` passes a string literal.
+                    let reason = unsafe {
+                        CStr::from_ptr(std::ptr::with_exposed_provenance(value as usize))
+                    };
+                    return Err(Failure { thread, reason: reason.to_string_lossy().into_owned() });
+                }
+                State::Waiting(wait) => waits_in_warp |= wait.kind != Kind::Barrier,
+                _ => {}
+            }
+        }
+        if !waits_in_warp {
+            return Ok(());
+        }
+        warp::release(states)?;
+    }
+}
