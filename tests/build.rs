@@ -6,9 +6,11 @@ fn special(file: &str, archs: &str) -> Build {
 }
 
 fn main() {
+    println!("cargo::rustc-env=TARGET={}", std::env::var("TARGET").unwrap());
     let linked = ["kernels/special/caller.cu", "kernels/special/callee.cu"];
     let output = compile_all([
         Build::new().dir("kernels/main").archs(["80", "90"]).instantiate("reduce::sum<uint8_t>"),
+        Build::new().dir("kernels/both").archs(["90"]).cpu(true),
         special("shapes.cu", "90").also_arch("100"),
         special("fill.cu", "compute_75").name("only_old_ptx"),
         special("fill.cu", "80-real").name("only_ampere"),

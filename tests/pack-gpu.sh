@@ -20,6 +20,11 @@ for message in map(json.loads, sys.stdin):
         print("examples/" + name, message["executable"])
 ' | while read -r name executable; do strip -o "$pack/$name" "$executable"; done
 
+# The end-to-end tests leave programs here that were built outside the checkout.
+for program in target/tmp/for-gpu/*; do
+    [ -f "$program" ] && strip -o "$pack/examples/${program##*/}" "$program"
+done
+
 cat > "$pack/run.sh" <<'END'
 #!/usr/bin/env bash
 cd "$(dirname "$0")"

@@ -59,13 +59,35 @@ template <class T> struct Argument<T&> {
     static T& at(void* slot) { return **static_cast<T**>(slot); }
 };
 
+// The type of a kernel's last integer parameter, which is mostly its length and so that of its index.
+template <class Last, class... Rest> struct LastInteger { using type = Last; };
+template <class Last, class Next, class... Rest> struct LastInteger<Last, Next, Rest...>
+    : LastInteger<std::conditional_t<std::is_integral<Next>::value && (sizeof(Next) == 4 || sizeof(Next) == 8), Next, Last>, Rest...> {};
+
 template <class Function, Function* Kernel, size_t... Sizes> struct Entry;
 
 template <class... A, void (*Kernel)(A...), size_t... Sizes> struct Entry<void(A...), Kernel, Sizes...> {
     static_assert(std::is_same<std::index_sequence<Argument<A>::size...>, std::index_sequence<Sizes...>>::value,
                   "the kernel's parameters differ between the CPU and the GPU");
 
-    // Runs the threads of a row from `x` on. Returns false once the block has moved to fibers.
+    // Runs one row of threads, and tells whether the block is still a plain loop.
+    //
+    // GCC vectorises `if (i < n)` only by splitting the loop, and does that only if the loop counts
+    // `i` itself and cannot overflow. The masks change no value, but prove the latter.
+    static bool row_of_narrow_grid(unsigned width, unsigned column, const A&... arguments) {
+        using Index = typename LastInteger<unsigned, A...>::type;
+        using Unsigned = std::make_unsigned_t<Index>;
+        blockDim.x = width &= 2047, blockIdx.x = column &= (1 << 20) - 1;
+        const Unsigned start = Unsigned(column) * width;
+        for (Index i = start, end = start + width; i < end; i++) {
+            if (Unsigned(i) - start >= 2048) __builtin_unreachable();
+            threadIdx.x = Unsigned(i) - start;
+            Kernel(arguments...);
+            if (on_fibers) return false;
+        }
+        return true;
+    }
+
     static bool row(unsigned x, unsigned end, const A&... arguments) {
         for (; x < end; x++) {
             threadIdx.x = x;
@@ -76,15 +98,18 @@ template <class... A, void (*Kernel)(A...), size_t... Sizes> struct Entry<void(A
     }
 
     static void threads(Block* b, unsigned first, bool alone, A... arguments) {
-        const uint3 size = b->size;
-        block = b, blockDim = size, gridDim = b->grid, blockIdx = b->index;
+        const uint3 size = b->size, index = b->index;
+        const bool is_narrow = !alone && b->grid.x <= 1 << 20;
+        block = b, blockDim = size, gridDim = b->grid, blockIdx = index;
         unsigned x = 0, y = 0, z = 0;
         if (alone) x = first % size.x, y = first / size.x % size.y, z = first / size.x / size.y;
         on_fibers = false;
         for (; z < size.z; z++, y = 0) {
             for (; y < size.y; y++) {
                 threadIdx.y = y, threadIdx.z = z;
-                if (!row(x, alone ? x + 1 : size.x, arguments...) || alone) return;
+                bool goes_on = is_narrow ? row_of_narrow_grid(size.x, index.x, arguments...)
+                                         : row(x, alone ? x + 1 : size.x, arguments...);
+                if (!goes_on || alone) return;
             }
         }
     }

@@ -17,6 +17,9 @@ mod compile;
 mod config;
 mod cpu;
 mod error;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
 mod jobs;
 mod lexer;
 mod opencl;

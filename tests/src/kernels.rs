@@ -67,6 +67,12 @@ kernel! {
     pub unsafe fn too_new();
     pub unsafe fn broken();
 
+    #[symbol = "ints_*"]
+    pub unsafe fn ints(input: &[u32], out: &mut [u32]);
+    #[symbol = "floats_*"]
+    pub unsafe fn floats(input: &[f32], out: &mut [f32]);
+
+    pub mod portable;
     pub mod basics;
     pub mod features;
     pub mod shapes;

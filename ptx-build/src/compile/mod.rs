@@ -16,6 +16,8 @@ mod tracked;
 pub(crate) use inputs::{Inputs, path_from_bytes};
 pub(crate) use ready::adopt_fatbin;
 pub(crate) use text::lines;
+#[cfg(feature = "fuzzing")]
+pub(crate) use text::{Setting, reduce};
 
 use crate::{
     cargo::{Script, lock},

@@ -31,7 +31,7 @@ pub(super) struct Facts {
     pub(super) instances: Vec<String>,
 }
 
-pub(super) struct Reduced {
+pub(crate) struct Reduced {
     pub(super) text: Vec<u8>,
     pub(super) lines: LineMap,
     pub(super) facts: Facts,
@@ -40,11 +40,11 @@ pub(super) struct Reduced {
 }
 
 /// Which files are not the user's, and whether the code must know its real lines.
-pub(super) struct Setting<'a> {
-    pub(super) toolkit_prefix: &'a str,
-    pub(super) instances: &'a [String],
+pub(crate) struct Setting<'a> {
+    pub(crate) toolkit_prefix: &'a str,
+    pub(crate) instances: &'a [String],
     /// The folder to make file names absolute against, if they go into the code.
-    pub(super) record_lines_from: Option<&'a Path>,
+    pub(crate) record_lines_from: Option<&'a Path>,
 }
 
 /// The lines of a text with their ends. `BufRead` searches with optimised code even in a build script.
@@ -123,7 +123,7 @@ impl Reducer {
     }
 }
 
-pub(super) fn reduce(raw: &[u8], setting: &Setting<'_>) -> Reduced {
+pub(crate) fn reduce(raw: &[u8], setting: &Setting<'_>) -> Reduced {
     let mut reducer = Reducer::default();
     reducer.feed(raw, setting.toolkit_prefix);
     let (files, users_text) =

@@ -25,8 +25,8 @@ const EMPTY_HEADERS: &str = "cuda.h cuda_runtime.h cuda_runtime_api.h device_lau
     vector_types.h vector_functions.h mma.h cooperative_groups.h";
 
 /// CUDA code puns types freely, and neither throws nor reads `errno`. Nothing of libstdc++ is linked.
-const FLAGS: &str =
-    "-fno-strict-aliasing -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-math-errno -w";
+const FLAGS: &str = "-fno-strict-aliasing -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-math-errno \
+    -fno-trapping-math -w";
 
 pub(crate) struct Compiler {
     program: PathBuf,

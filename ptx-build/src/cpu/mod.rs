@@ -3,7 +3,7 @@
 mod compiler;
 mod entries;
 mod options;
-mod rewrite;
+pub(crate) mod rewrite;
 
 pub(crate) use compiler::Compiler;
 pub use entries::CpuKernel;

@@ -13,7 +13,7 @@ const GLOBAL: &str = "__ptx_global__";
 const DEVICE: &str = "__ptx_device__";
 const SHARED: &str = "__ptx_shared__";
 
-pub(super) struct Rewritten {
+pub(crate) struct Rewritten {
     pub(super) text: String,
     /// The words in the heads of kernels and device variables, their names among them.
     pub(super) defined: HashSet<String>,
@@ -28,7 +28,7 @@ struct Rewriter<'a> {
 }
 
 /// Fails with the place and the name of the first construct that a CPU lacks.
-pub(super) fn rewrite(source: &str) -> Result<Rewritten, String> {
+pub(crate) fn rewrite(source: &str) -> Result<Rewritten, String> {
     let tokens: Vec<_> = Lexer::new(source).collect();
     let mut rewriter = Rewriter {
         dropped: vec![false; tokens.len()],

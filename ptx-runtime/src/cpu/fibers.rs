@@ -2,21 +2,13 @@
 
 use super::{
     abi::{Block, Entry, Kind, Wait},
+    stack::Stack,
     warp,
 };
-use corosensei::{Coroutine, CoroutineResult, stack::DefaultStack};
-use std::{
-    cell::{Cell, RefCell},
-    ffi::CStr,
-    ops::Range,
-};
+use corosensei::{Coroutine, CoroutineResult};
+use std::{cell::Cell, ffi::CStr, ops::Range};
 
 pub(super) type Yielder = corosensei::Yielder<u64, Wait>;
-
-/// Only the pages that a thread touches take memory.
-const STACK_BYTES: usize = 1 << 20;
-
-thread_local!(static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) });
 
 /// What went wrong in which thread of the current block.
 pub(super) struct Failure {
@@ -33,15 +25,14 @@ pub(super) enum State {
 }
 
 /// Returns its stack to the worker's pool on drop, without unwinding through C++.
-struct Fiber(Option<Coroutine<u64, Wait, (), DefaultStack>>);
+struct Fiber(Option<Coroutine<u64, Wait, (), Stack>>);
 
 impl Fiber {
     /// # Safety
     ///
     /// `block` and whatever `run` borrows must outlive the fiber.
     unsafe fn new(block: *mut Block, thread: u32, run: impl FnOnce()) -> Result<Self, Failure> {
-        let spare = STACKS.try_with(|stacks| stacks.borrow_mut().pop()).ok().flatten();
-        let stack = spare.map_or_else(|| DefaultStack::new(STACK_BYTES), Ok).map_err(|error| Failure {
+        let stack = Stack::take(thread).map_err(|error| Failure {
             thread,
             reason: format!("there is no room for its stack ({error}); use fewer workers with `Cpu::with_threads`"),
         })?;
@@ -68,7 +59,7 @@ impl Drop for Fiber {
         let Some(mut coroutine) = self.0.take() else { return };
         // SAFETY: nothing on a fiber's stack owns a resource or is pointed to from outside the launch.
         unsafe { coroutine.force_reset() };
-        let _ = STACKS.try_with(|stacks| stacks.borrow_mut().push(coroutine.into_stack()));
+        coroutine.into_stack().give_back();
     }
 }
 

@@ -3,6 +3,7 @@
 mod abi;
 mod fibers;
 mod memory;
+mod stack;
 mod warp;
 
 pub use abi::CpuTable;

@@ -7,7 +7,7 @@ use crate::{
 use ptx_manifest::{Scalar, join};
 use std::fmt::Write;
 
-/// Starts the message of each assertion.
+/// Starts the message of each assertion. The compiler does not print backticks, so messages use `'`.
 const MARK: &str = "ptx: ";
 
 /// C++ that compiles only if `kernel` takes these parameters.
@@ -27,7 +27,7 @@ pub(super) fn checks(kernel: &str, parameters: &[Parameter]) -> String {
             );
         };
         let name =
-            if layout.name.is_empty() { "that type".into() } else { format!("`{}`", layout.name) };
+            if layout.name.is_empty() { "that type".into() } else { format!("'{}'", layout.name) };
         if *access == Access::Value {
             assert(writer.matches(layout, &ty), &format!("is not of {name}"));
             continue;
@@ -36,7 +36,7 @@ pub(super) fn checks(kernel: &str, parameters: &[Parameter]) -> String {
         if *access == Access::ReadOnly {
             assert(
                 format!("same<const Pointer<{ty}>::to, Pointer<{ty}>::to>"),
-                "is declared `&[T]`, but is not `const`",
+                "is declared '&[T]', but is not 'const'",
             );
         }
     }
@@ -53,8 +53,8 @@ pub(super) fn mismatch(log: &str) -> Option<String> {
     if errors().any(|line| !line.starts_with("the signature")) {
         return None;
     }
-    let failed =
-        errors().find_map(|line| Some(line.split_once(MARK)?.1.trim_end_matches('"').to_owned()));
+    let failed = errors()
+        .find_map(|line| Some(line.split_once(MARK)?.1.trim_end_matches('"').replace('\'', "`")));
     failed.or_else(|| {
         errors()
             .any(|line| line.contains("binding"))

@@ -2,7 +2,9 @@
 //!
 //! Each argument is `method=value`; `then` starts another `Build` of the same job graph.
 
-use ptx_build::{Build, Compression, CppStandard, LoadCaching, OptLevel, Options, StoreCaching};
+use ptx_build::{
+    Build, Compression, CppStandard, CpuOptions, LoadCaching, OptLevel, Options, StoreCaching,
+};
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -11,7 +13,10 @@ fn main() {
         println!("resolved {:?}", builds[0].resolved_archs().unwrap());
         return;
     }
-    ptx_build::compile_all(&builds);
+    let output = ptx_build::compile_all(&builds);
+    for object in output.modules().iter().filter_map(|module| module.cpu()) {
+        println!("object {}\n{:?}", object.path().display(), object.kernels());
+    }
 }
 
 fn pick<T: Copy + std::fmt::Debug>(name: &str, choices: &[T]) -> T {
@@ -19,7 +24,7 @@ fn pick<T: Copy + std::fmt::Debug>(name: &str, choices: &[T]) -> T {
 }
 
 fn build(arguments: &[String]) -> Build {
-    let (mut build, mut options) = (Build::new(), Options::new());
+    let (mut build, mut options, mut cpu) = (Build::new(), Options::new(), CpuOptions::new());
     for argument in arguments {
         let (method, value) = argument.split_once('=').unwrap_or((argument, ""));
         match method {
@@ -49,7 +54,12 @@ fn build(arguments: &[String]) -> Build {
                 use Compression::*;
                 build.compression(pick(value, &[None, Speed, Balance, Size]))
             }
+            "prebuilt" => build.prebuilt(value),
             "resolve" => &mut build,
+            _ if method.starts_with("cpu") => {
+                cpu = cpu_option(cpu, method, value);
+                build.cpu(true).cpu_options(cpu.clone())
+            }
             _ => {
                 options = option(options, method, value);
                 build.options(options.clone())
@@ -85,5 +95,19 @@ fn option(options: Options, method: &str, value: &str) -> Options {
         "fast_math" => options.fast_math(true),
         "warnings_as_errors" => options.warnings_as_errors(true),
         _ => panic!("unknown argument {method}"),
+    }
+}
+
+fn cpu_option(options: CpuOptions, method: &str, value: &str) -> CpuOptions {
+    use ptx_build::Relocation::*;
+    match method {
+        "cpu_target" => options.target(value),
+        "cpu_name" => options.cpu_name(value),
+        "cpu_features" => options.features(value.split(',')),
+        "cpu_relocation" => {
+            options.relocation(pick(value, &[Static, SmallPic, BigPic, SmallPie, BigPie]))
+        }
+        "cpu_prefix" => options.prefix(value),
+        _ => options,
     }
 }

@@ -2,6 +2,8 @@
 
 mod allocation;
 mod declarations;
+mod differential;
+mod dynamic;
 mod launching;
 mod loading;
 mod ordering;

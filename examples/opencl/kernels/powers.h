@@ -1,0 +1,3 @@
+#pragma once
+
+inline int cubed(int x) { return x * x * x; }

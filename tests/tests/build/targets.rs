@@ -1,0 +1,80 @@
+use crate::*;
+use ptx_manifest::readers::{cubin, fatbin};
+
+#[test]
+fn the_builder_of_the_program_overrides_the_author_who_overrides_the_machine() {
+    let project = project(&[("k.cu", KERNEL)]);
+    let resolved = |arguments: &str, variables: &[(&str, &str)], expected: &str| {
+        project
+            .build_with(&format!("resolve {arguments}"), variables)
+            .succeeds(&[&format!("resolved [{expected}")]);
+    };
+    let machine = [("CUDAARCHS", "75-real;86"), ("CUDA_COMPUTE_CAP", "89")];
+    resolved("archs=80", &[machine[0], ("PTX_ARCHS", "9.0a")], "sm_90a]");
+    resolved("archs=80 also_arch=89", &machine, "sm_80, sm_89]");
+    resolved("", &machine, "sm_75, sm_86]");
+    resolved("", &machine[1..], "sm_89]");
+    resolved("min_arch=80", &[], "sm_80, sm_90");
+}
+
+#[test]
+fn a_narrower_list_keeps_the_authors_signatures() {
+    let source = "#if __CUDA_ARCH__ >= 890\n__global__ void fp8(int) {}\n#endif\n";
+    let project = project(&[("k.cu", source), ("newer.cu", KERNEL)]);
+    project
+        .build_with(
+            "file=k.cu archs=80,89 then file=newer.cu archs=90 min_arch=90",
+            &[("PTX_ARCHS", "80")],
+        )
+        .succeeds(&[]);
+    let [narrowed, left_out] = &project.modules()[..] else { panic!() };
+    assert_eq!(
+        (narrowed.targets(), format!("{:?}", narrowed.interface.kernels[0].item.archs)),
+        ("sm_80, compute_80".into(), "[sm_89]".into())
+    );
+    assert_eq!((left_out.targets(), left_out.interface.kernels.len()), (String::new(), 1));
+    assert!(
+        fatbin::read(&narrowed.fatbin).unwrap().images.iter().all(|image| image.is_compressed())
+    );
+}
+
+#[test]
+fn ptx_is_assembled_from_its_own_target_on() {
+    let project = project(&[(
+        "k.ptx",
+        "\u{feff}// é\r\n.version 7.1\r\n.target sm_86\r\n.address_size 64\r\n.visible .entry k(.param .u16 a) { ret; }",
+    )]);
+    project.build("file=k.ptx archs=80,89,90").succeeds(&[]);
+    assert_eq!(project.module().targets(), "compute_86, sm_89, sm_90");
+    project.build("file=k.ptx archs=90 no_ptx_fallback").succeeds(&[]);
+    assert_eq!(
+        (project.module().targets(), project.module().interface.kernels[0].signature()),
+        ("sm_90".into(), "void k(2 bytes)".into())
+    );
+    project.build("file=k.ptx archs=80").succeeds(&["needs sm_86, which is not among the targets"]);
+}
+
+#[test]
+fn shared_front_ends_give_the_machine_code_of_plain_nvcc() {
+    let source = "#include <cuda_fp16.h>\n#include <cassert>\nextern \"C\" __global__ void k(half* h, double* d, float* f, int n) {\n\
+        __shared__ float s[64]; s[threadIdx.x] = tanhf(*f) + fminf(fabsf(f[1]), f[2]); __syncthreads(); assert(n);\n\
+        for (int i = 0; i < n; i++) d[i] = pow(d[i], s[i]) + float(hexp(h[i])); atomicAdd(f, __shfl_down_sync(~0, *s, 1)); }";
+    let project = project(&[("k.cu", source)]);
+    let wrapper = wrapper(&project, "echo $tool >> $log; exec \"$@\"");
+    project
+        .build_with("file=k.cu archs=80,86", &[("PTX_COMPILER_WRAPPER", &wrapper)])
+        .succeeds(&[]);
+    assert_eq!(take_log(&project), "cicc ptxas ptxas");
+    for arch in ["sm_80", "sm_86"] {
+        Ran::of(
+            Command::new(nvcc())
+                .args(["-cubin", "-arch", arch, "k.cu"])
+                .current_dir(project.path("")),
+        )
+        .succeeds(&[]);
+        let (theirs, ours) =
+            (fs::read(project.path("k.cubin")).unwrap(), project.module().image(arch));
+        let code = cubin::machine_code(&ours).unwrap();
+        assert!(!code.is_empty() && code == cubin::machine_code(&theirs).unwrap(), "{arch}");
+    }
+}

@@ -1,0 +1,104 @@
+use crate::*;
+use ptx_tests::project::stand_in_driver;
+
+static CARGO_PTX: LazyLock<PathBuf> = LazyLock::new(|| {
+    let arguments = format!("build -p cargo-ptx --manifest-path {}/Cargo.toml", CHECKOUT.display());
+    cargo(&Project::new("", &[]), &arguments).succeeds(&[]);
+    let kept = target_dir().join("cargo-ptx");
+    fs::copy(target_dir().join("debug/cargo-ptx"), &kept).map(|_| kept).unwrap()
+});
+
+fn ptx(project: &Project, arguments: &str) -> Command {
+    let mut command = in_package(&*CARGO_PTX, project, arguments);
+    command.env("PTX_CACHE_DIR", project.path("../cache"));
+    command
+}
+
+fn json(command: &mut Command) -> serde_json::Value {
+    serde_json::from_slice(&command.arg("--json").output().unwrap().stdout).unwrap()
+}
+
+#[test]
+fn doctor_install_and_cache() {
+    let (_turn, project, driver) =
+        (turn(), Project::new("", &[]), stand_in_driver(&["CARDS=90,170"]));
+    let run = |arguments| Ran::of(&mut ptx(&project, arguments));
+    run("ptx --help").succeeds(&["Usage: cargo ptx", "doctor", "vendor"]);
+    assert_eq!(ptx(&project, "ptx nonsense").output().unwrap().status.code(), Some(2));
+    let report =
+        Ran::of(ptx(&project, "doctor").env("LD_LIBRARY_PATH", driver.path())).succeeds(&[
+            "ok toolkit: CUDA 1",
+            "ok trial compile",
+            "ok card: Card 90",
+            "warning card: Card 170",
+        ]);
+    assert!(!report.contains('\x1b'));
+    Ran::of(ptx(&project, "doctor").env("NVCC_CCBIN", "false").env("CLICOLOR_FORCE", "1"))
+        .fails(&["host compiler: ", "install g++", "\x1b["]);
+    assert_eq!(
+        json(ptx(&project, "doctor").env("NVCC", "no-nvcc"))["checks"][0]["status"],
+        "error"
+    );
+
+    assert!(json(&mut ptx(&project, "cache"))["entries"].as_u64() > Some(0));
+    run("cache clean").succeeds(&["Removed", ": 0 entries"]);
+    run("install 12.4").fails(&["from 13.0 on"]);
+    run(concat!("install ", env!("PTX_FETCH_TOOLKIT"))).succeeds(&[
+        "NVIDIA's licence",
+        "Successfully installed",
+        "cache/toolkits/cuda-13",
+    ]);
+    Ran::of(
+        ptx(&project, "doctor")
+            .env_remove("NVCC")
+            .env("PTX_TOOLKIT_SEARCH", "0")
+            .env("CUDA_HOME", ""),
+    )
+    .succeeds(&["cache/toolkits/cuda-13"]);
+}
+
+#[test]
+fn inspect_a_package_and_its_program() {
+    let (_turn, project) = (turn(), quick_start());
+    Ran::of(&mut ptx(&project, "inspect")).succeeds(&[
+        "blas: sm_80, sm_90, compute_90",
+        "needs a driver for CUDA 1",
+        "void saxpy(float a,",
+        "registers",
+        "0 B spilled",
+    ]);
+    let module = &json(&mut ptx(&project, "inspect --card 120"))["modules"][0];
+    assert!(
+        module["target_for_card"] == "compute_90"
+            && module["kernels"][0]["resources"][1]["arch"] == "sm_90",
+        "{module}"
+    );
+    cargo(&project, "build").succeeds(&[]);
+    let program = |card| Ran::of(ptx(&project, card).arg(target_dir().join("debug/quick")));
+    program("inspect --card 8.9").succeeds(&["on sm_89 it runs the machine code for sm_80"]);
+    program("inspect --card 75").fails(&["on sm_75 it does not run", "add 75"]);
+    Ran::of(&mut ptx(&project, "inspect Cargo.toml")).fails(&["holds no CUDA code"]);
+}
+
+#[test]
+fn bindings_compile_unedited_and_cleanly() {
+    let build = "fn main() { ptx_build::Build::new().dir(\"kernels\").archs([\"90\"]).compile(); }";
+    let files = [
+        ("kernels/shapes.cu", include_str!("../../kernels/special/shapes.cu")),
+        ("build.rs", build),
+    ];
+    let (_turn, project) = (
+        turn(),
+        package("bound", "\"cpu\", \"cuda-12000\", \"float8\", \"half\", \"include_dir\"", &files),
+    );
+    let text = Ran::of(&mut ptx(&project, "bindings kernels/shapes.cu --archs 90")).succeeds(&[
+        "// `by_value` must be declared by hand: in `Virtual v`, `Virtual` has virtual functions",
+        "pub unsafe fn keywords(type_: i32, ref_: i32, self_: i32, fn_: i32, queue_: i32, launch_: i32, KEYWORDS_: i32",
+        "pub static STATS_COUNTS: [i32; 3];",
+    ]);
+    project.write(
+        "src/lib.rs",
+        format!("//! Bound.\n#![deny(missing_docs, warnings)]\nptx_runtime::embed!();\n{text}"),
+    );
+    cargo(&project, "check").succeeds(&[]);
+}
