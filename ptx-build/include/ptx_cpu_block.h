@@ -70,52 +70,44 @@ template <class... A, void (*Kernel)(A...), size_t... Sizes> struct Entry<void(A
     static_assert(std::is_same<std::index_sequence<Argument<A>::size...>, std::index_sequence<Sizes...>>::value,
                   "the kernel's parameters differ between the CPU and the GPU");
 
-    // Runs one row of threads, and tells whether the block is still a plain loop.
+    // The usual launch: blocks of one row, in a grid whose indices fit 31 bits.
     //
     // GCC vectorises `if (i < n)` only by splitting the loop, and does that only if the loop counts
     // `i` itself and cannot overflow. The masks change no value, but prove the latter.
-    static bool row_of_narrow_grid(unsigned width, unsigned column, const A&... arguments) {
+    __attribute__((noinline, flatten)) static void one_row(Block* b, A... arguments) {
         using Index = typename LastInteger<unsigned, A...>::type;
         using Unsigned = std::make_unsigned_t<Index>;
-        blockDim.x = width &= 2047, blockIdx.x = column &= (1 << 20) - 1;
+        const unsigned width = b->size.x & 2047, column = b->index.x & ((1 << 20) - 1);
+        block = b, on_fibers = false, gridDim = b->grid, threadIdx.y = threadIdx.z = 0;
+        blockDim.x = width, blockDim.y = blockDim.z = 1;
+        blockIdx.x = column, blockIdx.y = b->index.y, blockIdx.z = b->index.z;
         const Unsigned start = Unsigned(column) * width;
         for (Index i = start, end = start + width; i < end; i++) {
             if (Unsigned(i) - start >= 2048) __builtin_unreachable();
             threadIdx.x = Unsigned(i) - start;
             Kernel(arguments...);
-            if (on_fibers) return false;
+            if (on_fibers) return;
         }
-        return true;
     }
 
-    static bool row(unsigned x, unsigned end, const A&... arguments) {
-        for (; x < end; x++) {
-            threadIdx.x = x;
-            Kernel(arguments...);
-            if (on_fibers) return false;
-        }
-        return true;
-    }
-
-    static void threads(Block* b, unsigned first, bool alone, A... arguments) {
-        const uint3 size = b->size, index = b->index;
-        const bool is_narrow = !alone && b->grid.x <= 1 << 20;
-        block = b, blockDim = size, gridDim = b->grid, blockIdx = index;
-        unsigned x = 0, y = 0, z = 0;
-        if (alone) x = first % size.x, y = first / size.x % size.y, z = first / size.x / size.y;
-        on_fibers = false;
+    __attribute__((noinline, flatten)) static void any_shape(Block* b, unsigned first, bool alone, A... arguments) {
+        const uint3 size = b->size;
+        block = b, on_fibers = false, blockDim = size, gridDim = b->grid, blockIdx = b->index;
+        unsigned x = first % size.x, y = first / size.x % size.y, z = first / size.x / size.y;
         for (; z < size.z; z++, y = 0) {
-            for (; y < size.y; y++) {
-                threadIdx.y = y, threadIdx.z = z;
-                bool goes_on = is_narrow ? row_of_narrow_grid(size.x, index.x, arguments...)
-                                         : row(x, alone ? x + 1 : size.x, arguments...);
-                if (!goes_on || alone) return;
+            for (; y < size.y; y++, x = 0) {
+                for (; x < size.x; x++) {
+                    threadIdx.x = x, threadIdx.y = y, threadIdx.z = z;
+                    Kernel(arguments...);
+                    if (on_fibers || alone) return;
+                }
             }
         }
     }
 
     template <size_t... I> static void run(Block* b, unsigned first, bool alone, std::index_sequence<I...>) {
-        threads(b, first, alone, Argument<A>::at(b->arguments[I])...);
+        if (!alone && b->size.y * b->size.z == 1 && b->grid.x <= 1 << 20) one_row(b, Argument<A>::at(b->arguments[I])...);
+        else any_shape(b, first, alone, Argument<A>::at(b->arguments[I])...);
     }
 
     static void run(Block* b, unsigned first, bool alone) { run(b, first, alone, std::index_sequence_for<A...>()); }

@@ -77,7 +77,7 @@ pub(super) fn generate(
         let _ = writeln!(
             text,
             "namespace {{ constexpr auto {symbol}_address = {address}; }}\n\
-             extern \"C\" __attribute__((flatten)) void {symbol}(void* block, unsigned first, bool alone) {{ \
+             extern \"C\" void {symbol}(void* block, unsigned first, bool alone) {{ \
              ptx_cpu::Entry<std::remove_pointer_t<decltype({symbol}_address)>, {symbol}_address{sizes}>\
              ::run(static_cast<ptx_cpu::Block*>(block), first, alone); }}"
         );

@@ -7,10 +7,9 @@ use std::collections::HashMap;
 ///
 /// Each kernel is registered as `__cudaRegisterEntry(handle, ((void ( *)(TYPES))name), symbol, bound)`.
 pub(super) fn parameter_types(stub: &str) -> HashMap<&str, Vec<Vec<&str>>> {
-    let registrations =
-        stub.lines().filter(|line| line.starts_with("static void __nv_cudaEntityRegisterCallback"));
-    let start = registrations
-        .last()
+    let start = stub
+        .lines()
+        .rfind(|line| line.starts_with("static void __nv_cudaEntityRegisterCallback"))
         .map_or(stub.len(), |line| line.as_ptr() as usize - stub.as_ptr() as usize);
     let tokens: Vec<_> = Lexer::new(&stub[start..]).collect();
     let read = |at: usize| {

@@ -55,7 +55,7 @@ pub(super) fn pick_overload(
     let (mut holds, mut arms) = (TokenStream::new(), TokenStream::new());
     for (position, fit) in fits.iter().enumerate() {
         let checks = fit.assertions.iter().map(|assertion| layouts.check(assertion));
-        holds.extend(quote!(true #(&& #checks.is_none())*,));
+        holds.extend(quote!({ true #(&& #checks.is_none())* },));
         let (only_this, place) = ((0..fits.len()).map(|other| other == position), place(fit.place));
         arms.extend(quote!([#(#only_this),*] => #place,));
     }

@@ -98,7 +98,7 @@ impl<'a> Wrapper<'a> {
         );
         quote! {
             #cfgs #attributes #[doc = #doc]
-            #[allow(dead_code, non_snake_case, clippy::too_many_arguments)]
+            #[allow(dead_code, non_snake_case, clippy::too_many_arguments, clippy::missing_safety_doc)]
             #visibility unsafe fn #name<#generics #queue_type: ::ptx_runtime::Queue>(
                 #queue: &#queue_type,
                 #launch: impl ::core::convert::Into<::ptx_runtime::Launch>,

@@ -8,7 +8,11 @@ use super::{
 use corosensei::{Coroutine, CoroutineResult};
 use std::{cell::Cell, ffi::CStr, ops::Range};
 
-pub(super) type Yielder = corosensei::Yielder<u64, Wait>;
+/// It lies on the stack of a suspended fiber, and is valid only until that goes on or is dropped.
+/// A copy would not fit the register in which a switch passes its value.
+type Waiting = &'static Wait;
+
+pub(super) type Yielder = corosensei::Yielder<u64, Waiting>;
 
 /// What went wrong in which thread of the current block.
 pub(super) struct Failure {
@@ -20,12 +24,12 @@ pub(super) struct Failure {
 pub(super) enum State {
     /// It goes on with this result.
     Ready(u64),
-    Waiting(Wait),
+    Waiting(Waiting),
     Exited,
 }
 
 /// Returns its stack to the worker's pool on drop, without unwinding through C++.
-struct Fiber(Option<Coroutine<u64, Wait, (), Stack>>);
+struct Fiber(Option<Coroutine<u64, Waiting, (), Stack>>);
 
 impl Fiber {
     /// # Safety
@@ -74,10 +78,12 @@ pub(super) unsafe extern "C" fn wait(
     detail: u32,
     value: u64,
 ) -> u64 {
+    let wait = Wait { thread, kind, mask, detail, value };
     // SAFETY: the block's yielder is that of the running fiber, which puts it back when it goes on.
+    // The scheduler replaces its reference to `wait` before it resumes this fiber.
     unsafe {
         let yielder = (*block).yielder;
-        let result = (*yielder).suspend(Wait { thread, kind, mask, detail, value });
+        let result = (*yielder).suspend(&*std::ptr::from_ref(&wait));
         (*block).yielder = yielder;
         result
     }
@@ -138,7 +144,7 @@ pub(super) unsafe fn run_blocks(
 
 fn finish_block(fibers: &mut [Fiber], states: &mut [State]) -> Result<(), Failure> {
     loop {
-        let (mut barrier, mut count) = (None::<Wait>, 0);
+        let (mut barrier, mut count) = (None::<Waiting>, 0);
         for (fibers, states) in fibers.chunks_mut(32).zip(states.chunks_mut(32)) {
             run_warp(fibers, states)?;
             for state in states {
@@ -174,7 +180,7 @@ fn run_warp(fibers: &mut [Fiber], states: &mut [State]) -> Result<(), Failure> {
                 *state = fiber.resume(result);
             }
             match *state {
-                State::Waiting(Wait { kind: Kind::Fail, thread, value, .. }) => {
+                State::Waiting(&Wait { kind: Kind::Fail, thread, value, .. }) => {
                     // SAFETY: `fail` passes a string literal.
                     let reason = unsafe {
                         CStr::from_ptr(std::ptr::with_exposed_provenance(value as usize))

@@ -234,16 +234,16 @@ impl Loaded {
         } else {
             Ok(())
         };
-        // SAFETY: passed on to the caller; `attributes` outlives the call.
         let Err(status) = allowed.and_then(|()| {
+            // SAFETY: passed on to the caller; `attributes` outlives the call.
             unsafe { (driver.cuLaunchKernelEx)(&config, self.kernel, arguments, null_mut()) }.ok()
         }) else {
             return Ok(Ok(()));
         };
 
         let (mut function, mut largest) = (null_mut(), 0);
-        // SAFETY: the kernel is loaded, and the call writes one handle.
         if status.is_fault()
+            // SAFETY: the kernel is loaded, and the call writes one handle.
             || unsafe { (driver.cuKernelGetFunction)(&mut function, self.kernel) }.ok().is_err()
         {
             return Ok(Err(status));
@@ -289,8 +289,8 @@ impl Loaded {
         let (query, mut blocks) =
             (self.device.driver.cuOccupancyMaxActiveBlocksPerMultiprocessor, 0);
         self.allow_shared_memory(shared_memory as u32)
-            // SAFETY: the function is loaded, and the call writes one integer.
             .and_then(|()| {
+                // SAFETY: the function is loaded, and the call writes one integer.
                 unsafe { query(&mut blocks, function, threads as c_int, shared_memory) }.ok()
             })
             .map(|()| blocks.unsigned_abs())

@@ -202,7 +202,7 @@ impl Nvrtc {
             let get = |(size, bytes): (GetSize, GetBytes)| {
                 let mut len = 0;
                 let mut buffer =
-                    (size(program, &mut len) == 0).then(|| vec![0; len]).unwrap_or_default();
+                    if size(program, &mut len) == 0 { vec![0; len] } else { Vec::new() };
                 if buffer.is_empty() || bytes(program, buffer.as_mut_ptr()) != 0 {
                     Vec::new()
                 } else {

@@ -9,5 +9,7 @@ fn main() {
         build.file(dir.join(format!("{module}.cu"))).archs(["90"]).cpu(ON_CPU.contains(&module));
         sources::FLAGS.iter().fold(&mut build, Build::flag).clone()
     });
-    ptx_build::compile_all(corpus.iter().chain([&*Build::new().dir("kernels").archs(["90"]).cpu(true)]));
+    ptx_build::compile_all(
+        corpus.iter().chain([&*Build::new().dir("kernels").archs(["90"]).cpu(true)]),
+    );
 }

@@ -33,13 +33,19 @@ pub fn run(command: &mut Command) {
 impl Project {
     pub fn new(nvcc: &Path, dependencies: &str) -> Self {
         let project = Self { dir: TempDir::new().unwrap(), nvcc: nvcc.into() };
-        project.write("Cargo.toml", &format!("[package]\nname = \"timed\"\nedition = \"2024\"\n{dependencies}"));
+        project.write(
+            "Cargo.toml",
+            &format!("[package]\nname = \"timed\"\nedition = \"2024\"\n{dependencies}"),
+        );
         project.write("src/lib.rs", "");
         project.write("build.rs", "fn main() {}");
         for entry in fs::read_dir(sources::dir()).unwrap().flatten() {
             let name = entry.file_name().into_string().unwrap();
-            if name.ends_with(".cuh") || sources::MODULES.iter().any(|module| name == format!("{module}.cu")) {
-                project.write(&format!("kernels/{name}"), &fs::read_to_string(entry.path()).unwrap());
+            if name.ends_with(".cuh")
+                || sources::MODULES.iter().any(|module| name == format!("{module}.cu"))
+            {
+                project
+                    .write(&format!("kernels/{name}"), &fs::read_to_string(entry.path()).unwrap());
             }
         }
         project.cargo(&["fetch"]);
@@ -60,15 +66,25 @@ impl Project {
         let report = r#"let status = std::fs::read_to_string("/proc/self/status").unwrap();
             let peak = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
             std::fs::write("target/report", format!("{} {peak}", start.elapsed().as_secs_f64())).unwrap();"#;
-        self.write("build.rs", &format!("fn main() {{ let start = std::time::Instant::now(); {body}; {report} }}"));
+        self.write(
+            "build.rs",
+            &format!("fn main() {{ let start = std::time::Instant::now(); {body}; {report} }}"),
+        );
     }
 
     pub fn cargo(&self, arguments: &[&str]) -> f64 {
         let bin = self.nvcc.parent().unwrap();
         let path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap());
         let mut command = Command::new(env!("CARGO"));
-        command.args(arguments).current_dir(&self.dir).env_remove("CARGO_TARGET_DIR").env("CARGO_INCREMENTAL", "0");
-        command.env("PATH", path).env("CUDA_ROOT", bin.parent().unwrap()).env("CUDA_COMPUTE_CAP", "90");
+        command
+            .args(arguments)
+            .current_dir(&self.dir)
+            .env_remove("CARGO_TARGET_DIR")
+            .env("CARGO_INCREMENTAL", "0");
+        command
+            .env("PATH", path)
+            .env("CUDA_ROOT", bin.parent().unwrap())
+            .env("CUDA_COMPUTE_CAP", "90");
         seconds(|| run(command.env("PTX_CACHE_DIR", self.path("cache"))))
     }
 
@@ -77,7 +93,10 @@ impl Project {
         self.cargo(arguments);
         let report = fs::read_to_string(self.path("target/report")).expect("the script reran");
         let (seconds, kibibytes) = report.split_once(' ').unwrap();
-        Script { seconds: seconds.parse().unwrap(), megabytes: kibibytes.parse::<f64>().unwrap() * 1024e-6 }
+        Script {
+            seconds: seconds.parse().unwrap(),
+            megabytes: kibibytes.parse::<f64>().unwrap() * 1024e-6,
+        }
     }
 
     /// The script's seconds after `cargo clean -p`, and after a comment is added to the largest file.

@@ -31,17 +31,28 @@ pub fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
 }
 
 /// The median of each contender over `rounds`, in which they take turns in a rotating order.
-pub fn medians(rounds: usize, contenders: usize, mut measure: impl FnMut(usize) -> f64) -> Vec<f64> {
+pub fn medians(
+    rounds: usize,
+    contenders: usize,
+    mut measure: impl FnMut(usize) -> f64,
+) -> Vec<f64> {
     let mut samples = vec![Vec::new(); contenders];
     for turn in 0..rounds * contenders {
         let contender = (turn + turn / contenders) % contenders;
         samples[contender].push(measure(contender));
     }
-    samples.iter_mut().map(|samples| *samples.select_nth_unstable_by(rounds / 2, f64::total_cmp).1).collect()
+    samples
+        .iter_mut()
+        .map(|samples| *samples.select_nth_unstable_by(rounds / 2, f64::total_cmp).1)
+        .collect()
 }
 
 /// The number that this program prints when it is run again with these arguments and variables.
 pub fn in_new_process(arguments: &[&str], variables: &[(&str, &std::path::Path)]) -> f64 {
-    let output = std::process::Command::new(std::env::current_exe().unwrap()).args(arguments).envs(variables.iter().copied()).output().unwrap();
+    let output = std::process::Command::new(std::env::current_exe().unwrap())
+        .args(arguments)
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
     String::from_utf8_lossy(&output.stdout).trim().parse().unwrap_or_else(|_| panic!("{output:?}"))
 }

@@ -28,11 +28,15 @@ macro_rules! both {
 }
 
 /// The inputs are small integers, so every result is exact in every type.
-fn check<T: DeviceType + Default + PartialEq + Debug>(stream: Option<&Arc<CudaStream>>, of: fn(u8) -> T) -> Result<usize, Error> {
+fn check<T: DeviceType + Default + PartialEq + Debug>(
+    stream: Option<&Arc<CudaStream>>,
+    of: fn(u8) -> T,
+) -> Result<usize, Error> {
     let (left, right) = (|i: usize| (i % 13) as u8, |i: usize| (i % 7) as u8);
     let column = |value: &dyn Fn(usize) -> u8| Vec::from_iter((0..N).map(|i| of(value(i))));
     let (a, b, squares) = (column(&left), column(&right), column(&|i| left(i).pow(2)));
-    let (odd, ids) = (Vec::from_iter((0..N).map(|i| i as u8 % 2)), Vec::from_iter((0..N as u32).rev()));
+    let (odd, ids) =
+        (Vec::from_iter((0..N).map(|i| i as u8 % 2)), Vec::from_iter((0..N as u32).rev()));
     let (flat, transposed) = (vec![N, 1, 1, 1], vec![10, 100, 1, 10]);
     let mut launches = both!(stream, AFFINE.of::<T>()?, [a] => out, (N, 1, None, &a, &mut out, of(3), of(2)), |i| of(3 * left(i) + 2))
         + both!(stream, MUL.of::<T>()?, [a b] => out, (N, 1, None, &a, &b, &mut out), |i| of(left(i) * right(i)))
@@ -42,11 +46,19 @@ fn check<T: DeviceType + Default + PartialEq + Debug>(stream: Option<&Arc<CudaSt
         + both!(stream, CHOOSE.of::<T>()?, [flat odd a b] => out, (N, 1, &flat, &odd, &a, &b, &mut out), |i| [b[i], a[i]][i % 2])
         + both!(stream, SELECT.of::<T>()?, [flat ids a] => out, (N, 1, &flat, &ids, &a, &mut out, 1, N, N, 1), |i| a[N - 1 - i]);
     if let Ok(sqrt) = SQRT.of::<T>() {
-        launches += both!(stream, sqrt, [squares] => out, (N, 1, None, &squares, &mut out), |i| a[i]);
+        launches +=
+            both!(stream, sqrt, [squares] => out, (N, 1, None, &squares, &mut out), |i| a[i]);
     }
     if let Some(stream) = stream {
-        let (values, mut order) = (stream.clone_htod(&[5, 1, 9, 3].map(of))?, stream.alloc_zeros(4)?);
-        unsafe { SORT.of::<T>()?.launch(stream, Launch::new(1, 4).shared_memory(16), (&values, &mut order, 4, 4))? };
+        let (values, mut order) =
+            (stream.clone_htod(&[5, 1, 9, 3].map(of))?, stream.alloc_zeros(4)?);
+        unsafe {
+            SORT.of::<T>()?.launch(
+                stream,
+                Launch::new(1, 4).shared_memory(16),
+                (&values, &mut order, 4, 4),
+            )?
+        };
         assert_eq!(stream.clone_dtoh(&order)?, [1, 3, 0, 2]);
     }
     Ok(launches)
@@ -55,8 +67,16 @@ fn check<T: DeviceType + Default + PartialEq + Debug>(stream: Option<&Arc<CudaSt
 fn main() -> Result<(), Error> {
     let stream = ptx_runtime::context(0).map(|context| context.default_stream()).ok();
     let stream = stream.as_ref();
-    let kernels = check(stream, f32::from)? + check(stream, f64::from)? + check(stream, f16::from)? + check(stream, bf16::from)?
-        + check(stream, u8::from)? + check(stream, u32::from)? + check(stream, i64::from)?;
-    println!("{kernels} kernels are right on the CPU{}", if stream.is_some() { " and on the GPU" } else { "; there is no GPU" });
+    let kernels = check(stream, f32::from)?
+        + check(stream, f64::from)?
+        + check(stream, f16::from)?
+        + check(stream, bf16::from)?
+        + check(stream, u8::from)?
+        + check(stream, u32::from)?
+        + check(stream, i64::from)?;
+    println!(
+        "{kernels} kernels are right on the CPU{}",
+        if stream.is_some() { " and on the GPU" } else { "; there is no GPU" }
+    );
     Ok(())
 }

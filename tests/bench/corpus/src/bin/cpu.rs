@@ -6,7 +6,16 @@ use rayon::prelude::*;
 
 fn peak_megabytes() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<f64>().unwrap() * 1024e-6
+    status
+        .split("VmHWM:")
+        .nth(1)
+        .unwrap()
+        .split_whitespace()
+        .next()
+        .unwrap()
+        .parse::<f64>()
+        .unwrap()
+        * 1024e-6
 }
 
 fn main() {
@@ -16,15 +25,33 @@ fn main() {
         println!("peak memory after {blocks} blocks with a barrier: {:.1} MB", peak_megabytes());
     }
     for threads in [256, 1024] {
-        let time = medians(11, 1, |_| seconds(|| unsafe { timed::barriers(&cpu, Launch::new(32 * workers as u32, threads), 100).unwrap() }))[0];
-        println!("a barrier in blocks of {threads}: {:.1} ns a thread on one core", time * 1e9 / f64::from(32 * threads * 100));
+        let time = medians(11, 1, |_| {
+            seconds(|| unsafe {
+                timed::barriers(&cpu, Launch::new(32 * workers as u32, threads), 100).unwrap()
+            })
+        })[0];
+        println!(
+            "a barrier in blocks of {threads}: {:.1} ns a thread on one core",
+            time * 1e9 / f64::from(32 * threads * 100)
+        );
     }
     for len in [1 << 18, 1 << 20, 1 << 25] {
         let (x, mut y) = (vec![1.0f32; len], vec![2.0f32; len]);
         let times = medians(201, 2, |contender| match contender {
-            0 => seconds(|| y.par_chunks_mut(8192).zip(x.par_chunks(8192)).for_each(|(y, x)| y.iter_mut().zip(x).for_each(|(y, x)| *y += 2.0 * x))),
-            _ => seconds(|| unsafe { timed::saxpy(&cpu, Launch::for_len(len), 2.0, &x, &mut y, len as u32).unwrap() }),
+            0 => seconds(|| {
+                y.par_chunks_mut(8192)
+                    .zip(x.par_chunks(8192))
+                    .for_each(|(y, x)| y.iter_mut().zip(x).for_each(|(y, x)| *y += 2.0 * x))
+            }),
+            _ => seconds(|| unsafe {
+                timed::saxpy(&cpu, Launch::for_len(len), 2.0, &x, &mut y, len as u32).unwrap()
+            }),
         });
-        println!("saxpy of {len} on {workers} threads: Rust {:.0} µs, kernel {:.0} µs, {:.2}×", times[0] * 1e6, times[1] * 1e6, times[1] / times[0]);
+        println!(
+            "saxpy of {len} on {workers} threads: Rust {:.0} µs, kernel {:.0} µs, {:.2}×",
+            times[0] * 1e6,
+            times[1] * 1e6,
+            times[1] / times[0]
+        );
     }
 }
