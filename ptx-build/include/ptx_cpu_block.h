@@ -83,11 +83,12 @@ template <class... A, void (*Kernel)(A...), size_t... Sizes> struct Entry<void(A
         blockIdx.x = column, blockIdx.y = b->index.y, blockIdx.z = b->index.z;
         const Unsigned start = Unsigned(column) * width;
         for (Index i = start, end = start + width; i < end; i++) {
-            if (Unsigned(i) - start >= 2048) __builtin_unreachable();
             threadIdx.x = Unsigned(i) - start;
             Kernel(arguments...);
-            if (on_fibers) return;
+            if (on_fibers) break;
         }
+        // The loop is not split if anything might read the last index.
+        threadIdx.x = 0;
     }
 
     __attribute__((noinline, flatten)) static void any_shape(Block* b, unsigned first, bool alone, A... arguments) {

@@ -2,6 +2,7 @@
 
 use super::{
     Device,
+    cudarc::{CudaContext, CudaStream},
     driver::{Handle, LaunchAttribute, LaunchConfig, Status},
 };
 use crate::{
@@ -11,7 +12,10 @@ use crate::{
 use std::{
     ffi::{c_int, c_void},
     ptr::null_mut,
-    sync::atomic::{AtomicBool, Ordering},
+    sync::{
+        Arc, OnceLock, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 // From `CUfunction_attribute` and `CUlaunchAttributeID`.
@@ -43,6 +47,9 @@ pub struct Attributes {
 pub(crate) struct Loaded {
     /// A `CUkernel`, which launches in whichever context the stream has.
     kernel: Handle,
+    /// Its `CUfunction` in the first context that launched it, which spares the driver a lookup.
+    /// The `Weak` keeps a later context from having the same address.
+    first_function: OnceLock<(Weak<CudaContext>, Handle)>,
     device: &'static Device,
     pub(crate) attributes: Attributes,
     bounds: Bounds,
@@ -92,12 +99,26 @@ impl Loaded {
         let (allows_large_shared_memory, allows_large_clusters) = Default::default();
         Ok(Self {
             kernel,
+            first_function: OnceLock::new(),
             device,
             attributes,
             bounds,
             allows_large_shared_memory,
             allows_large_clusters,
         })
+    }
+
+    /// The cheapest handle that launches in `context`, which must be current.
+    #[inline]
+    fn handle_in(&self, context: &Arc<CudaContext>) -> Handle {
+        let (owner, function) = self.first_function.get_or_init(|| {
+            let mut function = null_mut();
+            // SAFETY: the kernel is loaded, and the call writes one handle.
+            let found =
+                unsafe { (self.device.driver.cuKernelGetFunction)(&mut function, self.kernel) };
+            (Arc::downgrade(context), found.ok().map_or(self.kernel, |()| function))
+        });
+        if owner.as_ptr() == Arc::as_ptr(context) { *function } else { self.kernel }
     }
 
     /// Every thread sets the same value, the highest, so a race changes nothing.
@@ -141,9 +162,10 @@ impl Loaded {
         &self,
         name: &str,
         launch: &Launch,
-        stream: Handle,
+        stream: &CudaStream,
         arguments: *mut *mut c_void,
     ) -> Result<(), Error> {
+        let (context, stream) = (stream.context(), stream.cu_stream().cast());
         let Some(geometry) = self.bounds.fit(launch, name)? else { return Ok(()) };
         let failed =
             |status: Status| status.into_error(format!("launch `{name}` on {}", self.device));
@@ -163,7 +185,7 @@ impl Loaded {
         // SAFETY: passed on to the caller.
         unsafe {
             (self.device.driver.cuLaunchKernel)(
-                self.kernel,
+                self.handle_in(context),
                 gx,
                 gy,
                 gz,

@@ -38,7 +38,7 @@ unsafe fn submit(
         None => load::preload(origin.source(), entry, context)?.0,
     };
     // SAFETY: the context is current; the rest is passed on to the caller.
-    unsafe { loaded.launch(&entry.name, launch, stream.cu_stream().cast(), slots.as_mut_ptr()) }
+    unsafe { loaded.launch(&entry.name, launch, stream, slots.as_mut_ptr()) }
 }
 
 #[cold]

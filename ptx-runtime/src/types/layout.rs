@@ -142,6 +142,7 @@ pub(super) const fn compare(rust: &'static Layout, cpp: &'static Layout) -> Opti
         (_, Kind::Void) => return None,
         (Kind::Void, _) => Some(What::Type([rust, cpp]).here()),
         (Kind::Opaque, _) | (_, Kind::Opaque) => None,
+        (Kind::Record([only]), Kind::Record(_)) if is_raw_bytes(only) => None,
         (Kind::Record(ours), Kind::Record(theirs)) => compare_fields(ours, theirs),
         (Kind::Scalar(ours), Kind::Scalar(theirs)) if *ours as u8 == *theirs as u8 => None,
         (Kind::Scalar(ours), Kind::Enum) if ours.is_integer() => None,
@@ -159,6 +160,14 @@ pub(super) const fn compare(rust: &'static Layout, cpp: &'static Layout) -> Opti
         return Some(What::Extent([rust, cpp]).here());
     }
     inner
+}
+
+/// The way out for a struct that Rust cannot mirror, such as a packed one with an aligned member.
+const fn is_raw_bytes(field: &Field) -> bool {
+    matches!(
+        (field.name.as_bytes(), &field.layout.kind),
+        (b"bytes", Kind::Array(Layout { size: 1, .. }, _))
+    )
 }
 
 /// The wrapper's own alignment is the one that counts, and the caller compares it.

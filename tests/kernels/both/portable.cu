@@ -110,7 +110,7 @@ INTS(vectors) {
 INTS(roundings) {
     float x = __uint_as_float(in[I] & 0xc7ffffff | 0x30000000);
     out[I] = __half_as_ushort(__float2half(x)) + 3 * __bfloat16_as_ushort(__float2bfloat16(x)) + 7 * __nv_fp8_e4m3(x).__x
-           + 11 * __nv_fp8_e5m2(x).__x + __float2int_rn(x * 1e6f) + __float2uint_rd(x);
+           + 11 * __nv_fp8_e5m2(x).__x + unsigned(__float2int_rn(x * 1e6f)) + __float2uint_rd(x);
 }
 
 FLOATS(tiled_product) {

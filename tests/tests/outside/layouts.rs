@@ -94,6 +94,10 @@ fn layouts_agree_with_the_compiler_and_any_change_is_refused() {
         (format!("#![allow(dead_code)]\nptx_runtime::embed!();\n{}", bindings.types), Vec::new());
     for function in &bindings.kernels {
         let (kernel, [first, own]) = (&function.name, [0, 1].map(|at| &function.params[at].ty));
+        let first = match function.params[0].passing {
+            bindings::Passing::Value => first.clone(),
+            _ => format!("&mut [{first}]"),
+        };
         let declare = |ty: &str| {
             format!(
                 "ptx_runtime::kernel! {{ unsafe fn {kernel}(first: {first}, {ty}: {own}, #[unsafe(cast)] p: &[u8]); }}\n"

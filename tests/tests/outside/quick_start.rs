@@ -113,7 +113,10 @@ fn two_crates_with_one_kernel_name_link_and_the_sanitizer_finds_an_overrun() {
         &project,
         "Cargo.toml",
         "[dependencies]",
-        &format!("[dependencies]\nother.path = {:?}", other.path("")),
+        &format!(
+            "[profile.dev.package.both]\ndebug = 1\n[dependencies]\nother.path = {:?}",
+            other.path("")
+        ),
     );
     cargo(&project, "run").succeeds(&["[1, 2]"]);
     let sanitized = |arguments| {

@@ -24,15 +24,15 @@ fn main() {
         unsafe { timed::barriers(&cpu, Launch::new(blocks, 256), 1).unwrap() };
         println!("peak memory after {blocks} blocks with a barrier: {:.1} MB", peak_megabytes());
     }
-    for threads in [256, 1024] {
-        let time = medians(11, 1, |_| {
-            seconds(|| unsafe {
-                timed::barriers(&cpu, Launch::new(32 * workers as u32, threads), 100).unwrap()
-            })
-        })[0];
+    for (workers, threads) in [(1, 256), (1, 1024), (workers, 256), (workers, 1024)] {
+        let (cpu, launch) =
+            (Cpu::with_threads(workers).unwrap(), Launch::new(32 * workers as u32, threads));
+        let time =
+            medians(11, 1, |_| seconds(|| unsafe { timed::barriers(&cpu, launch, 100).unwrap() }))
+                [0];
+        let nanoseconds = time * 1e9 / f64::from(32 * threads * 100);
         println!(
-            "a barrier in blocks of {threads}: {:.1} ns a thread on one core",
-            time * 1e9 / f64::from(32 * threads * 100)
+            "a barrier in blocks of {threads}, {workers} at a time: {nanoseconds:.1} ns a thread"
         );
     }
     for len in [1 << 18, 1 << 20, 1 << 25] {
