@@ -2,10 +2,11 @@
 
 use ptx_runtime::{
     Error, Launch,
+    cudarc::driver::CudaContext,
     cudarc::driver::sys::{self, CUgraphInstantiate_flags, CUstreamCaptureMode},
     lend,
 };
-use ptx_tests::kernels::{LAUNCHES, features};
+use ptx_tests::kernels::{LAUNCHES, features, only_old_ptx};
 use std::sync::{Barrier, Mutex};
 
 static ALONE: Mutex<()> = Mutex::new(());
@@ -94,5 +95,23 @@ fn handles_outlive_a_context() -> Result<(), Error> {
         assert_eq!(stream.clone_dtoh(&out)?, [25856]);
     }
     assert_ne!(ids[0], ids[1]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn the_default_stream_is_that_of_its_own_context_whichever_is_current() -> Result<(), Error> {
+    let _alone = ALONE.lock();
+    let (stream, other) =
+        (ptx_runtime::context(0)?.default_stream(), CudaContext::new_non_primary(0, 0)?);
+    let mut out = stream.alloc_zeros(1)?;
+    for value in 1..5 {
+        other.bind_to_thread()?;
+        if value == 3 {
+            unsafe { sys::cuCtxSetCurrent(std::ptr::null_mut()).result()? };
+        }
+        unsafe { only_old_ptx(&stream, Launch::new(1, 1), value, &mut out)? };
+        assert_eq!(stream.clone_dtoh(&out)?, [i32::from(value)]);
+    }
     Ok(())
 }
