@@ -35,14 +35,6 @@ fn each_option_shows_in_the_output() {
     let used = |options: &str| with(options).interface.kernels[0].resources[0];
 
     assert_eq!(distinct(&each("opt_level", &["Off", "O0", "O1", "O3"])), 4);
-    assert_eq!(
-        distinct(&each("load_caching", &["All", "Global", "Streaming", "LastUse", "Volatile"])),
-        5
-    );
-    assert_eq!(
-        distinct(&each("store_caching", &["WriteBack", "Global", "Streaming", "WriteThrough"])),
-        4
-    );
     // Levels 2 to 4 may well agree in code, but the fatbin records each for the driver's compiler.
     assert!(["O2", "O4"].iter().all(|level| {
         String::from_utf8_lossy(&with(&format!("opt_level={level}")).fatbin)
@@ -75,6 +67,15 @@ fn each_option_shows_in_the_output() {
     assert!(has("fast_math", "compute_80", "div.approx") && !has("", "compute_80", "div.approx"));
     assert!(with("compression=None").fatbin.len() > 2 * with("compression=Speed").fatbin.len());
     if with("").module.fatbin.unwrap().min_driver.major() >= 13 {
+        // The ptxas of 12.4 takes these two and ignores them.
+        assert_eq!(
+            distinct(&each("load_caching", &["All", "Global", "Streaming", "LastUse", "Volatile"])),
+            5
+        );
+        assert_eq!(
+            distinct(&each("store_caching", &["WriteBack", "Global", "Streaming", "WriteThrough"])),
+            4
+        );
         assert!(
             with("compression=Balance").fatbin == with("").fatbin
                 && with("compression=Size").fatbin.len() < with("").fatbin.len()
