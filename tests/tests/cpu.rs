@@ -3,8 +3,10 @@
 use ptx_runtime::{Cpu, Error, Launch};
 use ptx_tests::{
     kernels::{INTS, ints, portable, saxpy},
+    project::Ran,
     random::Random,
 };
+use std::{cell::OnceCell, process::Command, sync::mpsc};
 
 fn run(name: &str, input: &[u32]) -> Vec<u32> {
     let [flat, cubic] = [Launch::new(4, 256), Launch::new((1, 2, 2), (8, 4, 8))].map(|launch| {
@@ -91,6 +93,41 @@ fn failures_name_the_kernel_the_block_and_the_thread() {
     let error = unsafe { portable::checked(&cpu, Launch::new(1, 65), &input) }.unwrap_err();
     assert!(matches!(error, Error::LimitExceeded { asked: 65, allowed: 64, .. }));
     unsafe { portable::checked(&cpu, Launch::for_len(64), &input).unwrap() };
+}
+
+#[test]
+fn a_thread_can_launch_while_it_ends() {
+    fn sum() -> u32 {
+        let (launch, mut out) = (Launch::new(1, 256).shared_memory(1024), [0; 256]);
+        unsafe { ints(&Cpu::new(), launch, "ints_tree_sum", &[3; 256], &mut out).unwrap() };
+        out[0]
+    }
+    struct LastWords(mpsc::Sender<(u32, Vec<Vec<u8>>)>);
+    impl Drop for LastWords {
+        fn drop(&mut self) {
+            // These take the place of the shared memory that this thread has freed.
+            let neighbours =
+                Vec::from_iter([1024, 227 << 10].repeat(8).into_iter().map(|len| vec![7; len]));
+            self.0.send((sum(), neighbours)).unwrap();
+        }
+    }
+    thread_local!(static LAST: OnceCell<LastWords> = const { OnceCell::new() });
+
+    let (sender, receiver) = mpsc::channel();
+    let thread = std::thread::spawn(|| {
+        LAST.with(|last| _ = last.set(LastWords(sender)));
+        sum()
+    });
+    let (first, (last, neighbours)) = (thread.join().unwrap(), receiver.recv().unwrap());
+    assert_eq!((first, last), (768, 768));
+    assert!(neighbours.concat().iter().all(|byte| *byte == 7));
+}
+
+#[test]
+fn threads_that_cannot_start_are_an_error() {
+    let mut probe = Command::new(env!("CARGO_BIN_EXE_probe"));
+    Ran::of(probe.arg("cpu").env("RUST_MIN_STACK", (1u64 << 60).to_string()))
+        .succeeds(&["cpu: Err(`Cpu`: cannot start rayon's threads"]);
 }
 
 #[test]

@@ -30,10 +30,13 @@ pub(super) extern "C" fn allocate(size: usize, align: usize) -> *mut u8 {
     if memory.is_null() {
         handle_alloc_error(layout);
     }
-    // A launch from a destructor of this thread leaks instead.
-    let _ = ALLOCATIONS
-        .try_with(|allocations| allocations.borrow_mut().push(Allocation(memory, layout)));
+    ALLOCATIONS.with_borrow_mut(|allocations| allocations.push(Allocation(memory, layout)));
     memory
+}
+
+/// Whether this thread may run blocks. One that is ending has freed what C++ still points to.
+pub(super) fn is_available() -> bool {
+    ALLOCATIONS.try_with(|_| ()).is_ok()
 }
 
 pub(super) fn dynamic() -> *mut u8 {

@@ -17,6 +17,7 @@ use crate::{
 };
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use std::{
+    error::Error as _,
     ffi::c_void,
     sync::{
         Arc, OnceLock,
@@ -49,6 +50,20 @@ impl Cpu {
             Error::invalid_use("Cpu", format!("cannot start {count} threads: {error}"))
         })
     }
+}
+
+/// Starts rayon's global pool where a launch needs it, since rayon panics if its own start fails.
+fn ensure_current_pool() -> Result<(), Error> {
+    static FAILURE: OnceLock<Option<String>> = OnceLock::new();
+    if rayon_core::current_thread_index().is_some() {
+        return Ok(());
+    }
+    // An error without a source says that the pool is running already.
+    let start = || Some(ThreadPoolBuilder::new().build_global().err()?.source()?.to_string());
+    FAILURE.get_or_init(start).as_ref().map_or(Ok(()), |cause| {
+        let reason = format!("cannot start rayon's threads: {cause}; ask for fewer with RAYON_NUM_THREADS or `Cpu::with_threads`");
+        Err(Error::invalid_use("Cpu", reason))
+    })
 }
 
 /// One launch, as its workers share it.
@@ -198,9 +213,9 @@ impl Backend for Cpu {
         // SAFETY: passed on to the caller. `flush` has no preconditions.
         unsafe {
             match &self.pool {
-                _ if volume(geometry.grid) == 1 => run.work(1, 1),
+                _ if volume(geometry.grid) == 1 && memory::is_available() => run.work(1, 1),
                 Some(pool) => pool.install(|| run.on_current_pool()),
-                None => run.on_current_pool(),
+                None => ensure_current_pool().map(|()| run.on_current_pool())?,
             }
             (table.flush)();
         }

@@ -1,6 +1,6 @@
 //! Does what its arguments say with whichever driver it finds, and prints each outcome.
 
-use ptx_runtime::{Error, Launch};
+use ptx_runtime::{Cpu, Error, Launch};
 use ptx_tests::kernels;
 use tracing::{Event, Metadata, span};
 
@@ -25,8 +25,11 @@ impl tracing::Subscriber for Printer {
     fn exit(&self, _: &span::Id) {}
 }
 
-/// A step is a kernel's name, the ordinal to launch on and that of the buffer, as in `saxpy:0:0`.
+/// A step is `cpu`, or a kernel's name, the ordinal to launch on and that of the buffer, as in `saxpy:0:0`.
 fn run(step: &str) -> Result<(), Error> {
+    if step == "cpu" {
+        return unsafe { kernels::portable::checked(&Cpu::new(), Launch::new(2, 1), &[0; 2]) };
+    }
     let [kernel, device, buffer] = step.split(':').collect::<Vec<_>>()[..] else {
         panic!("{step}")
     };
