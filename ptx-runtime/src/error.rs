@@ -242,6 +242,12 @@ impl fmt::Display for Error {
                 f,
                 "there is no GPU {ordinal}: the driver finds {count}; check `nvidia-smi` and CUDA_VISIBLE_DEVICES"
             ),
+            Self::NoImage { name, device, embedded } if embedded.is_empty() => write!(
+                f,
+                "`{name}` has no code for {device}, nor for any other card: no target of its build has what it needs. \
+                 Add {} to `archs` in build.rs, or to PTX_ARCHS",
+                device.arch().short_name(),
+            ),
             Self::NoImage { name, device, embedded } => write!(
                 f,
                 "`{name}` has no code for {device}; embedded: {}. Add {} to `archs` in build.rs, or to PTX_ARCHS",

@@ -60,7 +60,7 @@ impl<S, H: Holder> Kernel<S, H> {
     /// The types are checked, but not what the kernel does. With these arguments and this many
     /// threads it must stay inside its buffers and be free of data races, and whatever a
     /// [`DeviceAddr`](crate::DeviceAddr) points to must stay valid until it ends. In a captured
-    /// graph that holds for every replay. See
+    /// graph that holds for every replay, and a run-time kernel's handle must outlive the graph. See
     /// [`cuLaunchKernel`](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EXEC.html).
     #[inline]
     pub unsafe fn launch<'a, Q: Queue>(
