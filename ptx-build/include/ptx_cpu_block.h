@@ -12,14 +12,21 @@ constexpr int warpSize = 32;
 
 namespace ptx_cpu {
 
-// These two are mirrored in ptx-runtime's `cpu/abi.rs`.
+// These three are mirrored in ptx-runtime's `cpu/abi.rs`.
 enum class Wait : unsigned { Barrier, Shuffle, Ballot, Match, Active, Fail };
+
+struct Request {
+    unsigned thread;
+    Wait kind;
+    unsigned mask, detail;
+    uint64_t value;
+};
 
 struct Block {
     void* const* arguments;
     uint3 grid, size, index;
     void* dynamic_shared;
-    uint64_t (*wait)(Block*, unsigned thread, Wait, unsigned mask, unsigned detail, uint64_t value);
+    uint64_t (*wait)(Block*, const Request*);
     void* (*allocate)(size_t size, size_t align);
 };
 
@@ -29,9 +36,35 @@ __thread bool on_fibers;
 inline unsigned thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
 inline unsigned lane() { return thread_rank() % 32; }
 
+// Calls `b->wait`. After a call, the processor guesses wrong where the switch of stacks returns to,
+// so this jumps in, and the runtime jumps back. That halves the time of a barrier.
+inline uint64_t suspend(Block* b, const Request* request) {
+#if defined(__x86_64__) && defined(__LP64__) && defined(__ELF__) && !defined(__APX_F__)
+    uint64_t result = uintptr_t(b->wait), stack;
+    // It steps over the red zone, aligns the stack, and loses the registers that a call loses.
+    __asm__ volatile(
+        "mov %%rsp, %[stack]; add $-128, %%rsp; and $-16, %%rsp\n"
+        "lea 1f(%%rip), %%rcx; push %%rcx; jmp *%%rax\n"
+        "1: mov %[stack], %%rsp"
+        : "+a"(result), "+D"(b), "+S"(request), [stack] "=&r"(stack)
+        :
+        : "memory", "cc", "rcx", "rdx", "r8", "r9", "r10", "r11",
+#ifdef __AVX512F__
+          "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23", "xmm24", "xmm25", "xmm26", "xmm27",
+          "xmm28", "xmm29", "xmm30", "xmm31", "k0", "k1", "k2", "k3", "k4", "k5", "k6", "k7",
+#endif
+          "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",
+          "xmm13", "xmm14", "xmm15", "st", "st(1)", "st(2)", "st(3)", "st(4)", "st(5)", "st(6)", "st(7)");
+    return result;
+#else
+    return b->wait(b, request);
+#endif
+}
+
 inline uint64_t wait(Wait kind, unsigned mask, unsigned detail, uint64_t value) {
     unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
-    uint64_t result = block->wait(block, thread_rank(), kind, mask, detail, value);
+    Request request{thread_rank(), kind, mask, detail, value};
+    uint64_t result = suspend(block, &request);
     threadIdx.x = x, threadIdx.y = y, threadIdx.z = z;
     on_fibers = true;
     return result;

@@ -2,7 +2,7 @@
 
 use ptx_runtime::{Cpu, Error, Launch};
 use ptx_tests::{
-    kernels::{INTS, ints, portable, saxpy},
+    kernels::{FLOATS, INTS, ints, portable, saxpy},
     project::Ran,
     random::Random,
 };
@@ -50,6 +50,18 @@ fn barriers_warps_and_atomics_give_the_right_numbers() {
     unsafe { portable::TABLE.write(&Cpu::new(), &[1, 0, 2, 0]).unwrap() };
     assert_eq!(unsafe { portable::BIAS.read(&Cpu::new()).unwrap() }, 9);
     check("variables", &|i| input[i] * [1, 0, 2, 0][i % 4] + 9);
+}
+
+#[test]
+fn floats_in_registers_outlast_a_switch_of_threads() -> Result<(), Error> {
+    let (input, mut out) = (Vec::from_iter((0..256).map(|i| i as f32 / 256.0)), [0.0; 256]);
+    let softmax = FLOATS.by_name("floats_softmax")?;
+    unsafe { softmax.launch(&Cpu::new(), Launch::new(1, 256), (&input, &mut out))? };
+    for (i, found) in out.into_iter().enumerate() {
+        let sum: f32 = input[i / 32 * 32..][..32].iter().map(|x| x.exp()).sum();
+        assert!((found - input[i].exp() / sum).abs() < 1e-6, "{i}: {found}");
+    }
+    Ok(())
 }
 
 #[test]

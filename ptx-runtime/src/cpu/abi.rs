@@ -24,14 +24,7 @@ pub(super) struct Block {
     pub(super) size: [u32; 3],
     pub(super) index: [u32; 3],
     pub(super) dynamic_shared: *mut u8,
-    pub(super) wait: unsafe extern "C" fn(
-        *mut Block,
-        thread: u32,
-        kind: Kind,
-        mask: u32,
-        detail: u32,
-        value: u64,
-    ) -> u64,
+    pub(super) wait: unsafe extern "C" fn(*mut Block, *const Wait) -> u64,
     pub(super) allocate: extern "C" fn(size: usize, align: usize) -> *mut u8,
     /// How the running fiber suspends. C++ does not see this field.
     pub(super) yielder: *const super::fibers::Yielder,
@@ -54,7 +47,9 @@ pub(super) enum Kind {
     Fail,
 }
 
+/// C++'s `Request`.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(super) struct Wait {
     pub(super) thread: u32,
     pub(super) kind: Kind,

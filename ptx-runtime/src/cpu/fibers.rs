@@ -1,16 +1,17 @@
 //! Runs blocks on one worker: as plain loops, and on fibers from the first wait on.
 
 use super::{
-    abi::{Block, Entry, Kind, Wait},
+    abi::{Block, Entry, Wait},
+    barrier::finish_block,
+    speed,
     stack::Stack,
-    warp,
 };
 use corosensei::{Coroutine, CoroutineResult};
-use std::{cell::Cell, ffi::CStr, ops::Range};
+use std::{cell::Cell, ops::Range};
 
 /// It lies on the stack of a suspended fiber, and is valid only until that goes on or is dropped.
 /// A copy would not fit the register in which a switch passes its value.
-type Waiting = &'static Wait;
+pub(super) type Waiting = &'static Wait;
 
 pub(super) type Yielder = corosensei::Yielder<u64, Waiting>;
 
@@ -29,7 +30,7 @@ pub(super) enum State {
 }
 
 /// Returns its stack to the worker's pool on drop, without unwinding through C++.
-struct Fiber(Option<Coroutine<u64, Waiting, (), Stack>>);
+pub(super) struct Fiber(Option<Coroutine<u64, Waiting, (), Stack>>);
 
 impl Fiber {
     /// # Safety
@@ -50,7 +51,7 @@ impl Fiber {
     }
 
     #[inline]
-    fn resume(&mut self, result: u64) -> State {
+    pub(super) fn resume(&mut self, result: u64) -> State {
         match self.0.as_mut().map(|coroutine| coroutine.resume(result)) {
             Some(CoroutineResult::Yield(wait)) => State::Waiting(wait),
             _ => State::Exited,
@@ -69,23 +70,15 @@ impl Drop for Fiber {
 
 /// # Safety
 ///
-/// It must be called on a fiber of this block.
-pub(super) unsafe extern "C" fn wait(
-    block: *mut Block,
-    thread: u32,
-    kind: Kind,
-    mask: u32,
-    detail: u32,
-    value: u64,
-) -> u64 {
-    let wait = Wait { thread, kind, mask, detail, value };
+/// It must be called on a fiber of this block, and `wait` must lie on that fiber's stack.
+pub(super) unsafe extern "C" fn wait(block: *mut Block, wait: *const Wait) -> u64 {
     // SAFETY: the block's yielder is that of the running fiber, which puts it back when it goes on.
     // The scheduler replaces its reference to `wait` before it resumes this fiber.
     unsafe {
         let yielder = (*block).yielder;
-        let result = (*yielder).suspend(&*std::ptr::from_ref(&wait));
+        let result = (*yielder).suspend(&*wait);
         (*block).yielder = yielder;
-        result
+        speed::jump_back(result)
     }
 }
 
@@ -140,60 +133,4 @@ pub(super) unsafe fn run_blocks(
         has_waited.set(false);
     }
     Ok(())
-}
-
-fn finish_block(fibers: &mut [Fiber], states: &mut [State]) -> Result<(), Failure> {
-    loop {
-        let (mut barrier, mut count) = (None::<Waiting>, 0);
-        for (fibers, states) in fibers.chunks_mut(32).zip(states.chunks_mut(32)) {
-            run_warp(fibers, states)?;
-            for state in states {
-                let State::Waiting(wait) = *state else { continue };
-                let first = *barrier.get_or_insert(wait);
-                if wait.detail != first.detail {
-                    let (line, other, other_line) = (wait.detail, first.thread, first.detail);
-                    let reason = format!(
-                        "its barrier on line {line} is never met, since thread number {other} waits at the one on line {other_line}"
-                    );
-                    return Err(Failure { thread: wait.thread, reason });
-                }
-                count += wait.value;
-            }
-        }
-        if barrier.is_none() {
-            return Ok(());
-        }
-        // Threads that have exited count as arrived, as on the GPU.
-        states
-            .iter_mut()
-            .filter(|state| matches!(state, State::Waiting(_)))
-            .for_each(|state| *state = State::Ready(count));
-    }
-}
-
-/// Runs a warp until each of its threads has exited or waits at a barrier of the block.
-fn run_warp(fibers: &mut [Fiber], states: &mut [State]) -> Result<(), Failure> {
-    loop {
-        let mut waits_in_warp = false;
-        for (fiber, state) in fibers.iter_mut().zip(&mut *states) {
-            if let State::Ready(result) = *state {
-                *state = fiber.resume(result);
-            }
-            match *state {
-                State::Waiting(&Wait { kind: Kind::Fail, thread, value, .. }) => {
-                    // SAFETY: `fail` passes a string literal.
-                    let reason = unsafe {
-                        CStr::from_ptr(std::ptr::with_exposed_provenance(value as usize))
-                    };
-                    return Err(Failure { thread, reason: reason.to_string_lossy().into_owned() });
-                }
-                State::Waiting(wait) => waits_in_warp |= wait.kind != Kind::Barrier,
-                _ => {}
-            }
-        }
-        if !waits_in_warp {
-            return Ok(());
-        }
-        warp::release(states)?;
-    }
 }

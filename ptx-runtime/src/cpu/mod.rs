@@ -1,8 +1,10 @@
 //! The CPU as a queue.
 
 mod abi;
+mod barrier;
 mod fibers;
 mod memory;
+mod speed;
 mod stack;
 mod warp;
 
