@@ -33,8 +33,38 @@ pub(crate) fn volume([x, y, z]: [u32; 3]) -> u64 {
 }
 
 impl Bounds {
-    /// Nothing if there is nothing to run.
+    /// A short way to [`fit`](Self::fit), which gives up on errors, clusters, and sizes of 0 or over 32 bits.
+    ///
+    /// The driver pushes our code out of the nearest cache between launches, so its length counts.
     #[inline]
+    pub(crate) fn fit_plain(&self, launch: &Launch) -> Option<Geometry> {
+        let block = self.block_for(launch);
+        let grid = match launch.extent {
+            Extent::Blocks(Dim(grid)) => grid,
+            Extent::Threads { sizes: [x, y, z], .. } => {
+                let cover = |size: usize, threads: u32| {
+                    ((size as u32).wrapping_sub(1) / threads.max(1)).wrapping_add(1)
+                };
+                u32::try_from(x.wrapping_sub(1) | y.wrapping_sub(1) | z.wrapping_sub(1)).ok()?;
+                [cover(x, block[0]), cover(y, block[1]), cover(z, block[2])]
+            }
+        };
+        let within = |[x, y, z]: [u32; 3], [most_x, most_y, most_z]: [u32; 3]| {
+            (x.wrapping_sub(1) < most_x)
+                & (y.wrapping_sub(1) < most_y)
+                & (z.wrapping_sub(1) < most_z)
+        };
+        let fits = within(grid, self.grid)
+            & within(block, self.block)
+            & (volume(block) <= self.threads.into())
+            & (launch.shared_memory <= self.shared_memory as usize)
+            & self.required_block.is_none_or(|required| required == block)
+            & launch.cluster.is_none()
+            & self.required_cluster.is_none();
+        fits.then_some(Geometry { grid, block, shared_memory: launch.shared_memory as u32 })
+    }
+
+    /// Nothing if there is nothing to run.
     pub(crate) fn fit(&self, launch: &Launch, kernel: &str) -> Result<Option<Geometry>, Error> {
         let within = |limit, asked: u64, allowed: u32| match u32::try_from(asked) {
             Ok(asked) if asked <= allowed => Ok(asked),
@@ -47,11 +77,7 @@ impl Bounds {
         if sizes[0] == 0 || sizes[1] == 0 || sizes[2] == 0 {
             return Ok(None);
         }
-        let block = launch
-            .block
-            .map(|block| block.0)
-            .or(self.required_block)
-            .unwrap_or_else(|| self.usual_block(launch.extent));
+        let block = self.block_for(launch);
         let cluster = launch.cluster.map(|cluster| cluster.0).or(self.required_cluster);
         check_shape(kernel, "block", Some(block), self.required_block)?;
         check_shape(kernel, "cluster", cluster, self.required_cluster)?;
@@ -86,6 +112,12 @@ impl Bounds {
     }
 
     #[inline]
+    fn block_for(&self, launch: &Launch) -> [u32; 3] {
+        let given = launch.block.map(|block| block.0).or(self.required_block);
+        given.unwrap_or_else(|| self.usual_block(launch.extent))
+    }
+
+    #[inline]
     fn usual_block(&self, extent: Extent) -> [u32; 3] {
         let most =
             if self.threads < WARP { self.threads.max(1) } else { self.threads / WARP * WARP };
@@ -104,7 +136,6 @@ impl Bounds {
     }
 }
 
-#[inline]
 fn check_shape(
     kernel: &str,
     what: &str,
@@ -167,6 +198,38 @@ mod tests {
             fit(Bounds { required_cluster: Some([4, 1, 1]), ..CARD }, Launch::for_len(1)).0,
             [4, 1, 1]
         );
+    }
+
+    #[test]
+    fn the_short_way_agrees_with_the_long_one() {
+        let sizes = [0, 1, 2, 48, 64, 65, 1024, 1025, 65535, 65536, i32::MAX as u32, u32::MAX];
+        let mut launches = Vec::new();
+        for (a, b) in sizes.into_iter().flat_map(|a| sizes.map(|b| (a, b))) {
+            let (long, wide) = (a as usize, b as usize);
+            launches.extend([
+                Launch::for_len(long).shared_memory(wide),
+                Launch::for_len(long).block(b),
+                Launch::for_len(long + 1).block(b),
+                Launch::for_2d(long, wide),
+                Launch::for_3d(1, 1, long).block((1, 1, b)),
+                Launch::new(a, b),
+                Launch::new((1, a, b), 48),
+                Launch::new(1, (2, a, b)),
+            ]);
+        }
+        let required = Bounds { required_block: Some([48, 1, 1]), ..CARD };
+        for bounds in [CARD, required, Bounds { threads: 64, ..CARD }] {
+            for launch in &launches {
+                assert_eq!(
+                    bounds.fit_plain(launch),
+                    bounds.fit(launch, "k").ok().flatten(),
+                    "{launch:?}"
+                );
+            }
+        }
+        let one = Launch::new(2, 1);
+        assert_eq!(CARD.fit_plain(&one.cluster(2)), None);
+        assert_eq!(Bounds { required_cluster: Some([2, 1, 1]), ..CARD }.fit_plain(&one), None);
     }
 
     #[test]

@@ -58,10 +58,15 @@ impl<'a, Q: Queue> Binder<'a, Q> {
         self.position += 1;
         match binding {
             Some(Ok((address, guard))) => return (address, Some(guard)),
-            Some(Err(ordinals)) => _ = self.stranger.get_or_insert((self.position, ordinals)),
+            Some(Err(ordinals)) => self.note_stranger(ordinals),
             None => {}
         }
         (0, None)
+    }
+
+    #[cold]
+    fn note_stranger(&mut self, ordinals: [usize; 2]) {
+        self.stranger.get_or_insert((self.position, ordinals));
     }
 
     #[inline]

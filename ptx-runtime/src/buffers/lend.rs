@@ -164,13 +164,23 @@ device_slice!(LentMut, |this| this.0.len, this.0.stream);
 impl<T> DevicePtr<T> for Lent<'_, T> {
     #[inline]
     fn device_ptr<'a>(&'a self, stream: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
-        if *stream == **self.stream {
-            return (self.addr.get(), SyncOnDrop::Record(None));
-        }
-        // A guard can only record an event or wait, so waiting is what holds the lender's stream back.
-        stream.context().record_err(stream.join(self.stream));
-        (self.addr.get(), SyncOnDrop::sync_stream(stream))
+        let at_home = std::ptr::eq(stream, &**self.stream);
+        (
+            self.addr.get(),
+            if at_home { SyncOnDrop::Record(None) } else { borrow(self.stream, stream) },
+        )
     }
+}
+
+/// Orders the use of a lent buffer on what may be another stream.
+#[cold]
+fn borrow<'a>(lender: &CudaStream, stream: &'a CudaStream) -> SyncOnDrop<'a> {
+    if stream == lender {
+        return SyncOnDrop::Record(None);
+    }
+    // A guard can only record an event or wait, so waiting is what holds the lender's stream back.
+    stream.context().record_err(stream.join(lender));
+    SyncOnDrop::sync_stream(stream)
 }
 
 impl<T> DevicePtr<T> for LentMut<'_, T> {

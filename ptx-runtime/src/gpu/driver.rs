@@ -126,6 +126,7 @@ functions! {
     cuDeviceGet(*mut c_int, c_int);
     cuDeviceGetName(*mut c_char, c_int, c_int);
     cuDeviceGetAttribute(*mut c_int, c_int, c_int);
+    cuCtxGetCurrent(*mut Handle);
     cuLibraryLoadData(*mut Handle, *const c_void, *const u32, *mut usize, c_uint, *const u32, *mut usize, c_uint);
     cuLibraryGetKernel(*mut Handle, Handle, *const c_char);
     cuLibraryGetGlobal(*mut u64, *mut usize, Handle, *const c_char);

@@ -12,13 +12,34 @@ use crate::{
     queue::{Backend, Binding},
     signature::Slots,
 };
-use std::sync::Arc;
+use std::{mem::ManuallyDrop, sync::Arc};
 
 /// Fails with both ordinals if a buffer's stream is on another device.
 #[inline]
 pub(crate) fn same_device(buffer: &CudaStream, stream: &CudaStream) -> Result<(), [usize; 2]> {
     let ordinals = [buffer.context().ordinal(), stream.context().ordinal()];
     if ordinals[0] == ordinals[1] { Ok(()) } else { Err(ordinals) }
+}
+
+/// Records a buffer's use when it is dropped, without a call where there is nothing to record.
+pub struct Guard<'a>(ManuallyDrop<SyncOnDrop<'a>>);
+
+impl Drop for Guard<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        match *self.0 {
+            SyncOnDrop::Record(None) => {}
+            SyncOnDrop::Record(Some((_, stream)))
+                if !stream.context().is_managing_stream_synchronization() => {}
+            // SAFETY: it is not used again.
+            _ => unsafe { ManuallyDrop::drop(&mut self.0) },
+        }
+    }
+}
+
+#[inline]
+fn guarded((address, guard): (u64, SyncOnDrop<'_>)) -> (u64, Guard<'_>) {
+    (address, Guard(ManuallyDrop::new(guard)))
 }
 
 /// # Safety
@@ -31,7 +52,33 @@ unsafe fn submit(
     slots: &mut Slots,
 ) -> Result<(), Error> {
     let (context, entry) = (stream.context(), origin.kernel());
-    // This also reports what failed while the buffers were ordered, which cudarc only notes down.
+    // This reports what failed while the buffers were ordered, which cudarc only notes down.
+    context.check_err().map_err(|error| not_ordered(error.into(), &entry.name))?;
+    if let Some(loaded) = entry.loaded.get(context.ordinal())
+        && loaded.is_current(context)
+        && let Some(geometry) = loaded.plain_geometry(launch)
+    {
+        // SAFETY: the context is current; the rest is passed on to the caller.
+        return unsafe { loaded.launch_plain(&entry.name, geometry, stream, slots.as_mut_ptr()) };
+    }
+    // SAFETY: passed on to the caller.
+    unsafe { submit_any(stream, origin, launch, slots) }
+}
+
+/// Takes first launches, rare ones and wrong ones, so that [`submit`] stays short.
+///
+/// # Safety
+///
+/// As for [`Backend::submit`].
+#[cold]
+#[inline(never)]
+unsafe fn submit_any(
+    stream: &CudaStream,
+    origin: Origin<'_>,
+    launch: &Launch,
+    slots: &mut Slots,
+) -> Result<(), Error> {
+    let (context, entry) = (stream.context(), origin.kernel());
     context.bind_to_thread().map_err(|error| not_ordered(error.into(), &entry.name))?;
     let loaded = match entry.loaded.get(context.ordinal()) {
         Some(loaded) => loaded,
@@ -82,17 +129,17 @@ macro_rules! queues {
 
             #[inline]
             fn bind_in<'a, 'b: 'a, T: 'b>(&'a self, buffer: &'a Self::In<'b, T>) -> Binding<'a, Self> {
-                same_device(buffer.stream(), self).map(|()| buffer.device_ptr(self))
+                same_device(buffer.stream(), self).map(|()| guarded(buffer.device_ptr(self)))
             }
 
             #[inline]
             fn bind_out<'a, 'b: 'a, T: 'b>(&'a self, buffer: &'a mut Self::Out<'b, T>) -> Binding<'a, Self> {
-                same_device(buffer.stream(), self).map(|()| buffer.device_ptr_mut(self))
+                same_device(buffer.stream(), self).map(|()| guarded(buffer.device_ptr_mut(self)))
             }
         }
 
         impl Backend for $stream {
-            type Guard<'a> = SyncOnDrop<'a> where Self: 'a;
+            type Guard<'a> = Guard<'a> where Self: 'a;
 
             #[inline]
             unsafe fn submit(&self, origin: Origin<'_>, launch: &Launch, slots: &mut Slots) -> Result<(), Error> {

@@ -1,13 +1,15 @@
 //! A kernel that is loaded on one device, and its launch.
 
+mod extended;
+
 use super::{
     Device,
     cudarc::{CudaContext, CudaStream},
-    driver::{Handle, LaunchAttribute, LaunchConfig, Status},
+    driver::{Handle, Status},
 };
 use crate::{
-    Error, Launch, Limit,
-    geometry::{Bounds, Geometry, exceeded, volume},
+    Error, Launch,
+    geometry::{Bounds, Geometry},
 };
 use std::{
     ffi::{c_int, c_void},
@@ -18,15 +20,9 @@ use std::{
     },
 };
 
-// From `CUfunction_attribute` and `CUlaunchAttributeID`.
+/// From `CUfunction_attribute`.
 const MAX_DYNAMIC_SHARED_MEMORY: c_int = 8;
-const NON_PORTABLE_CLUSTERS: c_int = 14;
-const COOPERATIVE: u32 = 2;
-const CLUSTER_DIMENSION: u32 = 4;
-const PROGRAMMATIC_SERIALIZATION: u32 = 6;
-
 const SHARED_MEMORY_WITHOUT_OPT_IN: u32 = 48 << 10;
-const PORTABLE_CLUSTER: u64 = 8;
 
 /// What a kernel uses and allows on one card.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +104,14 @@ impl Loaded {
         })
     }
 
+    #[inline]
+    pub(super) fn is_current(&self, context: &CudaContext) -> bool {
+        let mut current = null_mut();
+        // SAFETY: the call writes one handle, or none if it fails.
+        let _ = unsafe { (self.device.driver.cuCtxGetCurrent)(&mut current) };
+        current == context.cu_ctx().cast()
+    }
+
     /// The cheapest handle that launches in `context`, which must be current.
     #[inline]
     fn handle_in(&self, context: &Arc<CudaContext>) -> Handle {
@@ -122,7 +126,6 @@ impl Loaded {
     }
 
     /// Every thread sets the same value, the highest, so a race changes nothing.
-    #[inline]
     fn opt_in(&self, done: &AtomicBool, attribute: c_int, value: u32) -> Result<(), Status> {
         if !done.load(Ordering::Acquire) {
             // SAFETY: the kernel is loaded.
@@ -141,10 +144,12 @@ impl Loaded {
     }
 
     #[inline]
+    fn needs_opt_in(&self, dynamic: u32) -> bool {
+        dynamic > SHARED_MEMORY_WITHOUT_OPT_IN.saturating_sub(self.attributes.static_shared_memory)
+    }
+
     fn allow_shared_memory(&self, dynamic: u32) -> Result<(), Status> {
-        if dynamic
-            <= SHARED_MEMORY_WITHOUT_OPT_IN.saturating_sub(self.attributes.static_shared_memory)
-        {
+        if !self.needs_opt_in(dynamic) {
             return Ok(());
         }
         self.opt_in(
@@ -154,10 +159,40 @@ impl Loaded {
         )
     }
 
+    /// The sizes of a launch that is ready for [`launch_plain`](Self::launch_plain), as most are.
+    #[inline]
+    pub(super) fn plain_geometry(&self, launch: &Launch) -> Option<Geometry> {
+        self.bounds.fit_plain(launch).filter(|geometry| {
+            !(launch.cooperative | launch.programmatic_dependent)
+                && (!self.needs_opt_in(geometry.shared_memory)
+                    || self.allows_large_shared_memory.load(Ordering::Acquire))
+        })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    #[inline(always)]
+    pub(super) unsafe fn launch_plain(
+        &self,
+        name: &str,
+        Geometry { grid: [gx, gy, gz], block: [bx, by, bz], shared_memory }: Geometry,
+        stream: &CudaStream,
+        arguments: *mut *mut c_void,
+    ) -> Result<(), Error> {
+        let (kernel, stream) = (self.handle_in(stream.context()), stream.cu_stream().cast());
+        let launch = self.device.driver.cuLaunchKernel;
+        // SAFETY: passed on to the caller.
+        unsafe {
+            launch(kernel, gx, gy, gz, bx, by, bz, shared_memory, stream, arguments, null_mut())
+        }
+        .ok()
+        .map_err(|status| self.refused(name, status))
+    }
+
     /// # Safety
     ///
     /// As for [`Kernel::launch`](crate::Kernel::launch). The stream's context must be current.
-    #[inline]
     pub(super) unsafe fn launch(
         &self,
         name: &str,
@@ -165,137 +200,25 @@ impl Loaded {
         stream: &CudaStream,
         arguments: *mut *mut c_void,
     ) -> Result<(), Error> {
-        let (context, stream) = (stream.context(), stream.cu_stream().cast());
         let Some(geometry) = self.bounds.fit(launch, name)? else { return Ok(()) };
-        let failed =
-            |status: Status| status.into_error(format!("launch `{name}` on {}", self.device));
-        self.allow_shared_memory(geometry.shared_memory).map_err(failed)?;
-        if launch.cooperative
-            || launch.programmatic_dependent
-            || launch.cluster.is_some()
-            || self.bounds.required_cluster.is_some()
-        {
-            // SAFETY: passed on to the caller.
-            return unsafe {
-                self.launch_with_attributes(name, launch, geometry, stream, arguments)
-            }?
-            .map_err(failed);
-        }
-        let Geometry { grid: [gx, gy, gz], block: [bx, by, bz], shared_memory } = geometry;
+        let refused = |status| self.refused(name, status);
+        self.allow_shared_memory(geometry.shared_memory).map_err(refused)?;
+        let has_clusters = launch.cluster.is_some() || self.bounds.required_cluster.is_some();
         // SAFETY: passed on to the caller.
         unsafe {
-            (self.device.driver.cuLaunchKernel)(
-                self.handle_in(context),
-                gx,
-                gy,
-                gz,
-                bx,
-                by,
-                bz,
-                shared_memory,
-                stream,
-                arguments,
-                null_mut(),
-            )
+            if has_clusters || launch.cooperative || launch.programmatic_dependent {
+                let stream = stream.cu_stream().cast();
+                self.launch_with_attributes(name, launch, geometry, stream, arguments)?
+                    .map_err(refused)
+            } else {
+                self.launch_plain(name, geometry, stream, arguments)
+            }
         }
-        .ok()
-        .map_err(failed)
     }
 
-    /// The outer error is one that could be explained, the inner one is the driver's.
-    ///
-    /// # Safety
-    ///
-    /// As for [`launch`](Self::launch).
-    unsafe fn launch_with_attributes(
-        &self,
-        name: &str,
-        launch: &Launch,
-        Geometry { grid, block, shared_memory }: Geometry,
-        stream: Handle,
-        arguments: *mut *mut c_void,
-    ) -> Result<Result<(), Status>, Error> {
-        let (device, driver) = (self.device, self.device.driver);
-        let cluster = launch.cluster.map(|cluster| cluster.0).or(self.bounds.required_cluster);
-        let lacks = |feature| Err(Error::invalid_use(name, format!("{device} has no {feature}")));
-        if launch.cooperative && !device.has_cooperative_launch {
-            return lacks("cooperative launch");
-        }
-        if cluster.is_some() && !device.has_clusters {
-            return lacks("thread-block clusters, which need sm_90");
-        }
-        let wanted = [
-            (COOPERATIVE, launch.cooperative.then_some([1, 0, 0])),
-            (CLUSTER_DIMENSION, cluster),
-            // Overlap is never promised, so an older card simply runs the kernels in turn.
-            (
-                PROGRAMMATIC_SERIALIZATION,
-                (launch.programmatic_dependent && device.arch().major() >= 9).then_some([1, 0, 0]),
-            ),
-        ];
-        let (mut attributes, mut count) = ([LaunchAttribute::default(); 3], 0);
-        for (attribute, (id, value)) in attributes
-            .iter_mut()
-            .zip(wanted.iter().filter_map(|(id, value)| Some((*id, (*value)?))))
-        {
-            attribute.id = id;
-            attribute.value[..3].copy_from_slice(&value);
-            count += 1;
-        }
-        let config = LaunchConfig {
-            grid,
-            block,
-            shared_memory,
-            stream,
-            attributes: attributes.as_ptr(),
-            count,
-        };
-        let cluster_size = cluster.map_or(0, volume);
-        let allowed = if cluster_size > PORTABLE_CLUSTER {
-            self.opt_in(&self.allows_large_clusters, NON_PORTABLE_CLUSTERS, 1)
-        } else {
-            Ok(())
-        };
-        let Err(status) = allowed.and_then(|()| {
-            // SAFETY: passed on to the caller; `attributes` outlives the call.
-            unsafe { (driver.cuLaunchKernelEx)(&config, self.kernel, arguments, null_mut()) }.ok()
-        }) else {
-            return Ok(Ok(()));
-        };
-
-        let (mut function, mut largest) = (null_mut(), 0);
-        if status.is_fault()
-            // SAFETY: the kernel is loaded, and the call writes one handle.
-            || unsafe { (driver.cuKernelGetFunction)(&mut function, self.kernel) }.ok().is_err()
-        {
-            return Ok(Err(status));
-        }
-        if status == Status::COOPERATIVE_LAUNCH_TOO_LARGE {
-            let each =
-                self.occupancy(name, function, volume(block) as u32, shared_memory as usize)?;
-            return Err(exceeded(
-                name,
-                Limit::CooperativeBlocks,
-                volume(grid),
-                u64::from(each) * u64::from(device.multiprocessors),
-            ));
-        }
-        // SAFETY: the function is loaded, and the call writes one integer.
-        let known = unsafe {
-            (driver.cuOccupancyMaxPotentialClusterSize)(
-                &mut largest,
-                function,
-                &LaunchConfig { count: 0, ..config },
-            )
-        }
-        .ok()
-        .is_ok();
-        match u64::from(largest.unsigned_abs()) {
-            largest if known && cluster_size > largest => {
-                Err(exceeded(name, Limit::ClusterSize, cluster_size, largest))
-            }
-            _ => Ok(Err(status)),
-        }
+    #[cold]
+    fn refused(&self, name: &str, status: Status) -> Error {
+        status.into_error(format!("launch `{name}` on {}", self.device))
     }
 
     pub(crate) fn occupancy(
