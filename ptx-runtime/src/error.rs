@@ -244,7 +244,7 @@ impl fmt::Display for Error {
             ),
             Self::NoImage { name, device, embedded } if embedded.is_empty() => write!(
                 f,
-                "`{name}` has no code for {device}, nor for any other card: no target of its build has what it needs. \
+                "`{name}` has no code for {device}; embedded: none, since no target of its build has what it needs. \
                  Add {} to `archs` in build.rs, or to PTX_ARCHS",
                 device.arch().short_name(),
             ),

@@ -33,7 +33,10 @@ fn load_errors_explain_themselves() {
             only_ampere(&stream, one(), 0, &mut out),
             &[&card, "embedded: sm_80.", "Add 90 to `archs`"],
         );
-        assert_fails(no_code(&stream, one(), 0, &mut out), &["embedded: none", "Add 90"]);
+        assert_fails(
+            no_code(&stream, one(), 0, &mut out),
+            &["embedded: none, since no target", "Add 90"],
+        );
         assert_fails(
             for_no_known_card(&stream, one(), &mut out),
             &["exists only for sm_990", &card],

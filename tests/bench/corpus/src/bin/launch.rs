@@ -202,7 +202,7 @@ fn main() {
     let run = |how| {
         in_new_process(&[how], &[("CUDA_CACHE_PATH", tempfile::tempdir().unwrap().path())]) * 1e3
     };
-    let (times, ptx) = (medians(15, 2, |contender| run(["bare", "ours"][contender])), run("ptx"));
+    let (times, ptx) = (medians(41, 2, |contender| run(["bare", "ours"][contender])), run("ptx"));
     println!(
         "\nfirst launch: bare driver {:.2} ms, ptx {:.2} ms ({:.3}×), PTX text {ptx:.0} ms ({:.0}× slower)",
         times[0],

@@ -38,7 +38,7 @@ fn main() {
         return println!("{}", compile_and_load(&how));
     }
     let kept = tempfile::tempdir().unwrap();
-    let times = medians(11, 4, |contender| {
+    let times = medians(41, 4, |contender| {
         let fresh = tempfile::tempdir().unwrap();
         let dir = if contender < 2 { fresh.path() } else { kept.path() };
         1e3 * in_new_process(
