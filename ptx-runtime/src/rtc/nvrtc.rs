@@ -140,6 +140,11 @@ impl Nvrtc {
             .map_err(|_| Error::ToolNotFound { reason: format!("this NVRTC has no `{name}`") })
     }
 
+    /// Whether it starts the driver to keep results in that one's cache, unless it is told not to.
+    pub(super) fn has_own_cache(&self) -> bool {
+        self.version >= [12, 9]
+    }
+
     pub(super) fn newest(&self) -> Arch {
         self.archs[self.archs.len() - 1]
     }

@@ -103,6 +103,7 @@ impl Specialization {
         let mut flags = vec![fallback.map_or(format!("-arch={arch}"), |older| {
             format!("-arch=compute_{}", older.short_name())
         })];
+        flags.extend(nvrtc.has_own_cache().then(|| "--no-cache".into()));
         flags.extend(self.options.compiler_flags().into_iter().chain(self.defines.iter().cloned()));
         flags.extend(
             self.options.assembler_flags().iter().map(|flag| format!("--ptxas-options={flag}")),
