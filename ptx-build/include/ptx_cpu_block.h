@@ -109,14 +109,17 @@ template <class... A, void (*Kernel)(A...), size_t... Sizes> struct Entry<void(A
     // `i` itself and cannot overflow. The masks change no value, but prove the latter.
     __attribute__((noinline, flatten)) static void one_row(Block* b, A... arguments) {
         using Index = typename LastInteger<unsigned, A...>::type;
-        using Unsigned = std::make_unsigned_t<Index>;
+        using Product = std::conditional_t<sizeof(Index) == 4, unsigned, Index>;
         const unsigned width = b->size.x & 2047, column = b->index.x & ((1 << 20) - 1);
         block = b, on_fibers = false, gridDim = b->grid, threadIdx.y = threadIdx.z = 0;
         blockDim.x = width, blockDim.y = blockDim.z = 1;
         blockIdx.x = column, blockIdx.y = b->index.y, blockIdx.z = b->index.z;
-        const Unsigned start = Unsigned(column) * width;
-        for (Index i = start, end = start + width; i < end; i++) {
-            threadIdx.x = Unsigned(i) - start;
+        const Index start = Product(column) * Product(width);
+        for (Index i = start, end = start + Index(width); i < end; i++) {
+            // This shows that a 64-bit index survives the way through `threadIdx`.
+            const Index thread = i - start;
+            if (thread < 0 || thread > 2047) __builtin_unreachable();
+            threadIdx.x = thread;
             Kernel(arguments...);
             if (on_fibers) break;
         }

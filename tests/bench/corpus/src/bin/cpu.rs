@@ -37,21 +37,24 @@ fn main() {
     }
     for len in [1 << 18, 1 << 20, 1 << 25] {
         let (x, mut y) = (vec![1.0f32; len], vec![2.0f32; len]);
-        let times = medians(201, 2, |contender| match contender {
+        let times = medians(201, 3, |contender| match contender {
             0 => seconds(|| {
                 y.par_chunks_mut(8192)
                     .zip(x.par_chunks(8192))
                     .for_each(|(y, x)| y.iter_mut().zip(x).for_each(|(y, x)| *y += 2.0 * x))
             }),
-            _ => seconds(|| unsafe {
+            1 => seconds(|| unsafe {
                 timed::saxpy(&cpu, Launch::for_len(len), 2.0, &x, &mut y, len as u32).unwrap()
+            }),
+            _ => seconds(|| unsafe {
+                timed::saxpy_wide(&cpu, Launch::for_len(len), 2.0, &x, &mut y, len as _).unwrap()
             }),
         });
         println!(
-            "saxpy of {len} on {workers} threads: Rust {:.0} µs, kernel {:.0} µs, {:.2}×",
+            "saxpy of {len} on {workers} threads: Rust {:.0} µs, kernel {:.2}×, with a 64-bit index {:.2}×",
             times[0] * 1e6,
-            times[1] * 1e6,
-            times[1] / times[0]
+            times[1] / times[0],
+            times[2] / times[0]
         );
     }
 }
