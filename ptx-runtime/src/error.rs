@@ -242,16 +242,11 @@ impl fmt::Display for Error {
                 f,
                 "there is no GPU {ordinal}: the driver finds {count}; check `nvidia-smi` and CUDA_VISIBLE_DEVICES"
             ),
-            Self::NoImage { name, device, embedded } if embedded.is_empty() => write!(
-                f,
-                "`{name}` has no code for {device}; embedded: none, since no target of its build has what it needs. \
-                 Add {} to `archs` in build.rs, or to PTX_ARCHS",
-                device.arch().short_name(),
-            ),
             Self::NoImage { name, device, embedded } => write!(
                 f,
-                "`{name}` has no code for {device}; embedded: {}. Add {} to `archs` in build.rs, or to PTX_ARCHS",
+                "`{name}` has no code for {device}; embedded: {}{}. Add {} to `archs` in build.rs, or to PTX_ARCHS",
                 list_or_none(embedded),
+                if embedded.is_empty() { ", since no target of its build has what it needs" } else { "" },
                 device.arch().short_name(),
             ),
             Self::UnsupportedDevice { name, device, archs } => {

@@ -78,7 +78,7 @@ impl Bounds {
             return Ok(None);
         }
         let block = self.block_for(launch);
-        let cluster = launch.cluster.map(|cluster| cluster.0).or(self.required_cluster);
+        let cluster = self.cluster_for(launch);
         check_shape(kernel, "block", Some(block), self.required_block)?;
         check_shape(kernel, "cluster", cluster, self.required_cluster)?;
         within(Limit::ThreadsPerBlock, volume(block), self.threads)?;
@@ -109,6 +109,10 @@ impl Bounds {
         let shared_memory =
             within(Limit::SharedMemory, launch.shared_memory as u64, self.shared_memory)?;
         Ok(Some(Geometry { grid, block, shared_memory }))
+    }
+
+    pub(crate) fn cluster_for(&self, launch: &Launch) -> Option<[u32; 3]> {
+        launch.cluster.map(|cluster| cluster.0).or(self.required_cluster)
     }
 
     #[inline]

@@ -92,6 +92,13 @@ impl Project {
         }
     }
 
+    /// Replaces text that a file must have.
+    pub fn edit(&self, name: &str, from: &str, to: &str) {
+        let text = fs::read_to_string(self.path(name)).unwrap();
+        assert!(text.contains(from), "{from} is not in {name}");
+        self.write(name, text.replace(from, to));
+    }
+
     /// The build script with these `method=value` arguments.
     pub fn script(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(self.script);

@@ -14,15 +14,11 @@ fn fixture() -> Project {
     project
 }
 
-fn edit(project: &Project, name: &str, from: &str, to: &str) {
-    project.write(name, fs::read_to_string(project.path(name)).unwrap().replace(from, to));
-}
-
 #[test]
 fn format_1_opens_whole_whatever_the_line_ends() {
     let project = fixture();
     for name in ["kernels/scale.cu", "kernels/gain.h", "prebuilt/bundle.json"] {
-        edit(&project, name, "\n", "\r\n");
+        project.edit(name, "\n", "\r\n");
     }
     project.build_with(BUILD, &[NO_TOOLKIT, ("PTX_ARCHS", "80")]).succeeds(&[]);
     let built = project.module();
@@ -48,7 +44,7 @@ fn a_mismatch_is_named_or_compiled() {
     project.write("kernels/cuda_runtime.h", "");
     project.build_with(BUILD, &[NO_TOOLKIT]).fails(&["kernels/cuda_runtime.h is new"]);
     fs::remove_file(project.path("kernels/cuda_runtime.h")).unwrap();
-    edit(&project, "kernels/gain.h", "float", "double");
+    project.edit("kernels/gain.h", "float", "double");
     project.build_with(BUILD, &[NO_TOOLKIT]).fails(&["kernels/gain.h changed"]);
     project
         .build(BUILD)
@@ -72,7 +68,7 @@ fn damaged_oversized_and_newer_bundles_are_refused() {
     let resize =
         |path, len| fs::File::options().write(true).open(path).unwrap().set_len(len).unwrap();
     refused(
-        &|project| edit(project, "prebuilt/bundle.json", "\"format\": 1", "\"format\": 2"),
+        &|project| project.edit("prebuilt/bundle.json", "\"format\": 1", "\"format\": 2"),
         "has format 2",
     );
     refused(&|project| resize(project.path("prebuilt/bundle.json"), 200), "is corrupt");

@@ -39,7 +39,8 @@ fn each_option_shows_in_the_object() {
 #[test]
 #[ignore = "needs aarch64-linux-gnu-g++"]
 fn an_object_for_aarch64() {
-    let checks = "#ifdef PTX_CPU\nextern \"C\" { int stdout_is_far(); }\n__attribute__((used, section(MODEL))) const int model = 1;\n#endif\n";
+    let checks =
+        "#ifdef PTX_CPU\n__attribute__((used, section(MODEL))) const int model = 1;\n#endif\n";
     let model = "#define TEXT(a, b) #a #b\n#define NAME(a, b) \".model\" TEXT(a, b)\n#define MODEL NAME(__PIC__, __PIE__)\n";
     let project = project(&[("k.cu", &format!("#include <stdio.h>\n{SOURCE}\n{model}{checks}"))]);
     for (relocation, section) in [

@@ -87,10 +87,7 @@ fn bindings_compile_unedited_and_cleanly() {
         ("kernels/shapes.cu", include_str!("../../kernels/special/shapes.cu")),
         ("build.rs", build),
     ];
-    let (_turn, project) = (
-        turn(),
-        package("bound", "\"cpu\", \"cuda-12000\", \"float8\", \"half\", \"include_dir\"", &files),
-    );
+    let (_turn, project) = (turn(), package("bound", MANY_FEATURES, &files));
     let text = Ran::of(&mut ptx(&project, "bindings kernels/shapes.cu --archs 90")).succeeds(&[
         "// `by_value` must be declared by hand: in `Virtual v`, `Virtual` has virtual functions",
         "pub unsafe fn keywords(type_: i32, ref_: i32, self_: i32, fn_: i32, queue_: i32, launch_: i32, KEYWORDS_: i32",

@@ -121,7 +121,7 @@ fn layouts_agree_with_the_compiler_and_any_change_is_refused() {
     let build = "fn main() { ptx_build::Build::new().file(\"k/all.cu\").archs([\"compute_80\"]).compile(); }";
     let project = package(
         "mirrors",
-        "\"cpu\", \"cuda-12000\", \"float8\", \"half\", \"include_dir\"",
+        MANY_FEATURES,
         &[("k/all.cu", &source), ("build.rs", build), ("src/lib.rs", &code)],
     );
     let errors = cargo(&project, "check --message-format=short")

@@ -16,6 +16,9 @@ use std::{
 static CHECKOUT: LazyLock<PathBuf> =
     LazyLock::new(|| Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().into());
 
+/// One list for the packages that need more than the default, so that the runtime compiles once for them.
+const MANY_FEATURES: &str = "\"cpu\", \"cuda-12000\", \"float8\", \"half\", \"include_dir\"";
+
 /// All packages share one target folder, so that dependencies compile once, and take turns with it.
 fn turn() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
@@ -63,12 +66,6 @@ fn in_package(program: impl AsRef<std::ffi::OsStr>, project: &Project, arguments
 
 fn cargo(project: &Project, arguments: &str) -> Ran {
     Ran::of(&mut in_package(env!("CARGO"), project, arguments))
-}
-
-fn edit(project: &Project, name: &str, from: &str, to: &str) {
-    let text = fs::read_to_string(project.path(name)).unwrap();
-    assert!(text.contains(from), "{from} is not in {name}");
-    project.write(name, text.replace(from, to));
 }
 
 /// Keeps a program for `pack-gpu.sh`.

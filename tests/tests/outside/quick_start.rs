@@ -20,7 +20,7 @@ fn it_builds_by_path_rests_and_notices_edits() {
     );
     project.write("headers/n.h", "");
 
-    edit(&project, "src/main.rs", "n: u32", "n: usize");
+    project.edit("src/main.rs", "n: u32", "n: usize");
     let readme = fs::read_to_string(CHECKOUT.join("README.md")).unwrap();
     let shown = readme.split("```").find(|block| block.contains("error[E0080]")).unwrap();
     cargo(&project, "check").fails(&Vec::from_iter(shown.lines().skip(1).map(str::trim)));
@@ -35,9 +35,7 @@ fn it_builds_by_path_rests_and_notices_edits() {
 #[test]
 fn it_builds_beside_any_choice_of_cudarc_from_12_on() {
     let (_turn, project, driver) = (turn(), quick_start(), stand_in_driver(&["CARDS=90"]));
-    edit(
-        &project,
-        "Cargo.toml",
+    project.edit("Cargo.toml",
         "[\"cuda-12000\"] }",
         "[] }\ncudarc = { version = \"0.19\", default-features = false, features = [\"cuda-13000\", \"dynamic-linking\"] }",
     );
@@ -50,7 +48,7 @@ fn it_builds_beside_any_choice_of_cudarc_from_12_on() {
         )
     };
     run().succeeds(&["driver: load", "Ok(())"]);
-    edit(&project, "Cargo.toml", "\"cuda-13000\", \"dynamic-linking\"", "\"cuda-11080\"");
+    project.edit("Cargo.toml", "\"cuda-13000\", \"dynamic-linking\"", "\"cuda-11080\"");
     assert_eq!(
         cargo(&project, "check")
             .fails(&["needs cudarc's API level 12.0 or later"])
@@ -62,10 +60,7 @@ fn it_builds_beside_any_choice_of_cudarc_from_12_on() {
 
 #[test]
 fn the_code_of_the_docs_compiles() {
-    let (_turn, project) = (
-        turn(),
-        package("pages", "\"cpu\", \"cuda-12000\", \"float8\", \"half\", \"include_dir\"", &[]),
-    );
+    let (_turn, project) = (turn(), package("pages", MANY_FEATURES, &[]));
     let pages = ptx_tests::files_below(&CHECKOUT.join("docs"));
     let mut files = std::collections::BTreeMap::<_, String>::new();
     for (name, code) in pages.iter().flat_map(|page| files_in(page.to_str().unwrap())) {
@@ -109,8 +104,7 @@ fn two_crates_with_one_kernel_name_link_and_the_sanitizer_finds_an_overrun() {
         "\"cpu\", \"cuda-12000\"",
         &[build, ("kernels/put.cu", &kernel(1)), ("src/main.rs", &format!("{declaration}{main}"))],
     );
-    edit(
-        &project,
+    project.edit(
         "Cargo.toml",
         "[dependencies]",
         &format!(

@@ -60,11 +60,11 @@ fn a_vendored_library_serves_users_who_have_no_toolkit() {
     fs::remove_file(project.path("src/main.rs")).unwrap();
     project.write("src/lib.rs", "ptx_runtime::embed!(); ptx_runtime::kernel! { pub unsafe fn saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32); }");
     cargo_ptx("ptx vendor").fails(&["add `.prebuilt(\"prebuilt\")`"]);
-    edit(&project, "build.rs", ".compile()", ".prebuilt(\"prebuilt\").compile()");
+    project.edit("build.rs", ".compile()", ".prebuilt(\"prebuilt\").compile()");
     cargo_ptx("ptx vendor --signatures-only").succeeds(&["Wrote 1 modules"]);
     assert_eq!(ptx_tests::files_below(&project.path("prebuilt")).len(), 2);
     cargo_ptx("ptx vendor --check").succeeds(&["matches its sources"]);
-    edit(&project, "kernels/blas.cu", "extern", "// edited\nextern");
+    project.edit("kernels/blas.cu", "extern", "// edited\nextern");
     cargo_ptx("ptx vendor --check").fails(&["kernels/blas.cu changed", "Run `cargo ptx vendor`"]);
     cargo_ptx("ptx vendor").succeeds(&[]);
     cargo(&project, "package --no-verify --exclude-lockfile").succeeds(&[]);
@@ -101,17 +101,15 @@ fn a_vendored_library_serves_users_who_have_no_toolkit() {
             .unwrap()
             .contains("kernels/blas.cu:")
     );
-    edit(&project, "../library-0.1.0/src/lib.rs", "n: u32", "n: i32");
+    project.edit("../library-0.1.0/src/lib.rs", "n: u32", "n: i32");
     bare("build", "").fails(&["`n` does not match `unsigned n`"]);
 }
 
 #[test]
 fn check_mode_keeps_the_api_and_fails_every_launch() {
     let (_turn, project) = (turn(), quick_start());
-    edit(&project, "Cargo.toml", "\"cuda-12000\"", "\"cpu\", \"cuda-12000\"");
-    edit(
-        &project,
-        "src/main.rs",
+    project.edit("Cargo.toml", "\"cuda-12000\"", "\"cpu\", \"cuda-12000\"");
+    project.edit("src/main.rs",
         "fn main",
         "fn main() { println!(\"{:?}\", unsafe { saxpy(&ptx_runtime::Cpu::new(), Launch::for_len(0), 0.0, &[], &mut [], 0) }); }\npub fn unused",
     );

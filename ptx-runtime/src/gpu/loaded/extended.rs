@@ -34,7 +34,7 @@ impl Loaded {
         arguments: *mut *mut c_void,
     ) -> Result<Result<(), Status>, Error> {
         let (device, driver) = (self.device, self.device.driver);
-        let cluster = launch.cluster.map(|cluster| cluster.0).or(self.bounds.required_cluster);
+        let cluster = self.bounds.cluster_for(launch);
         let lacks = |feature| Err(Error::invalid_use(name, format!("{device} has no {feature}")));
         if launch.cooperative && !device.has_cooperative_launch {
             return lacks("cooperative launch");

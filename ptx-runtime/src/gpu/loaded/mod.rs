@@ -203,7 +203,7 @@ impl Loaded {
         let Some(geometry) = self.bounds.fit(launch, name)? else { return Ok(()) };
         let refused = |status| self.refused(name, status);
         self.allow_shared_memory(geometry.shared_memory).map_err(refused)?;
-        let has_clusters = launch.cluster.is_some() || self.bounds.required_cluster.is_some();
+        let has_clusters = self.bounds.cluster_for(launch).is_some();
         // SAFETY: passed on to the caller.
         unsafe {
             if has_clusters || launch.cooperative || launch.programmatic_dependent {

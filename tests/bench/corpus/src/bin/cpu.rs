@@ -24,7 +24,7 @@ fn main() {
         unsafe { timed::barriers(&cpu, Launch::new(blocks, 256), 1).unwrap() };
         println!("peak memory after {blocks} blocks with a barrier: {:.1} MB", peak_megabytes());
     }
-    for (workers, threads) in [(workers, 32), (workers, 256), (workers, 1024)] {
+    for threads in [32, 256, 1024] {
         let (cpu, launch) =
             (Cpu::with_threads(workers).unwrap(), Launch::new(32 * workers as u32, threads));
         let time =
