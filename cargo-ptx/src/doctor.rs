@@ -43,30 +43,48 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
             toolkit.nvcc.origin
         )
     };
-    checks.push(check("toolkit", toolkit.as_ref().map(describe), Status::Error));
+    checks.push(check(
+        "toolkit",
+        toolkit.as_ref().map(describe),
+        Status::Error,
+    ));
     if let Ok(toolkit) = &toolkit {
         checks.push(check(
             "host compiler",
-            toolkit.host_compiler.as_ref().map(|path| path.display().to_string()),
+            toolkit
+                .host_compiler
+                .as_ref()
+                .map(|path| path.display().to_string()),
             Status::Error,
         ));
         if let (Ok(_), Some(&arch)) = (&toolkit.host_compiler, toolkit.archs.last()) {
-            checks.push(check("trial compile", trial(dir.path(), arch), Status::Error));
+            checks.push(check(
+                "trial compile",
+                trial(dir.path(), arch),
+                Status::Error,
+            ));
         }
     }
     let machine = Machine::query()
         .map_err(|reason| format!("{reason}; builds work without it, but launches need it"));
     checks.push(check(
         "driver",
-        machine.as_ref().map(|machine| format!("supports CUDA {}", machine.driver)),
+        machine
+            .as_ref()
+            .map(|machine| format!("supports CUDA {}", machine.driver)),
         Status::Warning,
     ));
     if let Ok(machine) = &machine {
-        if let Some(toolkit) =
-            toolkit.as_ref().ok().filter(|toolkit| toolkit.version > machine.driver)
+        if let Some(toolkit) = toolkit
+            .as_ref()
+            .ok()
+            .filter(|toolkit| toolkit.version > machine.driver)
         {
-            let code =
-                if toolkit.version.major() > machine.driver.major() { "code" } else { "PTX" };
+            let code = if toolkit.version.major() > machine.driver.major() {
+                "code"
+            } else {
+                "PTX"
+            };
             checks.push((
                 "driver",
                 Status::Warning,
@@ -84,9 +102,14 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
             ));
         }
         for card in &machine.cards {
-            let lacking = toolkit.as_ref().is_ok_and(|toolkit| !toolkit.archs.contains(&card.arch));
+            let lacking = toolkit
+                .as_ref()
+                .is_ok_and(|toolkit| !toolkit.archs.contains(&card.arch));
             let (status, note) = if lacking {
-                (Status::Warning, ", which this toolkit lacks; use one that has it")
+                (
+                    Status::Warning,
+                    ", which this toolkit lacks; use one that has it",
+                )
             } else {
                 (Status::Ok, "")
             };
@@ -107,8 +130,10 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
 
 fn trial(dir: &Path, arch: Arch) -> Outcome<String> {
     // The folder's name is new each time, which keeps the cache from answering.
-    let (file, name) =
-        (dir.join("trial.cu"), ptx_toolkit::Key::of(dir.as_os_str().as_encoded_bytes()));
+    let (file, name) = (
+        dir.join("trial.cu"),
+        ptx_toolkit::Key::of(dir.as_os_str().as_encoded_bytes()),
+    );
     std::fs::write(
         &file,
         format!(
@@ -131,6 +156,9 @@ fn show(checks: &[Check], as_json: bool) {
     }
     for (name, status, detail) in checks {
         let (style, word) = look(*status);
-        print(format!("{style}{word:>7}{style:#} {name}: {}", detail.replace('\n', "\n        ")));
+        print(format!(
+            "{style}{word:>7}{style:#} {name}: {}",
+            detail.replace('\n', "\n        ")
+        ));
     }
 }

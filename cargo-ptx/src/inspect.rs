@@ -30,8 +30,13 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
     let (modules, commands) = match &arguments.file {
         Some(file) => (modules_in(file)?, None),
         None => {
-            let dir = arguments.selection.build(&arguments.selection.find()?, |_| {})?;
-            (read_modules(&dir)?, Some(dir.join("compile_commands.json").display().to_string()))
+            let dir = arguments
+                .selection
+                .build(&arguments.selection.find()?, |_| {})?;
+            (
+                read_modules(&dir)?,
+                Some(dir.join("compile_commands.json").display().to_string()),
+            )
         }
     };
     let best =
@@ -41,10 +46,17 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
             .iter()
             .map(|(module, interface)| as_json(module, interface, best(module)))
             .collect();
-        print(format!("{:#}", json!({ "modules": modules, "compile_commands": commands })));
+        print(format!(
+            "{:#}",
+            json!({ "modules": modules, "compile_commands": commands })
+        ));
     } else {
         for (module, interface) in &modules {
-            print(as_text(module, interface, arguments.card.map(|card| (card, best(module))))?);
+            print(as_text(
+                module,
+                interface,
+                arguments.card.map(|card| (card, best(module))),
+            )?);
         }
         commands.inspect(|path| print(format!("for clangd: {path}")));
     }
@@ -69,11 +81,14 @@ fn modules_in(file: &Path) -> Outcome<Vec<(Module, Interface)>> {
     let data =
         std::fs::read(file).map_err(|error| format!("cannot read {}: {error}", file.display()))?;
     let (mut modules, mut at) = (Vec::new(), 0);
-    while let Some(offset) =
-        data[at..].windows(fatbin::MAGIC.len()).position(|window| window == fatbin::MAGIC)
+    while let Some(offset) = data[at..]
+        .windows(fatbin::MAGIC.len())
+        .position(|window| window == fatbin::MAGIC)
     {
         at += offset;
-        let Some(found) = fatbin::read(&data[at..]).ok().filter(|found| !found.images.is_empty())
+        let Some(found) = fatbin::read(&data[at..])
+            .ok()
+            .filter(|found| !found.images.is_empty())
         else {
             at += 1;
             continue;
@@ -136,9 +151,15 @@ fn as_text(
             bytes(fatbin.size),
             fatbin.min_driver
         )?,
-        None => {
-            writeln!(text, "{}", if module.opencl.is_some() { "OpenCL text" } else { "no code" })?
-        }
+        None => writeln!(
+            text,
+            "{}",
+            if module.opencl.is_some() {
+                "OpenCL text"
+            } else {
+                "no code"
+            }
+        )?,
     }
     match card {
         Some((card, Some(best))) if best.code() == Code::Machine => {
@@ -159,8 +180,13 @@ fn as_text(
             writeln!(text, "    cannot be checked: {reason}")?;
         }
         for used in &kernel.resources {
-            let (arch, registers, shared, stack, spills) =
-                (used.arch, used.registers, used.shared, used.stack, used.spill_stores);
+            let (arch, registers, shared, stack, spills) = (
+                used.arch,
+                used.registers,
+                used.shared,
+                used.stack,
+                used.spill_stores,
+            );
             writeln!(
                 text,
                 "    {arch}: {registers} registers, {shared} B shared, {stack} B stack, {spills} B spilled"

@@ -40,7 +40,9 @@ enum Command {
 
 fn main() -> ExitCode {
     // Cargo passes the subcommand's own name first.
-    let words = std::env::args_os().enumerate().filter(|(at, word)| *at != 1 || word != "ptx");
+    let words = std::env::args_os()
+        .enumerate()
+        .filter(|(at, word)| *at != 1 || word != "ptx");
     let outcome: Outcome = match Arguments::parse_from(words.map(|(_, word)| word)).command {
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Install(arguments) => storage::install(&arguments),

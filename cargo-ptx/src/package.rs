@@ -43,8 +43,10 @@ impl Selection {
     }
 
     fn ask(&self, arguments: &[&str]) -> Outcome<Value> {
-        let output =
-            self.cargo(arguments).output().map_err(|error| format!("cannot run cargo: {error}"))?;
+        let output = self
+            .cargo(arguments)
+            .output()
+            .map_err(|error| format!("cannot run cargo: {error}"))?;
         Ok(serde_json::from_slice(&output.stdout)
             .map_err(|_| "Cargo finds no package here; pass --manifest-path")?)
     }
@@ -57,14 +59,21 @@ impl Selection {
         let is_wanted = |package: &&Value| {
             self.package
                 .as_ref()
-                .map_or(package["manifest_path"] == here["root"], |name| package["name"] == **name)
+                .map_or(package["manifest_path"] == here["root"], |name| {
+                    package["name"] == **name
+                })
         };
-        let package =
-            metadata["packages"].as_array().and_then(|packages| packages.iter().find(is_wanted));
+        let package = metadata["packages"]
+            .as_array()
+            .and_then(|packages| packages.iter().find(is_wanted));
         let package = package.ok_or("name one of the workspace's packages with --package")?;
         let [name, id, manifest] = ["name", "id", "manifest_path"]
             .map(|key| package[key].as_str().unwrap_or_default().to_owned());
-        Ok(Package { name, id, root: Path::new(&manifest).parent().unwrap_or(".".as_ref()).into() })
+        Ok(Package {
+            name,
+            id,
+            root: Path::new(&manifest).parent().unwrap_or(".".as_ref()).into(),
+        })
     }
 
     /// The folder of the package's kernels. Its Rust code need not compile.
@@ -73,20 +82,34 @@ impl Selection {
         package: &Package,
         prepare: impl FnOnce(&mut Command),
     ) -> Outcome<PathBuf> {
-        let mut command =
-            self.cargo(&["check", "--quiet", "--message-format=json", "--package", &package.id]);
+        let mut command = self.cargo(&[
+            "check",
+            "--quiet",
+            "--message-format=json",
+            "--package",
+            &package.id,
+        ]);
         command
-            .args(self.features.iter().flat_map(|feature| ["--features", feature]))
+            .args(
+                self.features
+                    .iter()
+                    .flat_map(|feature| ["--features", feature]),
+            )
             .args(self.all_features.then_some("--all-features"));
         prepare(&mut command);
-        let output = command.output().map_err(|error| format!("cannot run cargo: {error}"))?;
+        let output = command
+            .output()
+            .map_err(|error| format!("cannot run cargo: {error}"))?;
         let messages = serde_json::Deserializer::from_slice(&output.stdout)
             .into_iter::<Value>()
             .map_while(Result::ok);
         let mut ours = messages.filter(|message| message["package_id"] == *package.id);
         let dir = ours.find_map(|message| {
             Some(
-                message["env"].as_array()?.iter().find(|pair| pair[0] == DIR_VARIABLE)?[1]
+                message["env"]
+                    .as_array()?
+                    .iter()
+                    .find(|pair| pair[0] == DIR_VARIABLE)?[1]
                     .as_str()?
                     .into(),
             )

@@ -15,8 +15,15 @@ pub(crate) struct Install {
 }
 
 pub(crate) fn install(arguments: &Install) -> Outcome {
-    say(GOOD, "Installing", format!("NVIDIA's compiler with pip. {LICENCE_NOTICE}"));
-    for tool in [Tool::Nvcc].into_iter().chain(arguments.nvrtc.then_some(Tool::Nvrtc)) {
+    say(
+        GOOD,
+        "Installing",
+        format!("NVIDIA's compiler with pip. {LICENCE_NOTICE}"),
+    );
+    for tool in [Tool::Nvcc]
+        .into_iter()
+        .chain(arguments.nvrtc.then_some(Tool::Nvrtc))
+    {
         print(arguments.version.fetch(tool, None, true)?.path.display());
     }
     Ok(())
@@ -45,9 +52,16 @@ pub(crate) fn cache(arguments: &CacheArguments) -> Outcome {
     if arguments.action == Action::Clean {
         let before = cache.usage();
         cache.clear().map_err(|error| {
-            format!("cannot empty {}: {error}", dir.as_deref().unwrap_or_default())
+            format!(
+                "cannot empty {}: {error}",
+                dir.as_deref().unwrap_or_default()
+            )
         })?;
-        say(GOOD, "Removed", format!("{} entries, {}", before.entries, bytes(before.bytes)));
+        say(
+            GOOD,
+            "Removed",
+            format!("{} entries, {}", before.entries, bytes(before.bytes)),
+        );
     }
     let usage = cache.usage();
     print(match dir {

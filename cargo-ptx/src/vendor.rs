@@ -26,7 +26,11 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
     let built = arguments.selection.build(&package, |cargo| {
         cargo.env(
             VENDOR_VARIABLE,
-            format!("{} {}", if arguments.check { "check" } else { "write" }, package.name),
+            format!(
+                "{} {}",
+                if arguments.check { "check" } else { "write" },
+                package.name
+            ),
         );
         // A bundle is for everyone, so this machine's own choices stay out of it.
         for name in ["PTX_ARCHS", "CUDAARCHS", "CUDA_COMPUTE_CAP"] {
@@ -35,7 +39,11 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
         cargo.env("PTX_CHECK_ONLY", if arguments.check { "1" } else { "0" });
     })?;
     if arguments.check {
-        say(GOOD, "Checked", format!("the bundle of `{}` matches its sources", package.name));
+        say(
+            GOOD,
+            "Checked",
+            format!("the bundle of `{}` matches its sources", package.name),
+        );
         return Ok(());
     }
     let bundles = write_bundles(&built, &package.root, arguments.signatures_only)?;

@@ -1,3 +1,6 @@
 fn main() {
-    ptx_build::Build::new().dir("kernels").archs(["80", "90"]).compile();
+    ptx_build::Build::new()
+        .dir("kernels")
+        .archs(["80", "90"])
+        .compile();
 }

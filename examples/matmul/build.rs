@@ -1,3 +1,8 @@
 fn main() {
-    ptx_build::Build::new().dir("kernels").archs(["80", "90"]).also_arch("90a").cpu(true).compile();
+    ptx_build::Build::new()
+        .dir("kernels")
+        .archs(["80", "90"])
+        .also_arch("90a")
+        .cpu(true)
+        .compile();
 }

@@ -1,3 +1,7 @@
 fn main() {
-    ptx_build::Build::new().dir("kernels").archs(["80", "90"]).cpu(true).compile();
+    ptx_build::Build::new()
+        .dir("kernels")
+        .archs(["80", "90"])
+        .cpu(true)
+        .compile();
 }

@@ -13,18 +13,21 @@ pub(crate) fn enforce(script: &Script, config: &Config, built: &Built) -> Result
         return Ok(());
     }
     let (mut kernels, mut excesses) = (built.interface(script)?.kernels, Vec::new());
-    for (name, used) in kernels
-        .iter()
-        .flat_map(|kernel| kernel.resources.iter().map(|used| (&kernel.item.name, used)))
-    {
+    for (name, used) in kernels.iter().flat_map(|kernel| {
+        kernel
+            .resources
+            .iter()
+            .map(|used| (&kernel.item.name, used))
+    }) {
         if config.deny_spills && used.spill_stores + used.spill_loads > 0 {
             excesses.push(format!(
                 "`{name}` spills {} bytes on {}, and `deny_spills` is on",
                 used.spill_stores, used.arch
             ));
         }
-        if let Some(budget) =
-            config.register_budget.filter(|budget| used.registers > u64::from(*budget))
+        if let Some(budget) = config
+            .register_budget
+            .filter(|budget| used.registers > u64::from(*budget))
         {
             excesses.push(format!(
                 "`{name}` uses {} registers on {}, and `register_budget` is {budget}",

@@ -32,7 +32,11 @@ impl Build {
 
     /// Adds several files.
     pub fn files(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> &mut Self {
-        self.set(|config| config.files.extend(paths.into_iter().map(|path| path.as_ref().into())))
+        self.set(|config| {
+            config
+                .files
+                .extend(paths.into_iter().map(|path| path.as_ref().into()))
+        })
     }
 
     /// Adds every such file in a folder and below it, except hidden ones.
@@ -59,7 +63,9 @@ impl Build {
 
     /// Defines a macro. The value reaches the preprocessor as it is, and needs no quoting.
     pub fn define<'a>(&mut self, name: &str, value: impl Into<Option<&'a str>>) -> &mut Self {
-        let define = value.into().map_or_else(|| name.into(), |value| format!("{name}={value}"));
+        let define = value
+            .into()
+            .map_or_else(|| name.into(), |value| format!("{name}={value}"));
         self.set(|config| config.defines.push(define))
     }
 

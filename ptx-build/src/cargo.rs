@@ -84,9 +84,16 @@ impl Script {
             .iter()
             .chain([&self.root])
             .find_map(|root| path.strip_prefix(root).ok());
-        let path: PathBuf =
-            inside.unwrap_or(path).components().filter(|part| part.as_os_str() != ".").collect();
-        if path.as_os_str().is_empty() { ".".into() } else { path }
+        let path: PathBuf = inside
+            .unwrap_or(path)
+            .components()
+            .filter(|part| part.as_os_str() != ".")
+            .collect();
+        if path.as_os_str().is_empty() {
+            ".".into()
+        } else {
+            path
+        }
     }
 
     pub(crate) fn is_generated(&self, path: &Path) -> bool {
@@ -99,7 +106,10 @@ impl Script {
     }
 
     pub(crate) fn warn(&self, message: &str) {
-        for line in message.split(['\n', '\r']).filter(|line| !line.trim().is_empty()) {
+        for line in message
+            .split(['\n', '\r'])
+            .filter(|line| !line.trim().is_empty())
+        {
             self.instruct("warning", line);
         }
     }
@@ -115,18 +125,27 @@ impl Script {
                 "Cargo cannot be told the path {path:?}; build in a folder with a plainer name"
             ))
         };
-        self.instruct(key, &format!("{prefix}{}", as_line(path).ok_or_else(unfit)?));
+        self.instruct(
+            key,
+            &format!("{prefix}{}", as_line(path).ok_or_else(unfit)?),
+        );
         Ok(())
     }
 
     fn report(&self, succeeded: bool) -> String {
         let mut lines = BTreeSet::from_iter(
-            self.env.watched().iter().map(|name| format!("cargo::rerun-if-env-changed={name}\n")),
+            self.env
+                .watched()
+                .iter()
+                .map(|name| format!("cargo::rerun-if-env-changed={name}\n")),
         );
         let out_dir = self.out_dir.canonicalize().unwrap_or_default();
         // Cargo looks at everything below a folder, so one that holds the build would never rest.
         let holds_build = |path: &Path| {
-            path.is_dir() && path.canonicalize().is_ok_and(|path| out_dir.starts_with(path))
+            path.is_dir()
+                && path
+                    .canonicalize()
+                    .is_ok_and(|path| out_dir.starts_with(path))
         };
         // A missing file reruns the script every time, which is right when nothing else can be watched.
         let always = format!("cargo::rerun-if-changed={}\n", "ptx-always-reruns");
@@ -149,14 +168,20 @@ impl Script {
         if !succeeded {
             lines.insert(always);
         }
-        lines.into_iter().chain(lock(&self.instructions).drain(..)).collect()
+        lines
+            .into_iter()
+            .chain(lock(&self.instructions).drain(..))
+            .collect()
     }
 }
 
 fn as_line(path: &Path) -> Option<&str> {
-    path.to_str().filter(|text| !text.contains(['\n', '\r']) && text.trim_end() == *text)
+    path.to_str()
+        .filter(|text| !text.contains(['\n', '\r']) && text.trim_end() == *text)
 }
 
 fn same_file(a: &Path, b: &Path) -> bool {
-    a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+    a == b
+        || a.canonicalize()
+            .is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }

@@ -56,13 +56,19 @@ pub(crate) struct Config {
 
 /// The flags of nvcc that would undo our own, each with what to do instead.
 const RESERVED_FLAGS: [(&str, &str); 5] = [
-    ("arch gpu-architecture code gpu-code gencode generate-code", "use `archs`"),
+    (
+        "arch gpu-architecture code gpu-code gencode generate-code",
+        "use `archs`",
+    ),
     ("ccbin compiler-bindir", "use `host_compiler`"),
     (
         "rdc relocatable-device-code dc device-c dlink device-link dlto lto dlink-time-opt",
         "use `relocatable` and `link_time_optimization`",
     ),
-    ("optf options-file", "pass its options one by one, so that changes are noticed"),
+    (
+        "optf options-file",
+        "pass its options one by one, so that changes are noticed",
+    ),
     (
         "o output-file odir output-directory c compile ptx cubin fatbin E preprocess M MM MD MMD MF lib run",
         "drop it, as the build decides what is written",
@@ -73,22 +79,37 @@ impl Config {
     /// The include folders and defines, as a C++ compiler takes them.
     pub(crate) fn search_flags(&self, script: &Script) -> Vec<OsString> {
         let include = |dir: &PathBuf| {
-            OsString::from_iter(["-I".as_ref(), as_argument(&script.relative(dir)).as_os_str()])
+            OsString::from_iter([
+                "-I".as_ref(),
+                as_argument(&script.relative(dir)).as_os_str(),
+            ])
         };
         self.includes
             .iter()
             .map(include)
-            .chain(self.defines.iter().map(|define| format!("-D{define}").into()))
+            .chain(
+                self.defines
+                    .iter()
+                    .map(|define| format!("-D{define}").into()),
+            )
             .collect()
     }
 
     /// Those of the raw flags that any C++ preprocessor takes.
     pub(crate) fn preprocessor_flags(&self) -> impl Iterator<Item = &String> {
-        let previous = [""].into_iter().chain(self.flags.iter().map(String::as_str));
+        let previous = [""]
+            .into_iter()
+            .chain(self.flags.iter().map(String::as_str));
         let is_wanted = |(flag, previous): &(&String, &str)| {
-            ["-I", "-D", "-U"].iter().any(|known| flag.starts_with(known) || previous == known)
+            ["-I", "-D", "-U"]
+                .iter()
+                .any(|known| flag.starts_with(known) || previous == known)
         };
-        self.flags.iter().zip(previous).filter(is_wanted).map(|(flag, _)| flag)
+        self.flags
+            .iter()
+            .zip(previous)
+            .filter(is_wanted)
+            .map(|(flag, _)| flag)
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -127,14 +148,20 @@ impl Config {
         let forwards = |flag: &str| {
             !flag.contains('=') && (flag.starts_with("-X") || flag.ends_with("-options"))
         };
-        let previous = [""].into_iter().chain(self.flags.iter().map(String::as_str));
+        let previous = [""]
+            .into_iter()
+            .chain(self.flags.iter().map(String::as_str));
         for (flag, _) in self
             .flags
             .iter()
             .zip(previous)
             .filter(|(flag, previous)| flag.starts_with('-') && !forwards(previous))
         {
-            let name = flag.trim_start_matches('-').split(['=', ' ']).next().unwrap_or_default();
+            let name = flag
+                .trim_start_matches('-')
+                .split(['=', ' '])
+                .next()
+                .unwrap_or_default();
             if let Some((_, remedy)) = RESERVED_FLAGS
                 .iter()
                 .find(|(names, _)| names.split(' ').any(|reserved| reserved == name))

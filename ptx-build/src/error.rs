@@ -49,7 +49,10 @@ impl Error {
 
 impl ErrorKind {
     pub(crate) fn with(self, message: impl Into<String>) -> Error {
-        Error { kind: self, message: message.into() }
+        Error {
+            kind: self,
+            message: message.into(),
+        }
     }
 }
 

@@ -33,7 +33,10 @@ pub fn preprocessed(text: &[u8]) {
 
 /// Whether a list of targets is accepted.
 pub fn targets(list: &str) -> bool {
-    let config = Config { archs: Some(vec![list.into()]), ..Config::default() };
+    let config = Config {
+        archs: Some(vec![list.into()]),
+        ..Config::default()
+    };
     Wishes::new(&Default::default(), &config)
         .and_then(|wishes| wishes.select(&[], |_| true))
         .is_ok()

@@ -13,7 +13,10 @@ pub(crate) struct Token<'a> {
 
 impl Token<'_> {
     pub(crate) fn is_word(&self) -> bool {
-        self.text.bytes().next().is_some_and(|byte| is_word_byte(byte) && !byte.is_ascii_digit())
+        self.text
+            .bytes()
+            .next()
+            .is_some_and(|byte| is_word_byte(byte) && !byte.is_ascii_digit())
     }
 }
 
@@ -27,7 +30,9 @@ pub(crate) struct Marker<'a> {
 
 impl<'a> Marker<'a> {
     pub(crate) fn parse(line: &'a [u8]) -> Option<Self> {
-        let rest = line.strip_prefix(b"# ").or_else(|| line.strip_prefix(b"#line "))?;
+        let rest = line
+            .strip_prefix(b"# ")
+            .or_else(|| line.strip_prefix(b"#line "))?;
         let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
         let number = str::from_utf8(&rest[..digits]).ok()?.parse().ok()?;
         let quoted = rest[digits..].strip_prefix(b" \"").unwrap_or_default();
@@ -46,9 +51,13 @@ pub(crate) fn unescape(mut text: &[u8]) -> Vec<u8> {
     loop {
         let (byte, rest) = match text {
             [] => return bytes,
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', rest @ ..] => {
-                ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), rest)
-            }
+            [
+                b'\\',
+                a @ b'0'..=b'3',
+                b @ b'0'..=b'7',
+                c @ b'0'..=b'7',
+                rest @ ..,
+            ] => ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), rest),
             [b'\\', b'n', rest @ ..] => (b'\n', rest),
             [b'\\', b't', rest @ ..] => (b'\t', rest),
             [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (*byte, rest),
@@ -73,7 +82,12 @@ pub(crate) struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        Self { text, at: 0, file: "", line: 1 }
+        Self {
+            text,
+            at: 0,
+            file: "",
+            line: 1,
+        }
     }
 
     /// Passes the rest of a block whose `{` was just read.
@@ -127,10 +141,13 @@ impl<'a> Lexer<'a> {
         }
         if bytes[at - 1] == b'R'
             && matches!(&self.text[start..at], "R" | "LR" | "uR" | "UR" | "u8R")
-            && let Some((delimiter, body)) =
-                self.text[at..].strip_prefix('"').and_then(|raw| raw.split_once('('))
+            && let Some((delimiter, body)) = self.text[at..]
+                .strip_prefix('"')
+                .and_then(|raw| raw.split_once('('))
         {
-            let after = body.split_once(&format!("){delimiter}\"")).map_or("", |(_, after)| after);
+            let after = body
+                .split_once(&format!("){delimiter}\""))
+                .map_or("", |(_, after)| after);
             return bytes.len() - after.len();
         }
         at
@@ -196,7 +213,10 @@ pub(crate) fn split<'t, 'a>(tokens: &'t [Token<'a>], separator: &str) -> Vec<&'t
         }
         depth == 0 && token.text == separator
     };
-    tokens.split(is_separator).filter(|run| !run.is_empty()).collect()
+    tokens
+        .split(is_separator)
+        .filter(|run| !run.is_empty())
+        .collect()
 }
 
 #[cfg(test)]
@@ -224,7 +244,10 @@ mod tests {
                 "#pragma pack(2)"
             ]
         );
-        assert_eq!((tokens[0].file, tokens[0].line, tokens[8].line), ("a.h", 7, 8));
+        assert_eq!(
+            (tokens[0].file, tokens[0].line, tokens[8].line),
+            ("a.h", 7, 8)
+        );
     }
 
     #[test]

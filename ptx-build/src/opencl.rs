@@ -21,15 +21,31 @@ pub(crate) fn embed(script: &Script, plan: &ModulePlan<'_>) -> Result<Built> {
             "#define {}\n",
             define
                 .split_once('=')
-                .map_or(format!("{define} 1"), |(name, value)| format!("{name} {value}"))
+                .map_or(format!("{define} 1"), |(name, value)| format!(
+                    "{name} {value}"
+                ))
         )
     };
     let text = plan.config.defines.iter().map(define).collect();
-    let includes = plan.config.includes.iter().map(|dir| script.relative(dir)).collect();
-    let mut inliner = Inliner { script, includes, text, open: Vec::new(), once: HashSet::new() };
+    let includes = plan
+        .config
+        .includes
+        .iter()
+        .map(|dir| script.relative(dir))
+        .collect();
+    let mut inliner = Inliner {
+        script,
+        includes,
+        text,
+        open: Vec::new(),
+        once: HashSet::new(),
+    };
     inliner.inline(&plan.files[0])?;
     let mut built = Built::empty(plan);
-    write_if_changed(&script.dir().join(built.module.opencl_file()), inliner.text.as_bytes())?;
+    write_if_changed(
+        &script.dir().join(built.module.opencl_file()),
+        inliner.text.as_bytes(),
+    )?;
     built.module.opencl = Some(Key::of(&inliner.text).to_string());
     Ok(built)
 }
@@ -57,23 +73,37 @@ impl Inliner<'_> {
         }
         self.script.watch(path);
         self.open.push(real.clone());
-        let (bytes, shown) =
-            (error::read(path)?, path.display().to_string().replace(['\\', '"', '\n'], "/"));
+        let (bytes, shown) = (
+            error::read(path)?,
+            path.display().to_string().replace(['\\', '"', '\n'], "/"),
+        );
         let (mut in_comment, mut conditions) = (false, 0usize);
         self.text += &format!("#line 1 \"{shown}\"\n");
-        for (line, number) in
-            String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines().zip(1..)
+        for (line, number) in String::from_utf8_lossy(&bytes)
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .zip(1..)
         {
-            let directive =
-                line.trim_start().strip_prefix('#').filter(|_| !in_comment).map_or("", str::trim);
+            let directive = line
+                .trim_start()
+                .strip_prefix('#')
+                .filter(|_| !in_comment)
+                .map_or("", str::trim);
             in_comment = ends_in_comment(line, in_comment);
             conditions = (conditions + usize::from(directive.starts_with("if")))
                 .saturating_sub(directive.starts_with("endif").into());
             let named = directive.strip_prefix("include").and_then(|rest| {
-                Some((rest.trim_start().starts_with('"'), rest.split(['"', '<', '>']).nth(1)?))
+                Some((
+                    rest.trim_start().starts_with('"'),
+                    rest.split(['"', '<', '>']).nth(1)?,
+                ))
             });
             match named.map(|(quoted, name)| {
-                (quoted, name, self.find(name, path.parent().filter(|_| quoted)))
+                (
+                    quoted,
+                    name,
+                    self.find(name, path.parent().filter(|_| quoted)),
+                )
             }) {
                 Some((_, _, Some(header))) => {
                     self.inline(&header)?;

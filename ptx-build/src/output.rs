@@ -61,7 +61,10 @@ impl Module {
 
     /// The file that holds its images, unless the module has no device code.
     pub fn fatbin(&self) -> Option<PathBuf> {
-        self.entry.fatbin.as_ref().map(|_| self.dir.join(self.entry.fatbin_file()))
+        self.entry
+            .fatbin
+            .as_ref()
+            .map(|_| self.dir.join(self.entry.fatbin_file()))
     }
 }
 
@@ -94,7 +97,10 @@ impl Built {
             stem: plan.stem(),
             ..Default::default()
         };
-        Self { module, ..Self::default() }
+        Self {
+            module,
+            ..Self::default()
+        }
     }
 
     /// Writes a module's files. An empty `fatbin` means that it has no code.
@@ -110,8 +116,10 @@ impl Built {
         module.interface = Some(Key::of(interface).to_string());
         if !fatbin.is_empty() {
             let unreadable = |reason| {
-                ErrorKind::Compile
-                    .with(format!("the fatbin of `{}` cannot be read: {reason}", plan.name))
+                ErrorKind::Compile.with(format!(
+                    "the fatbin of `{}` cannot be read: {reason}",
+                    plan.name
+                ))
             };
             let packed = readers::fatbin::read(fatbin).map_err(unreadable)?;
             write_if_changed(&script.dir().join(module.fatbin_file()), fatbin)?;
@@ -138,9 +146,15 @@ impl Built {
 }
 
 pub(crate) fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
-    let same = path.metadata().is_ok_and(|file| file.len() == bytes.len() as u64)
+    let same = path
+        .metadata()
+        .is_ok_and(|file| file.len() == bytes.len() as u64)
         && std::fs::read(path).is_ok_and(|old| old == bytes);
-    if same { Ok(()) } else { error::write(path, bytes) }
+    if same {
+        Ok(())
+    } else {
+        error::write(path, bytes)
+    }
 }
 
 /// A module that this script has built, with what later builds must know of it.
@@ -162,8 +176,9 @@ pub(crate) fn check_names<'a>(
 ) -> Result<()> {
     let published = lock(&PUBLISHED);
     let earlier = published.iter().filter(|known| known.dir == script.dir());
-    let mut sources: std::collections::HashMap<_, _> =
-        earlier.map(|known| (&known.module.name, &known.source)).collect();
+    let mut sources: std::collections::HashMap<_, _> = earlier
+        .map(|known| (&known.module.name, &known.source))
+        .collect();
     for plan in plans {
         if let Some(other) = sources.insert(&plan.name, &plan.files[0]) {
             return Err(Error::input(format!(
@@ -183,9 +198,21 @@ pub(crate) fn publish<'a>(
     modules: impl Iterator<Item = Finished<'a>>,
 ) -> Result<Output> {
     let (mut published, dir) = (lock(&PUBLISHED), script.dir());
-    let mut output = Output { modules: Vec::new() };
-    for Finished { plan, built: Built { module, cpu, .. }, commands, record } in modules {
-        output.modules.push(Module { entry: module.clone(), dir: dir.clone(), cpu });
+    let mut output = Output {
+        modules: Vec::new(),
+    };
+    for Finished {
+        plan,
+        built: Built { module, cpu, .. },
+        commands,
+        record,
+    } in modules
+    {
+        output.modules.push(Module {
+            entry: module.clone(),
+            dir: dir.clone(),
+            cpu,
+        });
         published.push(Published {
             dir: dir.clone(),
             module,
@@ -195,8 +222,12 @@ pub(crate) fn publish<'a>(
         });
     }
     let ours = || published.iter().filter(|known| known.dir == dir);
-    let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"]
-        .map(|name| Env::unwatched(name).unwrap_or_default().display().to_string());
+    let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"].map(|name| {
+        Env::unwatched(name)
+            .unwrap_or_default()
+            .display()
+            .to_string()
+    });
     let manifest = Manifest {
         version: Manifest::VERSION,
         package: package.join(" "),
@@ -206,20 +237,32 @@ pub(crate) fn publish<'a>(
         script.warn(&warning);
     }
     let commands = serde_json::Value::from_iter(ours().flat_map(|known| known.commands.clone()));
-    write_if_changed(&dir.join("compile_commands.json"), format!("{commands:#}\n").as_bytes())?;
+    write_if_changed(
+        &dir.join("compile_commands.json"),
+        format!("{commands:#}\n").as_bytes(),
+    )?;
     let mut bundles = BTreeMap::<_, Vec<_>>::new();
     for (bundle, record) in ours().filter_map(|known| known.record.as_ref()) {
-        bundles.entry(bundle.to_string_lossy()).or_default().push(record);
+        bundles
+            .entry(bundle.to_string_lossy())
+            .or_default()
+            .push(record);
     }
-    write_if_changed(&dir.join(RECORDS_FILE), &serde_json::to_vec(&bundles).unwrap_or_default())?;
+    write_if_changed(
+        &dir.join(RECORDS_FILE),
+        &serde_json::to_vec(&bundles).unwrap_or_default(),
+    )?;
     write_if_changed(&dir.join(MANIFEST_FILE), &manifest.to_json())?;
     script.instruct_path("rustc-env", &format!("{DIR_VARIABLE}="), &dir)?;
     Ok(output)
 }
 
 fn size_warning(manifest: &Manifest) -> Option<String> {
-    let total: u64 =
-        manifest.modules.iter().filter_map(|module| Some(module.fatbin.as_ref()?.size)).sum();
+    let total: u64 = manifest
+        .modules
+        .iter()
+        .filter_map(|module| Some(module.fatbin.as_ref()?.size))
+        .sum();
     (total > NEAR_LINKER_LIMIT).then(|| {
         format!("the kernels take {} MB, and linking fails at about 2 GB; list fewer targets, or use `Compression::Size`", total / 1_000_000)
     })
@@ -238,7 +281,10 @@ mod tests {
             min_driver: Default::default(),
             ptx_version: None,
         };
-        let module = ptx_manifest::Module { fatbin: Some(fatbin), ..Default::default() };
+        let module = ptx_manifest::Module {
+            fatbin: Some(fatbin),
+            ..Default::default()
+        };
         let manifest = |count| Manifest {
             version: 1,
             package: String::new(),

@@ -25,10 +25,12 @@ pub(crate) struct Prepared<'a> {
 
 /// The variable that asks for a build without code, if one does.
 pub(crate) fn is_check_only(script: &Script) -> Result<Option<&'static str>> {
-    Ok(match script.env.switch("PTX_CHECK_ONLY").map_err(Error::input)? {
-        Some(on) => on.then_some("PTX_CHECK_ONLY"),
-        None => script.env.get("DOCS_RS").map(|_| "DOCS_RS"),
-    })
+    Ok(
+        match script.env.switch("PTX_CHECK_ONLY").map_err(Error::input)? {
+            Some(on) => on.then_some("PTX_CHECK_ONLY"),
+            None => script.env.get("DOCS_RS").map(|_| "DOCS_RS"),
+        },
+    )
 }
 
 pub(crate) fn prepare<'a>(
@@ -37,7 +39,10 @@ pub(crate) fn prepare<'a>(
     config: &'a Config,
     plans: Vec<ModulePlan<'a>>,
 ) -> Result<Prepared<'a>> {
-    let (wishes, task) = (Wishes::new(&script.env, config)?, Task::current(&script.env));
+    let (wishes, task) = (
+        Wishes::new(&script.env, config)?,
+        Task::current(&script.env),
+    );
     if task != Task::Use
         && config.prebuilt.is_none()
         && plans.iter().any(|plan| plan.kind.needs_toolkit())
@@ -83,7 +88,9 @@ pub(crate) fn prepare<'a>(
             if stale.is_empty() {
                 error
             } else {
-                error.kind().with(format!("{stale}\nSo the kernels must be compiled, but {error}"))
+                error.kind().with(format!(
+                    "{stale}\nSo the kernels must be compiled, but {error}"
+                ))
             }
         })?;
     // A bundle of signatures is not meant to serve a real build.
@@ -94,9 +101,15 @@ pub(crate) fn prepare<'a>(
             .collect::<Vec<_>>()
             .join("\n"),
     );
-    let cpu =
-        (config.cpu && !check_only).then(|| cpu::Compiler::find(script, config)).transpose()?;
-    Ok(Prepared { config, modules, tools, cpu })
+    let cpu = (config.cpu && !check_only)
+        .then(|| cpu::Compiler::find(script, config))
+        .transpose()?;
+    Ok(Prepared {
+        config,
+        modules,
+        tools,
+        cpu,
+    })
 }
 
 pub(crate) fn load_tools<'a>(

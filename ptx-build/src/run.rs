@@ -19,8 +19,10 @@ use std::collections::BTreeSet;
 
 pub(crate) fn build(script: &Script, configs: &[&Config]) -> Result<Output> {
     let cache = Cache::from_env().map_err(Error::input)?;
-    let plans =
-        configs.iter().map(|config| plan::modules(script, config)).collect::<Result<Vec<_>>>()?;
+    let plans = configs
+        .iter()
+        .map(|config| plan::modules(script, config))
+        .collect::<Result<Vec<_>>>()?;
     output::check_names(script, plans.iter().flatten())?;
     std::fs::create_dir_all(script.dir()).map_err(Error::io("create", &script.dir()))?;
     remove_leftovers(script);
@@ -30,8 +32,10 @@ pub(crate) fn build(script: &Script, configs: &[&Config]) -> Result<Output> {
         ));
     }
 
-    let builds =
-        configs.iter().zip(plans).map(|(config, plans)| prepare(script, &cache, config, plans));
+    let builds = configs
+        .iter()
+        .zip(plans)
+        .map(|(config, plans)| prepare(script, &cache, config, plans));
     let builds = builds.collect::<Result<Vec<_>>>()?;
     let context = Context::new(script, &cache)?;
     let compiled =
@@ -55,8 +59,15 @@ fn remove_leftovers(script: &Script) {
 
 fn compile_for_gpus(context: &Context<'_>, builds: &[Prepared<'_>]) -> Result<()> {
     let mut jobs = Vec::new();
-    for (build, tools) in builds.iter().filter_map(|build| Some((build, build.tools.as_ref()?))) {
-        for (plan, result) in build.modules.iter().filter(|(_, result)| lock(result).is_none()) {
+    for (build, tools) in builds
+        .iter()
+        .filter_map(|build| Some((build, build.tools.as_ref()?)))
+    {
+        for (plan, result) in build
+            .modules
+            .iter()
+            .filter(|(_, result)| lock(result).is_none())
+        {
             jobs.push(ModuleJob::new(context, plan, tools, result)?);
         }
     }
@@ -68,8 +79,15 @@ fn compile_for_gpus(context: &Context<'_>, builds: &[Prepared<'_>]) -> Result<()
 /// These come second because their entry points are written from the signatures.
 fn compile_for_cpus(context: &Context<'_>, builds: &[Prepared<'_>]) -> Result<()> {
     let queue = Queue::default();
-    for (build, compiler) in builds.iter().filter_map(|build| Some((build, build.cpu.as_ref()?))) {
-        for (plan, result) in build.modules.iter().filter(|(plan, _)| plan.kind == Kind::Cuda) {
+    for (build, compiler) in builds
+        .iter()
+        .filter_map(|build| Some((build, build.cpu.as_ref()?)))
+    {
+        for (plan, result) in build
+            .modules
+            .iter()
+            .filter(|(plan, _)| plan.kind == Kind::Cuda)
+        {
             let weight = plan.files[0].metadata().map_or(0, |file| file.len());
             queue.add(weight, format!("{} for the CPU", plan.name), move |_| {
                 lock(result)
@@ -88,7 +106,10 @@ fn finish<'a>(
     warned: &mut BTreeSet<String>,
 ) -> Result<Vec<Finished<'a>>> {
     let (config, mut modules) = (build.config, Vec::new());
-    let bundle = config.prebuilt.as_ref().filter(|_| Task::current(&script.env) == Task::Write);
+    let bundle = config
+        .prebuilt
+        .as_ref()
+        .filter(|_| Task::current(&script.env) == Task::Write);
     let mut missing = BTreeSet::from_iter(&config.instances);
     for (plan, result) in &build.modules {
         let built = lock(result)
@@ -105,9 +126,16 @@ fn finish<'a>(
         let record = bundle.filter(|_| plan.kind.needs_toolkit()).map(|dir| {
             Record::new(script, plan, &built).map(|record| (script.relative(dir), record))
         });
-        let commands =
-            build.tools.as_ref().map_or(vec![], |tools| clangd::commands(script, plan, tools));
-        modules.push(Finished { plan, record: record.transpose()?, built, commands });
+        let commands = build
+            .tools
+            .as_ref()
+            .map_or(vec![], |tools| clangd::commands(script, plan, tools));
+        modules.push(Finished {
+            plan,
+            record: record.transpose()?,
+            built,
+            commands,
+        });
     }
     missing.first().map_or(Ok(modules), |instance| {
         Err(Error::input(format!(
@@ -130,10 +158,14 @@ pub(crate) fn resolved_archs(script: &Script, config: &Config) -> Result<Vec<Arc
         .transpose()?;
     let records = bundle.iter().flat_map(Bundle::records);
     let bundled = BTreeSet::from_iter(
-        records.flat_map(|record| record.module.targets()).map(|target| target.arch()),
+        records
+            .flat_map(|record| record.module.targets())
+            .map(|target| target.arch()),
     );
-    let (cache, check_only) =
-        (Cache::from_env().map_err(Error::input)?, is_check_only(script)?.is_some());
+    let (cache, check_only) = (
+        Cache::from_env().map_err(Error::input)?,
+        is_check_only(script)?.is_some(),
+    );
     match (!check_only).then(|| load_tools(script, &cache, config, &wishes)) {
         Some(Ok((_, selection))) => Ok(selection.embedded_archs()),
         Some(Err(error)) if bundled.is_empty() || error.kind() != ErrorKind::Toolkit => Err(error),

@@ -47,7 +47,9 @@ pub fn find_toolkit(dir: &Path) -> Result<ToolkitReport> {
         .last()
         .copied()
         .ok_or_else(|| ErrorKind::Toolkit.with("nvcc lists no target"))?;
-    let host_compiler = toolkit.recipe(newest).map(|recipe| recipe.preprocess.program.clone());
+    let host_compiler = toolkit
+        .recipe(newest)
+        .map(|recipe| recipe.preprocess.program.clone());
     Ok(ToolkitReport {
         nvcc: toolkit.nvcc,
         version: toolkit.version,
@@ -85,7 +87,9 @@ fn write_bundle(
     mut records: Vec<Record>,
     signatures_only: bool,
 ) -> Result<Vendored> {
-    records.iter_mut().for_each(|record| record.signatures_only = signatures_only);
+    records
+        .iter_mut()
+        .for_each(|record| record.signatures_only = signatures_only);
     let files_of = |record: &Record| {
         let has_code = record.module.fatbin.is_some() && !record.signatures_only;
         [record.module.interface_file()]
@@ -93,8 +97,10 @@ fn write_bundle(
             .chain(has_code.then(|| record.module.fatbin_file()))
     };
     std::fs::create_dir_all(&dir).map_err(Error::io("create", &dir))?;
-    let (old, files) =
-        (Index::load(&dir).ok().flatten(), Vec::from_iter(records.iter().flat_map(files_of)));
+    let (old, files) = (
+        Index::load(&dir).ok().flatten(),
+        Vec::from_iter(records.iter().flat_map(files_of)),
+    );
     let mut bytes = 0;
     for name in &files {
         bytes += std::fs::copy(built.join(name), dir.join(name))
@@ -102,7 +108,11 @@ fn write_bundle(
     }
     let is_outside = |path: &&String| Path::new(path).is_absolute() || path.starts_with("../");
     let outside = std::collections::BTreeSet::from_iter(
-        records.iter().flat_map(|record| record.inputs.keys()).filter(is_outside).cloned(),
+        records
+            .iter()
+            .flat_map(|record| record.inputs.keys())
+            .filter(is_outside)
+            .cloned(),
     );
     let (modules, index) = (
         records.len(),

@@ -59,8 +59,16 @@ impl Catalog {
             }
             None => Ok(Interface::default()),
         };
-        let interfaces = manifest.modules.iter().map(interface).collect::<Result<_, _>>()?;
-        Ok(Self { manifest, interfaces, kernels_by_name: OnceLock::new() })
+        let interfaces = manifest
+            .modules
+            .iter()
+            .map(interface)
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            manifest,
+            interfaces,
+            kernels_by_name: OnceLock::new(),
+        })
     }
 
     pub(crate) fn kernel(&self, (module, index): Place) -> &ptx_manifest::Kernel {
@@ -70,6 +78,9 @@ impl Catalog {
 
 fn read(path: &Path) -> Result<Vec<u8>, String> {
     std::fs::read(path).map_err(|error| {
-        format!("cannot read {}: {error}; run `cargo clean` and build again", path.display())
+        format!(
+            "cannot read {}: {error}; run `cargo clean` and build again",
+            path.display()
+        )
     })
 }

@@ -20,7 +20,9 @@ pub(crate) fn device_type(input: &DeriveInput) -> Result<TokenStream> {
     let shape = match &input.data {
         Data::Struct(data)
             if data.fields.is_empty()
-                || reprs.iter().any(|repr| repr == "C" || repr == "transparent") =>
+                || reprs
+                    .iter()
+                    .any(|repr| repr == "C" || repr == "transparent") =>
         {
             record(
                 input,
@@ -29,7 +31,12 @@ pub(crate) fn device_type(input: &DeriveInput) -> Result<TokenStream> {
             )
         }
         Data::Union(data) if reprs.iter().any(|repr| repr == "C") => {
-            let fields = data.fields.named.iter().map(|field| field.ty.to_token_stream()).collect();
+            let fields = data
+                .fields
+                .named
+                .iter()
+                .map(|field| field.ty.to_token_stream())
+                .collect();
             Shape {
                 constants: constants(input, &quote!(Opaque), &quote!(Opaque)),
                 fields,
@@ -47,8 +54,10 @@ pub(crate) fn device_type(input: &DeriveInput) -> Result<TokenStream> {
     };
     let (name, fields, constants) = (&input.ident, &shape.fields, &shape.constants);
     let (parameters, arguments, written_bounds) = input.generics.split_for_impl();
-    let written_bounds: Vec<_> =
-        written_bounds.iter().flat_map(|clause| &clause.predicates).collect();
+    let written_bounds: Vec<_> = written_bounds
+        .iter()
+        .flat_map(|clause| &clause.predicates)
+        .collect();
     // Bounds on the fields' types would go in a circle for a struct that points to itself.
     let held = input
         .generics
@@ -58,9 +67,12 @@ pub(crate) fn device_type(input: &DeriveInput) -> Result<TokenStream> {
     let bounds = quote!(#(#written_bounds,)* #(#held: ::ptx_runtime::DeviceType,)* Self: ::core::marker::Copy + 'static,);
     // The `for` keeps a bound that does not hold from being an error.
     let if_all_fields = |path: TokenStream| quote!(unsafe impl #parameters #path for #name #arguments where #bounds #(for<'__ptx> #fields: #path,)* {});
-    let zero =
-        shape.may_be_zero.then(|| if_all_fields(quote!(::ptx_runtime::__private::ValidAsZeroBits)));
-    let anything = shape.may_be_anything.then(|| if_all_fields(quote!(::ptx_runtime::AnyBits)));
+    let zero = shape
+        .may_be_zero
+        .then(|| if_all_fields(quote!(::ptx_runtime::__private::ValidAsZeroBits)));
+    let anything = shape
+        .may_be_anything
+        .then(|| if_all_fields(quote!(::ptx_runtime::AnyBits)));
     Ok(quote! {
         unsafe impl #parameters ::ptx_runtime::DeviceType for #name #arguments where #bounds { #constants }
         unsafe impl #parameters ::ptx_runtime::__private::DeviceRepr for #name #arguments where #bounds {}
@@ -71,10 +83,13 @@ pub(crate) fn device_type(input: &DeriveInput) -> Result<TokenStream> {
 
 /// The words in `#[repr(…)]`.
 fn reprs(input: &DeriveInput) -> Vec<String> {
-    let lists = input.attrs.iter().filter_map(|attribute| match &attribute.meta {
-        Meta::List(list) if list.path.is_ident("repr") => Some(list.tokens.clone()),
-        _ => None,
-    });
+    let lists = input
+        .attrs
+        .iter()
+        .filter_map(|attribute| match &attribute.meta {
+            Meta::List(list) if list.path.is_ident("repr") => Some(list.tokens.clone()),
+            _ => None,
+        });
     let words = |token| match token {
         TokenTree::Group(group) if group.delimiter() == proc_macro2::Delimiter::None => {
             group.stream().to_string()
@@ -97,7 +112,10 @@ fn record(input: &DeriveInput, fields: Vec<(Member, &Field)>, transparent: bool)
     let is_phantom = |field: &Field| matches!(&field.ty, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == "PhantomData"));
     let (phantoms, fields): (Vec<_>, Vec<_>) =
         fields.into_iter().partition(|(_, field)| is_phantom(field));
-    let types: Vec<_> = fields.iter().map(|(_, field)| field.ty.to_token_stream()).collect();
+    let types: Vec<_> = fields
+        .iter()
+        .map(|(_, field)| field.ty.to_token_stream())
+        .collect();
     // The name alone does not prove that a field is the real `PhantomData`.
     let phantoms = phantoms
         .iter()
@@ -124,19 +142,33 @@ fn record(input: &DeriveInput, fields: Vec<(Member, &Field)>, transparent: bool)
             )
         }
     };
-    Shape { constants, fields: types, may_be_zero: true, may_be_anything: true }
+    Shape {
+        constants,
+        fields: types,
+        may_be_zero: true,
+        may_be_anything: true,
+    }
 }
 
 fn enumeration(input: &DeriveInput, data: &DataEnum, reprs: &[String]) -> Result<Shape> {
-    if let Some(variant) = data.variants.iter().find(|variant| !variant.fields.is_empty()) {
+    if let Some(variant) = data
+        .variants
+        .iter()
+        .find(|variant| !variant.fields.is_empty())
+    {
         return Err(Error::new_spanned(
             variant,
             "C++ has no enum with fields; use a struct with a tag",
         ));
     }
-    let integer = reprs.iter().find(|repr| *repr == "C" || repr.starts_with(['i', 'u']));
+    let integer = reprs
+        .iter()
+        .find(|repr| *repr == "C" || repr.starts_with(['i', 'u']));
     let missing = || {
-        Error::new_spanned(&input.ident, "add `#[repr(i32)]`, or the integer that the C++ enum has")
+        Error::new_spanned(
+            &input.ident,
+            "add `#[repr(i32)]`, or the integer that the C++ enum has",
+        )
     };
     let signed = !integer.ok_or_else(missing)?.starts_with('u');
     let kind = quote!(Scalar(::ptx_runtime::__private::Scalar::integer(::core::mem::size_of::<Self>(), #signed)));
@@ -144,7 +176,9 @@ fn enumeration(input: &DeriveInput, data: &DataEnum, reprs: &[String]) -> Result
         variant
             .discriminant
             .as_ref()
-            .map_or(position == 0, |(_, value)| value.to_token_stream().to_string() == "0")
+            .map_or(position == 0, |(_, value)| {
+                value.to_token_stream().to_string() == "0"
+            })
     };
     let may_be_zero = data.variants.iter().enumerate().any(is_zero);
     Ok(Shape {

@@ -21,7 +21,10 @@ impl Parse for Block {
         while !input.is_empty() {
             items.push(item(input)?);
         }
-        Ok(Self { items, id: hasher.finish() })
+        Ok(Self {
+            items,
+            id: hasher.finish(),
+        })
     }
 }
 
@@ -31,7 +34,10 @@ fn item(input: ParseStream<'_>) -> Result<Item> {
     for attribute in Attribute::parse_outer(input)? {
         if attribute.path().is_ident("symbol") {
             if symbol.is_some() || members.is_some() {
-                return Err(Error::new_spanned(attribute, "a declaration takes one `#[symbol]`"));
+                return Err(Error::new_spanned(
+                    attribute,
+                    "a declaration takes one `#[symbol]`",
+                ));
             }
             match attribute.meta {
                 Meta::List(_) => members = Some(attribute),
@@ -54,18 +60,32 @@ fn item(input: ParseStream<'_>) -> Result<Item> {
     } else if input.parse::<Option<Token![static]>>()?.is_some() {
         let name = input.parse()?;
         input.parse::<Token![:]>()?;
-        (name, Kind::Variable(input.parse::<Type>()?.into_token_stream()))
+        (
+            name,
+            Kind::Variable(input.parse::<Type>()?.into_token_stream()),
+        )
     } else {
         function(input, &scope, symbol.as_ref(), members.take())?
     };
     if let Some(attribute) = members {
-        return Err(Error::new_spanned(attribute, "only a function can be a family"));
+        return Err(Error::new_spanned(
+            attribute,
+            "only a function can be a family",
+        ));
     }
     if !input.peek(Token![;]) {
         return Err(input.error("expected `;`: a declaration has no body, value or return type"));
     }
     input.parse::<Token![;]>()?;
-    Ok(Item { scope, attributes, symbol, sizes_only, visibility, name, kind })
+    Ok(Item {
+        scope,
+        attributes,
+        symbol,
+        sizes_only,
+        visibility,
+        name,
+        kind,
+    })
 }
 
 fn function(
@@ -92,12 +112,16 @@ fn function(
     }
     let list;
     syn::parenthesized!(list in input);
-    let params =
-        Punctuated::<_, Token![,]>::parse_terminated_with(&list, param)?.into_iter().collect();
+    let params = Punctuated::<_, Token![,]>::parse_terminated_with(&list, param)?
+        .into_iter()
+        .collect();
     let types: Vec<TypeParam> = generics.type_params().cloned().collect();
     let kind = match members {
         _ if types.len() != generics.params.len() => {
-            return Err(Error::new_spanned(generics, "a family takes only type parameters"));
+            return Err(Error::new_spanned(
+                generics,
+                "a family takes only type parameters",
+            ));
         }
         None if !types.is_empty() => {
             return Err(Error::new_spanned(
@@ -116,7 +140,11 @@ fn function(
         Some(attribute) => {
             let members = attribute
                 .parse_args_with(|input: ParseStream<'_>| members_of(input, scope, types.len()))?;
-            Kind::Family { generics: types, members, params }
+            Kind::Family {
+                generics: types,
+                members,
+                params,
+            }
         }
     };
     Ok((name, kind))
@@ -156,7 +184,11 @@ fn members_of(input: ParseStream<'_>, outer: &Scope, arity: usize) -> Result<Vec
             other => vec![other.to_token_stream()],
         };
         input.parse::<Token![=]>()?;
-        members.push(Member { scope, key, symbol: input.parse()? });
+        members.push(Member {
+            scope,
+            key,
+            symbol: input.parse()?,
+        });
         if !input.is_empty() {
             input.parse::<Token![,]>()?;
         }
@@ -167,8 +199,10 @@ fn members_of(input: ParseStream<'_>, outer: &Scope, arity: usize) -> Result<Vec
 fn param(input: ParseStream<'_>) -> Result<Param> {
     let (mut read_only, mut cast) = (false, false);
     for attribute in Attribute::parse_outer(input)? {
-        if !promises(&attribute, &mut [("read_only", &mut read_only), ("cast", &mut cast)])?
-            && !attribute.path().is_ident("doc")
+        if !promises(
+            &attribute,
+            &mut [("read_only", &mut read_only), ("cast", &mut cast)],
+        )? && !attribute.path().is_ident("doc")
         {
             return Err(Error::new_spanned(
                 attribute,
@@ -185,7 +219,11 @@ fn param(input: ParseStream<'_>) -> Result<Param> {
     let (passing, ty) = match inside_option.unwrap_or(ungrouped(&written)) {
         Type::Reference(reference) => match ungrouped(&reference.elem) {
             Type::Slice(slice) => (
-                if reference.mutability.is_some() { Passing::Out } else { Passing::In },
+                if reference.mutability.is_some() {
+                    Passing::Out
+                } else {
+                    Passing::In
+                },
                 &*slice.elem,
             ),
             _ => {
@@ -198,7 +236,10 @@ fn param(input: ParseStream<'_>) -> Result<Param> {
         value => (Passing::Value, value),
     };
     if read_only && passing != Passing::In {
-        return Err(Error::new_spanned(written, "`#[unsafe(read_only)]` is for a `&[T]`"));
+        return Err(Error::new_spanned(
+            written,
+            "`#[unsafe(read_only)]` is for a `&[T]`",
+        ));
     }
     let optional = inside_option.is_some();
     Ok(Param {
@@ -223,9 +264,19 @@ fn ungrouped(ty: &Type) -> &Type {
 
 fn option_argument(ty: &Type) -> Option<&Type> {
     let Type::Path(path) = ty else { return None };
-    let last = path.path.segments.last().filter(|segment| segment.ident == "Option")?;
-    let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
-    if let GenericArgument::Type(inner) = arguments.args.first()? { Some(inner) } else { None }
+    let last = path
+        .path
+        .segments
+        .last()
+        .filter(|segment| segment.ident == "Option")?;
+    let PathArguments::AngleBracketed(arguments) = &last.arguments else {
+        return None;
+    };
+    if let GenericArgument::Type(inner) = arguments.args.first()? {
+        Some(inner)
+    } else {
+        None
+    }
 }
 
 fn text(attribute: &Attribute) -> Result<LitStr> {
@@ -235,7 +286,10 @@ fn text(attribute: &Attribute) -> Result<LitStr> {
 /// Reads `#[unsafe(…)]` into the flags. Tells whether the attribute was that.
 fn promises(attribute: &Attribute, flags: &mut [(&str, &mut bool)]) -> Result<bool> {
     let known = ptx_manifest::join(flags.iter().map(|(name, _)| format!("`#[unsafe({name})]`")));
-    if flags.iter().any(|(name, _)| attribute.path().is_ident(name)) {
+    if flags
+        .iter()
+        .any(|(name, _)| attribute.path().is_ident(name))
+    {
         return Err(Error::new_spanned(
             attribute,
             format!("this turns a check off, so it is written inside `unsafe`: {known}"),
@@ -246,7 +300,9 @@ fn promises(attribute: &Attribute, flags: &mut [(&str, &mut bool)]) -> Result<bo
     }
     for word in attribute.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated)? {
         let flag = flags.iter_mut().find(|(name, _)| word == name);
-        *flag.ok_or_else(|| Error::new_spanned(&word, format!("expected {known} here")))?.1 = true;
+        *flag
+            .ok_or_else(|| Error::new_spanned(&word, format!("expected {known} here")))?
+            .1 = true;
     }
     Ok(true)
 }
@@ -254,13 +310,21 @@ fn promises(attribute: &Attribute, flags: &mut [(&str, &mut bool)]) -> Result<bo
 impl Scope {
     /// Tells whether the attribute was one of a scope's.
     fn take(&mut self, attribute: &Attribute) -> Result<bool> {
-        match attribute.path().get_ident().map(Ident::to_string).as_deref() {
+        match attribute
+            .path()
+            .get_ident()
+            .map(Ident::to_string)
+            .as_deref()
+        {
             Some("cfg") => attribute.to_tokens(&mut self.cfgs),
             Some("module") => self.module = Some(text(attribute)?),
             Some("min_arch") => {
                 let arch = text(attribute)?;
-                self.min_arch =
-                    Some(arch.value().parse().map_err(|error| Error::new_spanned(arch, error))?);
+                self.min_arch = Some(
+                    arch.value()
+                        .parse()
+                        .map_err(|error| Error::new_spanned(arch, error))?,
+                );
             }
             _ => return Ok(false),
         }

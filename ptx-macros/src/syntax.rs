@@ -33,7 +33,11 @@ pub(crate) struct Scope {
 pub(crate) enum Kind {
     Kernel(Vec<Param>),
     Set(Vec<Param>),
-    Family { generics: Vec<TypeParam>, members: Vec<Member>, params: Vec<Param> },
+    Family {
+        generics: Vec<TypeParam>,
+        members: Vec<Member>,
+        params: Vec<Param>,
+    },
     Variable(TokenStream),
     Module,
 }

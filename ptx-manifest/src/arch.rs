@@ -27,7 +27,11 @@ pub enum Suffix {
 impl Arch {
     /// The plain target `major.minor`.
     pub const fn new(major: u32, minor: u32) -> Self {
-        Self { major, minor, suffix: Suffix::Plain }
+        Self {
+            major,
+            minor,
+            suffix: Suffix::Plain,
+        }
     }
 
     /// The same capability with another suffix.
@@ -93,19 +97,27 @@ impl FromStr for Arch {
 }
 
 fn parse(text: &str) -> Option<Arch> {
-    let text = text.strip_prefix("sm_").or_else(|| text.strip_prefix("sm")).unwrap_or(text);
+    let text = text
+        .strip_prefix("sm_")
+        .or_else(|| text.strip_prefix("sm"))
+        .unwrap_or(text);
     let (number, suffix) = match (text.strip_suffix('a'), text.strip_suffix('f')) {
         (Some(number), _) => (number, Suffix::Specific),
         (_, Some(number)) => (number, Suffix::Family),
         _ => (text, Suffix::Plain),
     };
-    let (major, minor) =
-        number.split_once('.').or_else(|| number.split_at_checked(number.len().checked_sub(1)?))?;
+    let (major, minor) = number
+        .split_once('.')
+        .or_else(|| number.split_at_checked(number.len().checked_sub(1)?))?;
     let digits = |part: &str, most| part.len() <= most && part.bytes().all(|b| b.is_ascii_digit());
     if !digits(major, 2) || !digits(minor, 1) || major.starts_with('0') {
         return None;
     }
-    Some(Arch { major: major.parse().ok()?, minor: minor.parse().ok()?, suffix })
+    Some(Arch {
+        major: major.parse().ok()?,
+        minor: minor.parse().ok()?,
+        suffix,
+    })
 }
 
 /// A text that names no compute capability.
@@ -114,7 +126,11 @@ pub struct ParseArchError(String);
 
 impl fmt::Display for ParseArchError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` is not a compute capability; write it like 80, 8.6, sm_90a or 100f", self.0)
+        write!(
+            f,
+            "`{}` is not a compute capability; write it like 80, 8.6, sm_90a or 100f",
+            self.0
+        )
     }
 }
 
@@ -130,7 +146,9 @@ impl serde::Serialize for Arch {
 #[cfg(feature = "serde")]
 impl<'de> serde::Deserialize<'de> for Arch {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(serde::de::Error::custom)
     }
 }
 
@@ -149,15 +167,20 @@ mod tests {
         ] {
             assert_eq!(text.parse::<Arch>().unwrap().to_string(), name);
         }
-        for text in ["", "8", "sm_", "8.10", "080", "90b", "9é", "+80", "1200", ".0", "90af", "8."]
-        {
+        for text in [
+            "", "8", "sm_", "8.10", "080", "90b", "9é", "+80", "1200", ".0", "90af", "8.",
+        ] {
             assert!(text.parse::<Arch>().is_err(), "{text}");
         }
     }
 
     #[test]
     fn features_follow_the_suffix() {
-        let has = |a: &str, b: &str| a.parse::<Arch>().unwrap().has_features_of(b.parse().unwrap());
+        let has = |a: &str, b: &str| {
+            a.parse::<Arch>()
+                .unwrap()
+                .has_features_of(b.parse().unwrap())
+        };
         assert!(has("90a", "80") && has("103a", "100f") && has("90a", "90a"));
         assert!(
             !has("90", "90a") && !has("100", "100f") && !has("120f", "100f") && !has("86", "89")

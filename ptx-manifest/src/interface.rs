@@ -197,8 +197,11 @@ pub struct Field {
 impl Interface {
     /// Whether the type has a known layout and is not an empty struct.
     pub fn has_data(&self, ty: &Type) -> bool {
-        let empty =
-            |key| self.types.get(key).is_some_and(|found| found.body == Body::Fields(vec![]));
+        let empty = |key| {
+            self.types
+                .get(key)
+                .is_some_and(|found| found.body == Body::Fields(vec![]))
+        };
         self.measure(ty).is_ok() && !matches!(ty, Type::Named(key) if empty(key))
     }
 
@@ -211,11 +214,17 @@ impl Interface {
             Type::Pointer { .. } => Ok((8, 8)),
             Type::Array { of, len } => {
                 let (size, align) = self.measure(of)?;
-                Ok((size.checked_mul(*len).ok_or("an array is too large")?, align))
+                Ok((
+                    size.checked_mul(*len).ok_or("an array is too large")?,
+                    align,
+                ))
             }
             Type::Named(key) => match self.types.get(key) {
                 None => Err("a type's definition is missing"),
-                Some(Definition { body: Body::Unknown(reason), .. }) => Err(reason),
+                Some(Definition {
+                    body: Body::Unknown(reason),
+                    ..
+                }) => Err(reason),
                 Some(definition) => Ok((definition.size, definition.align)),
             },
         }
@@ -224,12 +233,21 @@ impl Interface {
 
 /// Splits the name of one of CUDA's vector types, such as `float4`, into element and lanes.
 pub fn vector_type(name: &str) -> Option<(&str, u64)> {
-    let name = name.strip_suffix("_16a").or_else(|| name.strip_suffix("_32a")).unwrap_or(name);
+    let name = name
+        .strip_suffix("_16a")
+        .or_else(|| name.strip_suffix("_32a"))
+        .unwrap_or(name);
     let (element, lanes) = name.split_at_checked(name.len().checked_sub(1)?)?;
     let integer = element.strip_prefix('u').unwrap_or(element);
     let known = matches!(integer, "char" | "short" | "int" | "long" | "longlong")
         || matches!(element, "float" | "double");
-    Some((element, lanes.parse().ok().filter(|lanes| known && (1..=4).contains(lanes))?))
+    Some((
+        element,
+        lanes
+            .parse()
+            .ok()
+            .filter(|lanes| known && (1..=4).contains(lanes))?,
+    ))
 }
 
 impl Kernel {
@@ -244,10 +262,16 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { spelling, name, .. } = self;
         // The name goes inside `float (*)[4]`, before `[4]` and after anything else.
-        let inside = spelling.find("(*").and_then(|at| Some(at + spelling[at..].find(')')?));
+        let inside = spelling
+            .find("(*")
+            .and_then(|at| Some(at + spelling[at..].find(')')?));
         let array = spelling.find('[').filter(|_| spelling.ends_with(']'));
         let (before, after) = spelling.split_at(inside.or(array).unwrap_or(spelling.len()));
-        let gap = if name.is_empty() || inside.is_some() { "" } else { " " };
+        let gap = if name.is_empty() || inside.is_some() {
+            ""
+        } else {
+            " "
+        };
         write!(f, "{before}{gap}{name}{after}")
     }
 }

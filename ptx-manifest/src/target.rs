@@ -41,7 +41,9 @@ impl Target {
 
     /// Whether a card of this capability can run the code.
     pub fn runs_on(self, card: Arch) -> bool {
-        let usable = card.with_suffix(Suffix::Specific).has_features_of(self.arch);
+        let usable = card
+            .with_suffix(Suffix::Specific)
+            .has_features_of(self.arch);
         usable && (self.code == Code::Ptx || card.major() == self.arch.major())
     }
 
@@ -69,10 +71,12 @@ mod tests {
     use super::*;
 
     fn best(targets: &[&str], card: &str) -> Option<String> {
-        let targets = targets.iter().map(|text| match text.strip_prefix("compute_") {
-            Some(arch) => Target::new(arch.parse().unwrap(), Code::Ptx),
-            None => Target::new(text.parse().unwrap(), Code::Machine),
-        });
+        let targets = targets
+            .iter()
+            .map(|text| match text.strip_prefix("compute_") {
+                Some(arch) => Target::new(arch.parse().unwrap(), Code::Ptx),
+                None => Target::new(text.parse().unwrap(), Code::Machine),
+            });
         Target::best_for(targets, card.parse().unwrap()).map(|target| target.to_string())
     }
 

@@ -36,7 +36,10 @@ impl Version {
     /// Reads the driver's encoding, in which 12.4 is 12040.
     #[doc(hidden)]
     pub const fn from_driver(number: i32) -> Self {
-        Self::new(number.unsigned_abs() / 1000, number.unsigned_abs() % 1000 / 10)
+        Self::new(
+            number.unsigned_abs() / 1000,
+            number.unsigned_abs() % 1000 / 10,
+        )
     }
 }
 

@@ -314,6 +314,9 @@ impl From<DriverError> for Error {
 
 impl Error {
     pub(crate) fn invalid_use(name: &str, reason: impl Into<String>) -> Self {
-        Self::InvalidUse { name: name.into(), reason: reason.into() }
+        Self::InvalidUse {
+            name: name.into(),
+            reason: reason.into(),
+        }
     }
 }

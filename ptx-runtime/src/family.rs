@@ -91,7 +91,12 @@ impl<S> KernelSet<S> {
         members: &'static [(&'static str, Embedded)],
         check_only: bool,
     ) -> Self {
-        Self { name, members, check_only, signature: PhantomData }
+        Self {
+            name,
+            members,
+            check_only,
+            signature: PhantomData,
+        }
     }
 
     /// The member with this whole C++ name. Keep the handle to skip the search next time.

@@ -41,7 +41,9 @@ impl Bounds {
         let block = self.block_for(launch);
         let grid = match launch.extent {
             Extent::Blocks(Dim(grid)) => grid,
-            Extent::Threads { sizes: [x, y, z], .. } => {
+            Extent::Threads {
+                sizes: [x, y, z], ..
+            } => {
                 let cover = |size: usize, threads: u32| {
                     ((size as u32).wrapping_sub(1) / threads.max(1)).wrapping_add(1)
                 };
@@ -61,7 +63,11 @@ impl Bounds {
             & self.required_block.is_none_or(|required| required == block)
             & launch.cluster.is_none()
             & self.required_cluster.is_none();
-        fits.then_some(Geometry { grid, block, shared_memory: launch.shared_memory as u32 })
+        fits.then_some(Geometry {
+            grid,
+            block,
+            shared_memory: launch.shared_memory as u32,
+        })
     }
 
     /// Nothing if there is nothing to run.
@@ -72,7 +78,9 @@ impl Bounds {
         };
         let sizes = match launch.extent {
             Extent::Blocks(Dim([x, y, z])) => [x.into(), y.into(), z.into()],
-            Extent::Threads { sizes: [x, y, z], .. } => [x as u64, y as u64, z as u64],
+            Extent::Threads {
+                sizes: [x, y, z], ..
+            } => [x as u64, y as u64, z as u64],
         };
         if sizes[0] == 0 || sizes[1] == 0 || sizes[2] == 0 {
             return Ok(None);
@@ -85,7 +93,11 @@ impl Bounds {
 
         let mut grid = [0; 3];
         for axis in 0..3 {
-            let threads = within(Limit::Block(AXES[axis]), block[axis].into(), self.block[axis])?;
+            let threads = within(
+                Limit::Block(AXES[axis]),
+                block[axis].into(),
+                self.block[axis],
+            )?;
             let covers = matches!(launch.extent, Extent::Threads { .. });
             let mut blocks = if covers && sizes[axis] > 1 {
                 sizes[axis].div_ceil(threads.into())
@@ -93,8 +105,9 @@ impl Bounds {
                 sizes[axis]
             };
             if let Some(cluster) = cluster {
-                let whole =
-                    blocks.checked_next_multiple_of(cluster[axis].into()).unwrap_or(u64::MAX);
+                let whole = blocks
+                    .checked_next_multiple_of(cluster[axis].into())
+                    .unwrap_or(u64::MAX);
                 if !covers && whole != blocks {
                     let reason = format!(
                         "{blocks} blocks along {} are not whole clusters of {}",
@@ -106,13 +119,23 @@ impl Bounds {
             }
             grid[axis] = within(Limit::Grid(AXES[axis]), blocks, self.grid[axis])?;
         }
-        let shared_memory =
-            within(Limit::SharedMemory, launch.shared_memory as u64, self.shared_memory)?;
-        Ok(Some(Geometry { grid, block, shared_memory }))
+        let shared_memory = within(
+            Limit::SharedMemory,
+            launch.shared_memory as u64,
+            self.shared_memory,
+        )?;
+        Ok(Some(Geometry {
+            grid,
+            block,
+            shared_memory,
+        }))
     }
 
     pub(crate) fn cluster_for(&self, launch: &Launch) -> Option<[u32; 3]> {
-        launch.cluster.map(|cluster| cluster.0).or(self.required_cluster)
+        launch
+            .cluster
+            .map(|cluster| cluster.0)
+            .or(self.required_cluster)
     }
 
     #[inline]
@@ -123,8 +146,11 @@ impl Bounds {
 
     #[inline]
     fn usual_block(&self, extent: Extent) -> [u32; 3] {
-        let most =
-            if self.threads < WARP { self.threads.max(1) } else { self.threads / WARP * WARP };
+        let most = if self.threads < WARP {
+            self.threads.max(1)
+        } else {
+            self.threads / WARP * WARP
+        };
         let threads = most.min(USUAL_THREADS);
         let (x, rows) = (threads.min(WARP), (threads / WARP).max(1));
         match extent {
@@ -147,9 +173,10 @@ fn check_shape(
     required: Option<[u32; 3]>,
 ) -> Result<(), Error> {
     match (asked, required) {
-        (Some(asked), _) if volume(asked) == 0 => {
-            Err(Error::invalid_use(kernel, format!("the {what} {asked:?} is empty")))
-        }
+        (Some(asked), _) if volume(asked) == 0 => Err(Error::invalid_use(
+            kernel,
+            format!("the {what} {asked:?} is empty"),
+        )),
         (Some(asked), Some(required)) if asked != required => Err(Error::invalid_use(
             kernel,
             format!("the {what} is {asked:?}, but the kernel was compiled for {required:?}"),
@@ -160,7 +187,12 @@ fn check_shape(
 
 #[cold]
 pub(crate) fn exceeded(kernel: &str, limit: Limit, asked: u64, allowed: u64) -> Error {
-    Error::LimitExceeded { kernel: kernel.into(), limit, asked, allowed }
+    Error::LimitExceeded {
+        kernel: kernel.into(),
+        limit,
+        asked,
+        allowed,
+    }
 }
 
 #[cfg(test)]
@@ -185,7 +217,13 @@ mod tests {
     fn sizes_are_covered_by_blocks_that_the_kernel_can_run() {
         assert_eq!(fit(CARD, Launch::for_len(257)), ([2, 1, 1], [256, 1, 1]));
         assert_eq!(
-            fit(Bounds { threads: 100, ..CARD }, Launch::for_len(200)),
+            fit(
+                Bounds {
+                    threads: 100,
+                    ..CARD
+                },
+                Launch::for_len(200)
+            ),
             ([3, 1, 1], [96, 1, 1])
         );
         assert_eq!(
@@ -193,20 +231,49 @@ mod tests {
             ([2, 2, 1], [8, 1, 1])
         );
         assert_eq!(fit(CARD, Launch::for_3d(33, 5, 3)), ([2, 2, 2], [32, 4, 2]));
-        assert_eq!(fit(CARD, Launch::for_len(1 << 40)), ([1 << 30, 1, 1], [1024, 1, 1]));
         assert_eq!(
-            fit(Bounds { required_block: Some([48, 1, 1]), ..CARD }, Launch::for_len(49)),
+            fit(CARD, Launch::for_len(1 << 40)),
+            ([1 << 30, 1, 1], [1024, 1, 1])
+        );
+        assert_eq!(
+            fit(
+                Bounds {
+                    required_block: Some([48, 1, 1]),
+                    ..CARD
+                },
+                Launch::for_len(49)
+            ),
             ([2, 1, 1], [48, 1, 1])
         );
         assert_eq!(
-            fit(Bounds { required_cluster: Some([4, 1, 1]), ..CARD }, Launch::for_len(1)).0,
+            fit(
+                Bounds {
+                    required_cluster: Some([4, 1, 1]),
+                    ..CARD
+                },
+                Launch::for_len(1)
+            )
+            .0,
             [4, 1, 1]
         );
     }
 
     #[test]
     fn the_short_way_agrees_with_the_long_one() {
-        let sizes = [0, 1, 2, 48, 64, 65, 1024, 1025, 65535, 65536, i32::MAX as u32, u32::MAX];
+        let sizes = [
+            0,
+            1,
+            2,
+            48,
+            64,
+            65,
+            1024,
+            1025,
+            65535,
+            65536,
+            i32::MAX as u32,
+            u32::MAX,
+        ];
         let mut launches = Vec::new();
         for (a, b) in sizes.into_iter().flat_map(|a| sizes.map(|b| (a, b))) {
             let (long, wide) = (a as usize, b as usize);
@@ -221,8 +288,18 @@ mod tests {
                 Launch::new(1, (2, a, b)),
             ]);
         }
-        let required = Bounds { required_block: Some([48, 1, 1]), ..CARD };
-        for bounds in [CARD, required, Bounds { threads: 64, ..CARD }] {
+        let required = Bounds {
+            required_block: Some([48, 1, 1]),
+            ..CARD
+        };
+        for bounds in [
+            CARD,
+            required,
+            Bounds {
+                threads: 64,
+                ..CARD
+            },
+        ] {
             for launch in &launches {
                 assert_eq!(
                     bounds.fit_plain(launch),
@@ -233,12 +310,23 @@ mod tests {
         }
         let one = Launch::new(2, 1);
         assert_eq!(CARD.fit_plain(&one.cluster(2)), None);
-        assert_eq!(Bounds { required_cluster: Some([2, 1, 1]), ..CARD }.fit_plain(&one), None);
+        assert_eq!(
+            Bounds {
+                required_cluster: Some([2, 1, 1]),
+                ..CARD
+            }
+            .fit_plain(&one),
+            None
+        );
     }
 
     #[test]
     fn nothing_to_run_is_no_error() {
-        for launch in [Launch::for_len(0), Launch::for_3d(4, 0, 4), Launch::new(0, 32)] {
+        for launch in [
+            Launch::for_len(0),
+            Launch::for_3d(4, 0, 4),
+            Launch::new(0, 32),
+        ] {
             assert_eq!(CARD.fit(&launch, "k").unwrap(), None);
         }
     }
@@ -250,14 +338,26 @@ mod tests {
                 Launch::for_len(usize::MAX),
                 "18014398509481984 blocks along x, but at most 2147483647",
             ),
-            (Launch::new((1, 70000), 1), "70000 blocks along y, but at most 65535"),
-            (Launch::new(1, (64, 32)), "2048 threads in a block, but at most 1024"),
-            (Launch::new(1, (1, 1, 65)), "65 threads along z of a block, but at most 64"),
+            (
+                Launch::new((1, 70000), 1),
+                "70000 blocks along y, but at most 65535",
+            ),
+            (
+                Launch::new(1, (64, 32)),
+                "2048 threads in a block, but at most 1024",
+            ),
+            (
+                Launch::new(1, (1, 1, 65)),
+                "65 threads along z of a block, but at most 64",
+            ),
             (
                 Launch::new(1, 1).shared_memory(1001),
                 "1001 bytes of dynamic shared memory, but at most 1000",
             ),
-            (Launch::new(3, 1).cluster(2), "3 blocks along x are not whole clusters of 2"),
+            (
+                Launch::new(3, 1).cluster(2),
+                "3 blocks along x are not whole clusters of 2",
+            ),
             (Launch::for_len(1).block(0), "the block [0, 1, 1] is empty"),
         ] {
             let error = CARD.fit(&launch, "k").unwrap_err().to_string();

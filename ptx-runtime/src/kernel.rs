@@ -30,7 +30,10 @@ impl<S> Kernel<S> {
     /// `S` must be the signature of the kernel at `place`.
     #[doc(hidden)]
     pub const unsafe fn __new(place: Embedded) -> Self {
-        Self { holder: place, signature: PhantomData }
+        Self {
+            holder: place,
+            signature: PhantomData,
+        }
     }
 
     /// The module that holds it.
@@ -45,7 +48,10 @@ impl<S, H: Holder> Kernel<S, H> {
     /// `S` must have the sizes of the kernel's parameters.
     #[cfg(feature = "dynamic")]
     pub(crate) unsafe fn new(holder: H) -> Self {
-        Self { holder, signature: PhantomData }
+        Self {
+            holder,
+            signature: PhantomData,
+        }
     }
 
     fn load(&self, context: &CudaContext) -> Result<(&gpu::Loaded, *mut std::ffi::c_void), Error> {
@@ -89,13 +95,18 @@ impl<S, H: Holder> Kernel<S, H> {
 
     /// The images that have it.
     pub fn targets(&self) -> Vec<Target> {
-        self.holder.origin().source().targets_with(self.holder.origin().kernel())
+        self.holder
+            .origin()
+            .source()
+            .targets_with(self.holder.origin().kernel())
     }
 
     /// The image that this context's card gets, which tells machine code from PTX. Nothing is loaded.
     pub fn target_on(&self, context: &CudaContext) -> Result<Option<Target>, Error> {
-        let best =
-            Target::best_for(self.holder.origin().source().targets(), Device::of(context)?.arch());
+        let best = Target::best_for(
+            self.holder.origin().source().targets(),
+            Device::of(context)?.arch(),
+        );
         Ok(best.filter(|best| self.targets().contains(best)))
     }
 
@@ -133,7 +144,10 @@ impl<S, H: Holder> Kernel<S, H> {
 
 impl<S, H: Clone> Clone for Kernel<S, H> {
     fn clone(&self) -> Self {
-        Self { holder: self.holder.clone(), signature: PhantomData }
+        Self {
+            holder: self.holder.clone(),
+            signature: PhantomData,
+        }
     }
 }
 

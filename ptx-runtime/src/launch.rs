@@ -89,46 +89,70 @@ impl Launch {
     ///
     /// The last block may reach past `len`, so the kernel must check its index.
     pub const fn for_len(len: usize) -> Self {
-        Self::over(Extent::Threads { sizes: [len, 1, 1], axes: 1 })
+        Self::over(Extent::Threads {
+            sizes: [len, 1, 1],
+            axes: 1,
+        })
     }
 
     /// Like [`for_len`](Self::for_len), along x and y.
     pub const fn for_2d(width: usize, height: usize) -> Self {
-        Self::over(Extent::Threads { sizes: [width, height, 1], axes: 2 })
+        Self::over(Extent::Threads {
+            sizes: [width, height, 1],
+            axes: 2,
+        })
     }
 
     /// Like [`for_len`](Self::for_len), along x, y and z.
     pub const fn for_3d(width: usize, height: usize, depth: usize) -> Self {
-        Self::over(Extent::Threads { sizes: [width, height, depth], axes: 3 })
+        Self::over(Extent::Threads {
+            sizes: [width, height, depth],
+            axes: 3,
+        })
     }
 
     /// Sets the size of a block.
     pub fn block(self, block: impl Into<Dim>) -> Self {
-        Self { block: Some(block.into()), ..self }
+        Self {
+            block: Some(block.into()),
+            ..self
+        }
     }
 
     /// Gives each block this many bytes of dynamic shared memory. More than 48 KiB needs no further step.
     pub const fn shared_memory(self, bytes: usize) -> Self {
-        Self { shared_memory: bytes, ..self }
+        Self {
+            shared_memory: bytes,
+            ..self
+        }
     }
 
     /// Groups the blocks into clusters, on cards from 9.0 on.
     ///
     /// A grid that covers a problem size grows to whole clusters; an explicit one must fit.
     pub fn cluster(self, blocks: impl Into<Dim>) -> Self {
-        Self { cluster: Some(blocks.into()), ..self }
+        Self {
+            cluster: Some(blocks.into()),
+            ..self
+        }
     }
 
     /// Has all blocks run at once, so that the kernel may synchronise the whole grid.
     pub const fn cooperative(self) -> Self {
-        Self { cooperative: true, ..self }
+        Self {
+            cooperative: true,
+            ..self
+        }
     }
 
     /// Lets the kernel start before the previous one on its stream has ended, on cards from 9.0 on.
     ///
     /// It must call `cudaGridDependencySynchronize()` before it touches that kernel's data.
     pub const fn programmatic_dependent(self) -> Self {
-        Self { programmatic_dependent: true, ..self }
+        Self {
+            programmatic_dependent: true,
+            ..self
+        }
     }
 }
 

@@ -65,8 +65,10 @@ impl Entry {
         archs: Vec<Arch>,
         required_block: Option<[u32; 3]>,
     ) -> Self {
-        let (symbol, name) =
-            (std::ffi::CString::new(symbol).unwrap_or_default().into(), name.to_owned().into());
+        let (symbol, name) = (
+            std::ffi::CString::new(symbol).unwrap_or_default().into(),
+            name.to_owned().into(),
+        );
         Self {
             symbol,
             name,
@@ -186,7 +188,13 @@ impl Source for Module {
     }
 
     fn loadable(&self, _: Arch) -> Option<Loadable<'_>> {
-        let &Fatbin { identity, bytes, min_driver, ptx_version, .. } = self.fatbin.as_ref()?;
+        let &Fatbin {
+            identity,
+            bytes,
+            min_driver,
+            ptx_version,
+            ..
+        } = self.fatbin.as_ref()?;
         Some(Loadable {
             bytes: &bytes.0,
             library: &self.library,

@@ -61,7 +61,11 @@ impl<'a> Origin<'a> {
 
     #[cfg(feature = "cpu")]
     pub(crate) fn embedded(self) -> Option<Embedded> {
-        if let Self::Embedded(place) = self { Some(place) } else { None }
+        if let Self::Embedded(place) = self {
+            Some(place)
+        } else {
+            None
+        }
     }
 }
 
@@ -81,6 +85,9 @@ pub(crate) trait Source {
 
     /// The images that have this kernel or variable.
     fn targets_with(&self, entry: &Entry) -> Vec<Target> {
-        self.targets().into_iter().filter(|target| entry.archs.contains(&target.arch())).collect()
+        self.targets()
+            .into_iter()
+            .filter(|target| entry.archs.contains(&target.arch()))
+            .collect()
     }
 }

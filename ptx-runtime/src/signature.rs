@@ -50,7 +50,11 @@ type BoundBuffer<'a, Q> = (u64, Option<<Q as crate::queue::Backend>::Guard<'a>>)
 impl<'a, Q: Queue> Binder<'a, Q> {
     #[inline]
     pub(crate) fn new(queue: &'a Q) -> Self {
-        Self { queue, position: 0, stranger: None }
+        Self {
+            queue,
+            position: 0,
+            stranger: None,
+        }
     }
 
     #[inline]
@@ -71,9 +75,14 @@ impl<'a, Q: Queue> Binder<'a, Q> {
 
     #[inline]
     pub(crate) fn finish(self) -> Result<(), Error> {
-        self.stranger.map_or(Ok(()), |(argument, [buffer, stream])| {
-            Err(Error::WrongDevice { argument, buffer, stream })
-        })
+        self.stranger
+            .map_or(Ok(()), |(argument, [buffer, stream])| {
+                Err(Error::WrongDevice {
+                    argument,
+                    buffer,
+                    stream,
+                })
+            })
     }
 }
 
@@ -86,7 +95,10 @@ pub struct Slots {
 impl Slots {
     #[inline]
     pub(crate) fn new() -> Self {
-        Self { pointers: [const { MaybeUninit::uninit() }; MAX_PARAMETERS], len: 0 }
+        Self {
+            pointers: [const { MaybeUninit::uninit() }; MAX_PARAMETERS],
+            len: 0,
+        }
     }
 
     /// Values are never viewed as bytes, since their padding is not initialised.

@@ -16,7 +16,11 @@ impl<T: DeviceType> Variable<T> {
     /// The variable at `place` must have the size of `T`.
     #[doc(hidden)]
     pub const unsafe fn __new(place: Embedded, read_only: bool) -> Self {
-        Self { place, read_only, ty: PhantomData }
+        Self {
+            place,
+            read_only,
+            ty: PhantomData,
+        }
     }
 
     fn entry(&self) -> &'static Entry {

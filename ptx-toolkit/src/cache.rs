@@ -44,7 +44,10 @@ impl Cache {
         let limit = match Env::unwatched("PTX_CACHE_SIZE") {
             None => DEFAULT_LIMIT,
             Some(text) => text.to_str().and_then(parse_size).ok_or_else(|| {
-                format!("PTX_CACHE_SIZE is `{}`; write a size like 500M or 10G", text.display())
+                format!(
+                    "PTX_CACHE_SIZE is `{}`; write a size like 500M or 10G",
+                    text.display()
+                )
             })?,
         };
         let dir = Env::chosen_cache_dir().or_else(Env::default_cache_dir);
@@ -52,7 +55,11 @@ impl Cache {
     }
 
     fn new(dir: &Path, limit: u64) -> Self {
-        Self { dir: Some(dir.join(FORMAT)), limit, has_grown: AtomicBool::new(false) }
+        Self {
+            dir: Some(dir.join(FORMAT)),
+            limit,
+            has_grown: AtomicBool::new(false),
+        }
     }
 
     /// The folder that holds the entries.
@@ -66,7 +73,12 @@ impl Cache {
     }
 
     fn path(&self, key: Key) -> Option<PathBuf> {
-        Some(self.dir.as_ref()?.join(format!("{key:.2}")).join(key.to_string()))
+        Some(
+            self.dir
+                .as_ref()?
+                .join(format!("{key:.2}"))
+                .join(key.to_string()),
+        )
     }
 
     /// The entry, if it is there and whole.
@@ -122,8 +134,10 @@ impl Cache {
             return Ok(parts);
         }
         let lock_path = self.path(key).map(|path| path.with_extension("lock"));
-        let _lock =
-            lock_path.as_ref().and_then(|path| create(path).ok()).inspect(|file| _ = file.lock());
+        let _lock = lock_path
+            .as_ref()
+            .and_then(|path| create(path).ok())
+            .inspect(|file| _ = file.lock());
         let result = match self.get(key) {
             Some(parts) => Ok(parts),
             None => make().inspect(|parts| self.put(key, parts)),
@@ -154,17 +168,27 @@ impl Cache {
     /// How much it holds.
     pub fn usage(&self) -> Usage {
         let entries = self.entries();
-        Usage { entries: entries.len(), bytes: entries.iter().map(|(_, len, _)| len).sum() }
+        Usage {
+            entries: entries.len(),
+            bytes: entries.iter().map(|(_, len, _)| len).sum(),
+        }
     }
 
     /// Removes every entry.
     pub fn clear(&self) -> io::Result<()> {
-        self.dir.as_ref().filter(|dir| dir.exists()).map_or(Ok(()), fs::remove_dir_all)
+        self.dir
+            .as_ref()
+            .filter(|dir| dir.exists())
+            .map_or(Ok(()), fs::remove_dir_all)
     }
 
     fn entries(&self) -> Vec<(SystemTime, u64, PathBuf)> {
         let list = |dir: &Path| fs::read_dir(dir).into_iter().flatten().flatten();
-        let files = self.dir.iter().flat_map(|dir| list(dir)).flat_map(|shard| list(&shard.path()));
+        let files = self
+            .dir
+            .iter()
+            .flat_map(|dir| list(dir))
+            .flat_map(|shard| list(&shard.path()));
         let describe = |file: fs::DirEntry| {
             let metadata = file.metadata().ok()?;
             let used = metadata.modified().ok()?;
@@ -182,7 +206,12 @@ impl Cache {
 
 /// Covers the key too, so that an entry under the wrong name is refused.
 fn checksum(key: Key, parts: &[Vec<u8>]) -> Key {
-    parts.iter().fold(Key::for_purpose("entry").add(key), |hasher, part| hasher.add(part)).finish()
+    parts
+        .iter()
+        .fold(Key::for_purpose("entry").add(key), |hasher, part| {
+            hasher.add(part)
+        })
+        .finish()
 }
 
 fn create(path: &Path) -> io::Result<File> {
@@ -192,10 +221,14 @@ fn create(path: &Path) -> io::Result<File> {
 
 fn parse_size(text: &str) -> Option<u64> {
     let text = text.trim().to_ascii_uppercase();
-    let (number, unit) =
-        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let (number, unit) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
     let unit = unit.trim().trim_end_matches('B').trim_end_matches('I');
-    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == unit)?;
+    let power = ["", "K", "M", "G", "T"]
+        .iter()
+        .position(|known| *known == unit)?;
     number.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
 }
 
@@ -222,7 +255,10 @@ mod tests {
             }
         }
         let other = Key::of("other");
-        create(&cache.path(other).unwrap()).unwrap().write_all(&whole).unwrap();
+        create(&cache.path(other).unwrap())
+            .unwrap()
+            .write_all(&whole)
+            .unwrap();
         assert_eq!(cache.get::<2>(other), None);
     }
 
@@ -233,12 +269,19 @@ mod tests {
         let keys = ["a", "b", "c"].map(Key::of);
         for (age, key) in [30, 20, 10].into_iter().zip(keys) {
             cache.put(key, &[vec![0; 1000]]);
-            let file = File::options().write(true).open(cache.path(key).unwrap()).unwrap();
-            file.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
+            let file = File::options()
+                .write(true)
+                .open(cache.path(key).unwrap())
+                .unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_secs(age))
+                .unwrap();
         }
         cache.get::<1>(keys[0]).unwrap();
         cache.trim();
-        assert_eq!(keys.map(|key| cache.get::<1>(key).is_some()), [true, false, true]);
+        assert_eq!(
+            keys.map(|key| cache.get::<1>(key).is_some()),
+            [true, false, true]
+        );
     }
 
     #[test]
@@ -266,6 +309,17 @@ mod tests {
     #[test]
     fn sizes() {
         let sizes = ["12", "5k", "500MB", "2 GiB", "G", "1.5G", "99999999999T"].map(parse_size);
-        assert_eq!(sizes, [Some(12), Some(5120), Some(500 << 20), Some(2 << 30), None, None, None]);
+        assert_eq!(
+            sizes,
+            [
+                Some(12),
+                Some(5120),
+                Some(500 << 20),
+                Some(2 << 30),
+                None,
+                None,
+                None
+            ]
+        );
     }
 }

@@ -29,7 +29,11 @@ const CAPABILITY_MINOR: c_int = 76;
 impl Machine {
     /// Loads the driver and lists its cards.
     pub fn query() -> Result<Self, String> {
-        let name = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+        let name = if cfg!(windows) {
+            "nvcuda.dll"
+        } else {
+            "libcuda.so.1"
+        };
         // SAFETY: the driver's initialisers have no preconditions.
         let library = unsafe { Library::new(name) }
             .map_err(|_| format!("the NVIDIA driver ({name}) was not found"))?;
@@ -50,7 +54,9 @@ impl Machine {
         }
         let check = |code| match code {
             0 => Ok(()),
-            _ => Err(format!("the NVIDIA driver does not work (CUDA error {code})")),
+            _ => Err(format!(
+                "the NVIDIA driver does not work (CUDA error {code})"
+            )),
         };
 
         let (mut version, mut count) = (0, 0);
@@ -67,8 +73,9 @@ impl Machine {
             check(
                 call!(cuDeviceGetName(name.as_mut_ptr().cast() => *mut c_char, 255 => c_int, device => c_int)),
             )?;
-            for (value, attribute) in
-                capability.iter_mut().zip([CAPABILITY_MAJOR, CAPABILITY_MINOR])
+            for (value, attribute) in capability
+                .iter_mut()
+                .zip([CAPABILITY_MAJOR, CAPABILITY_MINOR])
             {
                 check(
                     call!(cuDeviceGetAttribute(value => *mut u32, attribute => c_int, device => c_int)),
@@ -78,8 +85,14 @@ impl Machine {
                 .unwrap_or_default()
                 .to_string_lossy()
                 .into_owned();
-            cards.push(Card { name, arch: Arch::new(capability[0], capability[1]) });
+            cards.push(Card {
+                name,
+                arch: Arch::new(capability[0], capability[1]),
+            });
         }
-        Ok(Self { driver: Version::from_driver(version), cards })
+        Ok(Self {
+            driver: Version::from_driver(version),
+            cards,
+        })
     }
 }

@@ -16,18 +16,26 @@ pub struct Env {
 impl Env {
     /// A variable that changes the result. An empty one counts as unset.
     pub fn get(&self, name: &'static str) -> Option<OsString> {
-        self.watched.lock().unwrap_or_else(PoisonError::into_inner).insert(name);
+        self.watched
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(name);
         Self::unwatched(name)
     }
 
     /// Like [`get`](Self::get), as text.
     pub fn text(&self, name: &'static str) -> Option<String> {
-        self.get(name).map(|value| value.to_string_lossy().trim().to_owned())
+        self.get(name)
+            .map(|value| value.to_string_lossy().trim().to_owned())
     }
 
     /// A variable that is on or off.
     pub fn switch(&self, name: &'static str) -> Result<Option<bool>, String> {
-        match self.text(name).map(|value| value.to_ascii_lowercase()).as_deref() {
+        match self
+            .text(name)
+            .map(|value| value.to_ascii_lowercase())
+            .as_deref()
+        {
             None => Ok(None),
             Some("1" | "true" | "on" | "yes") => Ok(Some(true)),
             Some("0" | "false" | "off" | "no") => Ok(Some(false)),
@@ -43,7 +51,12 @@ impl Env {
 
     /// The variables that were read through [`get`](Self::get).
     pub fn watched(&self) -> Vec<&'static str> {
-        self.watched.lock().unwrap_or_else(PoisonError::into_inner).iter().copied().collect()
+        self.watched
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .copied()
+            .collect()
     }
 
     /// The folder that `PTX_CACHE_DIR` names, unless that says `off`.
@@ -54,9 +67,24 @@ impl Env {
 
     /// Our folder in the user's cache folder.
     pub(crate) fn default_cache_dir() -> Option<PathBuf> {
-        let dir = |name| Self::unwatched(name).map(PathBuf::from).filter(|dir| dir.is_absolute());
-        let in_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
-        let base = dir(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" });
-        Some(base.or_else(|| Some(dir("HOME")?.join(in_home)))?.join("ptx"))
+        let dir = |name| {
+            Self::unwatched(name)
+                .map(PathBuf::from)
+                .filter(|dir| dir.is_absolute())
+        };
+        let in_home = if cfg!(target_os = "macos") {
+            "Library/Caches"
+        } else {
+            ".cache"
+        };
+        let base = dir(if cfg!(windows) {
+            "LOCALAPPDATA"
+        } else {
+            "XDG_CACHE_HOME"
+        });
+        Some(
+            base.or_else(|| Some(dir("HOME")?.join(in_home)))?
+                .join("ptx"),
+        )
     }
 }

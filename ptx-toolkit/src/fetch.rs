@@ -27,9 +27,16 @@ impl FromStr for Release {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let is_number = |part: &str| {
-            part.bytes().all(|b| b.is_ascii_digit()).then(|| part.parse::<u16>().ok())?
+            part.bytes()
+                .all(|b| b.is_ascii_digit())
+                .then(|| part.parse::<u16>().ok())?
         };
-        match text.split('.').map(is_number).collect::<Option<Vec<_>>>().as_deref() {
+        match text
+            .split('.')
+            .map(is_number)
+            .collect::<Option<Vec<_>>>()
+            .as_deref()
+        {
             Some([major, rest @ ..]) if *major >= 13 && (1..=3).contains(&rest.len()) => {
                 Ok(Self(text.into()))
             }
@@ -48,7 +55,9 @@ impl Release {
     /// The toolkit folders that were fetched for this release, or for any.
     pub(crate) fn fetched(release: Option<&Self>) -> Vec<PathBuf> {
         let matches = |name: &str| {
-            let version = name.strip_prefix("cuda-").or_else(|| name.strip_prefix("nvrtc-"));
+            let version = name
+                .strip_prefix("cuda-")
+                .or_else(|| name.strip_prefix("nvrtc-"));
             version.is_some_and(|version| {
                 release.is_none_or(|release| {
                     format!("{version}.").starts_with(&format!("{}.", release.0))
@@ -80,21 +89,30 @@ impl Release {
             Tool::Nvcc | Tool::Ptxas => ("cuda", "nvcc,cudart,cccl,crt,nvvm"),
         };
         let install = home.join(format!("{name}-{}", self.0));
-        let find = || wheel_roots(&install).iter().find_map(|root| tool.inside(root));
+        let find = || {
+            wheel_roots(&install)
+                .iter()
+                .find_map(|root| tool.inside(root))
+        };
         // Without a lock the rename below still keeps an install whole.
         let alone = lock.lock().is_ok();
         if find().is_none() {
             let failed =
                 |error| format!("cannot install the toolkit in {}: {error}", home.display());
             if alone {
-                for leftover in
-                    newest_first(&home, |name| name.starts_with("tmp-")).iter().chain([&install])
+                for leftover in newest_first(&home, |name| name.starts_with("tmp-"))
+                    .iter()
+                    .chain([&install])
                 {
                     let _ = fs::remove_dir_all(leftover);
                 }
             }
             let staging = TempDir::new_in(&home).map_err(failed)?;
-            let wildcard = if self.0.split('.').count() == 2 { ".*" } else { "" };
+            let wildcard = if self.0.split('.').count() == 2 {
+                ".*"
+            } else {
+                ""
+            };
             let packages = staging.path().join("packages");
             pip_install(
                 &format!("cuda-toolkit[{extras}]=={}{wildcard}", self.0),
@@ -106,9 +124,16 @@ impl Release {
                 .map_err(failed)?;
         }
         let path = find().ok_or_else(|| {
-            format!("NVIDIA's wheels for CUDA {} hold no {}", self.0, tool.name())
+            format!(
+                "NVIDIA's wheels for CUDA {} hold no {}",
+                self.0,
+                tool.name()
+            )
         })?;
-        Ok(Found { path, origin: Self::ORIGIN })
+        Ok(Found {
+            path,
+            origin: Self::ORIGIN,
+        })
     }
 }
 
@@ -133,7 +158,10 @@ fn pip_install(requirement: &str, target: &Path, show_progress: bool) -> Result<
         &["pip"],
     ];
     let works = |pip: &&[&str]| {
-        command(pip).arg("--version").output().is_ok_and(|output| output.status.success())
+        command(pip)
+            .arg("--version")
+            .output()
+            .is_ok_and(|output| output.status.success())
     };
     let pip = pips.into_iter().find(works).ok_or(
         "fetching the toolkit needs pip, which was not found; install Python with pip, or the CUDA toolkit",
@@ -146,7 +174,10 @@ fn pip_install(requirement: &str, target: &Path, show_progress: bool) -> Result<
         "--no-cache-dir",
         "--no-input",
     ]);
-    install.args(["--disable-pip-version-check", "--target"]).arg(target).arg(requirement);
+    install
+        .args(["--disable-pip-version-check", "--target"])
+        .arg(target)
+        .arg(requirement);
     install
         .env("PIP_USER", "0")
         .env("PIP_REQUIRE_VIRTUALENV", "0")
@@ -173,8 +204,20 @@ mod tests {
         for good in ["13.0", "13.4.2", "14.1"] {
             assert!(good.parse::<Release>().is_ok());
         }
-        for bad in ["1", "13", "12.9", "13.0 --index-url x", "13.*", "../13.0", "13.+0"] {
-            assert!(bad.parse::<Release>().unwrap_err().contains("PTX_FETCH_TOOLKIT"));
+        for bad in [
+            "1",
+            "13",
+            "12.9",
+            "13.0 --index-url x",
+            "13.*",
+            "../13.0",
+            "13.+0",
+        ] {
+            assert!(
+                bad.parse::<Release>()
+                    .unwrap_err()
+                    .contains("PTX_FETCH_TOOLKIT")
+            );
         }
     }
 }

@@ -14,7 +14,9 @@ impl Key {
 
     /// Starts a key for one purpose, so that keys of different purposes never meet.
     pub fn for_purpose(purpose: &str) -> Hasher {
-        Hasher(blake3::Hasher::new()).add(env!("CARGO_PKG_VERSION")).add(purpose)
+        Hasher(blake3::Hasher::new())
+            .add(env!("CARGO_PKG_VERSION"))
+            .add(purpose)
     }
 
     /// Reads back the bytes of [`as_ref`](AsRef::as_ref).
@@ -46,20 +48,30 @@ impl Hasher {
     #[allow(clippy::should_implement_trait)]
     pub fn add(mut self, bytes: impl AsRef<[u8]>) -> Self {
         let bytes = bytes.as_ref();
-        self.0.update(&(bytes.len() as u64).to_le_bytes()).update(bytes);
+        self.0
+            .update(&(bytes.len() as u64).to_le_bytes())
+            .update(bytes);
         self
     }
 
     /// Adds a list of arguments or paths.
     pub fn add_all(self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         let add = |hasher: Self, word: &OsStr| hasher.add([1]).add(word.as_encoded_bytes());
-        words.into_iter().fold(self, |hasher, word| add(hasher, word.as_ref())).add([0])
+        words
+            .into_iter()
+            .fold(self, |hasher, word| add(hasher, word.as_ref()))
+            .add([0])
     }
 
     /// Adds a program's identity: its real path, size and date. Programs are too large to read.
     pub fn add_program(self, path: &Path) -> Self {
-        let stamp = fs::metadata(path).map(|file| (file.len(), file.modified().ok())).ok();
-        self.add(format!("{:?} {stamp:?}", fs::canonicalize(path).as_deref().unwrap_or(path)))
+        let stamp = fs::metadata(path)
+            .map(|file| (file.len(), file.modified().ok()))
+            .ok();
+        self.add(format!(
+            "{:?} {stamp:?}",
+            fs::canonicalize(path).as_deref().unwrap_or(path)
+        ))
     }
 
     /// The key.

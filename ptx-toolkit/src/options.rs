@@ -107,57 +107,90 @@ impl Options {
 
     /// Sets the optimisation level. Cargo's profile has no effect on device code.
     pub fn opt_level(self, level: OptLevel) -> Self {
-        Self { opt_level: Some(level), ..self }
+        Self {
+            opt_level: Some(level),
+            ..self
+        }
     }
 
     /// Limits each thread to between 16 and 255 registers.
     pub fn max_registers(self, count: u32) -> Self {
-        Self { max_registers: Some(count), ..self }
+        Self {
+            max_registers: Some(count),
+            ..self
+        }
     }
 
     /// Promises that no block has more threads than this, at most 1024, like `__launch_bounds__`.
     pub fn threads_per_block(self, count: u32) -> Self {
-        Self { threads_per_block: Some(count), ..self }
+        Self {
+            threads_per_block: Some(count),
+            ..self
+        }
     }
 
     /// Asks that this many blocks, at most 32, fit on one multiprocessor.
     pub fn min_blocks_per_multiprocessor(self, count: u32) -> Self {
-        Self { min_blocks: Some(count), ..self }
+        Self {
+            min_blocks: Some(count),
+            ..self
+        }
     }
 
     /// Sets the default caching of loads.
     pub fn load_caching(self, caching: LoadCaching) -> Self {
-        Self { load_caching: Some(caching), ..self }
+        Self {
+            load_caching: Some(caching),
+            ..self
+        }
     }
 
     /// Sets the default caching of stores.
     pub fn store_caching(self, caching: StoreCaching) -> Self {
-        Self { store_caching: Some(caching), ..self }
+        Self {
+            store_caching: Some(caching),
+            ..self
+        }
     }
 
     /// Records source lines for profilers and compute-sanitizer.
     pub fn line_info(self, on: bool) -> Self {
-        Self { line_info: on, ..self }
+        Self {
+            line_info: on,
+            ..self
+        }
     }
 
     /// Records everything that a debugger needs, and turns optimisation off.
     pub fn device_debug(self, on: bool) -> Self {
-        Self { device_debug: on, ..self }
+        Self {
+            device_debug: on,
+            ..self
+        }
     }
 
     /// Trades the precision of division, square roots and other functions for speed.
     pub fn fast_math(self, on: bool) -> Self {
-        Self { fast_math: on, ..self }
+        Self {
+            fast_math: on,
+            ..self
+        }
     }
 
     /// Sets the version of C++.
     pub fn cpp_standard(self, standard: CppStandard) -> Self {
-        Self { cpp_standard: Some(standard), ..self }
+        Self {
+            cpp_standard: Some(standard),
+            ..self
+        }
     }
 
     /// Fails on any warning of the compiler or the assembler.
     pub fn warnings_as_errors(self, on: bool) -> Self {
-        Self { warnings_as_errors: on, ..self }
+        Self {
+            warnings_as_errors: on,
+            ..self
+        }
     }
 }
 
@@ -197,8 +230,16 @@ impl Options {
         let unbounded = (!bounded && self.threads_per_block.is_none())
             .then_some("it needs threads_per_block or __launch_bounds__");
         let checks = [
-            ("max_registers", self.max_registers, own(has(".maxnreg") || bounded)),
-            ("threads_per_block", self.threads_per_block, own(bounded).or(limited)),
+            (
+                "max_registers",
+                self.max_registers,
+                own(has(".maxnreg") || bounded),
+            ),
+            (
+                "threads_per_block",
+                self.threads_per_block,
+                own(bounded).or(limited),
+            ),
             (
                 "min_blocks_per_multiprocessor",
                 self.min_blocks,
@@ -213,8 +254,10 @@ impl Options {
 
     /// What nvcc and NVRTC take, and pass on to ptxas where it needs them.
     pub fn compiler_flags(&self) -> Vec<String> {
-        let mut flags =
-            Vec::from_iter(self.cpp_standard.map(|standard| format!("--std={}", standard.flag())));
+        let mut flags = Vec::from_iter(
+            self.cpp_standard
+                .map(|standard| format!("--std={}", standard.flag())),
+        );
         flags.extend(self.fast_math.then(|| "--use_fast_math".into()));
         flags.extend(self.common_flags());
         flags
@@ -222,8 +265,10 @@ impl Options {
 
     /// What nvcc, NVRTC and ptxas spell alike.
     pub fn common_flags(&self) -> Vec<String> {
-        let mut flags =
-            Vec::from_iter(self.max_registers.map(|count| format!("--maxrregcount={count}")));
+        let mut flags = Vec::from_iter(
+            self.max_registers
+                .map(|count| format!("--maxrregcount={count}")),
+        );
         flags.extend((self.line_info && !self.device_debug).then(|| "--generate-line-info".into()));
         flags.extend(self.device_debug.then(|| "--device-debug".into()));
         flags
@@ -233,10 +278,14 @@ impl Options {
     pub fn assembler_flags(&self) -> Vec<String> {
         [
             self.opt_level.map(|level| format!("-O{}", level.flag())),
-            self.threads_per_block.map(|count| format!("-maxntid={count}")),
-            self.min_blocks.map(|count| format!("-minnctapersm={count}")),
-            self.load_caching.map(|caching| format!("-dlcm={}", caching.flag())),
-            self.store_caching.map(|caching| format!("-dscm={}", caching.flag())),
+            self.threads_per_block
+                .map(|count| format!("-maxntid={count}")),
+            self.min_blocks
+                .map(|count| format!("-minnctapersm={count}")),
+            self.load_caching
+                .map(|caching| format!("-dlcm={}", caching.flag())),
+            self.store_caching
+                .map(|caching| format!("-dscm={}", caching.flag())),
             self.warnings_as_errors.then(|| "--warning-as-error".into()),
         ]
         .into_iter()
@@ -247,9 +296,16 @@ impl Options {
     /// What only nvcc takes.
     pub fn nvcc_flags(&self) -> Vec<String> {
         let mut flags = self.compiler_flags();
-        flags.extend(self.assembler_flags().iter().map(|flag| format!("-Xptxas={flag}")));
+        flags.extend(
+            self.assembler_flags()
+                .iter()
+                .map(|flag| format!("-Xptxas={flag}")),
+        );
         flags.extend((self.opt_level == Some(OptLevel::Off)).then(|| "-Xcicc=-O0".into()));
-        flags.extend(self.warnings_as_errors.then(|| "-Werror=all-warnings".into()));
+        flags.extend(
+            self.warnings_as_errors
+                .then(|| "-Werror=all-warnings".into()),
+        );
         flags
     }
 
@@ -269,13 +325,19 @@ impl Options {
         }
         let options = [
             (0, self.max_registers),
-            (7, self.opt_level.and_then(|level| level.flag().parse().ok())),
+            (
+                7,
+                self.opt_level.and_then(|level| level.flag().parse().ok()),
+            ),
             (11, self.device_debug.then_some(1)),
             (13, self.line_info.then_some(1)),
             (14, cache_mode),
             (31, self.min_blocks),
             (32, self.threads_per_block),
         ];
-        Ok(options.into_iter().filter_map(|(option, value)| Some((option, value?))).collect())
+        Ok(options
+            .into_iter()
+            .filter_map(|(option, value)| Some((option, value?)))
+            .collect())
     }
 }

@@ -57,11 +57,16 @@ impl Tool {
                 "",
             ];
             dirs.iter().find_map(|dir| {
-                newest_first(&root.join(dir), |name| is_nvrtc(name) && !name.contains("alt")).pop()
+                newest_first(&root.join(dir), |name| {
+                    is_nvrtc(name) && !name.contains("alt")
+                })
+                .pop()
             })
         } else {
             let file = format!("{}{EXE_SUFFIX}", self.name());
-            [root.join("bin").join(&file), root.join(&file)].into_iter().find(|path| path.is_file())
+            [root.join("bin").join(&file), root.join(&file)]
+                .into_iter()
+                .find(|path| path.is_file())
         };
         std::path::absolute(found?).ok()
     }
@@ -97,23 +102,33 @@ fn places(env: &Env, preferred: Option<&Path>) -> Result<Vec<Place>, String> {
     let nvcc = env.get("NVCC").and_then(|nvcc| find_on_path(&nvcc));
     places.push((
         "NVCC",
-        nvcc.iter().flat_map(|nvcc| nvcc.ancestors().skip(1).take(2)).map(PathBuf::from).collect(),
+        nvcc.iter()
+            .flat_map(|nvcc| nvcc.ancestors().skip(1).take(2))
+            .map(PathBuf::from)
+            .collect(),
     ));
     for name in ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"] {
         places.push((name, Vec::from_iter(env.get(name).map(PathBuf::from))));
     }
     if env.switch("PTX_TOOLKIT_SEARCH")?.unwrap_or(true) {
         let with_parent = |dir: PathBuf| [Some(dir.clone()), dir.parent().map(PathBuf::from)];
-        places.push(("PATH", path_dirs().flat_map(with_parent).flatten().collect()));
+        places.push((
+            "PATH",
+            path_dirs().flat_map(with_parent).flatten().collect(),
+        ));
         for name in ["CONDA_PREFIX", "VIRTUAL_ENV"] {
             places.push((
                 name,
-                env.get(name).map_or(vec![], |prefix| in_environment(prefix.as_ref())),
+                env.get(name)
+                    .map_or(vec![], |prefix| in_environment(prefix.as_ref())),
             ));
         }
         places.push(("the usual install folders", install_folders()));
     }
-    let release = env.text(FETCH_VARIABLE).map(|text| text.parse::<Release>()).transpose()?;
+    let release = env
+        .text(FETCH_VARIABLE)
+        .map(|text| text.parse::<Release>())
+        .transpose()?;
     places.push((Release::ORIGIN, Release::fetched(release.as_ref())));
     Ok(places)
 }
@@ -122,14 +137,21 @@ fn places(env: &Env, preferred: Option<&Path>) -> Result<Vec<Place>, String> {
 fn in_environment(prefix: &Path) -> Vec<PathBuf> {
     let mut pythons = newest_first(&prefix.join("lib"), |name| name.starts_with("python3"));
     pythons.push(prefix.join("Lib"));
-    let wheels = pythons.iter().flat_map(|python| wheel_roots(&python.join("site-packages")));
-    [prefix.into(), prefix.join("Library")].into_iter().chain(wheels).collect()
+    let wheels = pythons
+        .iter()
+        .flat_map(|python| wheel_roots(&python.join("site-packages")));
+    [prefix.into(), prefix.join("Library")]
+        .into_iter()
+        .chain(wheels)
+        .collect()
 }
 
 pub(crate) fn wheel_roots(site_packages: &Path) -> Vec<PathBuf> {
     newest_first(&site_packages.join("nvidia"), |name| {
         name.starts_with("cuda_nv")
-            || name.strip_prefix("cu").is_some_and(|major| major.parse::<u8>().is_ok())
+            || name
+                .strip_prefix("cu")
+                .is_some_and(|major| major.parse::<u8>().is_ok())
     })
 }
 
@@ -137,7 +159,9 @@ fn install_folders() -> Vec<PathBuf> {
     if cfg!(windows) {
         let programs =
             Env::unwatched("ProgramFiles").map_or("C:\\Program Files".into(), PathBuf::from);
-        return newest_first(&programs.join("NVIDIA GPU Computing Toolkit\\CUDA"), |_| true);
+        return newest_first(&programs.join("NVIDIA GPU Computing Toolkit\\CUDA"), |_| {
+            true
+        });
     }
     let versioned = newest_first("/usr/local".as_ref(), |name| name.starts_with("cuda-"));
     let others = ["/opt/cuda", "/usr/lib/cuda"].map(PathBuf::from);
@@ -147,12 +171,14 @@ fn install_folders() -> Vec<PathBuf> {
 /// The matching entries of a folder, ordered by the numbers in their names.
 pub(crate) fn newest_first(dir: &Path, matches: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();
-    let mut names: Vec<_> =
-        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let mut names: Vec<_> = entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
     names.retain(|name| matches(name));
     names.sort_by_cached_key(|name| {
-        let numbers =
-            name.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse::<u32>().ok());
+        let numbers = name
+            .split(|c: char| !c.is_ascii_digit())
+            .filter_map(|part| part.parse::<u32>().ok());
         std::cmp::Reverse(numbers.collect::<Vec<_>>())
     });
     names.iter().map(|name| dir.join(name)).collect()
@@ -173,7 +199,9 @@ pub fn find_on_path(program: &OsStr) -> Option<PathBuf> {
     };
     let mut with_suffix = program.to_owned();
     with_suffix.push(EXE_SUFFIX);
-    let mut candidates = dirs.iter().flat_map(|dir| [dir.join(&with_suffix), dir.join(program)]);
+    let mut candidates = dirs
+        .iter()
+        .flat_map(|dir| [dir.join(&with_suffix), dir.join(program)]);
     std::path::absolute(candidates.find(|path| path.is_file())?).ok()
 }
 
@@ -189,7 +217,9 @@ mod tests {
             fs::create_dir_all(nvidia.join(dir)).unwrap();
             fs::write(nvidia.join(dir).join(format!("nvcc{EXE_SUFFIX}")), "").unwrap();
         }
-        let found = in_environment(prefix.path()).iter().find_map(|root| Tool::Nvcc.inside(root));
+        let found = in_environment(prefix.path())
+            .iter()
+            .find_map(|root| Tool::Nvcc.inside(root));
         assert!(found.unwrap().starts_with(nvidia.join("cu13")));
     }
 }

@@ -19,7 +19,9 @@ pub struct Ran(pub bool, pub String);
 impl Ran {
     /// Runs a command to its end.
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let output = command
+            .output()
+            .unwrap_or_else(|error| panic!("{command:?}: {error}"));
         Self(
             output.status.success(),
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into(),
@@ -34,7 +36,10 @@ impl Ran {
             .filter(|line| !line.starts_with("cargo::rerun-if-changed=/usr"))
             .collect::<Vec<_>>()
             .join("\n");
-        let missing: Vec<_> = pieces.iter().filter(|piece| !self.1.contains(**piece)).collect();
+        let missing: Vec<_> = pieces
+            .iter()
+            .filter(|piece| !self.1.contains(**piece))
+            .collect();
         assert!(
             self.0 == success && missing.is_empty() && !self.1.contains("panicked at"),
             "missing {missing:?} in:\n{shown}"
@@ -64,9 +69,14 @@ pub struct Project {
 impl Project {
     /// `script` is the path of the `script` program.
     pub fn new(script: &'static str, files: &[(&str, &str)]) -> Self {
-        let project = Self { dir: tempfile::tempdir().unwrap(), script };
+        let project = Self {
+            dir: tempfile::tempdir().unwrap(),
+            script,
+        };
         fs::create_dir(project.path("")).unwrap();
-        files.iter().for_each(|(name, text)| project.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| project.write(name, text));
         project
     }
 
@@ -85,8 +95,12 @@ impl Project {
         if bytes.as_ref().starts_with(b"#!") {
             // Another process writes it, or a child that this one forks meanwhile would keep it busy.
             fs::write(path.with_extension("text"), bytes).unwrap();
-            Ran::of(Command::new("install").arg(path.with_extension("text")).arg(path))
-                .succeeds(&[]);
+            Ran::of(
+                Command::new("install")
+                    .arg(path.with_extension("text"))
+                    .arg(path),
+            )
+            .succeeds(&[]);
         } else {
             fs::write(path, bytes).unwrap();
         }
@@ -107,10 +121,17 @@ impl Project {
             .current_dir(self.path(""))
             .env("OUT_DIR", self.path("../out"))
             .env("PTX_CACHE_DIR", self.path("../cache"));
-        command.env("NVCC", nvcc()).env("TARGET", env!("TARGET")).env("HOST", env!("TARGET"));
-        for name in
-            ["PTX_ARCHS", "CUDAARCHS", "CUDA_COMPUTE_CAP", "CARGO_MAKEFLAGS", "CARGO_MANIFEST_DIR"]
-        {
+        command
+            .env("NVCC", nvcc())
+            .env("TARGET", env!("TARGET"))
+            .env("HOST", env!("TARGET"));
+        for name in [
+            "PTX_ARCHS",
+            "CUDAARCHS",
+            "CUDA_COMPUTE_CAP",
+            "CARGO_MAKEFLAGS",
+            "CARGO_MANIFEST_DIR",
+        ] {
             command.env_remove(name);
         }
         command
@@ -156,10 +177,16 @@ impl Built {
     pub fn all_in(out_dir: &Path) -> Vec<Self> {
         let read = |name: &str| fs::read(out_dir.join("ptx").join(name)).unwrap();
         let built = |module: ptx_manifest::Module| Self {
-            interface: module.interface.as_ref().map_or_else(Interface::default, |_| {
-                Interface::from_json(&read(&module.interface_file())).unwrap()
-            }),
-            fatbin: module.fatbin.as_ref().map_or(vec![], |_| read(&module.fatbin_file())),
+            interface: module
+                .interface
+                .as_ref()
+                .map_or_else(Interface::default, |_| {
+                    Interface::from_json(&read(&module.interface_file())).unwrap()
+                }),
+            fatbin: module
+                .fatbin
+                .as_ref()
+                .map_or(vec![], |_| read(&module.fatbin_file())),
             module,
         };
         Manifest::from_json(&read("manifest.json"))
@@ -191,13 +218,26 @@ impl Built {
 
 /// A folder with the stand-in driver in it, built with these macros.
 pub fn stand_in_driver(macros: &[&str]) -> tempfile::TempDir {
-    let (dir, source) =
-        (tempfile::tempdir().unwrap(), concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/driver.c"));
+    let (dir, source) = (
+        tempfile::tempdir().unwrap(),
+        concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/driver.c"),
+    );
     let mut command = Command::new("cc");
     command
-        .args(["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", source, "-o", "libcuda.so"])
+        .args([
+            "-shared",
+            "-fPIC",
+            "-Wl,-soname,libcuda.so.1",
+            source,
+            "-o",
+            "libcuda.so",
+        ])
         .args(macros.iter().map(|text| format!("-D{text}")));
     Ran::of(command.current_dir(&dir)).succeeds(&[]);
-    fs::copy(dir.path().join("libcuda.so"), dir.path().join("libcuda.so.1")).unwrap();
+    fs::copy(
+        dir.path().join("libcuda.so"),
+        dir.path().join("libcuda.so.1"),
+    )
+    .unwrap();
     dir
 }

@@ -32,8 +32,14 @@ impl Random {
                 1 => _ = bytes.drain(at..end),
                 2 => _ = bytes.splice(at..at, bytes[at..end].repeat(self.below(200))),
                 3 => _ = bytes.splice(at..at, [self.pick(b"(){}[];,*:=\"'#\\\n<>0")]),
-                4 => bytes[at..end].iter_mut().take(8).for_each(|byte| *byte = 0xff),
-                _ => bytes[at..end].iter_mut().take(1).for_each(|byte| *byte = self.bits() as u8),
+                4 => bytes[at..end]
+                    .iter_mut()
+                    .take(8)
+                    .for_each(|byte| *byte = 0xff),
+                _ => bytes[at..end]
+                    .iter_mut()
+                    .take(1)
+                    .for_each(|byte| *byte = self.bits() as u8),
             }
         }
         bytes

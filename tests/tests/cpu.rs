@@ -12,8 +12,14 @@ fn run(name: &str, input: &[u32]) -> Vec<u32> {
     let [flat, cubic] = [Launch::new(4, 256), Launch::new((1, 2, 2), (8, 4, 8))].map(|launch| {
         let mut out = vec![0; 1024];
         unsafe {
-            ints(&Cpu::new(), launch.shared_memory(1024), &format!("ints_{name}"), input, &mut out)
-                .unwrap()
+            ints(
+                &Cpu::new(),
+                launch.shared_memory(1024),
+                &format!("ints_{name}"),
+                input,
+                &mut out,
+            )
+            .unwrap()
         };
         out
     });
@@ -27,16 +33,31 @@ fn barriers_warps_and_atomics_give_the_right_numbers() {
     let input: Vec<u32> = (0..1024).map(|_| random.bits() % 100_000).collect();
     let sum = |range: std::ops::Range<usize>| input[range].iter().sum();
     let check = |name, expected: &dyn Fn(usize) -> u32| {
-        assert_eq!(run(name, &input), Vec::from_iter((0..1024).map(expected)), "{name}")
+        assert_eq!(
+            run(name, &input),
+            Vec::from_iter((0..1024).map(expected)),
+            "{name}"
+        )
     };
     check("tree_sum", &|i| sum(i / 256 * 256..i / 256 * 256 + 256));
     check("warp_sum", &|i| sum(i / 32 * 32..i / 32 * 32 + 32));
     check("block_scan", &|i| sum(i / 256 * 256..i + 1));
     check("warp_scan", &|i| sum(i / 32 * 32..i + 1));
-    check("transpose", &|i| input[i / 256 * 256 + i % 16 * 16 + i % 256 / 16]);
-    check("histogram", &|i| input.iter().filter(|value| **value as usize % 16 == i).count() as u32);
+    check("transpose", &|i| {
+        input[i / 256 * 256 + i % 16 * 16 + i % 256 / 16]
+    });
+    check("histogram", &|i| {
+        input
+            .iter()
+            .filter(|value| **value as usize % 16 == i)
+            .count() as u32
+    });
     check("early_return", &|i| {
-        if (40..200).contains(&(i % 256)) { input[i / 256 * 256 + 239 - i % 256] } else { 0 }
+        if (40..200).contains(&(i % 256)) {
+            input[i / 256 * 256 + 239 - i % 256]
+        } else {
+            0
+        }
     });
     check("halves_of_a_warp", &|i| {
         if i % 32 < 16 {
@@ -54,7 +75,10 @@ fn barriers_warps_and_atomics_give_the_right_numbers() {
 
 #[test]
 fn floats_in_registers_outlast_a_switch_of_threads() -> Result<(), Error> {
-    let (input, mut out) = (Vec::from_iter((0..256).map(|i| i as f32 / 256.0)), [0.0; 256]);
+    let (input, mut out) = (
+        Vec::from_iter((0..256).map(|i| i as f32 / 256.0)),
+        [0.0; 256],
+    );
     let softmax = FLOATS.by_name("floats_softmax")?;
     unsafe { softmax.launch(&Cpu::new(), Launch::new(1, 256), (&input, &mut out))? };
     for (i, found) in out.into_iter().enumerate() {
@@ -66,15 +90,23 @@ fn floats_in_registers_outlast_a_switch_of_threads() -> Result<(), Error> {
 
 #[test]
 fn templates_overloads_references_and_partial_warps() -> Result<(), Error> {
-    let (cpu, one, mut int, mut float, mut masks) =
-        (Cpu::with_threads(3)?, Launch::new(1, 1), [0; 2], [0.0], [0; 40]);
+    let (cpu, one, mut int, mut float, mut masks) = (
+        Cpu::with_threads(3)?,
+        Launch::new(1, 1),
+        [0; 2],
+        [0.0],
+        [0; 40],
+    );
     unsafe {
         portable::nested_apply_1_int(&cpu, one, 5, &[1], &mut int)?;
         portable::nested_which_int_ptr(&cpu, one, &mut int[1..])?;
         portable::nested_which_float_ptr(&cpu, one, &mut float)?;
         portable::active_lanes(&cpu, Launch::new(1, 40), &mut masks)?;
     }
-    assert_eq!((int, float, masks[3], masks[33]), ([-4, 1], [2.0], 0x4924_9249, 0b1001_0010));
+    assert_eq!(
+        (int, float, masks[3], masks[33]),
+        ([-4, 1], [2.0], 0x4924_9249, 0b1001_0010)
+    );
     Ok(())
 }
 
@@ -87,7 +119,9 @@ fn failures_name_the_kernel_the_block_and_the_thread() {
         matches!(&error, Error::KernelFailed { kernel, block: [0, 1, 0], thread: [9, 0, 0], .. } if kernel == "checked")
     );
     assert!(
-        error.to_string().contains("!= 13 || blockIdx.y == 0) failed at kernels/both/portable.cu:"),
+        error
+            .to_string()
+            .contains("!= 13 || blockIdx.y == 0) failed at kernels/both/portable.cu:"),
         "{error}"
     );
     for (mode, expected) in [
@@ -98,12 +132,20 @@ fn failures_name_the_kernel_the_block_and_the_thread() {
         (1, "thread [5, 0, 0]: its barrier on line"),
         (2, "thread [1, 0, 0]: it is not in the mask 0x00000001"),
     ] {
-        let error =
-            unsafe { portable::divergent(&cpu, Launch::new(1, 32), mode) }.unwrap_err().to_string();
+        let error = unsafe { portable::divergent(&cpu, Launch::new(1, 32), mode) }
+            .unwrap_err()
+            .to_string();
         assert!(error.contains(expected), "{error}");
     }
     let error = unsafe { portable::checked(&cpu, Launch::new(1, 65), &input) }.unwrap_err();
-    assert!(matches!(error, Error::LimitExceeded { asked: 65, allowed: 64, .. }));
+    assert!(matches!(
+        error,
+        Error::LimitExceeded {
+            asked: 65,
+            allowed: 64,
+            ..
+        }
+    ));
     unsafe { portable::checked(&cpu, Launch::for_len(64), &input).unwrap() };
 }
 
@@ -118,8 +160,12 @@ fn a_thread_can_launch_while_it_ends() {
     impl Drop for LastWords {
         fn drop(&mut self) {
             // These take the place of the shared memory that this thread has freed.
-            let neighbours =
-                Vec::from_iter([1024, 227 << 10].repeat(8).into_iter().map(|len| vec![7; len]));
+            let neighbours = Vec::from_iter(
+                [1024, 227 << 10]
+                    .repeat(8)
+                    .into_iter()
+                    .map(|len| vec![7; len]),
+            );
             self.0.send((sum(), neighbours)).unwrap();
         }
     }
@@ -138,8 +184,12 @@ fn a_thread_can_launch_while_it_ends() {
 #[test]
 fn threads_that_cannot_start_are_an_error() {
     let mut probe = Command::new(env!("CARGO_BIN_EXE_probe"));
-    Ran::of(probe.arg("cpu").env("RUST_MIN_STACK", (1u64 << 60).to_string()))
-        .succeeds(&["cpu: Err(`Cpu`: cannot start rayon's threads"]);
+    Ran::of(
+        probe
+            .arg("cpu")
+            .env("RUST_MIN_STACK", (1u64 << 60).to_string()),
+    )
+    .succeeds(&["cpu: Err(`Cpu`: cannot start rayon's threads"]);
 }
 
 #[test]

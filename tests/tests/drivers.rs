@@ -17,7 +17,10 @@ fn unusable_drivers_are_typed_errors() {
         ("INIT=34", "take its `stubs` folder out of LD_LIBRARY_PATH"),
         ("INIT=100", "there is no GPU 0: the driver finds 0"),
         ("INIT=803", "cannot start the NVIDIA driver: CUDA error 803"),
-        ("VERSION=11080", "needs a driver for CUDA 12.0, but the installed one supports 11.8"),
+        (
+            "VERSION=11080",
+            "needs a driver for CUDA 12.0, but the installed one supports 11.8",
+        ),
         ("WITHOUT_LIBRARIES", "has no `cuLibraryLoadData`"),
     ] {
         probe(&[situation], "copy:0:0").succeeds(&[message]);
@@ -26,17 +29,31 @@ fn unusable_drivers_are_typed_errors() {
 
 #[test]
 fn two_cards_from_one_thread_share_one_load() {
-    let output =
-        probe(&[], "copy:0:0 copy:1:1 copy:0:0 from_hopper_on:1:1 from_hopper_on:0:0 copy:0:1")
-            .succeeds(&[
-                "from_hopper_on:1:1: Ok",
-                "`from_hopper_on` exists only for sm_90, which GPU 0 (Card 80, sm_80,",
-                "argument 2 lives on GPU 1, but the stream is on GPU 0",
-                "message=loaded a module module=\"basics\"",
-                "message=loaded a kernel kernel=\"copy_or_zero\" device=GPU 1",
-            ]);
-    let calls: Vec<_> = output.lines().filter_map(|line| line.strip_prefix("driver: ")).collect();
-    assert_eq!(calls, ["load", "launch on 80", "launch on 90", "launch on 80", "launch on 90"]);
+    let output = probe(
+        &[],
+        "copy:0:0 copy:1:1 copy:0:0 from_hopper_on:1:1 from_hopper_on:0:0 copy:0:1",
+    )
+    .succeeds(&[
+        "from_hopper_on:1:1: Ok",
+        "`from_hopper_on` exists only for sm_90, which GPU 0 (Card 80, sm_80,",
+        "argument 2 lives on GPU 1, but the stream is on GPU 0",
+        "message=loaded a module module=\"basics\"",
+        "message=loaded a kernel kernel=\"copy_or_zero\" device=GPU 1",
+    ]);
+    let calls: Vec<_> = output
+        .lines()
+        .filter_map(|line| line.strip_prefix("driver: "))
+        .collect();
+    assert_eq!(
+        calls,
+        [
+            "load",
+            "launch on 80",
+            "launch on 90",
+            "launch on 80",
+            "launch on 90"
+        ]
+    );
 }
 
 #[test]
@@ -57,8 +74,10 @@ fn the_driver_has_the_last_word_on_a_future_card() {
 
 #[test]
 fn a_failed_load_is_not_remembered() {
-    let output = probe(&["FIRST_LOAD=2"], "copy:0:0 copy:0:0")
-        .succeeds(&["copy:0:0: Err(cannot load `basics` on GPU 0", "copy:0:0: Ok"]);
+    let output = probe(&["FIRST_LOAD=2"], "copy:0:0 copy:0:0").succeeds(&[
+        "copy:0:0: Err(cannot load `basics` on GPU 0",
+        "copy:0:0: Ok",
+    ]);
     assert_eq!(output.matches("driver: load").count(), 2);
 }
 

@@ -8,7 +8,14 @@ use ptx_tests::kernels::saxpy_at;
 fn a_launch_after_a_fault_says_so() -> Result<(), Error> {
     let stream = ptx_runtime::context(0)?.default_stream();
     let launch = || unsafe {
-        saxpy_at(&stream, Launch::new(1, 1), 1.0, DeviceAddr::NULL, DeviceAddr::NULL, 1)
+        saxpy_at(
+            &stream,
+            Launch::new(1, 1),
+            1.0,
+            DeviceAddr::NULL,
+            DeviceAddr::NULL,
+            1,
+        )
     };
     launch()?;
     assert!(matches!(

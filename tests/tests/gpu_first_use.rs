@@ -40,7 +40,12 @@ fn a_graph_captures_a_kernels_first_launch() -> Result<(), Error> {
     let not_lent =
         unsafe { features::first_used_in_a_graph(&stream, Launch::new(1, 1), &mut count) };
     let _ = (stream.context().check_err(), end());
-    assert!(not_lent.unwrap_err().to_string().contains("`lend` the buffers"));
+    assert!(
+        not_lent
+            .unwrap_err()
+            .to_string()
+            .contains("`lend` the buffers")
+    );
     Ok(())
 }
 
@@ -83,7 +88,11 @@ fn handles_outlive_a_context() -> Result<(), Error> {
         ids.push(id);
         let mut out = stream.alloc_zeros(1)?;
         unsafe {
-            assert_eq!(LAUNCHES.read(&stream)?, 0, "a new context has new variables");
+            assert_eq!(
+                LAUNCHES.read(&stream)?,
+                0,
+                "a new context has new variables"
+            );
             LAUNCHES.write(&stream, &5)?;
             features::sum_shared(
                 &stream,
@@ -102,8 +111,10 @@ fn handles_outlive_a_context() -> Result<(), Error> {
 #[ignore = "needs an NVIDIA GPU"]
 fn the_default_stream_is_that_of_its_own_context_whichever_is_current() -> Result<(), Error> {
     let _alone = ALONE.lock();
-    let (stream, other) =
-        (ptx_runtime::context(0)?.default_stream(), CudaContext::new_non_primary(0, 0)?);
+    let (stream, other) = (
+        ptx_runtime::context(0)?.default_stream(),
+        CudaContext::new_non_primary(0, 0)?,
+    );
     let mut out = stream.alloc_zeros(1)?;
     for value in 1..5 {
         other.bind_to_thread()?;

@@ -35,7 +35,9 @@ static SOURCES: LazyLock<Sources> = LazyLock::new(|| {
 });
 
 fn compile<S: Checkable>(kernel: &str) -> Result<ptx_runtime::dynamic::Kernel<S>, Error> {
-    Specialization::new(&SOURCES, "src/k.cu", kernel).define("OFFSET", 1).compile(HOPPER)
+    Specialization::new(&SOURCES, "src/k.cu", kernel)
+        .define("OFFSET", 1)
+        .compile(HOPPER)
 }
 
 #[track_caller]
@@ -58,7 +60,10 @@ struct Swapped(u32, f32);
 #[test]
 fn the_compiler_verifies_the_whole_signature() {
     let scale = compile::<(f16, &[f16], &mut [f16])>("scale<half, 8>").unwrap();
-    assert_eq!((scale.name(), scale.targets()[0].to_string()), ("scale<half, 8>", "sm_90".into()));
+    assert_eq!(
+        (scale.name(), scale.targets()[0].to_string()),
+        ("scale<half, 8>", "sm_90".into())
+    );
     compile::<(Texel, Option<&[Texel]>, i16, Float4, Link, &mut [u8])>("shapes").unwrap();
 
     assert_mismatch::<(i32, &[f32], &mut [f32])>("scale<float, 8>", "parameter 1 is not of `i32`");
@@ -81,7 +86,10 @@ fn a_newer_card_gets_ptx() {
         .define("OFFSET", 0)
         .compile::<(i32, &[i32], &mut [i32])>(future);
     let target = kernel.unwrap().targets()[0];
-    assert_eq!((target.code(), target.arch()), (Code::Ptx, Toolkit::new().newest_arch().unwrap()));
+    assert_eq!(
+        (target.code(), target.arch()),
+        (Code::Ptx, Toolkit::new().newest_arch().unwrap())
+    );
 }
 
 #[test]
@@ -92,16 +100,30 @@ fn bad_input_is_a_typed_error() {
     assert!(
         matches!(undefined, Err(Error::Compile { log, .. }) if log.contains("src/k.cu(3)") && log.contains("OFFSET"))
     );
-    assert!(matches!(compile::<()>("no_such_kernel"), Err(Error::Compile { .. })));
-    assert!(compile::<()>("a\0b").unwrap_err().to_string().contains("NUL"));
+    assert!(matches!(
+        compile::<()>("no_such_kernel"),
+        Err(Error::Compile { .. })
+    ));
     assert!(
-        Sources::from_files([("k.cu", "a\0b")]).unwrap_err().to_string().contains("NUL at byte 1")
+        compile::<()>("a\0b")
+            .unwrap_err()
+            .to_string()
+            .contains("NUL")
+    );
+    assert!(
+        Sources::from_files([("k.cu", "a\0b")])
+            .unwrap_err()
+            .to_string()
+            .contains("NUL at byte 1")
     );
     let assemble = |ptx: &str| rtc::assemble(ptx, HOPPER, &Options::new());
     assert!(
         matches!(assemble(&PTX.replace("add.u32", "nonsense")), Err(Error::Compile { log, .. }) if log.contains("nonsense"))
     );
-    assert!(matches!(assemble(&PTX.replace("ret", "r\0t")), Err(Error::InvalidImage { .. })));
+    assert!(matches!(
+        assemble(&PTX.replace("ret", "r\0t")),
+        Err(Error::InvalidImage { .. })
+    ));
 
     let (cubin, fatbin) = (assemble(PTX).unwrap(), READY_FATBIN.module().as_bytes());
     assert!(
@@ -112,13 +134,22 @@ fn bad_input_is_a_typed_error() {
 
 #[test]
 fn modules_pick_by_capability_and_check_sizes() -> Result<(), Error> {
-    let (cubin, ptx) = (rtc::assemble(PTX, HOPPER, &Options::new())?, Image::from_ptx(PTX)?);
+    let (cubin, ptx) = (
+        rtc::assemble(PTX, HOPPER, &Options::new())?,
+        Image::from_ptx(PTX)?,
+    );
     let loading = ".version 7.0\n.target sm_80\n.address_size 64\n.entry k(.param .u64 p) { .reg .u64 %a; ld.param.u64 %a, [p]; ld.global.u64 %a, [%a]; st.u64 [%a], %a; }";
-    let [plain, streaming] = [Options::new(), Options::new().load_caching(LoadCaching::Streaming)]
-        .map(|options| rtc::assemble(loading, HOPPER, &options).unwrap());
+    let [plain, streaming] = [
+        Options::new(),
+        Options::new().load_caching(LoadCaching::Streaming),
+    ]
+    .map(|options| rtc::assemble(loading, HOPPER, &options).unwrap());
     assert_ne!(plain.as_bytes(), streaming.as_bytes());
 
-    let builder = Module::builder("m").image(cubin.clone()).image(ptx.clone()).opencl("text");
+    let builder = Module::builder("m")
+        .image(cubin.clone())
+        .image(ptx.clone())
+        .opencl("text");
     let module = builder.clone().build()?;
     let picked = |major| module.image_for(Arch::new(major, 0)).map(Image::as_bytes);
     assert_eq!(
@@ -126,17 +157,32 @@ fn modules_pick_by_capability_and_check_sizes() -> Result<(), Error> {
         [None, Some(PTX.as_bytes()), Some(cubin.as_bytes())]
     );
     assert_eq!(
-        (module.opencl(), module.kernel::<(&mut [u32], u32)>("iota")?.name()),
+        (
+            module.opencl(),
+            module.kernel::<(&mut [u32], u32)>("iota")?.name()
+        ),
         (Some("text"), "iota")
     );
     assert!(matches!(
         module.kernel::<(&mut [u32], u64)>("iota"),
         Err(Error::WrongSignature { .. })
     ));
-    assert!(matches!(module.kernel::<()>("other"), Err(Error::NoSuchKernel { .. })));
-    for twice in [builder.clone().image(ptx), builder.clone().image(cubin), builder.opencl("more")]
-    {
-        assert!(twice.build().unwrap_err().to_string().contains("added twice"));
+    assert!(matches!(
+        module.kernel::<()>("other"),
+        Err(Error::NoSuchKernel { .. })
+    ));
+    for twice in [
+        builder.clone().image(ptx),
+        builder.clone().image(cubin),
+        builder.opencl("more"),
+    ] {
+        assert!(
+            twice
+                .build()
+                .unwrap_err()
+                .to_string()
+                .contains("added twice")
+        );
     }
     Ok(())
 }
@@ -150,7 +196,9 @@ fn compiles_with_whatever_is_installed() {
         LazyLock::force(&SOURCES);
     }
     let results = [
-        Specialization::new(&sources, "k.cu", "k").compile::<()>(HOPPER).map(drop),
+        Specialization::new(&sources, "k.cu", "k")
+            .compile::<()>(HOPPER)
+            .map(drop),
         rtc::assemble(PTX, HOPPER, &Options::new()).map(drop),
     ];
     for result in results {
@@ -176,12 +224,20 @@ fn the_disk_cache_serves_later_processes_and_heals() {
             .envs(variables.iter().copied())
             .output()
             .unwrap();
-        assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"), "{output:?}");
+        assert!(
+            String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"),
+            "{output:?}"
+        );
     };
     let entries = || {
         ptx_tests::files_below(cache.path())
             .into_iter()
-            .map(|path| (path.metadata().unwrap().created().ok(), std::fs::read(path).unwrap()))
+            .map(|path| {
+                (
+                    path.metadata().unwrap().created().ok(),
+                    std::fs::read(path).unwrap(),
+                )
+            })
             .collect::<Vec<_>>()
     };
     LazyLock::force(&SOURCES);
@@ -193,7 +249,12 @@ fn the_disk_cache_serves_later_processes_and_heals() {
         .iter()
         .for_each(|path| std::fs::write(path, "damaged").unwrap());
     run(&[]);
-    assert!(entries().iter().map(|entry| &entry.1).eq(first.iter().map(|entry| &entry.1)));
+    assert!(
+        entries()
+            .iter()
+            .map(|entry| &entry.1)
+            .eq(first.iter().map(|entry| &entry.1))
+    );
 
     let unset = [
         "NVCC",
@@ -205,5 +266,9 @@ fn the_disk_cache_serves_later_processes_and_heals() {
         "LD_LIBRARY_PATH",
     ]
     .map(|name| (name, ""));
-    run(&[&unset[..], &[("PTX_TOOLKIT_SEARCH", "0"), ("EXPECT_NO_TOOLS", "1")]].concat());
+    run(&[
+        &unset[..],
+        &[("PTX_TOOLKIT_SEARCH", "0"), ("EXPECT_NO_TOOLS", "1")],
+    ]
+    .concat());
 }

@@ -32,7 +32,9 @@ fn main() -> Result<(), Error> {
         let graph = stream
             .end_capture(Flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH)?
             .expect("a graph");
-        (0..10).try_for_each(|_| graph.launch()).map_err(Error::from)
+        (0..10)
+            .try_for_each(|_| graph.launch())
+            .map_err(Error::from)
     })??;
     assert_eq!(stream.clone_dtoh(&values)?, [1023; 32]);
     println!("ten replays are right on the GPU");

@@ -25,10 +25,17 @@ fn main() -> Result<(), Error> {
     let (name, place) = if let Ok(context) = ptx_runtime::context(0) {
         let (stream, kernel) = (
             context.default_stream(),
-            if MATMUL_HOPPER.runs_on(&context) { &MATMUL_HOPPER } else { &MATMUL },
+            if MATMUL_HOPPER.runs_on(&context) {
+                &MATMUL_HOPPER
+            } else {
+                &MATMUL
+            },
         );
-        let (left, right, mut product) =
-            (stream.clone_htod(&a)?, stream.clone_htod(&b)?, stream.clone_htod(&c)?);
+        let (left, right, mut product) = (
+            stream.clone_htod(&a)?,
+            stream.clone_htod(&b)?,
+            stream.clone_htod(&c)?,
+        );
         // SAFETY: the matrices are N by N, which the grid covers in whole tiles.
         unsafe { kernel.launch(&stream, launch, (&left, &right, &mut product, N as i32))? };
         c = stream.clone_dtoh(&product)?;
@@ -39,7 +46,12 @@ fn main() -> Result<(), Error> {
         (MATMUL.name(), "CPU")
     };
     for (i, value) in c.into_iter().enumerate() {
-        assert_eq!(value, (0..N).map(|k| a[i / N * N + k] * b[k * N + i % N]).sum::<f32>());
+        assert_eq!(
+            value,
+            (0..N)
+                .map(|k| a[i / N * N + k] * b[k * N + i % N])
+                .sum::<f32>()
+        );
     }
     println!("the product of `{name}` is right on the {place}");
     Ok(())

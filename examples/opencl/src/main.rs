@@ -18,16 +18,24 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .find_map(|module| module.opencl())
         .ok_or("no OpenCL text is embedded")?;
     let device = Device::new(
-        *get_all_devices(CL_DEVICE_TYPE_ALL)?.first().ok_or("there is no OpenCL device")?,
+        *get_all_devices(CL_DEVICE_TYPE_ALL)?
+            .first()
+            .ok_or("there is no OpenCL device")?,
     );
     let context = Context::from_device(&device)?;
-    let kernel =
-        Kernel::create(&Program::create_and_build_from_source(&context, text, "")?, "cubes")?;
+    let kernel = Kernel::create(
+        &Program::create_and_build_from_source(&context, text, "")?,
+        "cubes",
+    )?;
     let (queue, mut cubes) = (CommandQueue::create_default(&context, 0)?, [0; 64]);
     // SAFETY: the buffer has an element for each work item, and the read waits for the kernel.
     unsafe {
-        let buffer =
-            Buffer::<i32>::create(&context, CL_MEM_WRITE_ONLY, cubes.len(), std::ptr::null_mut())?;
+        let buffer = Buffer::<i32>::create(
+            &context,
+            CL_MEM_WRITE_ONLY,
+            cubes.len(),
+            std::ptr::null_mut(),
+        )?;
         ExecuteKernel::new(&kernel)
             .set_arg(&buffer)
             .set_global_work_size(cubes.len())

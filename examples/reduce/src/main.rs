@@ -18,7 +18,10 @@ kernel! {
     static WEIGHTS: [i32; 4];
 }
 
-const WINDOW: Window = Window { start: 100, len: 5000 };
+const WINDOW: Window = Window {
+    start: 100,
+    len: 5000,
+};
 const TABLE: [i32; 4] = [1, -2, 3, 0];
 
 /// # Safety
@@ -32,7 +35,13 @@ unsafe fn sum<Q: Queue>(
     // SAFETY: passed on to the caller. The block has the size that the template was given.
     unsafe {
         WEIGHTS.write(queue, &TABLE)?;
-        weighted_sum(queue, Launch::for_len(WINDOW.len as usize).block(256), WINDOW, values, total)
+        weighted_sum(
+            queue,
+            Launch::for_len(WINDOW.len as usize).block(256),
+            WINDOW,
+            values,
+            total,
+        )
     }
 }
 
@@ -50,10 +59,16 @@ fn main() -> Result<(), Error> {
         unsafe { sum(&Cpu::new(), &values, &mut total)? };
         "CPU"
     };
-    let window = values.iter().skip(WINDOW.start as usize).take(WINDOW.len as usize);
+    let window = values
+        .iter()
+        .skip(WINDOW.start as usize)
+        .take(WINDOW.len as usize);
     assert_eq!(
         total,
-        [window.zip(TABLE.iter().cycle()).map(|(value, weight)| value * weight).sum::<i32>()]
+        [window
+            .zip(TABLE.iter().cycle())
+            .map(|(value, weight)| value * weight)
+            .sum::<i32>()]
     );
     println!("the sum, {}, is right on the {place}", total[0]);
     Ok(())

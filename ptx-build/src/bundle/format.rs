@@ -51,20 +51,27 @@ pub(super) fn read(path: &Path, limit: u64, hash: Option<&str>) -> Result<Vec<u8
     let unreadable = |error| refuse(path, format!("cannot be read ({error})"));
     let file = path.metadata().map_err(unreadable)?;
     if file.len() > limit || !file.is_file() {
-        return Err(refuse(path, format!("is not a file of at most {limit} bytes")));
+        return Err(refuse(
+            path,
+            format!("is not a file of at most {limit} bytes"),
+        ));
     }
     let bytes = std::fs::read(path).map_err(unreadable)?;
     match hash {
-        Some(hash) if Key::of(&bytes).to_string() != hash => {
-            Err(refuse(path, "is corrupt: its hash differs from the recorded one"))
-        }
+        Some(hash) if Key::of(&bytes).to_string() != hash => Err(refuse(
+            path,
+            "is corrupt: its hash differs from the recorded one",
+        )),
         _ => Ok(bytes),
     }
 }
 
 impl Index {
     pub(crate) fn new(modules: Vec<Record>) -> Self {
-        Self { format: FORMAT, modules }
+        Self {
+            format: FORMAT,
+            modules,
+        }
     }
 
     /// Nothing if the folder holds no bundle.
@@ -84,7 +91,9 @@ impl Index {
         }
         let corrupt = |error| format!("is corrupt ({error})");
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let format = serde_json::from_slice::<Head>(bytes).map_err(corrupt)?.format;
+        let format = serde_json::from_slice::<Head>(bytes)
+            .map_err(corrupt)?
+            .format;
         if format != u64::from(FORMAT) {
             return Err(format!(
                 "has format {format}, and this ptx-build reads format {FORMAT}: update ptx-build"
@@ -93,7 +102,10 @@ impl Index {
         let index: Self = serde_json::from_slice(bytes).map_err(corrupt)?;
         let is_whole = |Record { module, .. }: &Record| {
             module.interface.is_some()
-                && module.stem.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+                && module
+                    .stem
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || c == '_')
         };
         if index.modules.iter().all(is_whole) {
             Ok(index)

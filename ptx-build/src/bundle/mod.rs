@@ -50,7 +50,10 @@ pub(crate) struct Bundle<'a> {
 impl<'a> Bundle<'a> {
     pub(crate) fn open(script: &Script, dir: &'a Path) -> Result<Self> {
         script.watch(dir);
-        Ok(Self { dir, index: Index::load(dir)? })
+        Ok(Self {
+            dir,
+            index: Index::load(dir)?,
+        })
     }
 
     pub(crate) fn records(&self) -> &[Record] {
@@ -71,7 +74,10 @@ impl<'a> Bundle<'a> {
                 plan.name
             )))
         };
-        let Some(record) = self.records().iter().find(|record| record.module.name == plan.name)
+        let Some(record) = self
+            .records()
+            .iter()
+            .find(|record| record.module.name == plan.name)
         else {
             return stale(if self.index.is_some() {
                 "it lacks that module"

@@ -21,7 +21,8 @@ fn portable(script: &Script, path: &Path) -> String {
     let path = path
         .strip_prefix(&script.out_dir)
         .map_or_else(|_| path.clone(), |inside| Path::new(OUT_DIR).join(inside));
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn local(script: &Script, path: &str) -> PathBuf {
@@ -33,8 +34,10 @@ fn local(script: &Script, path: &str) -> PathBuf {
 /// Git may convert the line ends of text on checkout, which changes no code.
 fn hash(path: &Path) -> Result<String> {
     let bytes = error::read(path)?;
-    let converted = lines(&bytes)
-        .flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |text| [text, b"\n"]));
+    let converted = lines(&bytes).flat_map(|line| {
+        line.strip_suffix(b"\r\n")
+            .map_or([line, b""], |text| [text, b"\n"])
+    });
     Ok(if bytes.contains(&0) {
         Key::of(&bytes)
     } else {
@@ -56,7 +59,14 @@ fn settings(script: &Script, plan: &ModulePlan<'_>) -> Vec<String> {
     add("option", &config.options.nvcc_flags());
     add("flag", &config.flags);
     add("instantiate", &config.instances);
-    add("archs", config.archs.as_ref().map(|archs| archs.join(",")).as_slice());
+    add(
+        "archs",
+        config
+            .archs
+            .as_ref()
+            .map(|archs| archs.join(","))
+            .as_slice(),
+    );
     add("min_arch", config.min_arch.as_slice());
     add("also_arch", &config.also_archs);
     add(
@@ -70,7 +80,12 @@ fn settings(script: &Script, plan: &ModulePlan<'_>) -> Vec<String> {
         ("relocatable", config.relocatable),
         ("link_time_optimization", config.lto),
     ];
-    lines.extend(switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| name.into()));
+    lines.extend(
+        switches
+            .into_iter()
+            .filter(|(_, on)| *on)
+            .map(|(name, _)| name.into()),
+    );
     lines
 }
 
@@ -89,11 +104,16 @@ impl Record {
             .map(Path::to_string_lossy)
             .collect();
         let mut record = Self {
-            module: ptx_manifest::Module { cpu: None, ..built.module.clone() },
+            module: ptx_manifest::Module {
+                cpu: None,
+                ..built.module.clone()
+            },
             signatures_only: false,
             settings: settings(script, plan),
             inputs: own.collect::<Result<_>>()?,
-            header_dirs: all(|inputs| &inputs.dirs).map(|dir| portable(script, dir)).collect(),
+            header_dirs: all(|inputs| &inputs.dirs)
+                .map(|dir| portable(script, dir))
+                .collect(),
             header_names: Vec::from_iter(names).join("|"),
             bystanders: BTreeSet::new(),
             instances: built.instances.clone(),
@@ -107,11 +127,26 @@ impl Record {
         let inputs = Inputs {
             own: self.inputs.keys().map(|path| local(script, path)).collect(),
             foreign: Vec::new(),
-            dirs: self.header_dirs.iter().map(|dir| local(script, dir)).collect(),
-            probed: self.header_names.split_terminator('|').map(PathBuf::from).collect(),
+            dirs: self
+                .header_dirs
+                .iter()
+                .map(|dir| local(script, dir))
+                .collect(),
+            probed: self
+                .header_names
+                .split_terminator('|')
+                .map(PathBuf::from)
+                .collect(),
         };
-        inputs.own.iter().chain(&inputs.dirs).for_each(|path| script.watch(path));
-        let lookalikes = inputs.lookalikes().into_iter().map(|path| portable(script, &path));
+        inputs
+            .own
+            .iter()
+            .chain(&inputs.dirs)
+            .for_each(|path| script.watch(path));
+        let lookalikes = inputs
+            .lookalikes()
+            .into_iter()
+            .map(|path| portable(script, &path));
         lookalikes
             .filter(|path| !self.inputs.contains_key(path) && !self.bystanders.contains(path))
             .collect()
@@ -128,9 +163,11 @@ impl Record {
                     .map(|line| format!("`{line}` {what}")),
             )
         };
-        let mut changes =
-            [only_in(&now, &self.settings, "is new"), only_in(&self.settings, &now, "is gone")]
-                .concat();
+        let mut changes = [
+            only_in(&now, &self.settings, "is new"),
+            only_in(&self.settings, &now, "is gone"),
+        ]
+        .concat();
         if changes.is_empty() && now != self.settings {
             changes.push("the order of the settings changed".into());
         }
@@ -144,7 +181,11 @@ impl Record {
                 None => changes.push(format!("{path} is missing")),
             }
         }
-        changes.extend(self.newcomers(script).iter().map(|path| format!("{path} is new")));
+        changes.extend(
+            self.newcomers(script)
+                .iter()
+                .map(|path| format!("{path} is new")),
+        );
         changes
     }
 }

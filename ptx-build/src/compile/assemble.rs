@@ -38,7 +38,9 @@ impl ModuleJob<'_> {
                 error::write(&dir.path().join("unit.ptx"), &ptx)?;
                 let mut command = step.program_in(dir.path(), self.context.wrapper.as_deref());
                 let log = self.context.runner.run(
-                    command.args(&step.args).args(["-v", "unit.ptx", "-o", "unit.cubin"]),
+                    command
+                        .args(&step.args)
+                        .args(["-v", "unit.ptx", "-o", "unit.cubin"]),
                     dir.path(),
                     None,
                 );
@@ -53,7 +55,11 @@ impl ModuleJob<'_> {
                 ])
             },
         )?;
-        self.keep(format!("{stem}.cubin"), &cubin, name_source(&String::from_utf8_lossy(&log)))
+        self.keep(
+            format!("{stem}.cubin"),
+            &cubin,
+            name_source(&String::from_utf8_lossy(&log)),
+        )
     }
 
     fn ptx_name(&self, group: &Group<'_>) -> String {
@@ -69,8 +75,9 @@ impl ModuleJob<'_> {
     fn ignored_options(&self, ptx: &[u8]) -> String {
         let options = &self.plan.config.options;
         let mut ignored = BTreeMap::<_, Vec<_>>::new();
-        let could_ignore =
-            !options.ignored_for(&[".maxntid".into(), ".minnctapersm".into()]).is_empty();
+        let could_ignore = !options
+            .ignored_for(&[".maxntid".into(), ".minnctapersm".into()])
+            .is_empty();
         for entry in could_ignore
             .then(|| readers::ptx::read(ptx).ok())
             .flatten()
@@ -89,7 +96,10 @@ impl ModuleJob<'_> {
                 .checked_sub(4)
                 .filter(|more| *more > 0)
                 .map_or(String::new(), |more| format!(" and {more} more"));
-            format!("ptxas ignores {option} for {}{more}: {reason}\n", join(kernels.iter().take(4)))
+            format!(
+                "ptxas ignores {option} for {}{more}: {reason}\n",
+                join(kernels.iter().take(4))
+            )
         };
         ignored.into_iter().map(describe).collect()
     }
@@ -108,53 +118,73 @@ impl ModuleJob<'_> {
         command
             .args(&step.args)
             .arg("--create=unit.fatbin")
-            .arg(format!("--image3=kind=nvvm,sm={},file=unit.ltoir", arch.short_name()));
+            .arg(format!(
+                "--image3=kind=nvvm,sm={},file=unit.ltoir",
+                arch.short_name()
+            ));
         let log = self.context.runner.run(&mut command, dir.path(), None);
         let log = log.map_err(|failure| failure.about(group.file, arch, str::to_owned))?;
-        self.keep(format!("{stem}.fatbin"), &error::read(&dir.path().join("unit.fatbin"))?, log)
+        self.keep(
+            format!("{stem}.fatbin"),
+            &error::read(&dir.path().join("unit.fatbin"))?,
+            log,
+        )
     }
 
     pub(super) fn link(&self, arch: Arch, objects: &[Object], module_key: Key) -> Result<Object> {
-        let key = Key::for_purpose("link").add(module_key).add(arch.to_string()).finish();
-        let [cubin, log] = self.context.cache.get_or_make(key, || -> Result<Parts<2>> {
-            let (recipe, dir) = (self.recipe(arch)?, self.context.new_dir()?);
-            let step = recipe
-                .link
-                .as_ref()
-                .ok_or_else(|| ErrorKind::Toolkit.with("nvcc plans no device link"))?;
-            let mut command = step.program_in(dir.path(), None);
-            // NVIDIA's wheels keep the device runtime in `lib`, where nvcc does not look.
-            command
-                .args(&step.args)
-                .arg("-v")
-                .arg("-L")
-                .arg(PathBuf::from(&recipe.top).join("lib"));
-            if self.plan.config.lto {
+        let key = Key::for_purpose("link")
+            .add(module_key)
+            .add(arch.to_string())
+            .finish();
+        let [cubin, log] = self
+            .context
+            .cache
+            .get_or_make(key, || -> Result<Parts<2>> {
+                let (recipe, dir) = (self.recipe(arch)?, self.context.new_dir()?);
+                let step = recipe
+                    .link
+                    .as_ref()
+                    .ok_or_else(|| ErrorKind::Toolkit.with("nvcc plans no device link"))?;
+                let mut command = step.program_in(dir.path(), None);
+                // NVIDIA's wheels keep the device runtime in `lib`, where nvcc does not look.
                 command
-                    .args(["-dlto", "-Xptxas=-v", "-nvvmpath"])
-                    .arg(optimiser_dir(&recipe, dir.path()));
-            }
-            for object in objects {
-                error::write(
-                    &dir.path().join(&object.name),
-                    error::read(&self.path(&object.name))?,
-                )?;
-                command.arg(&object.name);
-            }
-            let name_sources = |log: &str| {
-                let names = objects.iter().zip(&self.plan.files);
-                names.fold(super::resources::messages(log), |log, (object, file)| {
-                    log.replace(&object.name, &file.to_string_lossy())
-                })
-            };
-            let log =
-                self.context.runner.run(command.args(["-o", "linked.cubin"]), dir.path(), None);
-            let log =
-                log.map_err(|failure| failure.about(self.plan.name.as_ref(), arch, name_sources))?;
-            Ok([error::read(&dir.path().join("linked.cubin"))?, log.into()])
-        })?;
+                    .args(&step.args)
+                    .arg("-v")
+                    .arg("-L")
+                    .arg(PathBuf::from(&recipe.top).join("lib"));
+                if self.plan.config.lto {
+                    command
+                        .args(["-dlto", "-Xptxas=-v", "-nvvmpath"])
+                        .arg(optimiser_dir(&recipe, dir.path()));
+                }
+                for object in objects {
+                    error::write(
+                        &dir.path().join(&object.name),
+                        error::read(&self.path(&object.name))?,
+                    )?;
+                    command.arg(&object.name);
+                }
+                let name_sources = |log: &str| {
+                    let names = objects.iter().zip(&self.plan.files);
+                    names.fold(super::resources::messages(log), |log, (object, file)| {
+                        log.replace(&object.name, &file.to_string_lossy())
+                    })
+                };
+                let log =
+                    self.context
+                        .runner
+                        .run(command.args(["-o", "linked.cubin"]), dir.path(), None);
+                let log = log.map_err(|failure| {
+                    failure.about(self.plan.name.as_ref(), arch, name_sources)
+                })?;
+                Ok([error::read(&dir.path().join("linked.cubin"))?, log.into()])
+            })?;
         let earlier: String = objects.iter().map(|object| &*object.log).collect();
-        self.keep(format!("linked-{arch}.cubin"), &cubin, earlier + &String::from_utf8_lossy(&log))
+        self.keep(
+            format!("linked-{arch}.cubin"),
+            &cubin,
+            earlier + &String::from_utf8_lossy(&log),
+        )
     }
 
     fn keep(&self, name: String, bytes: &[u8], log: String) -> Result<Object> {
@@ -167,9 +197,12 @@ fn optimiser_dir(recipe: &Recipe, scratch: &Path) -> PathBuf {
     let usual = recipe.front.program.ancestors().nth(2).unwrap_or(scratch);
     #[cfg(unix)]
     if let Ok(entries) = std::fs::read_dir(Path::new(&recipe.top).join("lib"))
-        && let Some(library) = entries
-            .flatten()
-            .find(|entry| entry.file_name().as_encoded_bytes().starts_with(b"libnvvm.so"))
+        && let Some(library) = entries.flatten().find(|entry| {
+            entry
+                .file_name()
+                .as_encoded_bytes()
+                .starts_with(b"libnvvm.so")
+        })
         && !usual.join("lib64").exists()
         && std::fs::create_dir(scratch.join("lib64")).is_ok()
         && std::os::unix::fs::symlink(library.path(), scratch.join("lib64/libnvvm.so")).is_ok()

@@ -25,14 +25,19 @@ pub(super) fn key(module_key: Key, groups: &[Group<'_>]) -> Key {
             .add_all(&scans[0].facts.templates),
         Source::Ptx(..) => key.add_all([group.file]),
     };
-    groups.iter().fold(Key::for_purpose("describe").add(module_key), add).finish()
+    groups
+        .iter()
+        .fold(Key::for_purpose("describe").add(module_key), add)
+        .finish()
 }
 
 /// Each message once, however many targets gave it.
 pub(super) fn distinct<'a>(logs: impl IntoIterator<Item = &'a str>) -> String {
     let mut messages = Vec::new();
-    for message in
-        logs.into_iter().flat_map(|log| log.split("\n\n")).map(|message| message.trim_matches('\n'))
+    for message in logs
+        .into_iter()
+        .flat_map(|log| log.split("\n\n"))
+        .map(|message| message.trim_matches('\n'))
     {
         if !message.is_empty() && !message.starts_with("Remark: ") && !messages.contains(&message) {
             messages.push(message);
@@ -59,15 +64,22 @@ impl ModuleJob<'_> {
             if let Source::Cuda(scans) = &group.source {
                 let resolve = scans[0].lines.resolver();
                 let kernels = interface.kernels.iter_mut().map(|kernel| &mut kernel.item);
-                for item in
-                    kernels.chain(interface.variables.iter_mut().map(|variable| &mut variable.item))
-                {
+                for item in kernels.chain(
+                    interface
+                        .variables
+                        .iter_mut()
+                        .map(|variable| &mut variable.item),
+                ) {
                     item.location = item.location.take().and_then(|mut place| {
                         if place.file == MADE_UP_FILE || place.file == MADE_UP_HEADER {
                             return resolve(place.line);
                         }
-                        place.file =
-                            self.context.script.relative(place.file.as_ref()).display().to_string();
+                        place.file = self
+                            .context
+                            .script
+                            .relative(place.file.as_ref())
+                            .display()
+                            .to_string();
                         Some(place)
                     });
                 }
@@ -82,19 +94,27 @@ impl ModuleJob<'_> {
         }
         let mut interface = signatures::merge(parts);
         for (arch, object) in cubins {
-            let (used, cubin) =
-                (resources::read(&object.log, *arch), error::read(&self.path(&object.name))?);
-            let code: HashMap<_, _> =
-                readers::cubin::machine_code(&cubin).unwrap_or_default().into_iter().collect();
+            let (used, cubin) = (
+                resources::read(&object.log, *arch),
+                error::read(&self.path(&object.name))?,
+            );
+            let code: HashMap<_, _> = readers::cubin::machine_code(&cubin)
+                .unwrap_or_default()
+                .into_iter()
+                .collect();
             for kernel in &mut interface.kernels {
                 let symbol = kernel.item.symbol.as_str();
                 let code = code.get(symbol).map_or(0, |code| code.len() as u64);
-                kernel
-                    .resources
-                    .extend(used.get(symbol).map(|used| ptx_manifest::Resources { code, ..*used }));
+                kernel.resources.extend(
+                    used.get(symbol)
+                        .map(|used| ptx_manifest::Resources { code, ..*used }),
+                );
             }
             logs.extend(resources::messages(&object.log).lines().map(String::from));
         }
-        Ok([interface.to_json(), distinct(logs.iter().map(String::as_str)).into()])
+        Ok([
+            interface.to_json(),
+            distinct(logs.iter().map(String::as_str)).into(),
+        ])
     }
 }

@@ -98,25 +98,37 @@ impl<'a> ModuleJob<'a> {
                 .add(scan.text_key);
             let key = key
                 .add(self.module_id(file))
-                .add([self.plan.config.lto.into(), scan.facts.mentions_int128.into()])
+                .add([
+                    self.plan.config.lto.into(),
+                    scan.facts.mentions_int128.into(),
+                ])
                 .finish();
-            groups.push(Group { file, archs: vec![arch], key, source: Source::Cuda(vec![scan]) });
+            groups.push(Group {
+                file,
+                archs: vec![arch],
+                key,
+                source: Source::Cuda(vec![scan]),
+            });
         }
         Ok(groups)
     }
 
     /// What keeps private symbols apart. Only files that are linked together need their own.
     fn module_id(&self, file: &Path) -> String {
-        let position = self.plan.files.iter().position(|known| known == file).unwrap_or_default();
+        let position = self
+            .plan
+            .files
+            .iter()
+            .position(|known| known == file)
+            .unwrap_or_default();
         format!("_ptx_{position}")
     }
 
     pub(super) fn front(&self, group: &Group<'_>) -> Result<Front> {
         let [ptx, interface, log, intermediate] = match &group.source {
-            Source::Cuda(scans) => self
-                .context
-                .cache
-                .get_or_make(group.key, || self.compile(group.file, group.archs[0], &scans[0]))?,
+            Source::Cuda(scans) => self.context.cache.get_or_make(group.key, || {
+                self.compile(group.file, group.archs[0], &scans[0])
+            })?,
             Source::Ptx(text, contents) => [
                 text.clone(),
                 signatures::untyped(contents, &group.file.to_string_lossy()).to_json(),
@@ -124,14 +136,28 @@ impl<'a> ModuleJob<'a> {
                 vec![],
             ],
         };
-        Ok(Front { ptx, interface, log: String::from_utf8_lossy(&log).into_owned(), intermediate })
+        Ok(Front {
+            ptx,
+            interface,
+            log: String::from_utf8_lossy(&log).into_owned(),
+            intermediate,
+        })
     }
 
     fn compile(&self, file: &Path, arch: Arch, scan: &Scan) -> Result<Parts<4>> {
-        let again = if scan.dir.is_none() { Some(self.preprocess(file, arch)?) } else { None };
-        let unchanged =
-            again.as_ref().filter(|(_, _, [text_key, ..])| *text_key == scan.text_key.as_ref());
-        let Some(dir) = scan.dir.as_ref().or(unchanged.map(|(dir, ..)| dir)).map(|dir| dir.path())
+        let again = if scan.dir.is_none() {
+            Some(self.preprocess(file, arch)?)
+        } else {
+            None
+        };
+        let unchanged = again
+            .as_ref()
+            .filter(|(_, _, [text_key, ..])| *text_key == scan.text_key.as_ref());
+        let Some(dir) = scan
+            .dir
+            .as_ref()
+            .or(unchanged.map(|(dir, ..)| dir))
+            .map(|dir| dir.path())
         else {
             return Err(ErrorKind::Input.with(format!(
                 "{} or a header changed while it was compiled; build again",
@@ -140,26 +166,39 @@ impl<'a> ModuleJob<'a> {
         };
         let recipe = self.recipe(arch)?;
         error::write(&dir.join("unit.id"), self.module_id(file))?;
-        let mut command = recipe.front.program_in(dir, self.context.wrapper.as_deref());
-        command.args(&recipe.front.args).args(FILE_ARGUMENTS.split(' '));
+        let mut command = recipe
+            .front
+            .program_in(dir, self.context.wrapper.as_deref());
+        command
+            .args(&recipe.front.args)
+            .args(FILE_ARGUMENTS.split(' '));
         if self.plan.config.lto {
             command.args(["-olto", "unit.ltoir"]);
         }
         // sccache takes the third argument from the end for the input.
-        let log = self.context.runner.run(command.args([TEXT_FILE, "-o", "unit.ptx"]), dir, None);
+        let log = self
+            .context
+            .runner
+            .run(command.args([TEXT_FILE, "-o", "unit.ptx"]), dir, None);
         let log =
             log.map_err(|failure| failure.about(file, arch, |log| scan.lines.restore(log)))?;
 
         let ptx = error::read(&dir.join("unit.ptx"))?;
         let unreadable = |reason| {
-            ErrorKind::Compile
-                .with(format!("the PTX of {} for {arch} cannot be read: {reason}", file.display()))
+            ErrorKind::Compile.with(format!(
+                "the PTX of {} for {arch} cannot be read: {reason}",
+                file.display()
+            ))
         };
         let contents = readers::ptx::read(&ptx).map_err(unreadable)?;
         let text_of = |name| {
             error::read(&dir.join(name)).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
         };
-        let source = scan.facts.mentions_int128.then(|| text_of(TEXT_FILE)).transpose()?;
+        let source = scan
+            .facts
+            .mentions_int128
+            .then(|| text_of(TEXT_FILE))
+            .transpose()?;
         let by_products = ByProducts {
             device: &text_of("unit.cudafe1.gpu")?,
             stub: &text_of("unit.cudafe1.stub.c")?,
@@ -168,8 +207,11 @@ impl<'a> ModuleJob<'a> {
             abi: recipe.abi,
         };
         let interface = signatures::read(&by_products, &contents).to_json();
-        let intermediate =
-            if self.plan.config.lto { error::read(&dir.join("unit.ltoir"))? } else { vec![] };
+        let intermediate = if self.plan.config.lto {
+            error::read(&dir.join("unit.ltoir"))?
+        } else {
+            vec![]
+        };
         let _ = std::fs::remove_dir_all(dir);
         Ok([ptx, interface, log.into(), intermediate])
     }

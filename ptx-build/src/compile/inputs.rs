@@ -62,7 +62,9 @@ impl Inputs {
                 .split("__has_include")
                 .skip(1)
                 .filter_map(|after| after.lines().next()?.split(['"', '<', '>']).nth(1));
-            inputs.probed.extend(names.filter(|name| !name.is_empty()).map(PathBuf::from));
+            inputs
+                .probed
+                .extend(names.filter(|name| !name.is_empty()).map(PathBuf::from));
         }
         inputs
     }
@@ -73,8 +75,10 @@ impl Inputs {
         let files: HashSet<_> = paths().filter_map(|path| path.file_name()).collect();
         let parents: HashSet<_> = paths().filter_map(|path| path.parent()).collect();
         let folders: HashSet<_> = parents.iter().flat_map(|parent| parent.iter()).collect();
-        let probed =
-            self.dirs.iter().flat_map(|dir| self.probed.iter().map(move |name| dir.join(name)));
+        let probed = self
+            .dirs
+            .iter()
+            .flat_map(|dir| self.probed.iter().map(move |name| dir.join(name)));
         let mut found: BTreeSet<_> = probed.filter(|path| path.is_file()).collect();
         let (mut waiting, mut seen) = (self.dirs.clone(), HashSet::new());
         while let Some(dir) = waiting.pop() {
@@ -104,7 +108,11 @@ impl Inputs {
         let lookalikes = self.lookalikes();
         let mut paths = self.own.iter().chain(&self.foreign).chain(&lookalikes);
         let add = |hasher: ptx_toolkit::Hasher, path: &PathBuf| {
-            Some(hasher.add(path.as_os_str().as_encoded_bytes()).add(digests.of(path, since)?))
+            Some(
+                hasher
+                    .add(path.as_os_str().as_encoded_bytes())
+                    .add(digests.of(path, since)?),
+            )
         };
         Some(paths.try_fold(Key::for_purpose("inputs"), add)?.finish())
     }
@@ -123,11 +131,19 @@ impl Inputs {
 
     pub(super) fn decode(bytes: &[u8]) -> Self {
         let mut lists: [Vec<PathBuf>; 4] = Default::default();
-        for (tag, path) in bytes.split(|&byte| byte == 0).filter_map(<[u8]>::split_first) {
+        for (tag, path) in bytes
+            .split(|&byte| byte == 0)
+            .filter_map(<[u8]>::split_first)
+        {
             lists[usize::from(tag - 1) % 4].push(path_from_bytes(path));
         }
         let [own, foreign, dirs, probed] = lists;
-        Self { own, foreign, dirs, probed }
+        Self {
+            own,
+            foreign,
+            dirs,
+            probed,
+        }
     }
 }
 
@@ -139,8 +155,9 @@ impl Digests {
     fn of(&self, path: &Path, since: SystemTime) -> Option<Key> {
         let settled = || last_change(path).filter(|&changed| changed + lag_of(changed) <= since);
         let changed = settled()?;
-        if let Some(&(_, key)) =
-            lock(&self.0).get(path.as_os_str()).filter(|(known, _)| *known == changed)
+        if let Some(&(_, key)) = lock(&self.0)
+            .get(path.as_os_str())
+            .filter(|(known, _)| *known == changed)
         {
             return Some(key);
         }
@@ -153,9 +170,14 @@ impl Digests {
 
 /// A date without a fraction comes from a file system that counts in whole seconds, or in two.
 fn lag_of(date: SystemTime) -> Duration {
-    let whole =
-        date.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
-    if whole { Duration::from_secs(2) } else { CLOCK_LAG }
+    let whole = date
+        .duration_since(SystemTime::UNIX_EPOCH)
+        .is_ok_and(|time| time.subsec_nanos() == 0);
+    if whole {
+        Duration::from_secs(2)
+    } else {
+        CLOCK_LAG
+    }
 }
 
 /// When the file, or the link to it, last changed. On Unix this is a date that no tool can set.
@@ -164,8 +186,10 @@ fn last_change(path: &Path) -> Option<SystemTime> {
         #[cfg(unix)]
         {
             use std::os::unix::fs::MetadataExt;
-            SystemTime::UNIX_EPOCH
-                .checked_add(Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32))
+            SystemTime::UNIX_EPOCH.checked_add(Duration::new(
+                file.ctime().try_into().ok()?,
+                file.ctime_nsec() as u32,
+            ))
         }
         #[cfg(not(unix))]
         file.modified().ok()

@@ -17,11 +17,16 @@ pub(super) struct LineMap {
 
 impl LineMap {
     pub(super) fn stored(names: Vec<u8>, runs: Vec<u8>) -> Self {
-        Self { names, runs, ..Self::default() }
+        Self {
+            names,
+            runs,
+            ..Self::default()
+        }
     }
 
     pub(super) fn add_file(&mut self, name: &[u8]) -> u32 {
-        self.names.extend_from_slice(name.strip_prefix(b"./").unwrap_or(name));
+        self.names
+            .extend_from_slice(name.strip_prefix(b"./").unwrap_or(name));
         self.names.push(0);
         self.files += 1;
         self.files - 1
@@ -44,18 +49,23 @@ impl LineMap {
         let names: Vec<_> = self.names.split(|&byte| byte == 0).collect();
         let runs = self.runs.as_chunks::<4>().0.as_chunks::<3>().0;
         move |number| {
-            let run =
-                runs.partition_point(|run| u32::from_le_bytes(run[0]) <= number).checked_sub(1)?;
+            let run = runs
+                .partition_point(|run| u32::from_le_bytes(run[0]) <= number)
+                .checked_sub(1)?;
             let [first, file, line] = runs[run].map(u32::from_le_bytes);
             let file = String::from_utf8_lossy(names.get(file as usize)?).into_owned();
-            Some(Location { file, line: line.saturating_add(number - first) })
+            Some(Location {
+                file,
+                line: line.saturating_add(number - first),
+            })
         }
     }
 
     /// The compiler's messages, with real places.
     pub(super) fn restore(&self, log: &str) -> String {
-        let log =
-            log.replace(MADE_UP_HEADER, MADE_UP_FILE).replace(&format!(" of {MADE_UP_FILE}"), "");
+        let log = log
+            .replace(MADE_UP_HEADER, MADE_UP_FILE)
+            .replace(&format!(" of {MADE_UP_FILE}"), "");
         let log = log
             .lines()
             .filter(|line| !line.contains(" detected in the compilation of "))
@@ -79,8 +89,11 @@ impl LineMap {
                     + rest
             })
         };
-        let log =
-            replace(&log, "at line ", |place| format!("at line {} of {}", place.line, place.file));
-        replace(&log, &format!("{MADE_UP_FILE}("), |place| format!("{}({}", place.file, place.line))
+        let log = replace(&log, "at line ", |place| {
+            format!("at line {} of {}", place.line, place.file)
+        });
+        replace(&log, &format!("{MADE_UP_FILE}("), |place| {
+            format!("{}({}", place.file, place.line)
+        })
     }
 }

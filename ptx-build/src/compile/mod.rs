@@ -75,9 +75,19 @@ impl<'a> Context<'a> {
             };
             find_on_path(&name).ok_or_else(missing)
         };
-        let wrapper = Env::unwatched("PTX_COMPILER_WRAPPER").map(find).transpose()?;
+        let wrapper = Env::unwatched("PTX_COMPILER_WRAPPER")
+            .map(find)
+            .transpose()?;
         let (runner, digests, verified) = Default::default();
-        Ok(Self { script, cache, runner, wrapper, started: Instant::now(), digests, verified })
+        Ok(Self {
+            script,
+            cache,
+            runner,
+            wrapper,
+            started: Instant::now(),
+            digests,
+            verified,
+        })
     }
 
     /// Tools run in a folder of their own, on files with plain names.
@@ -104,13 +114,22 @@ impl<'a> ModuleJob<'a> {
         (toolkit, selection): &'a (Toolkit<'a>, Selection),
         result: &'a Mutex<Option<Built>>,
     ) -> Result<Self> {
-        Ok(Self { context, plan, toolkit, selection, dir: context.new_dir()?, result })
+        Ok(Self {
+            context,
+            plan,
+            toolkit,
+            selection,
+            dir: context.new_dir()?,
+            result,
+        })
     }
 
     pub(crate) fn start(&'a self, queue: &Queue<'a>) {
         match self.plan.kind {
             Kind::Cuda => self.start_scans(queue),
-            Kind::Ptx => queue.add(u64::MAX, self.plan.name.clone(), |queue| self.start_ptx(queue)),
+            Kind::Ptx => queue.add(u64::MAX, self.plan.name.clone(), |queue| {
+                self.start_ptx(queue)
+            }),
             _ => queue.add(0, self.plan.name.clone(), |_| self.pack_cubin()),
         }
     }
@@ -131,8 +150,9 @@ impl<'a> ModuleJob<'a> {
         let mut built = Built::store(self.context.script, self.plan, fatbin, interface)?;
         built.module.read_for = self.selection.read.iter().copied().collect();
         if let Some(fatbin) = &mut built.module.fatbin {
-            fatbin.min_driver =
-                fatbin.min_driver.max(Version::new(self.toolkit.version.major(), 0));
+            fatbin.min_driver = fatbin
+                .min_driver
+                .max(Version::new(self.toolkit.version.major(), 0));
         }
         Ok(built)
     }

@@ -43,11 +43,15 @@ impl<'a> ModuleJob<'a> {
             .iter()
             .flat_map(|file| self.selection.read.iter().map(move |arch| (&**file, *arch)))
             .collect();
-        let scans =
-            Gather::new(units.len(), |scans, queue| self.start_groups(self.group(scans)?, queue));
+        let scans = Gather::new(units.len(), |scans, queue| {
+            self.start_groups(self.group(scans)?, queue)
+        });
         for (index, (file, arch)) in units.into_iter().enumerate() {
             // A scan leads to work of a size that is not known yet; macros and headers multiply the source.
-            let (weight, scans) = (file.metadata().map_or(0, |file| file.len()) * 8, scans.clone());
+            let (weight, scans) = (
+                file.metadata().map_or(0, |file| file.len()) * 8,
+                scans.clone(),
+            );
             queue.add(weight, self.label(arch), move |queue| {
                 scans.put(index, (file, arch, self.scan(file, arch)?), queue)
             });
@@ -59,20 +63,32 @@ impl<'a> ModuleJob<'a> {
         for group in &groups {
             key = key.add(group.key).add(format!("{:?}", group.archs));
             for &arch in &group.archs {
-                let link = self.recipe(arch)?.link.as_ref().map(|link| link.key().to_string());
+                let link = self
+                    .recipe(arch)?
+                    .link
+                    .as_ref()
+                    .map(|link| link.key().to_string());
                 key = key.add(self.assemble_key(group, arch)?).add_all(link);
             }
         }
         let key = key.add(format!("{:?}", self.selection.embedded)).finish();
-        let module = Arc::new(Grouped { job: self, groups, key });
+        let module = Arc::new(Grouped {
+            job: self,
+            groups,
+            key,
+        });
         if let Some(description) = self.context.cache.get(describe::key(key, &module.groups))
             && let Some([fatbin]) = self.context.cache.get(key)
         {
             return module.finish(fatbin, description);
         }
-        let (count, linker) =
-            (module.groups.iter().map(|group| group.archs.len()).sum(), module.clone());
-        let pieces = Gather::new(count, move |pieces, queue| linker.start_links(pieces, queue));
+        let (count, linker) = (
+            module.groups.iter().map(|group| group.archs.len()).sum(),
+            module.clone(),
+        );
+        let pieces = Gather::new(count, move |pieces, queue| {
+            linker.start_links(pieces, queue)
+        });
         for (index, group) in module.groups.iter().enumerate() {
             let (module, pieces) = (module.clone(), pieces.clone());
             let weight = group.weight() * (2 + group.archs.len() as u64);
@@ -92,15 +108,26 @@ impl<'a> Grouped<'a> {
         queue: &Queue<'a>,
     ) -> Result<()> {
         let (job, group) = (self.job, &self.groups[index]);
-        let first_piece: usize = self.groups[..index].iter().map(|group| group.archs.len()).sum();
+        let first_piece: usize = self.groups[..index]
+            .iter()
+            .map(|group| group.archs.len())
+            .sum();
         let front = job.front(group)?;
         let mut description = Some((front.interface, front.log));
         for (position, &arch) in (first_piece..).zip(&group.archs) {
             let stem = stem(index, arch);
-            let mut piece = Piece { group: index, arch, front: description.take(), object: None };
+            let mut piece = Piece {
+                group: index,
+                arch,
+                front: description.take(),
+                object: None,
+            };
             let assembled = job.selection.has(arch, Code::Machine);
             if assembled || job.selection.has(arch, Code::Ptx) {
-                error::write(&job.path(&format!("{stem}.ptx")), group.ptx_for(&front.ptx, arch))?;
+                error::write(
+                    &job.path(&format!("{stem}.ptx")),
+                    group.ptx_for(&front.ptx, arch),
+                )?;
             }
             if assembled && !job.plan.config.lto {
                 let (module, pieces) = (self.clone(), pieces.clone());
@@ -120,8 +147,10 @@ impl<'a> Grouped<'a> {
 
     fn start_links(self: Arc<Self>, pieces: Vec<Piece>, queue: &Queue<'a>) -> Result<()> {
         let job = self.job;
-        let mut objects: Vec<_> =
-            pieces.iter().filter_map(|piece| Some((piece.arch, piece.object.clone()?))).collect();
+        let mut objects: Vec<_> = pieces
+            .iter()
+            .filter_map(|piece| Some((piece.arch, piece.object.clone()?)))
+            .collect();
         objects.sort_by_key(|(arch, _)| *arch);
         if !job.plan.config.relocatable || objects.is_empty() {
             return self.pack(&pieces, &objects);
@@ -144,7 +173,9 @@ impl<'a> Grouped<'a> {
         let machine_code = cubins
             .iter()
             .map(|(arch, object)| (Target::new(*arch, Code::Machine), object.name.clone()));
-        let with_ptx = pieces.iter().filter(|piece| job.selection.has(piece.arch, Code::Ptx));
+        let with_ptx = pieces
+            .iter()
+            .filter(|piece| job.selection.has(piece.arch, Code::Ptx));
         let ptx = with_ptx.map(|piece| {
             let own_target = if let Source::Ptx(_, contents) = &self.groups[piece.group].source {
                 Some(contents.target)
@@ -169,13 +200,19 @@ impl<'a> Grouped<'a> {
     fn finish(&self, fatbin: Vec<u8>, [interface, log]: [Vec<u8>; 2]) -> Result<()> {
         let scans = || {
             self.groups.iter().flat_map(|group| {
-                if let Source::Cuda(scans) = &group.source { &scans[..] } else { &[] }
+                if let Source::Cuda(scans) = &group.source {
+                    &scans[..]
+                } else {
+                    &[]
+                }
             })
         };
         let log = String::from_utf8_lossy(&log);
         let mut built = self.job.store(&fatbin, &interface)?;
         built.warnings = describe::distinct(scans().map(|scan| scan.log.as_str()).chain([&*log]));
-        built.instances = scans().flat_map(|scan| scan.facts.instances.clone()).collect();
+        built.instances = scans()
+            .flat_map(|scan| scan.facts.instances.clone())
+            .collect();
         built.inputs = scans().map(|scan| scan.inputs.clone()).collect();
         self.job.deliver(built);
         Ok(())

@@ -17,7 +17,12 @@ use ptx_toolkit::Key;
 use std::path::Path;
 
 fn damaged(file: &Path, kind: &str) -> impl Fn(String) -> Error {
-    move |reason| Error::input(format!("{} cannot be read as {kind}: {reason}", file.display()))
+    move |reason| {
+        Error::input(format!(
+            "{} cannot be read as {kind}: {reason}",
+            file.display()
+        ))
+    }
 }
 
 /// PTX as ptxas takes it: without a byte-order mark, a final NUL, or other than ASCII in comments.
@@ -61,7 +66,12 @@ impl<'a> ModuleJob<'a> {
             return Ok(());
         }
         self.start_groups(
-            vec![Group { file, archs, key: Key::of(&text), source: Source::Ptx(text, contents) }],
+            vec![Group {
+                file,
+                archs,
+                key: Key::of(&text),
+                source: Source::Ptx(text, contents),
+            }],
             queue,
         )
     }
@@ -70,10 +80,14 @@ impl<'a> ModuleJob<'a> {
         let file = &self.plan.files[0];
         let cubin = error::read(file)?;
         let contents = readers::cubin::read(&cubin).map_err(damaged(file, "a cubin"))?;
-        let key = Key::for_purpose("cubin").add(self.packer()?.key()).add(&cubin).finish();
+        let key = Key::for_purpose("cubin")
+            .add(self.packer()?.key())
+            .add(&cubin)
+            .finish();
         let [fatbin] = self.context.cache.get_or_make(key, || {
             error::write(&self.path("ready.cubin"), &cubin)?;
-            self.pack(&[(contents.target, "ready.cubin".into())]).map(|fatbin| [fatbin])
+            self.pack(&[(contents.target, "ready.cubin".into())])
+                .map(|fatbin| [fatbin])
         })?;
         let interface = signatures::merge(vec![(
             vec![contents.target.arch()],
@@ -96,7 +110,10 @@ pub(crate) fn adopt_fatbin(script: &Script, plan: &ModulePlan<'_>) -> Result<Bui
         match image.contents().map_err(&damaged)? {
             Some(contents) => {
                 let mut interface = signatures::untyped(&contents, "");
-                interface.kernels.iter_mut().for_each(|kernel| kernel.item.location = None);
+                interface
+                    .kernels
+                    .iter_mut()
+                    .for_each(|kernel| kernel.item.location = None);
                 parts.push((vec![image.target.arch()], interface));
             }
             None => unread.push(image.target),
@@ -115,9 +132,17 @@ pub(crate) fn adopt_fatbin(script: &Script, plan: &ModulePlan<'_>) -> Result<Bui
     if parts.is_empty() {
         return Err(damaged("it holds neither machine code nor PTX".into()));
     }
-    let mut built =
-        Built::store(script, plan, &bytes[..fatbin.len], &signatures::merge(parts).to_json())?;
-    built.module.read_for = fatbin.targets().iter().map(|target| target.arch()).collect();
+    let mut built = Built::store(
+        script,
+        plan,
+        &bytes[..fatbin.len],
+        &signatures::merge(parts).to_json(),
+    )?;
+    built.module.read_for = fatbin
+        .targets()
+        .iter()
+        .map(|target| target.arch())
+        .collect();
     built.module.read_for.dedup();
     Ok(built)
 }

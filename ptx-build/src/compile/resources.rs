@@ -12,7 +12,10 @@ fn is_report(line: &str) -> bool {
 
 /// The warnings and errors among the reports.
 pub(super) fn messages(log: &str) -> String {
-    log.lines().filter(|line| !is_report(line)).map(|line| format!("{line}\n")).collect()
+    log.lines()
+        .filter(|line| !is_report(line))
+        .map(|line| format!("{line}\n"))
+        .collect()
 }
 
 /// The figures of each function. Later reports, such as the linker's, correct earlier ones.
@@ -29,7 +32,11 @@ pub(super) fn read(log: &str, arch: Arch) -> HashMap<&str, Resources> {
     let (mut functions, mut current) = (HashMap::new(), "");
     for line in log.lines().filter(|line| is_report(line)) {
         if let Some((_, name)) = line.split_once("Function properties for ") {
-            current = name.split([' ', ':']).next().unwrap_or_default().trim_matches('\'');
+            current = name
+                .split([' ', ':'])
+                .next()
+                .unwrap_or_default()
+                .trim_matches('\'');
             continue;
         }
         if !line.contains(" registers") && !line.contains(" bytes stack frame") {
@@ -37,9 +44,12 @@ pub(super) fn read(log: &str, arch: Arch) -> HashMap<&str, Resources> {
         }
         let resources = functions.entry(current).or_insert(blank);
         for figure in line.split([',', ':']) {
-            let mut words =
-                figure.split_whitespace().skip_while(|word| word.eq_ignore_ascii_case("used"));
-            let Some(number) = words.next().and_then(|word| word.parse().ok()) else { continue };
+            let mut words = figure
+                .split_whitespace()
+                .skip_while(|word| word.eq_ignore_ascii_case("used"));
+            let Some(number) = words.next().and_then(|word| word.parse().ok()) else {
+                continue;
+            };
             match words.collect::<Vec<_>>()[..] {
                 ["registers"] => resources.registers = number,
                 ["bytes", "smem"] => resources.shared = number,

@@ -67,11 +67,20 @@ impl ModuleJob<'_> {
         file: &Path,
         arch: Arch,
     ) -> Result<(TempDir, Inputs, Parts<5>)> {
-        let (script, recipe, dir) =
-            (self.context.script, self.recipe(arch)?, self.context.new_dir()?);
-        let (args, path) = (self.preprocessor_args(file, &recipe), dir.path().join(TEXT_FILE));
+        let (script, recipe, dir) = (
+            self.context.script,
+            self.recipe(arch)?,
+            self.context.new_dir()?,
+        );
+        let (args, path) = (
+            self.preprocessor_args(file, &recipe),
+            dir.path().join(TEXT_FILE),
+        );
         let mut command = recipe.preprocess.program_in(&script.root, None);
-        let log = self.context.runner.run(command.args(&args), dir.path(), Some(&path));
+        let log = self
+            .context
+            .runner
+            .run(command.args(&args), dir.path(), Some(&path));
         let log = log.map_err(|failure| failure.about(file, arch, str::to_owned))?;
 
         let record_lines_from = recipe.records_lines().then_some(&*script.root);
@@ -89,25 +98,41 @@ impl ModuleJob<'_> {
         } else {
             log
         };
-        let (text_key, facts) =
-            (Key::of(&reduced.text), serde_json::to_vec(&reduced.facts).unwrap_or_default());
+        let (text_key, facts) = (
+            Key::of(&reduced.text),
+            serde_json::to_vec(&reduced.facts).unwrap_or_default(),
+        );
         Ok((
             dir,
             inputs,
-            [text_key.as_ref().into(), facts, reduced.lines.names, reduced.lines.runs, log.into()],
+            [
+                text_key.as_ref().into(),
+                facts,
+                reduced.lines.names,
+                reduced.lines.runs,
+                log.into(),
+            ],
         ))
     }
 
     fn preprocessor_args(&self, file: &Path, recipe: &Recipe) -> Vec<OsString> {
         let (script, config) = (self.context.script, self.plan.config);
         // As in one nvcc run for all targets, so that CUB's symbols are the same on each.
-        let numbers = self.selection.read.iter().map(|arch| arch.major() * 100 + arch.minor() * 10);
+        let numbers = self
+            .selection
+            .read
+            .iter()
+            .map(|arch| arch.major() * 100 + arch.minor() * 10);
         let list = format!(
             "-D__CUDA_ARCH_LIST__={}",
             join(std::collections::BTreeSet::from_iter(numbers)).replace(' ', "")
         );
         let own = |word: &String| {
-            OsString::from(if word.starts_with("-D__CUDA_ARCH_LIST__=") { &list } else { word })
+            OsString::from(if word.starts_with("-D__CUDA_ARCH_LIST__=") {
+                &list
+            } else {
+                word
+            })
         };
         let (before, after) = recipe.preprocess.args.split_at(recipe.includes_at);
         let mut args: Vec<_> = before.iter().map(own).collect();
@@ -144,7 +169,10 @@ impl ModuleJob<'_> {
                 None => {}
             }
         }
-        for list in VARIABLES[..2].iter().filter_map(|name| self.context.script.env.get(name)) {
+        for list in VARIABLES[..2]
+            .iter()
+            .filter_map(|name| self.context.script.env.get(name))
+        {
             dirs.extend(std::env::split_paths(&list));
         }
         dirs.retain(|dir| !dir.starts_with(&recipe.top) && !dir.as_os_str().is_empty());

@@ -51,7 +51,10 @@ pub(crate) struct Setting<'a> {
 pub(crate) fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         let before = text;
-        text.skip_until(b'\n').ok().filter(|len| *len > 0).map(|len| &before[..len])
+        text.skip_until(b'\n')
+            .ok()
+            .filter(|len| *len > 0)
+            .map(|len| &before[..len])
     })
 }
 
@@ -86,8 +89,9 @@ impl Reducer {
             if !text.is_empty() {
                 let number = self.lines.push(file, line);
                 self.mark(number, (file != 0, flags));
-                for buffer in
-                    [&mut self.text].into_iter().chain(is_users.then_some(&mut self.users_text))
+                for buffer in [&mut self.text]
+                    .into_iter()
+                    .chain(is_users.then_some(&mut self.users_text))
                 {
                     buffer.extend_from_slice(text);
                     buffer.push(b'\n');
@@ -102,8 +106,11 @@ impl Reducer {
             let _ = writeln!(self.text, "# 1 \"{MADE_UP_FILE}\"");
         }
         if state != self.state {
-            let (name, step) =
-                if is_header { (MADE_UP_HEADER, " 1") } else { (MADE_UP_FILE, " 2") };
+            let (name, step) = if is_header {
+                (MADE_UP_HEADER, " 1")
+            } else {
+                (MADE_UP_FILE, " 2")
+            };
             let step = if is_header == self.state.0 { "" } else { step };
             let _ = writeln!(self.text, "# {number} \"{name}\"{step}{flags}");
             self.state = state;
@@ -126,16 +133,25 @@ impl Reducer {
 pub(crate) fn reduce(raw: &[u8], setting: &Setting<'_>) -> Reduced {
     let mut reducer = Reducer::default();
     reducer.feed(raw, setting.toolkit_prefix);
-    let (files, users_text) =
-        (reducer.files.clone(), String::from_utf8_lossy(&reducer.users_text).into_owned());
+    let (files, users_text) = (
+        reducer.files.clone(),
+        String::from_utf8_lossy(&reducer.users_text).into_owned(),
+    );
     let tokens: Vec<_> = Lexer::new(&users_text).collect();
     let templates = find_templates(&tokens);
     let is_here = |instance: &&String| {
         let name = format!(
             "::{}",
-            instance.split('<').next().unwrap_or_default().trim().trim_start_matches("::")
+            instance
+                .split('<')
+                .next()
+                .unwrap_or_default()
+                .trim()
+                .trim_start_matches("::")
         );
-        templates.iter().any(|template| format!("::{template}").ends_with(&name))
+        templates
+            .iter()
+            .any(|template| format!("::{template}").ends_with(&name))
     };
     let instances: Vec<_> = setting.instances.iter().filter(is_here).cloned().collect();
     let appended: String = instances
@@ -149,15 +165,29 @@ pub(crate) fn reduce(raw: &[u8], setting: &Setting<'_>) -> Reduced {
         reducer.text = with_real_lines(raw, setting.record_lines_from);
         reducer.text.extend(appended.bytes());
     }
-    let mentions_int128 =
-        tokens.iter().any(|token| matches!(token.text, "__int128" | "__int128_t" | "__uint128_t"));
-    let facts = Facts { weight: users_text.len() as u64, mentions_int128, templates, instances };
-    Reduced { text: reducer.text, lines: reducer.lines, facts, files }
+    let mentions_int128 = tokens
+        .iter()
+        .any(|token| matches!(token.text, "__int128" | "__int128_t" | "__uint128_t"));
+    let facts = Facts {
+        weight: users_text.len() as u64,
+        mentions_int128,
+        templates,
+        instances,
+    };
+    Reduced {
+        text: reducer.text,
+        lines: reducer.lines,
+        facts,
+        files,
+    }
 }
 
 /// Host code that takes a kernel's address instantiates it. The enum's name shows which kernel that was.
 fn instantiation(index: usize, instance: &str) -> String {
-    let (mark, origin) = (format!("{INSTANCE_MARK}{index}"), format!("instantiate({instance:?})"));
+    let (mark, origin) = (
+        format!("{INSTANCE_MARK}{index}"),
+        format!("instantiate({instance:?})"),
+    );
     format!(
         "# 1 {origin:?}\n\
          template <class F, F* K> struct {mark} {{ enum Mark {{ mark }}; }};\n\
@@ -179,17 +209,29 @@ fn depends_on_layout(token: &Token<'_>) -> bool {
 }
 
 fn with_real_lines(raw: &[u8], root: Option<&Path>) -> Vec<u8> {
-    let Some(root) = root else { return raw.to_vec() };
+    let Some(root) = root else {
+        return raw.to_vec();
+    };
     let mut text = Vec::with_capacity(raw.len());
     for line in lines(raw) {
         match Marker::parse(line.trim_ascii())
             .filter(|marker| !matches!(marker.file, [] | [b'<' | b'/', ..]))
         {
             Some(marker) => {
-                let path = root.join(path_from_bytes(&unescape(marker.file))).display().to_string();
-                let path = path.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
-                let _ =
-                    writeln!(text, "# {} \"{path}\"{}", marker.line, marker.flags.escape_ascii());
+                let path = root
+                    .join(path_from_bytes(&unescape(marker.file)))
+                    .display()
+                    .to_string();
+                let path = path
+                    .replace('\\', "\\\\")
+                    .replace('"', "\\\"")
+                    .replace('\n', "\\n");
+                let _ = writeln!(
+                    text,
+                    "# {} \"{path}\"{}",
+                    marker.line,
+                    marker.flags.escape_ascii()
+                );
             }
             None => text.extend_from_slice(line),
         }
@@ -204,7 +246,11 @@ mod tests {
     fn reduced(raw: &str) -> Reduced {
         reduce(
             raw.as_bytes(),
-            &Setting { toolkit_prefix: "/cuda", instances: &[], record_lines_from: None },
+            &Setting {
+                toolkit_prefix: "/cuda",
+                instances: &[],
+                record_lines_from: None,
+            },
         )
     }
 
@@ -216,7 +262,10 @@ mod tests {
             "# 1 \"k.cu\"\n\n  int a;\r\n# 1 \"/cuda/h.h\" 1\nint b;\n# 9 \"k.cu\" 2\n\nint c;\n",
         );
         assert_eq!(before.text, after.text);
-        assert_eq!(after.files, [("k.cu".into(), true), ("/cuda/h.h".into(), false)]);
+        assert_eq!(
+            after.files,
+            [("k.cu".into(), true), ("/cuda/h.h".into(), false)]
+        );
         assert_eq!(
             before.lines.restore("ptx_unit.cu(3): declared at line 2"),
             "k.cu(3): declared at line 1 of /cuda/h.h"

@@ -43,7 +43,12 @@ pub(crate) struct Compiler {
 
 impl Compiler {
     pub(crate) fn find(script: &Script, config: &Config) -> Result<Self> {
-        let cargos = |name| Env::unwatched(name).unwrap_or_default().to_string_lossy().into_owned();
+        let cargos = |name| {
+            Env::unwatched(name)
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
         let options = &config.cpu_options;
         let target = options.target.clone().unwrap_or_else(|| cargos("TARGET"));
         let links = target == cargos("TARGET");
@@ -77,7 +82,9 @@ impl Compiler {
             .cargo_warnings(false)
             .inherit_rustflags(false)
             .out_dir(script.dir());
-        let tool = build.try_get_compiler().map_err(|error| unusable(error.to_string()))?;
+        let tool = build
+            .try_get_compiler()
+            .map_err(|error| unusable(error.to_string()))?;
         let program = find_on_path(tool.path().as_ref())
             .ok_or_else(|| unusable(format!("{} was not found", tool.path().display())))?;
         if tool.is_like_msvc() {
@@ -86,8 +93,17 @@ impl Compiler {
         script.watch(&program);
 
         let mut args = tool.args().to_vec();
-        let features = if links { cargos("CARGO_CFG_TARGET_FEATURE") } else { String::new() };
-        args.extend(options.flags(&target, &features)?.into_iter().map(OsString::from));
+        let features = if links {
+            cargos("CARGO_CFG_TARGET_FEATURE")
+        } else {
+            String::new()
+        };
+        args.extend(
+            options
+                .flags(&target, &features)?
+                .into_iter()
+                .map(OsString::from),
+        );
         let is_cpp20 = config
             .options
             .compiler_flags()
@@ -97,10 +113,19 @@ impl Compiler {
         args.extend(
             FLAGS
                 .split(' ')
-                .chain([if is_cpp20 { "-std=gnu++20" } else { "-std=gnu++17" }])
+                .chain([if is_cpp20 {
+                    "-std=gnu++20"
+                } else {
+                    "-std=gnu++17"
+                }])
                 .map(OsString::from),
         );
-        if script.env.switch("PTX_CPU_SANITIZE").map_err(Error::input)?.unwrap_or(false) {
+        if script
+            .env
+            .switch("PTX_CPU_SANITIZE")
+            .map_err(Error::input)?
+            .unwrap_or(false)
+        {
             // The sanitizer does not know that fibers switch stacks, so it leaves stacks alone.
             args.extend(
                 ["-fsanitize=address", "--param=asan-stack=0", "-g", "-O1"].map(OsString::from),
@@ -113,9 +138,14 @@ impl Compiler {
         );
         let package = Key::of(cargos("CARGO_PKG_NAME") + " " + &cargos("CARGO_PKG_VERSION"));
         Ok(Self {
-            archiver: build.try_get_archiver().map_err(|error| unusable(error.to_string()))?,
+            archiver: build
+                .try_get_archiver()
+                .map_err(|error| unusable(error.to_string()))?,
             headers: write_headers(script)?,
-            prefix: options.prefix.clone().unwrap_or_else(|| format!("ptx_{package:.12}_")),
+            prefix: options
+                .prefix
+                .clone()
+                .unwrap_or_else(|| format!("ptx_{package:.12}_")),
             key: key.finish(),
             program,
             args,
@@ -131,7 +161,10 @@ impl Compiler {
 
     pub(super) fn archiver(&self, dir: &Path) -> Command {
         let mut command = Command::new(self.archiver.get_program());
-        command.args(self.archiver.get_args()).current_dir(dir).env("ZERO_AR_DATE", "1");
+        command
+            .args(self.archiver.get_args())
+            .current_dir(dir)
+            .env("ZERO_AR_DATE", "1");
         command
     }
 }
@@ -139,9 +172,13 @@ impl Compiler {
 fn write_headers(script: &Script) -> Result<PathBuf> {
     let dir = script.dir().join("cpu-include");
     std::fs::create_dir_all(&dir).map_err(Error::io("create", &dir))?;
-    let floats = FLOAT_HEADERS.split(' ').map(|name| (name, "#include \"ptx_cpu_floats.h\"\n"));
-    for (name, text) in
-        HEADERS.into_iter().chain(floats).chain(EMPTY_HEADERS.split(' ').map(|name| (name, "")))
+    let floats = FLOAT_HEADERS
+        .split(' ')
+        .map(|name| (name, "#include \"ptx_cpu_floats.h\"\n"));
+    for (name, text) in HEADERS
+        .into_iter()
+        .chain(floats)
+        .chain(EMPTY_HEADERS.split(' ').map(|name| (name, "")))
     {
         write_if_changed(&dir.join(name), text.as_bytes())?;
     }

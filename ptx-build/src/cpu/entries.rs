@@ -55,7 +55,11 @@ pub(super) fn generate(
     table: &str,
 ) -> (String, Vec<u8>) {
     let is_here = |item: &Item| {
-        let name = item.name.split('<').next().and_then(|name| name.rsplit("::").next());
+        let name = item
+            .name
+            .split('<')
+            .next()
+            .and_then(|name| name.rsplit("::").next());
         item.archs.contains(&arch) && name.is_some_and(|name| defined.contains(name))
     };
     let mut text = String::from("# 1 \"the generated entry points\"\n");
@@ -65,14 +69,21 @@ pub(super) fn generate(
             functions += "nullptr, ";
             continue;
         }
-        let is_overloaded =
-            interface.kernels.iter().filter(|other| other.item.name == kernel.item.name).count()
-                > 1;
+        let is_overloaded = interface
+            .kernels
+            .iter()
+            .filter(|other| other.item.name == kernel.item.name)
+            .count()
+            > 1;
         let (symbol, address) = (
             CpuKernel::new(kernel, table).symbol,
             source_address(&kernel.item.symbol, is_overloaded),
         );
-        let sizes: String = kernel.params.iter().map(|param| format!(", {}", param.size)).collect();
+        let sizes: String = kernel
+            .params
+            .iter()
+            .map(|param| format!(", {}", param.size))
+            .collect();
         // Inside the namespace, a kernel named like a library function hides that function.
         let _ = writeln!(
             text,
@@ -91,8 +102,11 @@ pub(super) fn generate(
                 "namespace {{ static_assert(sizeof({name}) == {size}, \"its size differs between the CPU and the GPU\"); }}"
             );
         }
-        variables +=
-            &if is_here(&variable.item) { format!("(void*)&{name}, ") } else { "nullptr, ".into() };
+        variables += &if is_here(&variable.item) {
+            format!("(void*)&{name}, ")
+        } else {
+            "nullptr, ".into()
+        };
     }
     let _ = writeln!(
         text,
@@ -101,5 +115,12 @@ pub(super) fn generate(
          extern \"C\" {{ extern const void* const {table}[3]; \
          const void* const {table}[3] = {{ __ptx_kernels, __ptx_variables, (void*)ptx_cpu::flush }}; }}"
     );
-    (text, interface.kernels.iter().map(|kernel| is_here(&kernel.item).into()).collect())
+    (
+        text,
+        interface
+            .kernels
+            .iter()
+            .map(|kernel| is_here(&kernel.item).into())
+            .collect(),
+    )
 }

@@ -61,11 +61,25 @@ pub(crate) fn compile(
     plan: &ModulePlan<'_>,
     built: &mut Built,
 ) -> Result<()> {
-    let (script, file, module, interface) =
-        (context.script, &plan.files[0], &built.module, built.interface(context.script)?);
-    let Some(&arch) = module.read_for.last() else { return Ok(()) };
+    let (script, file, module, interface) = (
+        context.script,
+        &plan.files[0],
+        &built.module,
+        built.interface(context.script)?,
+    );
+    let Some(&arch) = module.read_for.last() else {
+        return Ok(());
+    };
     let mut args = Vec::from(
-        ["-E", "-xc++", "-include", "ptx_cpu.h", "-DPTX_CPU=1", "-D__CUDACC__"].map(OsString::from),
+        [
+            "-E",
+            "-xc++",
+            "-include",
+            "ptx_cpu.h",
+            "-DPTX_CPU=1",
+            "-D__CUDACC__",
+        ]
+        .map(OsString::from),
     );
     args.push(format!("-D__CUDA_ARCH__={}{}0", arch.major(), arch.minor()).into());
     args.extend(
@@ -85,7 +99,10 @@ pub(crate) fn compile(
     };
 
     let key = Key::for_purpose("cpu object")
-        .add(concat!(include_str!("rewrite.rs"), include_str!("entries.rs")))
+        .add(concat!(
+            include_str!("rewrite.rs"),
+            include_str!("entries.rs")
+        ))
         .add(compiler.key)
         .add_all(&job.args)
         .add(&job.table)
@@ -94,10 +111,16 @@ pub(crate) fn compile(
         context.tracked(key, file, || job.run(&interface, &plan.config.includes))?;
     let path = script.dir().join(format!("{}.o", module.stem));
     write_if_changed(&path, &object)?;
-    let kernels = interface.kernels.iter().zip(exported).filter(|(_, exported)| *exported == 1);
+    let kernels = interface
+        .kernels
+        .iter()
+        .zip(exported)
+        .filter(|(_, exported)| *exported == 1);
     built.cpu = Some(CpuObject {
         path,
-        kernels: kernels.map(|(kernel, _)| CpuKernel::new(kernel, &job.table)).collect(),
+        kernels: kernels
+            .map(|(kernel, _)| CpuKernel::new(kernel, &job.table))
+            .collect(),
     });
     if compiler.links {
         write_if_changed(&script.dir().join(format!("lib{}.a", job.table)), &archive)?;
@@ -127,10 +150,18 @@ impl Job<'_> {
     }
 
     fn run(&self, interface: &Interface, includes: &[PathBuf]) -> Result<(Inputs, Parts<3>)> {
-        let (Self { context, compiler, .. }, dir) = (self, self.context.new_dir()?);
+        let (
+            Self {
+                context, compiler, ..
+            },
+            dir,
+        ) = (self, self.context.new_dir()?);
         let source = dir.path().join("unit.ii");
         let run = |command: &mut _, output| {
-            context.runner.run(command, dir.path(), output).map_err(|failure| self.failed(failure))
+            context
+                .runner
+                .run(command, dir.path(), output)
+                .map_err(|failure| self.failed(failure))
         };
         run(
             compiler
@@ -158,11 +189,27 @@ impl Job<'_> {
             .finish();
         let [object, archive] = context.cache.get_or_make(key, || -> Result<_> {
             error::write(&source, &text)?;
-            run(compiler.command(dir.path()).args(["-c", "unit.ii", "-o", "unit.o"]), None)?;
-            run(compiler.archiver(dir.path()).args(["crs", "unit.a", "unit.o"]), None)?;
-            Ok([error::read(&dir.path().join("unit.o"))?, error::read(&dir.path().join("unit.a"))?])
+            run(
+                compiler
+                    .command(dir.path())
+                    .args(["-c", "unit.ii", "-o", "unit.o"]),
+                None,
+            )?;
+            run(
+                compiler
+                    .archiver(dir.path())
+                    .args(["crs", "unit.a", "unit.o"]),
+                None,
+            )?;
+            Ok([
+                error::read(&dir.path().join("unit.o"))?,
+                error::read(&dir.path().join("unit.a"))?,
+            ])
         })?;
-        let includes: Vec<_> = includes.iter().map(|dir| context.script.relative(dir)).collect();
+        let includes: Vec<_> = includes
+            .iter()
+            .map(|dir| context.script.relative(dir))
+            .collect();
         Ok((Inputs::new(files, &includes), [object, archive, exported]))
     }
 }
@@ -175,8 +222,10 @@ fn separate(raw: &[u8]) -> (String, Vec<String>, Vec<(PathBuf, bool)>) {
         if let Some(marker) = Marker::parse(line.trim_ascii()) {
             // A system header's macro also sets the flag in the user's file, so the first marker decides.
             let is_users = *known.entry(marker.file).or_insert_with(|| {
-                files
-                    .push((path_from_bytes(&unescape(marker.file)), !marker.flags.contains(&b'3')));
+                files.push((
+                    path_from_bytes(&unescape(marker.file)),
+                    !marker.flags.contains(&b'3'),
+                ));
                 !marker.flags.contains(&b'3')
             });
             if in_users && !is_users {
@@ -185,8 +234,10 @@ fn separate(raw: &[u8]) -> (String, Vec<String>, Vec<(PathBuf, bool)>) {
             }
             in_users = is_users;
         }
-        *system_texts.last_mut().filter(|_| !in_users).unwrap_or(&mut users_text) +=
-            &String::from_utf8_lossy(line);
+        *system_texts
+            .last_mut()
+            .filter(|_| !in_users)
+            .unwrap_or(&mut users_text) += &String::from_utf8_lossy(line);
     }
     (users_text, system_texts, files)
 }

@@ -42,17 +42,26 @@ impl CpuOptions {
 
     /// Compiles for another target triple than Cargo's. That object is only written, and not linked.
     pub fn target(self, triple: impl Into<String>) -> Self {
-        Self { target: Some(triple.into()), ..self }
+        Self {
+            target: Some(triple.into()),
+            ..self
+        }
     }
 
     /// Compiles for one processor, such as `x86-64-v3` or `neoverse-v1`.
     pub fn cpu_name(self, name: impl Into<String>) -> Self {
-        Self { cpu: Some(name.into()), ..self }
+        Self {
+            cpu: Some(name.into()),
+            ..self
+        }
     }
 
     /// Sets the target features in place of Cargo's, such as `+avx2` and `-fma`.
     pub fn features(self, features: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { features: Some(features.into_iter().map(Into::into).collect()), ..self }
+        Self {
+            features: Some(features.into_iter().map(Into::into).collect()),
+            ..self
+        }
     }
 
     /// Sets the relocation model.
@@ -62,7 +71,10 @@ impl CpuOptions {
 
     /// Sets the start of each exported symbol. The default is unique to the package and its version.
     pub fn prefix(self, prefix: impl Into<String>) -> Self {
-        Self { prefix: Some(prefix.into()), ..self }
+        Self {
+            prefix: Some(prefix.into()),
+            ..self
+        }
     }
 
     /// The compiler's flags for `triple`. `cargos_features` is the list that applies by default.
@@ -98,8 +110,10 @@ impl CpuOptions {
             Relocation::BigPie => "-fPIE",
         })];
         if triple.starts_with("aarch64") {
-            let extensions: String =
-                features.iter().map(|feature| format!("+{}", spell(feature, "no"))).collect();
+            let extensions: String = features
+                .iter()
+                .map(|feature| format!("+{}", spell(feature, "no")))
+                .collect();
             let base = self
                 .cpu
                 .as_ref()
@@ -108,7 +122,11 @@ impl CpuOptions {
             flags.extend(base.map(|base| base + &extensions));
         } else {
             flags.extend(self.cpu.as_ref().map(|cpu| format!("-march={cpu}")));
-            flags.extend(features.iter().map(|feature| format!("-m{}", spell(feature, "no-"))));
+            flags.extend(
+                features
+                    .iter()
+                    .map(|feature| format!("-m{}", spell(feature, "no-"))),
+            );
         }
         Ok(flags)
     }

@@ -59,7 +59,10 @@ pub(crate) fn rewrite(source: &str) -> Result<Rewritten, String> {
             }
         }
     }
-    Ok(Rewritten { text: rewriter.apply(source), defined: rewriter.defined })
+    Ok(Rewritten {
+        text: rewriter.apply(source),
+        defined: rewriter.defined,
+    })
 }
 
 fn unsupported(word: &str) -> Option<&'static str> {
@@ -102,7 +105,8 @@ impl Rewriter<'_> {
             let has = |word| head.iter().any(|token| token.text == word);
             let ends = match token.text {
                 SYSTEM_TEXT if depth == 0 && head.is_empty() => {
-                    self.inserted.extend([(at, "}\n".into()), (at + 1, "namespace { ".into())]);
+                    self.inserted
+                        .extend([(at, "}\n".into()), (at + 1, "namespace { ".into())]);
                     true
                 }
                 directive if directive.starts_with('#') => head.is_empty(),
@@ -159,7 +163,10 @@ impl Rewriter<'_> {
         let is_boundary = |token: &Token<'_>| {
             matches!(token.text, ";" | "{" | "}") || token.text.starts_with('#')
         };
-        let start = self.tokens[..mark].iter().rposition(is_boundary).map_or(0, |at| at + 1);
+        let start = self.tokens[..mark]
+            .iter()
+            .rposition(is_boundary)
+            .map_or(0, |at| at + 1);
         let (mut names, mut last_word, mut angles, mut at) = (Vec::new(), None, 0i32, mark + 1);
         while let Some(token) = self.tokens.get(at).filter(|token| token.text != ";") {
             match token.text {
@@ -175,13 +182,19 @@ impl Rewriter<'_> {
             at += 1;
         }
         names.extend(last_word);
-        let is_dynamic = self.tokens[start..at].iter().any(|token| token.text == "extern");
+        let is_dynamic = self.tokens[start..at]
+            .iter()
+            .any(|token| token.text == "extern");
         for position in start..at {
-            self.dropped[position] |=
-                matches!(self.tokens[position].text, "extern" | "static" | SHARED | DEVICE);
+            self.dropped[position] |= matches!(
+                self.tokens[position].text,
+                "extern" | "static" | SHARED | DEVICE
+            );
         }
-        let (holder, mut after) =
-            (format!("__ptx_shared_{mark}"), String::from(if is_dynamic { "" } else { "};" }));
+        let (holder, mut after) = (
+            format!("__ptx_shared_{mark}"),
+            String::from(if is_dynamic { "" } else { "};" }),
+        );
         for position in names {
             let name = self.tokens[position].text;
             let memory = if is_dynamic {
@@ -192,9 +205,17 @@ impl Rewriter<'_> {
             };
             let _ = write!(after, " static thread_local auto& {name} = {memory};");
         }
-        let before = if is_dynamic { "typedef ".into() } else { format!("struct {holder} {{ ") };
-        self.inserted.extend([(start, before), (at, format!("; {after}"))]);
-        self.dropped.get_mut(at).into_iter().for_each(|semicolon| *semicolon = true);
+        let before = if is_dynamic {
+            "typedef ".into()
+        } else {
+            format!("struct {holder} {{ ")
+        };
+        self.inserted
+            .extend([(start, before), (at, format!("; {after}"))]);
+        self.dropped
+            .get_mut(at)
+            .into_iter()
+            .for_each(|semicolon| *semicolon = true);
     }
 
     /// Lines and line markers stay as they are, so the compiler reports real places.
@@ -208,8 +229,16 @@ impl Rewriter<'_> {
                 text += addition;
             }
             // A directive must start its line.
-            text += if token.text.starts_with('#') && !text.ends_with('\n') { "\n" } else { "" };
-            text += if self.dropped[at] && token.text != SYSTEM_TEXT { " " } else { token.text };
+            text += if token.text.starts_with('#') && !text.ends_with('\n') {
+                "\n"
+            } else {
+                ""
+            };
+            text += if self.dropped[at] && token.text != SYSTEM_TEXT {
+                " "
+            } else {
+                token.text
+            };
             copied = token.at + token.text.len();
         }
         text += &source[copied..];

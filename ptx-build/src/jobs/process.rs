@@ -34,15 +34,21 @@ impl Runner {
         dir: &Path,
         output: Option<&Path>,
     ) -> Result<String, Failure> {
-        let name =
-            Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
+        let name = Path::new(command.get_program())
+            .file_name()
+            .unwrap_or_default()
+            .display()
+            .to_string();
         let log_path = dir.join("log");
         // Files, unlike pipes, need no reader, and a daemon that inherits one holds nobody up.
         let mut run = || {
             let log = File::create(&log_path)?;
             let output = output.map_or_else(|| log.try_clone(), File::create)?;
             let status = self.wait_for(command.stdin(Stdio::null()).stdout(output).stderr(log))?;
-            io::Result::Ok((status, String::from_utf8_lossy(&fs::read(&log_path)?).into_owned()))
+            io::Result::Ok((
+                status,
+                String::from_utf8_lossy(&fs::read(&log_path)?).into_owned(),
+            ))
         };
         match run() {
             Err(error) => Err(Failure::Broken(format!(
@@ -53,9 +59,9 @@ impl Runner {
             Ok((status, log)) if was_killed(status, &log) => Err(Failure::Broken(format!(
                 "{name} was killed, probably for lack of memory; run fewer compilers at once with PTX_JOBS=1"
             ))),
-            Ok((status, log)) if log.trim().is_empty() || status.code().is_none() => {
-                Err(Failure::Broken(format!("{name} failed ({status})\n{}", log.trim_end())))
-            }
+            Ok((status, log)) if log.trim().is_empty() || status.code().is_none() => Err(
+                Failure::Broken(format!("{name} failed ({status})\n{}", log.trim_end())),
+            ),
             Ok((_, log)) => Err(Failure::Refused(log)),
         }
     }

@@ -17,7 +17,10 @@ pub(super) struct Progress {
 
 impl Progress {
     pub(super) fn new() -> Self {
-        Self { finished: 0, due: Instant::now() + FIRST_AFTER }
+        Self {
+            finished: 0,
+            due: Instant::now() + FIRST_AFTER,
+        }
     }
 
     pub(super) fn show(&mut self, running: &[String], waiting: usize) {
@@ -27,10 +30,14 @@ impl Progress {
         self.due = Instant::now() + THEN_EVERY;
         if let Some(mut terminal) = cargos_terminal() {
             let (done, left) = (self.finished, running.len() + waiting);
-            let now = running[..running.len().min(3)].join(", ").replace(char::is_control, "?");
+            let now = running[..running.len().min(3)]
+                .join(", ")
+                .replace(char::is_control, "?");
             // The first codes wipe Cargo's progress bar, which it then draws again below.
-            let _ =
-                writeln!(terminal, "\r\x1b[K     Kernels {done} steps done, {left} ready: {now}");
+            let _ = writeln!(
+                terminal,
+                "\r\x1b[K     Kernels {done} steps done, {left} ready: {now}"
+            );
         }
     }
 }
@@ -41,12 +48,20 @@ fn cargos_terminal() -> Option<File> {
         return None;
     }
     #[cfg(unix)]
-    let path =
-        std::path::PathBuf::from(format!("/proc/{}/fd/2", std::os::unix::process::parent_id()));
+    let path = std::path::PathBuf::from(format!(
+        "/proc/{}/fd/2",
+        std::os::unix::process::parent_id()
+    ));
     #[cfg(unix)]
     // Opening a pipe could block, so the link is looked at first.
-    path.read_link().ok().filter(|target| target.starts_with("/dev"))?;
+    path.read_link()
+        .ok()
+        .filter(|target| target.starts_with("/dev"))?;
     #[cfg(not(unix))]
     let path = "CONOUT$";
-    File::options().append(true).open(path).ok().filter(File::is_terminal)
+    File::options()
+        .append(true)
+        .open(path)
+        .ok()
+        .filter(File::is_terminal)
 }

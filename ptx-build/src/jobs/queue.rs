@@ -42,7 +42,10 @@ impl<'a> Queue<'a> {
         label: String,
         work: impl FnOnce(&Self) -> Result<()> + Send + 'a,
     ) {
-        let job = Job { label, work: Box::new(|(), queue| work(queue)) };
+        let job = Job {
+            label,
+            work: Box::new(|(), queue| work(queue)),
+        };
         lock(&self.ready).entry(weight).or_default().insert(0, job);
     }
 
@@ -63,13 +66,19 @@ impl<'a> Queue<'a> {
         let (sender, events) = mpsc::channel();
         let token_sender = sender.clone();
         let forward = move |token| _ = token_sender.send(Event::Token(token));
-        let helper = JOBSERVER.clone().and_then(|client| client.into_helper_thread(forward).ok());
+        let helper = JOBSERVER
+            .clone()
+            .and_then(|client| client.into_helper_thread(forward).ok());
         let (mut tokens, mut requested, mut running) = (Vec::new(), 0, Vec::new());
         let (mut outcome, mut progress) = (Ok(()), Progress::new());
         std::thread::scope(|scope| {
             loop {
                 // The script itself owns one slot.
-                let slots = if helper.is_some() { limit.min(1 + tokens.len()) } else { limit };
+                let slots = if helper.is_some() {
+                    limit.min(1 + tokens.len())
+                } else {
+                    limit
+                };
                 while running.len() < slots
                     && outcome.is_ok()
                     && let Some(Job { label, work }) = self.take_heaviest()
@@ -97,8 +106,9 @@ impl<'a> Queue<'a> {
                 }
                 let waiting = self.waiting();
                 tokens.truncate(running.len() - 1);
-                while let Some(helper) =
-                    helper.as_ref().filter(|_| requested < waiting.min(limit - running.len()))
+                while let Some(helper) = helper
+                    .as_ref()
+                    .filter(|_| requested < waiting.min(limit - running.len()))
                 {
                     helper.request_token();
                     requested += 1;
@@ -127,8 +137,11 @@ impl<'a> Queue<'a> {
 
 fn job_limit() -> Result<usize> {
     let number = |name| {
-        Env::unwatched(name)
-            .map(|text| text.to_str().and_then(|text| text.trim().parse().ok()).filter(|n| *n > 0))
+        Env::unwatched(name).map(|text| {
+            text.to_str()
+                .and_then(|text| text.trim().parse().ok())
+                .filter(|n| *n > 0)
+        })
     };
     let cargos = number("NUM_JOBS")
         .flatten()
@@ -165,9 +178,12 @@ impl<'a, T> Gather<'a, T> {
         gathering.results.insert(index, result);
         let complete = gathering.results.len() == gathering.expected;
         match gathering.then.take_if(|_| complete) {
-            Some(then) => {
-                then(std::mem::take(&mut gathering.results).into_values().collect(), queue)
-            }
+            Some(then) => then(
+                std::mem::take(&mut gathering.results)
+                    .into_values()
+                    .collect(),
+                queue,
+            ),
             None => Ok(()),
         }
     }

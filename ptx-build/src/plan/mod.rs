@@ -28,8 +28,12 @@ pub(crate) struct ModulePlan<'a> {
 impl ModulePlan<'_> {
     /// A stem for its files that no file system confuses with another module's.
     pub(crate) fn stem(&self) -> String {
-        let readable: String =
-            self.name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').take(40).collect();
+        let readable: String = self
+            .name
+            .chars()
+            .filter(|c| c.is_ascii_alphanumeric() || *c == '_')
+            .take(40)
+            .collect();
         format!("{readable}_{:.8}", Key::of(&self.name))
     }
 }
@@ -38,10 +42,12 @@ pub(crate) fn modules<'a>(script: &Script, config: &'a Config) -> Result<Vec<Mod
     config.validate()?;
     let sources = sources::discover(script, config)?;
     let name_of = |path: &PathBuf| {
-        config
-            .name
-            .clone()
-            .unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned())
+        config.name.clone().unwrap_or_else(|| {
+            path.file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        })
     };
     if config.name.as_ref().is_some_and(|name| name.is_empty()) {
         return Err(Error::input("a module's name cannot be empty"));
@@ -74,6 +80,11 @@ pub(crate) fn modules<'a>(script: &Script, config: &'a Config) -> Result<Vec<Mod
     }
     Ok(sources
         .into_iter()
-        .map(|(path, kind)| ModulePlan { config, name: name_of(&path), kind, files: vec![path] })
+        .map(|(path, kind)| ModulePlan {
+            config,
+            name: name_of(&path),
+            kind,
+            files: vec![path],
+        })
         .collect())
 }

@@ -42,7 +42,12 @@ fn kind_of(path: &Path) -> Option<Kind> {
 
 /// At least one source, each once and in a stable order.
 pub(super) fn discover(script: &Script, config: &Config) -> Result<Vec<(PathBuf, Kind)>> {
-    let mut search = Search { script, config, found: Vec::new(), visited: HashSet::new() };
+    let mut search = Search {
+        script,
+        config,
+        found: Vec::new(),
+        visited: HashSet::new(),
+    };
     for file in &config.files {
         let path = script.relative(file);
         let unknown = || Error::input(format!("{} is not a {EXTENSIONS} file", path.display()));
@@ -59,7 +64,11 @@ pub(super) fn discover(script: &Script, config: &Config) -> Result<Vec<(PathBuf,
         search.walk(&dir, Path::new(""))?;
     }
     if search.found.is_empty() {
-        let excluded = if config.excludes.is_empty() { "" } else { " that is not excluded" };
+        let excluded = if config.excludes.is_empty() {
+            ""
+        } else {
+            " that is not excluded"
+        };
         return Err(Error::input(match &config.dirs[..] {
             [] => {
                 format!("this build has no source{excluded}; add `.file(\"…\")` or `.dir(\"…\")`")
@@ -93,17 +102,32 @@ impl Search<'_> {
 
     fn walk(&mut self, top: &Path, below: &Path) -> Result<()> {
         let dir = top.join(below);
-        let unreadable =
-            || Error::io("read the folder", if below.as_os_str().is_empty() { top } else { &dir });
+        let unreadable = || {
+            Error::io(
+                "read the folder",
+                if below.as_os_str().is_empty() {
+                    top
+                } else {
+                    &dir
+                },
+            )
+        };
         let is_target_dir = !below.as_os_str().is_empty() && dir.join("CACHEDIR.TAG").exists();
-        if is_target_dir || !self.visited.insert(dir.canonicalize().map_err(unreadable())?) {
+        if is_target_dir
+            || !self
+                .visited
+                .insert(dir.canonicalize().map_err(unreadable())?)
+        {
             return Ok(());
         }
         let entries = fs::read_dir(&dir)
             .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
         let mut names: Vec<std::ffi::OsString> = entries.map_err(unreadable())?;
         names.sort();
-        for name in names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b".")) {
+        for name in names
+            .iter()
+            .filter(|name| !name.as_encoded_bytes().starts_with(b"."))
+        {
             let (inner, path) = (below.join(name), self.script.relative(&dir.join(name)));
             if self.is_excluded(&inner) || self.is_excluded_from_root(&path) {
                 continue;
@@ -125,7 +149,9 @@ impl Search<'_> {
         let names: Vec<_> = path.iter().map(|name| name.to_string_lossy()).collect();
         let names: Vec<&str> = names.iter().map(|name| name.as_ref()).collect();
         self.config.excludes.iter().any(|glob| {
-            let parts = glob.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
+            let parts = glob
+                .split(['/', '\\'])
+                .filter(|part| !matches!(*part, "" | "."));
             matches_path(&["**"].into_iter().chain(parts).collect::<Vec<_>>(), &names)
         })
     }

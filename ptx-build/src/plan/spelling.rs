@@ -46,12 +46,18 @@ fn parse(word: &str) -> Option<Wish> {
     let forms = [
         (word.strip_suffix("+ptx"), Form::Both),
         (word.strip_suffix("-real"), Form::Machine),
-        (word.strip_suffix("-virtual").or(word.strip_prefix("compute_")), Form::Ptx),
+        (
+            word.strip_suffix("-virtual")
+                .or(word.strip_prefix("compute_")),
+            Form::Ptx,
+        ),
         (Some(word), Form::Usual),
     ];
     match word {
         "all-major" => Some(Wish::AllMajor),
         "native" => Some(Wish::Native),
-        _ => forms.into_iter().find_map(|(arch, form)| Some(Wish::One(arch?.parse().ok()?, form))),
+        _ => forms
+            .into_iter()
+            .find_map(|(arch, form)| Some(Wish::One(arch?.parse().ok()?, form))),
     }
 }

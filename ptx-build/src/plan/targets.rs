@@ -37,13 +37,23 @@ pub(crate) struct Selection {
 impl Wishes {
     pub(crate) fn new(env: &Env, config: &Config) -> Result<Self> {
         let from_env = |name| env.text(name).map(|list| (list, name));
-        let authors = config.archs.as_ref().map(|archs| (archs.join(","), FROM_SCRIPT));
+        let authors = config
+            .archs
+            .as_ref()
+            .map(|archs| (archs.join(","), FROM_SCRIPT));
         let (list, origin) = authors
             .or_else(|| from_env("CUDAARCHS"))
             .or_else(|| from_env("CUDA_COMPUTE_CAP"))
             .unwrap_or(("all-major".into(), BY_DEFAULT));
-        let also = config.also_archs.iter().map(|arch| parse_list(arch, "`also_arch`"));
-        let min = config.min_arch.as_ref().map(|arch| arch.parse()).transpose();
+        let also = config
+            .also_archs
+            .iter()
+            .map(|arch| parse_list(arch, "`also_arch`"));
+        let min = config
+            .min_arch
+            .as_ref()
+            .map(|arch| arch.parse())
+            .transpose();
         let mut wishes = Self {
             chosen: parse_list(&list, origin)?,
             origin,
@@ -90,7 +100,10 @@ impl Wishes {
             .filter(|target| !bundled.contains(target));
         let all_major = (self.chosen.contains(&Wish::AllMajor) && !made_with_default)
             .then(|| "all-major".into());
-        Ok(lacking.map(|target| target.to_string()).chain(all_major).collect())
+        Ok(lacking
+            .map(|target| target.to_string())
+            .chain(all_major)
+            .collect())
     }
 
     /// `supported` lists the toolkit's plain targets, and `has` tells whether it has any one target.
@@ -100,17 +113,30 @@ impl Wishes {
         has: impl Fn(Arch) -> bool,
     ) -> Result<Selection> {
         let expand = |wishes: &[Wish]| {
-            let entries =
-                wishes.iter().map(|wish| expand(*wish, supported)).collect::<Result<Vec<_>>>()?;
+            let entries = wishes
+                .iter()
+                .map(|wish| expand(*wish, supported))
+                .collect::<Result<Vec<_>>>()?;
             let new_enough =
                 |(arch, _): &(Arch, Form)| self.min.is_none_or(|min| arch.has_features_of(min));
-            Ok(entries.concat().into_iter().filter(new_enough).collect::<Vec<_>>())
+            Ok(entries
+                .concat()
+                .into_iter()
+                .filter(new_enough)
+                .collect::<Vec<_>>())
         };
         let mut entries = expand(&self.chosen)?;
-        entries.extend(expand(&self.also)?.into_iter().filter(|(arch, _)| has(*arch)));
+        entries.extend(
+            expand(&self.also)?
+                .into_iter()
+                .filter(|(arch, _)| has(*arch)),
+        );
         let mut read: BTreeSet<_> = entries.iter().map(|(arch, _)| *arch).collect();
         read.extend(
-            expand(&self.overridden)?.into_iter().map(|(arch, _)| arch).filter(|arch| has(*arch)),
+            expand(&self.overridden)?
+                .into_iter()
+                .map(|(arch, _)| arch)
+                .filter(|arch| has(*arch)),
         );
         if read.is_empty() {
             // The module has no code, but keeps its Rust API.
@@ -136,19 +162,29 @@ fn expand(wish: Wish, supported: &[Arch]) -> Result<Vec<(Arch, Form)>> {
         Wish::One(arch, form) => return Ok(vec![(arch, form)]),
         Wish::AllMajor => {
             let is_first = |arch: &&Arch| {
-                !supported.iter().any(|other| other.major() == arch.major() && other < arch)
+                !supported
+                    .iter()
+                    .any(|other| other.major() == arch.major() && other < arch)
             };
             supported.iter().filter(is_first).copied().collect()
         }
         Wish::Native => {
             let cards = Machine::query().map(|machine| machine.cards);
             let cards = cards.and_then(|cards| {
-                if cards.is_empty() { Err("the driver finds none".into()) } else { Ok(cards) }
+                if cards.is_empty() {
+                    Err("the driver finds none".into())
+                } else {
+                    Ok(cards)
+                }
             });
             let no_card = |reason| {
                 ErrorKind::Target.with(format!("the target `native` needs a GPU, but {reason}; list targets such as 80,90 instead"))
             };
-            cards.map_err(no_card)?.iter().map(|card| card.arch).collect()
+            cards
+                .map_err(no_card)?
+                .iter()
+                .map(|card| card.arch)
+                .collect()
         }
     };
     Ok(archs.into_iter().map(|arch| (arch, Form::Usual)).collect())
@@ -156,8 +192,10 @@ fn expand(wish: Wish, supported: &[Arch]) -> Result<Vec<(Arch, Form)>> {
 
 /// Whether there can be cards after this plain target that the next one does not serve.
 fn leaves_cards_out(arch: Arch, entries: &[(Arch, Form)]) -> bool {
-    let plain =
-        entries.iter().map(|(other, _)| *other).filter(|other| other.suffix() == Suffix::Plain);
+    let plain = entries
+        .iter()
+        .map(|(other, _)| *other)
+        .filter(|other| other.suffix() == Suffix::Plain);
     let next = plain.filter(|other| *other > arch).min();
     arch.suffix() == Suffix::Plain && next.is_none_or(|next| next > Arch::new(arch.major() + 1, 0))
 }
@@ -168,7 +206,9 @@ impl Selection {
     }
 
     pub(crate) fn embedded_archs(&self) -> Vec<Arch> {
-        BTreeSet::from_iter(self.embedded.iter().map(|target| target.arch())).into_iter().collect()
+        BTreeSet::from_iter(self.embedded.iter().map(|target| target.arch()))
+            .into_iter()
+            .collect()
     }
 }
 
@@ -209,13 +249,19 @@ mod tests {
     #[test]
     fn suffixes_are_neither_added_nor_dropped() {
         assert_eq!(embedded("90a"), "sm_90a");
-        assert_eq!(embedded("sm_80,9.0a,100f"), "sm_80, compute_80, sm_90a, sm_100f");
+        assert_eq!(
+            embedded("sm_80,9.0a,100f"),
+            "sm_80, compute_80, sm_90a, sm_100f"
+        );
     }
 
     #[test]
     fn forms_are_kept() {
         assert_eq!(embedded("80-real"), "sm_80");
-        assert_eq!(embedded("80-virtual,compute_90a"), "compute_80, compute_90a");
+        assert_eq!(
+            embedded("80-virtual,compute_90a"),
+            "compute_80, compute_90a"
+        );
         assert_eq!(embedded("8.6+PTX,90-real"), "sm_86, compute_86, sm_90");
     }
 
@@ -223,7 +269,10 @@ mod tests {
     fn misspellings_are_named() {
         for word in ["hopper", "8", "80-ptx", "compute_80+PTX", "native-real"] {
             assert!(
-                parse_list(word, "X").unwrap_err().to_string().contains(&format!("`{word}` in X"))
+                parse_list(word, "X")
+                    .unwrap_err()
+                    .to_string()
+                    .contains(&format!("`{word}` in X"))
             );
         }
     }

@@ -65,7 +65,9 @@ impl Abi {
                 } else {
                     vec![sign, element]
                 };
-                let Type::Scalar(scalar) = self.arithmetic(&words) else { return None };
+                let Type::Scalar(scalar) = self.arithmetic(&words) else {
+                    return None;
+                };
                 (scalar, lanes)
             }
         };

@@ -93,7 +93,10 @@ impl<'a> Unit<'a> {
 
     fn define_function(&mut self, mut tokens: Vec<Token<'a>>) {
         // A parameter whose address is taken is written as `__val_param(name)`.
-        while let Some(at) = tokens.windows(4).position(|run| run[0].text == "__val_param") {
+        while let Some(at) = tokens
+            .windows(4)
+            .position(|run| run[0].text == "__val_param")
+        {
             tokens.splice(at..at + 4, [tokens[at + 2]]);
         }
         if tokens.iter().any(|token| token.text == "__global__")
@@ -114,12 +117,22 @@ impl<'a> Unit<'a> {
         if !is_variable && !is_definition && !has("typedef") {
             return;
         }
-        let Some(declared) = self.declaration(tokens, "", 0) else { return };
+        let Some(declared) = self.declaration(tokens, "", 0) else {
+            return;
+        };
         if has("typedef") {
             let type_align = declared.own_align.or(declared.type_align);
-            self.typedefs.insert(declared.name.clone(), Declared { type_align, ..declared });
+            self.typedefs.insert(
+                declared.name.clone(),
+                Declared {
+                    type_align,
+                    ..declared
+                },
+            );
         } else if is_variable {
-            self.variables.entry(declared.name.clone()).or_insert((location(&tokens[0]), declared));
+            self.variables
+                .entry(declared.name.clone())
+                .or_insert((location(&tokens[0]), declared));
         }
     }
 
@@ -133,11 +146,16 @@ impl<'a> Unit<'a> {
         symbol: &str,
         source_types: Option<&Vec<Vec<&str>>>,
     ) -> Result<(Location, Vec<Declared>), String> {
-        let tokens =
-            self.kernels.remove(symbol).ok_or("the compiler did not write down its declaration")?;
+        let tokens = self
+            .kernels
+            .remove(symbol)
+            .ok_or("the compiler did not write down its declaration")?;
         let unreadable = "the compiler wrote its declaration in a form that is not known";
         let open = parameter_list(&tokens).ok_or(unreadable)?;
-        let mut lists = split(&tokens[open + 1..closing(&tokens, open).ok_or(unreadable)?], ",");
+        let mut lists = split(
+            &tokens[open + 1..closing(&tokens, open).ok_or(unreadable)?],
+            ",",
+        );
         lists.retain(|list| !matches!(list, [only] if only.text == "void"));
         let source_types = source_types.filter(|types| types.len() == lists.len());
         let mut params = Vec::new();
@@ -156,7 +174,10 @@ impl<'a> Unit<'a> {
 
     /// An enum with a fixed integer type is written as that integer, but the stub keeps its name.
     fn restore_enum(&mut self, param: &mut Declared, written: &[&str]) {
-        let Some(name) = written.iter().find(|word| self.enumerators.contains_key(**word)) else {
+        let Some(name) = written
+            .iter()
+            .find(|word| self.enumerators.contains_key(**word))
+        else {
             return;
         };
         let mut innermost = &mut param.ty;
@@ -164,9 +185,17 @@ impl<'a> Unit<'a> {
             innermost = inner;
         }
         if let Type::Scalar(repr) = *innermost {
-            let repr = if repr == Scalar::Bool { Scalar::U8 } else { repr };
+            let repr = if repr == Scalar::Bool {
+                Scalar::U8
+            } else {
+                repr
+            };
             let named = enums::define(self, name, Some(repr));
-            if self.known.measure(&named).is_ok_and(|(size, _)| size == repr.size() as u64) {
+            if self
+                .known
+                .measure(&named)
+                .is_ok_and(|(size, _)| size == repr.size() as u64)
+            {
                 *innermost = named;
             }
             param.spelling = names::spell(written.iter().copied());

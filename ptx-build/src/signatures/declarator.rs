@@ -30,7 +30,9 @@ impl<'t, 'a> Cursor<'t, 'a> {
     }
 
     fn word(&mut self) -> Option<Token<'a>> {
-        self.0.first().filter(|token| token.is_word() && token.text != "__attribute__")?;
+        self.0
+            .first()
+            .filter(|token| token.is_word() && token.text != "__attribute__")?;
         self.next()
     }
 
@@ -146,7 +148,11 @@ impl<'a> Unit<'a> {
         }
         let mut declared = Declared {
             name: name.map_or("", |name| name.text).into(),
-            spelling: if owner.is_empty() { names::spell(spelled) } else { String::new() },
+            spelling: if owner.is_empty() {
+                names::spell(spelled)
+            } else {
+                String::new()
+            },
             ty,
             constant,
             type_align,
@@ -162,8 +168,10 @@ impl<'a> Unit<'a> {
             cursor.attributes(&mut attributes)?;
         }
         if attributes.changes_type || nesting(&declared.ty) > MAX_NESTING {
-            declared.ty =
-                Type::Unknown(format!("the type of `{}` has no Rust counterpart", declared.name));
+            declared.ty = Type::Unknown(format!(
+                "the type of `{}` has no Rust counterpart",
+                declared.name
+            ));
         }
         cursor.0.is_empty().then_some(Declared {
             own_align: attributes.align,
@@ -177,21 +185,27 @@ impl<'a> Unit<'a> {
         let (keyword, mut attributes) = (cursor.next()?, Attributes::default());
         cursor.attributes(&mut attributes)?;
         let tag = cursor.word().map(|token| token.text);
-        let body = if cursor.peek() == "{" { Some(cursor.bracket()?) } else { None };
+        let body = if cursor.peek() == "{" {
+            Some(cursor.bracket()?)
+        } else {
+            None
+        };
         if body.is_some() {
             cursor.attributes(&mut attributes)?;
         }
         match (keyword.text, body) {
             ("enum", Some(body)) => {
-                self.enumerators.insert(tag?, (body.to_vec(), attributes.packed));
+                self.enumerators
+                    .insert(tag?, (body.to_vec(), attributes.packed));
                 Some(Type::Void)
             }
             ("enum", None) => Some(enums::define(self, tag?, None)),
             (_, None) => Some(records::refer(self, tag?)),
             (_, Some(body)) => {
                 let members = crate::lexer::split(body, ";");
-                let first =
-                    members.first().and_then(|member| member.iter().rfind(|token| token.is_word()));
+                let first = members
+                    .first()
+                    .and_then(|member| member.iter().rfind(|token| token.is_word()));
                 let key = tag.map_or_else(
                     || {
                         format!(
@@ -202,7 +216,14 @@ impl<'a> Unit<'a> {
                     },
                     String::from,
                 );
-                records::define(self, &key, keyword.text == "union", &members, attributes, depth);
+                records::define(
+                    self,
+                    &key,
+                    keyword.text == "union",
+                    &members,
+                    attributes,
+                    depth,
+                );
                 Some(records::refer(self, &key))
             }
         }
@@ -221,14 +242,21 @@ fn wrap(cursor: &mut Cursor<'_, '_>, declared: &mut Declared, steps: &mut usize)
         match cursor.next()?.text {
             "*" => {
                 step()?;
-                declared.ty = Type::Pointer { to: take(declared), constant: declared.constant };
+                declared.ty = Type::Pointer {
+                    to: take(declared),
+                    constant: declared.constant,
+                };
                 (declared.constant, declared.type_align) = (false, None);
             }
             qualifier => declared.constant |= qualifier == "const",
         }
     }
     let nested = cursor.peek() == "(" && cursor.0.get(1)?.text == "*";
-    let inner = if nested { cursor.bracket()? } else { cursor.word().map_or(&[][..], |_| &[]) };
+    let inner = if nested {
+        cursor.bracket()?
+    } else {
+        cursor.word().map_or(&[][..], |_| &[])
+    };
     let mut suffixes = Vec::new();
     while matches!(cursor.peek(), "[" | "(") {
         step()?;
@@ -236,13 +264,23 @@ fn wrap(cursor: &mut Cursor<'_, '_>, declared: &mut Declared, steps: &mut usize)
     }
     for suffix in suffixes.into_iter().rev() {
         declared.ty = match suffix {
-            ("[", []) => Type::Array { of: take(declared), len: 0 },
-            ("[", [len]) => Type::Array { of: take(declared), len: number(len.text)? },
+            ("[", []) => Type::Array {
+                of: take(declared),
+                len: 0,
+            },
+            ("[", [len]) => Type::Array {
+                of: take(declared),
+                len: number(len.text)?,
+            },
             ("[", _) => return None,
             _ => Type::Unknown("a function has no layout".into()),
         };
     }
-    if nested { wrap(&mut Cursor(inner), declared, steps) } else { Some(()) }
+    if nested {
+        wrap(&mut Cursor(inner), declared, steps)
+    } else {
+        Some(())
+    }
 }
 
 fn nesting(ty: &Type) -> usize {

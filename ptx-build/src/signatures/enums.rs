@@ -20,9 +20,23 @@ pub(super) fn define(unit: &mut Unit<'_>, tag: &str, fixed: Option<Scalar>) -> T
         };
         let mut values = values.unwrap_or_default();
         values.retain(|(_, value)| holds(repr, *value));
-        let (size, body) =
-            (repr.size() as u64, Body::Enum { repr, fixed: fixed.is_some(), values });
-        unit.known.types.insert(tag.into(), Definition { name, size, align: size, body });
+        let (size, body) = (
+            repr.size() as u64,
+            Body::Enum {
+                repr,
+                fixed: fixed.is_some(),
+                values,
+            },
+        );
+        unit.known.types.insert(
+            tag.into(),
+            Definition {
+                name,
+                size,
+                align: size,
+                body,
+            },
+        );
     }
     Type::Named(tag.into())
 }
@@ -51,7 +65,9 @@ fn evaluate(tokens: &[Token<'_>]) -> Option<i128> {
             word if super::builtin::is_arithmetic_word(word) => {}
             number => {
                 let number = number.trim_end_matches(['U', 'L']);
-                let hex = number.strip_prefix("0x").map(|digits| u64::from_str_radix(digits, 16));
+                let hex = number
+                    .strip_prefix("0x")
+                    .map(|digits| u64::from_str_radix(digits, 16));
                 sum = Some(
                     sum.unwrap_or(0)
                         + sign * i128::from(hex.unwrap_or_else(|| number.parse()).ok()?),

@@ -22,7 +22,9 @@ pub(crate) fn merge(parts: Vec<(Vec<Arch>, Interface)>) -> Interface {
             }
         }
         for kernel in part.kernels {
-            let at = *kernels.entry(kernel.item.symbol.clone()).or_insert(merged.kernels.len());
+            let at = *kernels
+                .entry(kernel.item.symbol.clone())
+                .or_insert(merged.kernels.len());
             if at == merged.kernels.len() {
                 merged.kernels.push(kernel.clone());
             }
@@ -33,8 +35,9 @@ pub(crate) fn merge(parts: Vec<(Vec<Arch>, Interface)>) -> Interface {
             absorb(&mut first.item, kernel.item, &archs, dispute);
         }
         for variable in part.variables {
-            let at =
-                *variables.entry(variable.item.symbol.clone()).or_insert(merged.variables.len());
+            let at = *variables
+                .entry(variable.item.symbol.clone())
+                .or_insert(merged.variables.len());
             if at == merged.variables.len() {
                 merged.variables.push(variable.clone());
             }
@@ -92,7 +95,9 @@ fn mark_users_of(mut disputed: BTreeMap<String, String>, interface: &mut Interfa
     while std::mem::take(&mut spreading) {
         for (key, definition) in &interface.types {
             if let Body::Fields(fields) = &definition.body
-                && let Some(name) = fields.iter().find_map(|field| culprit(&disputed, &field.ty))
+                && let Some(name) = fields
+                    .iter()
+                    .find_map(|field| culprit(&disputed, &field.ty))
                 && !disputed.contains_key(key)
             {
                 disputed.insert(key.clone(), name);
@@ -100,13 +105,19 @@ fn mark_users_of(mut disputed: BTreeMap<String, String>, interface: &mut Interfa
             }
         }
     }
-    let kernels = interface.kernels.iter_mut().map(|kernel| (&mut kernel.item, &kernel.params[..]));
+    let kernels = interface
+        .kernels
+        .iter_mut()
+        .map(|kernel| (&mut kernel.item, &kernel.params[..]));
     let variables = interface
         .variables
         .iter_mut()
         .map(|variable| (&mut variable.item, std::slice::from_ref(&variable.value)));
     for (item, values) in kernels.chain(variables) {
-        if let Some(name) = values.iter().find_map(|value| culprit(&disputed, value.ty.as_ref()?)) {
+        if let Some(name) = values
+            .iter()
+            .find_map(|value| culprit(&disputed, value.ty.as_ref()?))
+        {
             item.problem = Some(Problem::Conflicting(format!(
                 "the layout of `{name}` differs between targets"
             )));

@@ -49,19 +49,23 @@ pub(crate) fn read(by_products: &ByProducts<'_>, contents: &Contents) -> Interfa
         match unit.kernel(&entry.symbol, source_types.get(entry.symbol.as_str())) {
             Ok((location, params)) => {
                 kernel.item.location = Some(location);
-                kernel.item.problem =
-                    adopt(&unit.known, &mut kernel.params, params).err().map(Problem::Unreadable);
+                kernel.item.problem = adopt(&unit.known, &mut kernel.params, params)
+                    .err()
+                    .map(Problem::Unreadable);
             }
             Err(reason) => kernel.item.problem = Some(Problem::Unreadable(reason)),
         }
-        let marked = marks.iter().filter(|(mark, _)| names::marks(mark, &kernel.item.name));
+        let marked = marks
+            .iter()
+            .filter(|(mark, _)| names::marks(mark, &kernel.item.name));
         kernel.aliases = marked.map(|&(_, instance)| instance.clone()).collect();
         interface.kernels.push(kernel);
     }
     for (symbol, slot) in &contents.globals {
         let mut variable = untyped_variable(symbol, *slot);
-        let Some((location, declared)) =
-            unit.variable(symbol).filter(|_| names::is_users_variable(symbol))
+        let Some((location, declared)) = unit
+            .variable(symbol)
+            .filter(|_| names::is_users_variable(symbol))
         else {
             continue;
         };
@@ -74,8 +78,9 @@ pub(crate) fn read(by_products: &ByProducts<'_>, contents: &Contents) -> Interfa
         // PTX gives a variable's own alignment, which may be above that of its type.
         variable.value.align = None;
         let values = std::slice::from_mut(&mut variable.value);
-        variable.item.problem =
-            adopt(&unit.known, values, vec![declared]).err().map(Problem::Unreadable);
+        variable.item.problem = adopt(&unit.known, values, vec![declared])
+            .err()
+            .map(Problem::Unreadable);
         variable.value.name = variable.item.name.clone();
         interface.variables.push(variable);
     }
@@ -85,24 +90,47 @@ pub(crate) fn read(by_products: &ByProducts<'_>, contents: &Contents) -> Interfa
 
 /// The interface of PTX or a cubin, which tells only names and sizes.
 pub(crate) fn untyped(contents: &Contents, file: &str) -> Interface {
-    let globals = contents.globals.iter().filter(|(symbol, _)| names::is_users_variable(symbol));
+    let globals = contents
+        .globals
+        .iter()
+        .filter(|(symbol, _)| names::is_users_variable(symbol));
     Interface {
-        kernels: contents.entries.iter().map(|entry| untyped_kernel(entry, Some(file))).collect(),
-        variables: globals.map(|(symbol, slot)| untyped_variable(symbol, *slot)).collect(),
+        kernels: contents
+            .entries
+            .iter()
+            .map(|entry| untyped_kernel(entry, Some(file)))
+            .collect(),
+        variables: globals
+            .map(|(symbol, slot)| untyped_variable(symbol, *slot))
+            .collect(),
         ..Interface::default()
     }
 }
 
 fn item(symbol: &str, location: Option<Location>) -> Item {
-    Item { symbol: symbol.into(), name: demangle(symbol), location, ..Item::default() }
+    Item {
+        symbol: symbol.into(),
+        name: demangle(symbol),
+        location,
+        ..Item::default()
+    }
 }
 
 fn untyped_value(Slot { size, align }: Slot) -> Value {
-    Value { name: String::new(), spelling: format!("{size} bytes"), ty: None, size, align }
+    Value {
+        name: String::new(),
+        spelling: format!("{size} bytes"),
+        ty: None,
+        size,
+        align,
+    }
 }
 
 fn untyped_kernel(entry: &Entry, file: Option<&str>) -> Kernel {
-    let location = file.zip(entry.line).map(|(file, line)| Location { file: file.into(), line });
+    let location = file.zip(entry.line).map(|(file, line)| Location {
+        file: file.into(),
+        line,
+    });
     Kernel {
         item: item(&entry.symbol, location),
         params: entry.params.iter().copied().map(untyped_value).collect(),
@@ -115,7 +143,10 @@ fn untyped_kernel(entry: &Entry, file: Option<&str>) -> Kernel {
 fn untyped_variable(symbol: &str, slot: Slot) -> Variable {
     Variable {
         item: item(symbol, None),
-        value: untyped_value(Slot { align: None, ..slot }),
+        value: untyped_value(Slot {
+            align: None,
+            ..slot
+        }),
         read_only: false,
     }
 }
@@ -133,8 +164,9 @@ fn adopt(known: &Interface, values: &mut [Value], declared: Vec<Declared>) -> Re
         (value.name, value.spelling) = (declared.name.clone(), declared.spelling.clone());
     }
     for (value, declared) in values.iter().zip(&declared) {
-        let (size, align) =
-            known.measure(&declared.ty).map_err(|reason| format!("in `{value}`, {reason}"))?;
+        let (size, align) = known
+            .measure(&declared.ty)
+            .map_err(|reason| format!("in `{value}`, {reason}"))?;
         let compiled_align = value.align.unwrap_or(align);
         if (size, align) != (value.size, compiled_align) {
             return Err(format!(
@@ -156,13 +188,20 @@ fn reachable(
 ) -> BTreeMap<String, ptx_manifest::Definition> {
     let params = interface.kernels.iter().flat_map(|kernel| &kernel.params);
     let values = params.chain(interface.variables.iter().map(|variable| &variable.value));
-    let mut waiting: Vec<String> =
-        values.filter_map(|value| named_in(value.ty.as_ref()?).cloned()).collect();
+    let mut waiting: Vec<String> = values
+        .filter_map(|value| named_in(value.ty.as_ref()?).cloned())
+        .collect();
     let mut kept = BTreeMap::new();
     while let Some(key) = waiting.pop() {
-        let Some(definition) = all.remove(&key) else { continue };
+        let Some(definition) = all.remove(&key) else {
+            continue;
+        };
         if let Body::Fields(fields) = &definition.body {
-            waiting.extend(fields.iter().filter_map(|field| named_in(&field.ty).cloned()));
+            waiting.extend(
+                fields
+                    .iter()
+                    .filter_map(|field| named_in(&field.ty).cloned()),
+            );
         }
         kept.insert(key, definition);
     }

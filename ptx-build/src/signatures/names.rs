@@ -7,7 +7,12 @@ pub(crate) const INSTANCE_MARK: &str = "__ptx_instance_";
 
 /// The qualified C++ name, without parameters and without scopes that source cannot name.
 pub(crate) fn demangle(symbol: &str) -> String {
-    demangle_with(symbol, DemangleOptions::new().no_params().hide_expression_literal_types())
+    demangle_with(
+        symbol,
+        DemangleOptions::new()
+            .no_params()
+            .hide_expression_literal_types(),
+    )
 }
 
 /// A C++ expression for a kernel's address.
@@ -29,12 +34,17 @@ fn demangle_with(symbol: &str, options: DemangleOptions) -> String {
     });
     let symbol = unprefixed.unwrap_or(symbol);
     let options = options.no_return_type();
-    let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok()).flatten();
+    let parsed = symbol
+        .starts_with("_Z")
+        .then(|| Symbol::new(symbol).ok())
+        .flatten();
     let Some(name) = parsed.and_then(|parsed| parsed.demangle_with_options(&options).ok()) else {
         return symbol.into();
     };
-    let name =
-        name.replace("(anonymous namespace)::", "").replace("> >", ">>").replace("> >", ">>");
+    let name = name
+        .replace("(anonymous namespace)::", "")
+        .replace("> >", ">>")
+        .replace("> >", ">>");
     match name.split_once("::") {
         Some((scope, rest)) if scope.starts_with("_INTERNAL") => rest.into(),
         _ => name,
@@ -47,7 +57,11 @@ pub(super) fn instance_marks<'s, 'a>(
     instances: &'s [String],
 ) -> Vec<(String, &'s String)> {
     let read = |key: &str| {
-        let index = key.split_once(INSTANCE_MARK)?.1.split(|c: char| !c.is_ascii_digit()).next()?;
+        let index = key
+            .split_once(INSTANCE_MARK)?
+            .1
+            .split(|c: char| !c.is_ascii_digit())
+            .next()?;
         Some((demangle(key), instances.get(index.parse::<usize>().ok()?)?))
     };
     let mut marks: Vec<_> = enums.filter_map(read).collect();
@@ -80,7 +94,8 @@ pub(super) fn parameter(name: &str) -> &str {
 
 /// Whether the compiler made this name up for something unnamed.
 fn is_generated(name: &str) -> bool {
-    name.strip_prefix("__T").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    name.strip_prefix("__T")
+        .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 pub(super) fn is_padding(field: &str) -> bool {
@@ -89,11 +104,17 @@ pub(super) fn is_padding(field: &str) -> bool {
 
 /// A base class is the field `__b_4Base`, or is spread out as `__b_4Base_x`.
 pub(super) fn field(name: &str) -> String {
-    let Some(base) = name.strip_prefix("__b_") else { return name.into() };
+    let Some(base) = name.strip_prefix("__b_") else {
+        return name.into();
+    };
     let digits = base.bytes().take_while(u8::is_ascii_digit).count();
-    let after =
-        base[..digits].parse::<usize>().ok().and_then(|len| base.get(digits.checked_add(len)?..));
-    after.and_then(|after| after.strip_prefix('_')).map_or_else(|| "base".into(), field)
+    let after = base[..digits]
+        .parse::<usize>()
+        .ok()
+        .and_then(|len| base.get(digits.checked_add(len)?..));
+    after
+        .and_then(|after| after.strip_prefix('_'))
+        .map_or_else(|| "base".into(), field)
 }
 
 /// A type as people write it: `const float*`.
@@ -117,7 +138,11 @@ pub(super) fn spell<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
                 if after_word && (is_word || word == "(") {
                     text.push(' ');
                 }
-                text += &if word == "__nv_bool" { "bool".into() } else { demangle(word) };
+                text += &if word == "__nv_bool" {
+                    "bool".into()
+                } else {
+                    demangle(word)
+                };
             }
         }
     }

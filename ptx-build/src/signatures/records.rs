@@ -29,7 +29,12 @@ pub(super) fn refer(unit: &mut Unit<'_>, tag: &str) -> Type {
 }
 
 fn unknown(reason: String, name: String) -> Definition {
-    Definition { name, size: 0, align: 1, body: Body::Unknown(reason) }
+    Definition {
+        name,
+        size: 0,
+        align: 1,
+        body: Body::Unknown(reason),
+    }
 }
 
 pub(super) fn define<'a>(
@@ -41,12 +46,17 @@ pub(super) fn define<'a>(
     depth: usize,
 ) {
     let name = names::demangle(key);
-    let members: Option<Vec<_>> =
-        members.iter().map(|tokens| unit.declaration(tokens, key, depth + 1)).collect();
+    let members: Option<Vec<_>> = members
+        .iter()
+        .map(|tokens| unit.declaration(tokens, key, depth + 1))
+        .collect();
     let laid_out = members
         .ok_or_else(|| format!("the compiler wrote `{name}` in a form that is not known"))
         .and_then(|members| lay_out(unit, key, is_union, &members, attributes));
-    unit.known.types.insert(key.into(), laid_out.unwrap_or_else(|reason| unknown(reason, name)));
+    unit.known.types.insert(
+        key.into(),
+        laid_out.unwrap_or_else(|reason| unknown(reason, name)),
+    );
 }
 
 fn lay_out(
@@ -69,8 +79,14 @@ fn lay_out(
         let (_, natural) = unit.known.measure(&member.ty)?;
         let size = c_size(unit, &member.ty);
         let natural = member.type_align.unwrap_or(natural);
-        let limit = if attributes.packed || member.packed { Some(1) } else { unit.pack };
-        let placed = natural.min(limit.unwrap_or(natural)).max(member.own_align.unwrap_or(1));
+        let limit = if attributes.packed || member.packed {
+            Some(1)
+        } else {
+            unit.pack
+        };
+        let placed = natural
+            .min(limit.unwrap_or(natural))
+            .max(member.own_align.unwrap_or(1));
         let start = if is_union { 0 } else { end };
         let aligned = |to: u64| start.next_multiple_of(u128::from(to) * 8);
         let (start, len) = match member.bits.map(u128::from) {
@@ -93,24 +109,35 @@ fn lay_out(
         }
         if len > 0 && !names::is_padding(&member.name) && holds_data(unit, &member.ty) {
             let inner = named_in(&member.ty).filter(|_| !points(&member.ty));
-            nesting = nesting
-                .max(inner.and_then(|inner| unit.nesting.get(inner)).map_or(0, |inner| inner + 1));
+            nesting = nesting.max(
+                inner
+                    .and_then(|inner| unit.nesting.get(inner))
+                    .map_or(0, |inner| inner + 1),
+            );
             let offset = (start / 8) as u64;
-            fields.push(Field { name: names::field(&member.name), offset, ty: member.ty.clone() });
+            fields.push(Field {
+                name: names::field(&member.name),
+                offset,
+                ty: member.ty.clone(),
+            });
         }
     }
     let size = end.next_multiple_of(u128::from(align) * 8);
     // The compiler pads to the true size, which shows whether the fields were placed as it did.
     if !is_union
         && size != end
-        && members.last().is_some_and(|last| last.name.contains("dummy_end_padding"))
+        && members
+            .last()
+            .is_some_and(|last| last.name.contains("dummy_end_padding"))
     {
         return Err(format!(
             "the fields of `{name}` do not add up to the size that the compiler gives it"
         ));
     }
     if nesting >= MAX_NESTING || size >= 1 << 50 {
-        return Err(format!("`{name}` is too large, or nested more than {MAX_NESTING} deep"));
+        return Err(format!(
+            "`{name}` is too large, or nested more than {MAX_NESTING} deep"
+        ));
     }
     let size = (size / 8) as u64;
     unit.c_sizes.insert(key.into(), size);
@@ -120,7 +147,11 @@ fn lay_out(
         name,
         size,
         align,
-        body: if opaque { Body::Opaque } else { Body::Fields(fields) },
+        body: if opaque {
+            Body::Opaque
+        } else {
+            Body::Fields(fields)
+        },
     })
 }
 

@@ -11,7 +11,9 @@ pub(crate) fn find_templates(tokens: &[Token<'_>]) -> Vec<String> {
             "}" => _ = scopes.pop(),
             ";" => {}
             "global" | "__global__" if at > 0 && tokens[at - 1].text == "(" => {
-                if tokens[start..at].iter().any(|token| token.text == "template")
+                if tokens[start..at]
+                    .iter()
+                    .any(|token| token.text == "template")
                     && let Some(name) = function_name(&tokens[at + 1..])
                 {
                     names.push([scopes.concat(), vec![name]].concat().join("::"));
@@ -29,7 +31,10 @@ pub(crate) fn find_templates(tokens: &[Token<'_>]) -> Vec<String> {
 
 /// The named namespaces that a block with this head opens.
 fn namespaces<'a>(head: &[Token<'a>]) -> Vec<&'a str> {
-    let after = head.iter().skip_while(|token| token.text != "namespace").skip(1);
+    let after = head
+        .iter()
+        .skip_while(|token| token.text != "namespace")
+        .skip(1);
     after
         .take_while(|token| token.text != "__attribute__")
         .filter(|token| token.is_word())
@@ -41,11 +46,16 @@ fn namespaces<'a>(head: &[Token<'a>]) -> Vec<&'a str> {
 fn function_name<'a>(tokens: &[Token<'a>]) -> Option<&'a str> {
     let mut at = 0;
     loop {
-        let token = tokens.get(at).filter(|token| !matches!(token.text, ";" | "{"))?;
+        let token = tokens
+            .get(at)
+            .filter(|token| !matches!(token.text, ";" | "{"))?;
         if matches!(token.text, "__attribute__" | "__declspec" | "decltype") {
             at = closing(tokens, at + 1)?;
         } else if token.text == "(" {
-            return tokens[..at].last().filter(|name| name.is_word()).map(|name| name.text);
+            return tokens[..at]
+                .last()
+                .filter(|name| name.is_word())
+                .map(|name| name.text);
         }
         at += 1;
     }

@@ -31,20 +31,26 @@ impl<'a> WideIntegers<'a> {
                     ";" | "{" | "}" => hint = Hint::default(),
                     "__int128" => hint.int128 = true,
                     "long" => hint.long = true,
-                    _ if token.is_word() && hint != Hint::default() => {
-                        before.entry((token.file, token.line, token.text)).or_default().push(hint)
-                    }
+                    _ if token.is_word() && hint != Hint::default() => before
+                        .entry((token.file, token.line, token.text))
+                        .or_default()
+                        .push(hint),
                     _ => {}
                 }
             }
             before
         };
-        Self { before: source.map(index), known_from_stub: None }
+        Self {
+            before: source.map(index),
+            known_from_stub: None,
+        }
     }
 
     /// The true type of `name`, which is written as `narrow` inside the struct `owner`.
     pub(super) fn resolve(&self, narrow: Type, name: Option<&Token<'a>>, owner: &str) -> Type {
-        let Type::Scalar(scalar) = narrow else { return narrow };
+        let Type::Scalar(scalar) = narrow else {
+            return narrow;
+        };
         match self.known_from_stub.or_else(|| self.is_wide(name, owner)) {
             Some(true) => Type::Scalar(Scalar::integer(16, scalar.is_signed())),
             Some(false) => narrow,
@@ -56,17 +62,23 @@ impl<'a> WideIntegers<'a> {
     }
 
     fn is_wide(&self, name: Option<&Token<'a>>, owner: &str) -> Option<bool> {
-        let Some(before) = &self.before else { return Some(false) };
+        let Some(before) = &self.before else {
+            return Some(false);
+        };
         let name = name?;
         let demangled = names::demangle(name.text);
         let last = demangled.rsplit("::").next()?;
         let hint = match before.get(&(name.file, name.line, last)) {
-            Some(hints) => hints.iter().all(|hint| *hint == hints[0]).then_some(hints[0])?,
+            Some(hints) => hints
+                .iter()
+                .all(|hint| *hint == hints[0])
+                .then_some(hints[0])?,
             // The source names neither, so it is an enum, or a parameter that the instance's name shows.
             None => match names::demangle(owner) + &demangled {
-                name if name.contains('<') => {
-                    Hint { int128: name.contains("__int128"), long: name.contains("long long") }
-                }
+                name if name.contains('<') => Hint {
+                    int128: name.contains("__int128"),
+                    long: name.contains("long long"),
+                },
                 _ => return Some(false),
             },
         };

@@ -51,8 +51,14 @@ mod tests {
                 "error: exception specification is incompatible with that of previous function \"cospi\"",
                 "glibc",
             ),
-            ("nvcc fatal   : Cannot find compiler 'cl.exe' in PATH", "Visual Studio"),
-            ("nvcc fatal   : Host compiler targets unsupported OS.", "32-bit"),
+            (
+                "nvcc fatal   : Cannot find compiler 'cl.exe' in PATH",
+                "Visual Studio",
+            ),
+            (
+                "nvcc fatal   : Host compiler targets unsupported OS.",
+                "32-bit",
+            ),
         ] {
             let explained = super::explain(log);
             assert!(

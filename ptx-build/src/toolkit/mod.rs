@@ -46,7 +46,10 @@ pub(crate) fn locate(script: &Script, config: &Config) -> Result<Found> {
     let unusable = |message| ErrorKind::Toolkit.with(message);
     if let Some(dir) = &config.toolkit_dir {
         let missing = || {
-            unusable(format!("`toolkit_dir` is {}, but there is no bin/nvcc in it", dir.display()))
+            unusable(format!(
+                "`toolkit_dir` is {}, but there is no bin/nvcc in it",
+                dir.display()
+            ))
         };
         return Ok(Found {
             path: Tool::Nvcc.inside(dir).ok_or_else(missing)?,
@@ -60,7 +63,10 @@ pub(crate) fn locate(script: &Script, config: &Config) -> Result<Found> {
                 nvcc.display()
             ))
         };
-        return Ok(Found { path: find_on_path(&nvcc).ok_or_else(missing)?, origin: "NVCC" });
+        return Ok(Found {
+            path: find_on_path(&nvcc).ok_or_else(missing)?,
+            origin: "NVCC",
+        });
     }
     let release = script
         .env
@@ -89,10 +95,23 @@ impl<'a> Toolkit<'a> {
         let injected = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"]
             .map(|name| script.env.get(name).unwrap_or_default());
         // nvcc prints its own folder as it was called, so the spelling counts too.
-        let identity = program.clone().add_all([&nvcc.path]).add_all(injected).finish();
+        let identity = program
+            .clone()
+            .add_all([&nvcc.path])
+            .add_all(injected)
+            .finish();
         let (version, archs, recipes) = Default::default();
-        let mut toolkit =
-            Self { nvcc, version, archs, script, cache, config, host, identity, recipes };
+        let mut toolkit = Self {
+            nvcc,
+            version,
+            archs,
+            script,
+            cache,
+            config,
+            host,
+            identity,
+            recipes,
+        };
         script.watch(&toolkit.nvcc.path);
         if toolkit.nvcc.origin == Release::ORIGIN {
             // A fetched toolkit never changes, and is newer than the run that fetched it.
@@ -111,8 +130,9 @@ impl<'a> Toolkit<'a> {
                 .map(String::into_bytes)
                 .map_err(|log| toolkit.broken(&log))
         };
-        let [banner, list] = cache
-            .get_or_make(program.finish(), || Ok([ask("--version")?, ask("--list-gpu-code")?]))?;
+        let [banner, list] = cache.get_or_make(program.finish(), || {
+            Ok([ask("--version")?, ask("--list-gpu-code")?])
+        })?;
         let banner = String::from_utf8_lossy(&banner);
         let version = banner
             .split_once("release ")
@@ -120,8 +140,10 @@ impl<'a> Toolkit<'a> {
         toolkit.version = version
             .ok_or_else(|| toolkit.broken(&format!("it does not tell its version:\n{banner}")))?;
         if toolkit.version.major() < 12 {
-            return Err(toolkit
-                .broken(&format!("it is CUDA {}, and 12.0 or later is needed", toolkit.version)));
+            return Err(toolkit.broken(&format!(
+                "it is CUDA {}, and 12.0 or later is needed",
+                toolkit.version
+            )));
         }
         toolkit.archs = String::from_utf8_lossy(&list)
             .split_whitespace()
@@ -132,7 +154,9 @@ impl<'a> Toolkit<'a> {
     }
 
     pub(crate) fn has(&self, arch: Arch) -> bool {
-        !self.recipe(arch).is_err_and(|error| error.kind() == ErrorKind::Target)
+        !self
+            .recipe(arch)
+            .is_err_and(|error| error.kind() == ErrorKind::Target)
     }
 
     pub(crate) fn recipe(&self, arch: Arch) -> Result<Arc<Recipe>> {
@@ -144,15 +168,19 @@ impl<'a> Toolkit<'a> {
 
     fn load_recipe(&self, arch: Arch) -> Result<Recipe> {
         let runs = recipe::dry_runs(self.config, arch, &self.host.flags);
-        let key =
-            Key::for_purpose("recipe").add(self.identity).add_all(runs.iter().flatten()).finish();
+        let key = Key::for_purpose("recipe")
+            .add(self.identity)
+            .add_all(runs.iter().flatten())
+            .finish();
         let parse = |printed: &[u8]| {
             Recipe::parse(&String::from_utf8_lossy(printed), self.config, &self.host)
                 .map_err(|reason| self.broken(&reason))
         };
         // Only nvcc's answer names the host compiler, so its identity is checked afterwards.
         let cached = self.cache.get(key).and_then(|[printed, host]| {
-            parse(&printed).ok().filter(|recipe| recipe.preprocess.key().as_ref() == host)
+            parse(&printed)
+                .ok()
+                .filter(|recipe| recipe.preprocess.key().as_ref() == host)
         });
         let recipe = match cached {
             Some(recipe) => recipe,
@@ -172,7 +200,12 @@ impl<'a> Toolkit<'a> {
                 recipe
             }
         };
-        for step in [&recipe.preprocess, &recipe.front, &recipe.assemble, &recipe.pack] {
+        for step in [
+            &recipe.preprocess,
+            &recipe.front,
+            &recipe.assemble,
+            &recipe.pack,
+        ] {
             self.script.watch(&step.program);
         }
         Ok(recipe)
@@ -180,17 +213,19 @@ impl<'a> Toolkit<'a> {
 
     fn dry_run(&self, arguments: &[String], arch: Arch) -> Result<String> {
         let mut command = Command::new(&self.nvcc.path);
-        self.ask(command.args(arguments).envs(self.host.env.iter().cloned()))?.map_err(|log| {
-            if log.contains("Unsupported gpu architecture") || log.contains("Unknown arch name") {
-                return ErrorKind::Target.with(format!(
-                    "CUDA {} cannot compile for {arch}; it has {}",
-                    self.version,
-                    join(self.archs.iter().map(|arch| arch.short_name()))
-                ));
-            }
-            let said: Vec<_> = log.lines().filter(|line| !line.starts_with("#$")).collect();
-            self.broken(&explain(&said.join("\n")))
-        })
+        self.ask(command.args(arguments).envs(self.host.env.iter().cloned()))?
+            .map_err(|log| {
+                if log.contains("Unsupported gpu architecture") || log.contains("Unknown arch name")
+                {
+                    return ErrorKind::Target.with(format!(
+                        "CUDA {} cannot compile for {arch}; it has {}",
+                        self.version,
+                        join(self.archs.iter().map(|arch| arch.short_name()))
+                    ));
+                }
+                let said: Vec<_> = log.lines().filter(|line| !line.starts_with("#$")).collect();
+                self.broken(&explain(&said.join("\n")))
+            })
     }
 
     /// What nvcc prints, as the inner `Ok` or `Err` by its exit status.
@@ -198,12 +233,19 @@ impl<'a> Toolkit<'a> {
         let parent = self.script.scratch();
         let dir = TempDir::new_in(&parent).map_err(Error::io("create a folder in", &parent))?;
         // nvcc probes the host compiler through a shell, with a file in TMPDIR; `.` needs no quoting.
-        let output =
-            command.current_dir(dir.path()).env("TMPDIR", ".").stdin(Stdio::null()).output();
+        let output = command
+            .current_dir(dir.path())
+            .env("TMPDIR", ".")
+            .stdin(Stdio::null())
+            .output();
         let output = output.map_err(|error| self.broken(&error.to_string()))?;
         let printed =
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        Ok(if output.status.success() { Ok(printed) } else { Err(printed) })
+        Ok(if output.status.success() {
+            Ok(printed)
+        } else {
+            Err(printed)
+        })
     }
 
     fn broken(&self, reason: &str) -> Error {
@@ -216,6 +258,11 @@ impl<'a> Toolkit<'a> {
 
     /// The folder above nvcc's own.
     pub(crate) fn root(&self) -> PathBuf {
-        self.nvcc.path.ancestors().nth(2).unwrap_or(&self.nvcc.path).into()
+        self.nvcc
+            .path
+            .ancestors()
+            .nth(2)
+            .unwrap_or(&self.nvcc.path)
+            .into()
     }
 }

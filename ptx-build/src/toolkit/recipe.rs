@@ -54,21 +54,38 @@ pub(super) fn dry_runs(config: &Config, arch: Arch, host_flags: &[String]) -> Ve
         let target = format!("-gencode=arch=compute_{},code={arch}", arch.short_name());
         let start = ["--dryrun", "--keep", &target, INCLUDES].map(String::from);
         let phase: Vec<_> = phase.iter().map(|word| word.to_string()).collect();
-        [&start[..], host_flags, &config.options.nvcc_flags(), &config.flags, &phase].concat()
+        [
+            &start[..],
+            host_flags,
+            &config.options.nvcc_flags(),
+            &config.flags,
+            &phase,
+        ]
+        .concat()
     };
     let (source, object) = (format!("{UNIT}.cu"), format!("{UNIT}.fatbin"));
     match config.relocatable {
         false => vec![run(&["-fatbin", &source])],
-        true => vec![run(&["-fatbin", "-rdc=true", &source]), run(&["-dlink", "-cubin", &object])],
+        true => vec![
+            run(&["-fatbin", "-rdc=true", &source]),
+            run(&["-dlink", "-cubin", &object]),
+        ],
     }
 }
 
 /// Leaves only nvcc's additions to the search paths, so that the text suits any later process.
 pub(super) fn without_inherited_paths(printed: &str) -> String {
     let shorten = |line: &str| {
-        let name = SEARCH_PATHS.iter().find(|name| line.starts_with(&format!("#$ {name}=")));
-        let inherited = name.and_then(|name| Env::unwatched(name)).unwrap_or_default();
-        line.strip_suffix(&*inherited.to_string_lossy()).unwrap_or(line).to_owned() + "\n"
+        let name = SEARCH_PATHS
+            .iter()
+            .find(|name| line.starts_with(&format!("#$ {name}=")));
+        let inherited = name
+            .and_then(|name| Env::unwatched(name))
+            .unwrap_or_default();
+        line.strip_suffix(&*inherited.to_string_lossy())
+            .unwrap_or(line)
+            .to_owned()
+            + "\n"
     };
     printed.lines().map(shorten).collect()
 }
@@ -91,7 +108,10 @@ impl Recipe {
             }
         }
         let variable = |name: &str| {
-            variables.iter().rfind(|(known, _)| *known == name).map(|(_, value)| *value)
+            variables
+                .iter()
+                .rfind(|(known, _)| *known == name)
+                .map(|(_, value)| *value)
         };
         let here = variable("_HERE_").ok_or("its dry run does not name its folder")?;
         let split = |command: &str| -> Vec<String> {
@@ -101,12 +121,17 @@ impl Recipe {
                 .map(|word| word.replace(HERE, &format!("{here}/..")))
                 .collect();
             if let (Some(program), Some(dir)) = (words.first_mut(), variable("CICC_PATH")) {
-                *program = program.replace("$CICC_PATH", dir).replace("%CICC_PATH%", dir);
+                *program = program
+                    .replace("$CICC_PATH", dir)
+                    .replace("%CICC_PATH%", dir);
             }
             words
         };
-        let commands: Vec<_> =
-            commands.into_iter().map(split).filter(|words| !words.is_empty()).collect();
+        let commands: Vec<_> = commands
+            .into_iter()
+            .map(split)
+            .filter(|words| !words.is_empty())
+            .collect();
 
         let mut env = host.env.clone();
         env.extend(
@@ -119,8 +144,12 @@ impl Recipe {
         }
         let step = |tool: &str| {
             let is_tool = |words: &&Vec<String>| match tool {
-                "the preprocessor" => words.iter().any(|word| word.starts_with("-D__CUDA_ARCH__=")),
-                _ => Path::new(&words[0]).file_stem().is_some_and(|stem| stem == tool),
+                "the preprocessor" => words
+                    .iter()
+                    .any(|word| word.starts_with("-D__CUDA_ARCH__=")),
+                _ => Path::new(&words[0])
+                    .file_stem()
+                    .is_some_and(|stem| stem == tool),
             };
             match commands.iter().filter(is_tool).collect::<Vec<_>>()[..] {
                 [words] => Step::new(words, &env),
@@ -186,12 +215,20 @@ impl Step {
             }
         }
         let identity = Key::for_purpose("tool").add_program(&program).finish();
-        Ok(Self { program, args, env: env.to_vec(), identity })
+        Ok(Self {
+            program,
+            args,
+            env: env.to_vec(),
+            identity,
+        })
     }
 
     /// Covers the program and its options.
     pub(crate) fn key(&self) -> Key {
-        Key::for_purpose("step").add(self.identity).add_all(&self.args).finish()
+        Key::for_purpose("step")
+            .add(self.identity)
+            .add_all(&self.args)
+            .finish()
     }
 
     /// The program, behind `wrapper` if there is one, with nvcc's variables and no arguments yet.

@@ -13,7 +13,9 @@ pub(super) fn split(line: &str) -> Vec<String> {
             Some(quote) => quote == '"' && "\"\\$`".contains(*next),
         };
         match c {
-            '\\' => word.get_or_insert_default().push(chars.next_if(escapes).unwrap_or(c)),
+            '\\' => word
+                .get_or_insert_default()
+                .push(chars.next_if(escapes).unwrap_or(c)),
             _ if quote == Some(c) => quote = None,
             '"' | '\'' if quote.is_none() && (c == '"' || !cfg!(windows)) => {
                 quote = Some(c);
@@ -52,12 +54,25 @@ mod tests {
     #[cfg(unix)]
     fn quotes_are_removed_and_nothing_is_expanded() {
         let words = split(r#""/a b"/g++  -I"x y" -D "A=\"$(id)\"" --cmdline="" 'c d'"#);
-        assert_eq!(words, ["/a b/g++", "-Ix y", "-D", "A=\"$(id)\"", "--cmdline=", "c d"]);
+        assert_eq!(
+            words,
+            [
+                "/a b/g++",
+                "-Ix y",
+                "-D",
+                "A=\"$(id)\"",
+                "--cmdline=",
+                "c d"
+            ]
+        );
     }
 
     #[test]
     fn verbatim_prefixes_are_dropped() {
         assert_eq!(as_argument(r"\\?\C:\k.cu".as_ref()), Path::new(r"C:\k.cu"));
-        assert_eq!(as_argument(r"\\?\UNC\host\k.cu".as_ref()), Path::new(r"\\host\k.cu"));
+        assert_eq!(
+            as_argument(r"\\?\UNC\host\k.cu".as_ref()),
+            Path::new(r"\\host\k.cu")
+        );
     }
 }

@@ -40,7 +40,10 @@ impl<'a> Request<'a> {
     /// The overloads or instances of this name, all in one module.
     pub(crate) fn kernels(&self, catalog: &Catalog) -> Lookup {
         let index = catalog.kernels_by_name.get_or_init(|| index(catalog));
-        let mut places = index.get(&normalise(&self.name)).cloned().unwrap_or_default();
+        let mut places = index
+            .get(&normalise(&self.name))
+            .cloned()
+            .unwrap_or_default();
         places.retain(|(module, _)| self.covers(catalog, *module));
         self.conclude(
             catalog,
@@ -53,18 +56,24 @@ impl<'a> Request<'a> {
 
     /// The kernels that match this pattern, sorted by name.
     pub(crate) fn set(&self, catalog: &Catalog) -> Lookup {
-        let (pattern, name) = (normalise(&self.name), |place| &catalog.kernel(place).item.name);
+        let (pattern, name) = (normalise(&self.name), |place| {
+            &catalog.kernel(place).item.name
+        });
         let mut places: Vec<_> = self
             .all_kernels(catalog)
             .filter(|&place| matches_glob(&pattern, &normalise(name(place))))
             .collect();
         places.sort_by_key(|&place| name(place));
-        if let Some(pair) =
-            places.windows(2).find(|pair| name(pair[0]) == name(pair[1]) && pair[0].0 == pair[1].0)
+        if let Some(pair) = places
+            .windows(2)
+            .find(|pair| name(pair[0]) == name(pair[1]) && pair[0].0 == pair[1].0)
         {
             return Lookup::Failed(Error::new(
                 self.span,
-                format!("a set is picked from by name, but `{}` is overloaded", name(pair[0])),
+                format!(
+                    "a set is picked from by name, but `{}` is overloaded",
+                    name(pair[0])
+                ),
             ));
         }
         let missing = || format!("no kernel matches `{}`", self.name);
@@ -93,8 +102,9 @@ impl<'a> Request<'a> {
             })
             .collect();
         if places.is_empty() {
-            places =
-                all().filter(|&place| capitals(&variable(place).item.name) == wanted).collect();
+            places = all()
+                .filter(|&place| capitals(&variable(place).item.name) == wanted)
+                .collect();
         }
         let describe = |place| {
             super::signature::place_of(&variable(place).value.to_string(), &variable(place).item)
@@ -109,8 +119,10 @@ impl<'a> Request<'a> {
             ));
         }
         let missing = || {
-            let near =
-                nearest(&wanted, all().map(|place| (&variable(place).item.name, describe(place))));
+            let near = nearest(
+                &wanted,
+                all().map(|place| (&variable(place).item.name, describe(place))),
+            );
             format!(
                 "there is no `__constant__` or `__device__` variable `{wanted}`{}",
                 suggest(&near)
@@ -126,7 +138,13 @@ impl<'a> Request<'a> {
             .position(|known| known == name)
             .or_else(|| names().position(|known| known.replace('-', "_") == name));
         position.ok_or_else(|| {
-            Error::new(span, format!("the build has no module `{name}`; it has: {}", join(names())))
+            Error::new(
+                span,
+                format!(
+                    "the build has no module `{name}`; it has: {}",
+                    join(names())
+                ),
+            )
         })
     }
 
@@ -155,13 +173,17 @@ impl<'a> Request<'a> {
         rivals: impl Fn(Place, Place) -> bool,
         missing: impl FnOnce() -> String,
     ) -> Lookup {
-        if let Some(Err(error)) =
-            self.scope.module.as_ref().map(|name| Self::module(catalog, &name.value(), name.span()))
+        if let Some(Err(error)) = self
+            .scope
+            .module
+            .as_ref()
+            .map(|name| Self::module(catalog, &name.value(), name.span()))
         {
             return Lookup::Failed(error);
         }
-        if let Some(&[a, b]) =
-            places.windows(2).find(|pair| pair[0].0 != pair[1].0 && rivals(pair[0], pair[1]))
+        if let Some(&[a, b]) = places
+            .windows(2)
+            .find(|pair| pair[0].0 != pair[1].0 && rivals(pair[0], pair[1]))
         {
             let [first, second] = [a, b].map(|(module, _)| &catalog.manifest.modules[module].name);
             let message = format!(
@@ -172,9 +194,17 @@ impl<'a> Request<'a> {
             );
             return Lookup::Failed(Error::new(self.span, message));
         }
-        let modules = || self.modules(catalog).map(|module| &catalog.manifest.modules[module]);
+        let modules = || {
+            self.modules(catalog)
+                .map(|module| &catalog.manifest.modules[module])
+        };
         let was_left_out = |min: &_| {
-            modules().any(|module| !module.read_for.iter().any(|arch| arch.has_features_of(*min)))
+            modules().any(|module| {
+                !module
+                    .read_for
+                    .iter()
+                    .any(|arch| arch.has_features_of(*min))
+            })
         };
         match self.scope.min_arch.filter(was_left_out) {
             _ if !places.is_empty() => Lookup::Found(places),
@@ -188,11 +218,17 @@ impl<'a> Request<'a> {
 
     fn no_kernel(&self, catalog: &Catalog) -> String {
         let name = self.name.trim().trim_start_matches("::");
-        let templates =
-            || self.modules(catalog).flat_map(|module| &catalog.interfaces[module].templates);
+        let templates = || {
+            self.modules(catalog)
+                .flat_map(|module| &catalog.interfaces[module].templates)
+        };
         let kernels = || self.all_kernels(catalog).map(|place| catalog.kernel(place));
         if templates().any(|template| template == base(name)) {
-            let instance = if name.contains('<') { name.into() } else { format!("{name}<…>") };
+            let instance = if name.contains('<') {
+                name.into()
+            } else {
+                format!("{name}<…>")
+            };
             let others: String = kernels()
                 .filter(|kernel| base(&kernel.item.name) == base(name))
                 .take(8)
@@ -218,11 +254,17 @@ impl<'a> Request<'a> {
             .modules(catalog)
             .flat_map(|module| &catalog.manifest.modules[module].read_for)
             .collect();
-        let other_targets =
-            format!(" for {}; if it needs a newer target, add `#[min_arch = \"…\"]`", join(archs));
+        let other_targets = format!(
+            " for {}; if it needs a newer target, add `#[min_arch = \"…\"]`",
+            join(archs)
+        );
         format!(
             "there is no kernel `{name}`{}",
-            if near.is_empty() { other_targets } else { suggest(&near) }
+            if near.is_empty() {
+                other_targets
+            } else {
+                suggest(&near)
+            }
         )
     }
 }
@@ -231,7 +273,10 @@ fn suggest(near: &[String]) -> String {
     if near.is_empty() {
         String::new()
     } else {
-        format!("; correct the name, or give one of these in `#[symbol = \"…\"]`{}", near.concat())
+        format!(
+            "; correct the name, or give one of these in `#[symbol = \"…\"]`{}",
+            near.concat()
+        )
     }
 }
 
@@ -242,8 +287,10 @@ fn index(catalog: &Catalog) -> HashMap<String, Vec<Place>> {
             let ptx_manifest::Item { name, symbol, .. } = &kernel.item;
             let mut names = vec![symbol.clone()];
             if name != symbol {
-                let with_params =
-                    format!("{name}({})", join(kernel.params.iter().map(|param| &param.spelling)));
+                let with_params = format!(
+                    "{name}({})",
+                    join(kernel.params.iter().map(|param| &param.spelling))
+                );
                 names.extend(
                     [name, base(name), &with_params]
                         .into_iter()

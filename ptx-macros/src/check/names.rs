@@ -13,23 +13,47 @@ const SYNONYMS: [(&str, &str); 14] = [
     ("uint32_t", "unsigned int"),
     ("unsigned", "unsigned int"),
     ("int64_t", if cfg!(windows) { "long long" } else { "long" }),
-    ("uint64_t", if cfg!(windows) { "unsigned long long" } else { "unsigned long" }),
-    ("size_t", if cfg!(windows) { "unsigned long long" } else { "unsigned long" }),
+    (
+        "uint64_t",
+        if cfg!(windows) {
+            "unsigned long long"
+        } else {
+            "unsigned long"
+        },
+    ),
+    (
+        "size_t",
+        if cfg!(windows) {
+            "unsigned long long"
+        } else {
+            "unsigned long"
+        },
+    ),
     ("nv_bfloat162", "__nv_bfloat162"),
 ];
 
 /// One spelling for `sum<uint8_t, 4u>` and `::sum<unsigned char,4>`.
 pub(super) fn normalise(name: &str) -> String {
     let name = name.trim().trim_start_matches("::");
-    let Some(open) = name.find(['<', '(']) else { return name.into() };
+    let Some(open) = name.find(['<', '(']) else {
+        return name.into();
+    };
     let mut normal = name[..open].trim_end().to_owned();
     for piece in name[open..].split_inclusive(['<', '>', '(', ')', ',', '*', '&']) {
-        let (words, mark) =
-            piece.split_at(piece.trim_end_matches(['<', '>', '(', ')', ',', '*', '&']).len());
+        let (words, mark) = piece.split_at(
+            piece
+                .trim_end_matches(['<', '>', '(', ')', ',', '*', '&'])
+                .len(),
+        );
         let is_const = words.split_whitespace().any(|word| word == "const");
-        let words =
-            words.split_whitespace().filter(|word| *word != "const").collect::<Vec<_>>().join(" ");
-        let is_number = words.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
+        let words = words
+            .split_whitespace()
+            .filter(|word| *word != "const")
+            .collect::<Vec<_>>()
+            .join(" ");
+        let is_number = words
+            .trim_start_matches('-')
+            .starts_with(|c: char| c.is_ascii_digit());
         normal += if is_const { "const " } else { "" };
         normal += match SYNONYMS.iter().find(|(synonym, _)| *synonym == words) {
             Some((_, usual)) => usual,
@@ -69,7 +93,9 @@ fn distance(a: &str, b: &str) -> usize {
     for (i, x) in a.bytes().enumerate() {
         let mut diagonal = std::mem::replace(&mut row[0], i + 1);
         for (j, y) in b.bytes().enumerate() {
-            let best = (diagonal + usize::from(x != y)).min(row[j] + 1).min(row[j + 1] + 1);
+            let best = (diagonal + usize::from(x != y))
+                .min(row[j] + 1)
+                .min(row[j + 1] + 1);
             diagonal = std::mem::replace(&mut row[j + 1], best);
         }
     }
@@ -82,7 +108,10 @@ mod tests {
 
     #[test]
     fn spellings_of_one_name_agree() {
-        assert_eq!(normalise("::r::sum< uint8_t , 4u >"), normalise("r::sum<unsigned char, 4>"));
+        assert_eq!(
+            normalise("::r::sum< uint8_t , 4u >"),
+            normalise("r::sum<unsigned char, 4>")
+        );
         assert_eq!(normalise("k<const float *>"), normalise("k<float const*>"));
         assert_ne!(normalise("k<float* const>"), normalise("k<const float*>"));
     }

@@ -98,8 +98,13 @@ pub(crate) fn fit_kernel<'a>(
         let lead = format!("`{}` does not match `{value}`: ", param.name);
         let expected = expectation(interface, value, item.sizes_only, param.cast);
         let is_element = param.passing != Passing::Value;
-        let is_written =
-            matches!(value.ty, Some(Type::Pointer { constant: false, .. })) && !item.sizes_only;
+        let is_written = matches!(
+            value.ty,
+            Some(Type::Pointer {
+                constant: false,
+                ..
+            })
+        ) && !item.sizes_only;
         let mistake = match expected {
             Expectation::Value(_) if is_element => "Rust has a slice but C++ has no pointer",
             Expectation::Value(_) if param.cast => "`#[unsafe(cast)]` is for pointers",
@@ -139,7 +144,12 @@ fn count(kernel: &Kernel, item: &Item, params: &[Param], cpp: &str) -> Result<()
         if compiled == 1 { "" } else { "s" }
     );
     let alike = |(param, value): &(&Param, &Value)| param.name == value.name;
-    let from_end = params.iter().rev().zip(kernel.params.iter().rev()).take_while(alike).count();
+    let from_end = params
+        .iter()
+        .rev()
+        .zip(kernel.params.iter().rev())
+        .take_while(alike)
+        .count();
     let odd = declared.min(compiled) - from_end;
     match (params.get(odd), kernel.params.get(odd)) {
         (Some(extra), _) if declared > compiled => {
@@ -149,9 +159,10 @@ fn count(kernel: &Kernel, item: &Item, params: &[Param], cpp: &str) -> Result<()
                 format!("{counts}; `{name}` is extra{cpp}"),
             ))
         }
-        (_, Some(missing)) if declared < compiled => {
-            Err(Error::new_spanned(&item.name, format!("{counts}; `{missing}` is missing{cpp}")))
-        }
+        (_, Some(missing)) if declared < compiled => Err(Error::new_spanned(
+            &item.name,
+            format!("{counts}; `{missing}` is missing{cpp}"),
+        )),
         _ if compiled > MAX_PARAMETERS => Err(Error::new_spanned(
             &item.name,
             format!("a kernel may have {MAX_PARAMETERS} parameters; pass a struct{cpp}"),
@@ -171,9 +182,18 @@ pub(crate) fn fit_variable<'a>(
     let cpp = place_of(&variable.value.to_string(), &variable.item);
     usable(&variable.item, item, &cpp)?;
     let expected = expectation(interface, &variable.value, item.sizes_only, false);
-    let frame = [format!("`{}` does not match its variable: ", item.name), cpp];
+    let frame = [
+        format!("`{}` does not match its variable: ", item.name),
+        cpp,
+    ];
     Ok(Fit {
         place,
-        assertions: vec![Assertion { ty, written: ty, is_element: false, expected, frame }],
+        assertions: vec![Assertion {
+            ty,
+            written: ty,
+            is_element: false,
+            expected,
+            frame,
+        }],
     })
 }

@@ -22,8 +22,12 @@ pub(super) fn assert_all(catalog: &Catalog, fit: &Fit<'_>) -> TokenStream {
     let mut layouts = Layouts::new(&catalog.interfaces[fit.place.0]);
     let mut constants = TokenStream::new();
     for assertion in &fit.assertions {
-        let spans: Vec<_> =
-            assertion.written.clone().into_iter().map(|token| token.span()).collect();
+        let spans: Vec<_> = assertion
+            .written
+            .clone()
+            .into_iter()
+            .map(|token| token.span())
+            .collect();
         let (check, panic) = (
             layouts.check(assertion),
             panic_at(spans[0], spans[spans.len() - 1], &quote!(message.as_str())),
@@ -38,8 +42,10 @@ pub(super) fn assert_all(catalog: &Catalog, fit: &Fit<'_>) -> TokenStream {
 
 /// What a kernel writes must be valid whatever its bits.
 pub(super) fn assert_writable(params: &[Param]) -> TokenStream {
-    let written =
-        params.iter().filter(|param| param.passing == Passing::Out).map(|param| &param.ty);
+    let written = params
+        .iter()
+        .filter(|param| param.passing == Passing::Out)
+        .map(|param| &param.ty);
     quote!(#(const _: () = ::ptx_runtime::__private::assert_any_bits::<#written>();)*)
 }
 
@@ -54,9 +60,15 @@ pub(super) fn pick_overload(
     let mut layouts = Layouts::new(&catalog.interfaces[fits[0].place.0]);
     let (mut holds, mut arms) = (TokenStream::new(), TokenStream::new());
     for (position, fit) in fits.iter().enumerate() {
-        let checks = fit.assertions.iter().map(|assertion| layouts.check(assertion));
+        let checks = fit
+            .assertions
+            .iter()
+            .map(|assertion| layouts.check(assertion));
         holds.extend(quote!({ true #(&& #checks.is_none())* },));
-        let (only_this, place) = ((0..fits.len()).map(|other| other == position), place(fit.place));
+        let (only_this, place) = (
+            (0..fits.len()).map(|other| other == position),
+            place(fit.place),
+        );
         arms.extend(quote!([#(#only_this),*] => #place,));
     }
     let (definitions, panic) = (layouts.definitions, panic_at(span, span, &quote!(#message)));
@@ -72,11 +84,19 @@ struct Layouts<'a> {
 
 impl<'a> Layouts<'a> {
     fn new(interface: &'a Interface) -> Self {
-        Self { interface, names: HashMap::new(), definitions: TokenStream::new() }
+        Self {
+            interface,
+            names: HashMap::new(),
+            definitions: TokenStream::new(),
+        }
     }
 
     fn check(&mut self, assertion: &Assertion<'a>) -> TokenStream {
-        let Assertion { ty, frame: [before, after], .. } = assertion;
+        let Assertion {
+            ty,
+            frame: [before, after],
+            ..
+        } = assertion;
         let (variant, arguments) = match assertion.expected {
             Expectation::Value(ty) => (quote!(Value), self.layout(ty, true)),
             Expectation::Pointer(to) => (quote!(Pointer), self.layout(to, true)),
@@ -89,8 +109,11 @@ impl<'a> Layouts<'a> {
                 (quote!(Bytes), quote!(#size, ::core::option::Option::#align))
             }
         };
-        let function =
-            if assertion.is_element { quote!(check_elements) } else { quote!(check_value) };
+        let function = if assertion.is_element {
+            quote!(check_elements)
+        } else {
+            quote!(check_value)
+        };
         quote!(::ptx_runtime::__private::#function::<#ty>(::ptx_runtime::__private::Expected::#variant(#arguments), [#before, #after]))
     }
 
@@ -112,7 +135,9 @@ impl<'a> Layouts<'a> {
             Type::Named(key) => {
                 let definition = &self.interface.types[key];
                 let kind = match &definition.body {
-                    Body::Enum { repr, fixed: true, .. } => {
+                    Body::Enum {
+                        repr, fixed: true, ..
+                    } => {
                         return literal(repr.name(), size, align, &scalar_kind(*repr));
                     }
                     Body::Enum { .. } => quote!(Enum),

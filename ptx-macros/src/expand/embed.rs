@@ -69,8 +69,11 @@ fn path(file: &str) -> TokenStream {
 }
 
 fn arch(arch: Arch) -> TokenStream {
-    let (major, minor, suffix) =
-        (arch.major(), arch.minor(), format_ident!("{}", format!("{:?}", arch.suffix())));
+    let (major, minor, suffix) = (
+        arch.major(),
+        arch.minor(),
+        format_ident!("{}", format!("{:?}", arch.suffix())),
+    );
     quote!(Arch::new(#major, #minor).with_suffix(Suffix::#suffix))
 }
 
@@ -87,7 +90,10 @@ fn module(package: &str, module: &Module, interface: &Interface) -> TokenStream 
     // Most kernels exist for the same architectures, so each list is written once.
     let mut lists: Vec<Vec<Arch>> = Vec::new();
     let mut entry = |item: &Item, required_block: Option<[u32; 3]>, max_threads: Option<u32>| {
-        let position = lists.iter().position(|list| *list == item.archs).unwrap_or(lists.len());
+        let position = lists
+            .iter()
+            .position(|list| *list == item.archs)
+            .unwrap_or(lists.len());
         lists.extend((position == lists.len()).then(|| item.archs.clone()));
         let (name, archs) = (&item.name, format_ident!("ARCHS_{position}"));
         let symbol = Literal::c_string(&CString::new(item.symbol.as_str()).unwrap_or_default());
@@ -100,10 +106,16 @@ fn module(package: &str, module: &Module, interface: &Interface) -> TokenStream 
         .iter()
         .map(|kernel| entry(&kernel.item, kernel.required_block, kernel.max_threads))
         .collect();
-    let variables: TokenStream =
-        interface.variables.iter().map(|variable| entry(&variable.item, None, None)).collect();
+    let variables: TokenStream = interface
+        .variables
+        .iter()
+        .map(|variable| entry(&variable.item, None, None))
+        .collect();
     let lists = lists.iter().enumerate().map(|(position, list)| {
-        let (name, archs) = (format_ident!("ARCHS_{position}"), list.iter().copied().map(arch));
+        let (name, archs) = (
+            format_ident!("ARCHS_{position}"),
+            list.iter().copied().map(arch),
+        );
         quote!(const #name: &[Arch] = &[#(#archs),*];)
     });
     let fatbin = option(module.fatbin.as_ref().map(|fatbin| {
@@ -139,8 +151,12 @@ fn module(package: &str, module: &Module, interface: &Interface) -> TokenStream 
             .map(|_| path(&module.opencl_file()))
             .map(|file| quote!(::core::include_str!(#file))),
     );
-    let (name, check_only, kernel_count, variable_count) =
-        (&module.name, module.check_only, interface.kernels.len(), interface.variables.len());
+    let (name, check_only, kernel_count, variable_count) = (
+        &module.name,
+        module.check_only,
+        interface.kernels.len(),
+        interface.variables.len(),
+    );
     quote!({
         #(#lists)*
         static KERNELS: [Entry; #kernel_count] = [#kernels];

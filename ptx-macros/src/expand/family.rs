@@ -12,7 +12,11 @@ use syn::{TypeParam, ext::IdentExt};
 
 /// One type as it is, and several as a tuple.
 fn key(types: &[impl ToTokens]) -> TokenStream {
-    if let [only] = types { only.to_token_stream() } else { quote!((#(#types),*)) }
+    if let [only] = types {
+        only.to_token_stream()
+    } else {
+        quote!((#(#types),*))
+    }
 }
 
 impl Expander<'_> {
@@ -23,16 +27,29 @@ impl Expander<'_> {
         members: &[Member],
         params: &[Param],
     ) -> TokenStream {
-        let (cfgs, visibility, name) =
-            (&item.scope.cfgs, &item.visibility, item.name.unraw().to_string());
+        let (cfgs, visibility, name) = (
+            &item.scope.cfgs,
+            &item.visibility,
+            item.name.unraw().to_string(),
+        );
         let marker = format_ident!("{}Family", camel(&name), span = item.name.span());
         let names: Vec<_> = generics.iter().map(|generic| &generic.ident).collect();
         let (mut implementations, mut arms, mut keys, mut known) =
             (quote!(), quote!(), quote!(), Vec::new());
-        for Member { scope, key: types, symbol } in members {
+        for Member {
+            scope,
+            key: types,
+            symbol,
+        } in members
+        {
             let request = Request::new(&item.name, Some(symbol), scope);
-            let Bound { checks, place, known: found } =
-                self.bind(&request, |catalog| check::bind_kernel(catalog, &request, item, params));
+            let Bound {
+                checks,
+                place,
+                known: found,
+            } = self.bind(&request, |catalog| {
+                check::bind_kernel(catalog, &request, item, params)
+            });
             let (cfgs, key, writable) =
                 (&scope.cfgs, key(types), assertions::assert_writable(params));
             let spelled = key.to_string().replace(" :: ", "::").replace(" ,", ",");
@@ -63,7 +80,10 @@ impl Expander<'_> {
         let is_generic_value = |param: &&Param| {
             param.passing == Passing::Value && names.iter().any(|name| mentions(&param.ty, name))
         };
-        let values = params.iter().filter(is_generic_value).map(|param| &param.ty);
+        let values = params
+            .iter()
+            .filter(is_generic_value)
+            .map(|param| &param.ty);
         let bounds = quote!(#(#names: 'static,)* #(#values: ::ptx_runtime::DeviceType,)* #marker: ::ptx_runtime::Has<#key>);
         let function = wrapper.function(
             &quote!(#(#generics,)*),

@@ -12,12 +12,20 @@ use quote::quote;
 use std::collections::HashMap;
 use syn::{Error, Visibility, ext::IdentExt};
 
-const FEATURES: [(&str, bool); 2] =
-    [("half", cfg!(feature = "half")), ("float8", cfg!(feature = "float8"))];
+const FEATURES: [(&str, bool); 2] = [
+    ("half", cfg!(feature = "half")),
+    ("float8", cfg!(feature = "float8")),
+];
 
 impl Expander<'_> {
     pub(super) fn inferred_module(&self, item: &Item) -> TokenStream {
-        let Item { scope: Scope { cfgs, module, .. }, attributes, visibility, name, .. } = item;
+        let Item {
+            scope: Scope { cfgs, module, .. },
+            attributes,
+            visibility,
+            name,
+            ..
+        } = item;
         let (wanted, span) = module.as_ref().map_or_else(
             || (name.unraw().to_string(), name.span()),
             |module| (module.value(), module.span()),
@@ -39,8 +47,13 @@ impl Expander<'_> {
         module: usize,
         span: Span,
     ) -> Result<(String, TokenStream), Error> {
-        let Bindings { types, kernels, variables, refused, features } =
-            bindings::infer(&catalog.interfaces[module]);
+        let Bindings {
+            types,
+            kernels,
+            variables,
+            refused,
+            features,
+        } = bindings::infer(&catalog.interfaces[module]);
         let lacking: Vec<_> = FEATURES
             .iter()
             .filter(|(name, on)| !on && features.contains(name))
@@ -63,13 +76,19 @@ impl Expander<'_> {
         }
         if !refused.is_empty() {
             notes += "\n\nThese must be declared by hand:\n";
-            notes.extend(refused.iter().map(|(name, reason)| format!("\n- `{name}`: {reason}")));
+            notes.extend(
+                refused
+                    .iter()
+                    .map(|(name, reason)| format!("\n- `{name}`: {reason}")),
+            );
         }
 
         let mut parsed = HashMap::new();
         let mut parse = |source: String| -> TokenStream {
             let parse = |source: &String| {
-                source.parse().unwrap_or_else(|error| Error::new(span, error).into_compile_error())
+                source
+                    .parse()
+                    .unwrap_or_else(|error| Error::new(span, error).into_compile_error())
             };
             parsed.entry(source).or_insert_with_key(parse).clone()
         };
@@ -79,20 +98,26 @@ impl Expander<'_> {
         items.extend(parse(types));
         for function in kernels {
             let params =
-                function.params.into_iter().map(|bindings::Param { name, passing, ty }| {
-                    let (name, ty) = (Ident::new(&name, Span::call_site()), parse(ty));
-                    Param {
-                        name,
-                        written: TokenStream::new(),
-                        ty,
-                        passing,
-                        optional: false,
-                        read_only: false,
-                        cast: false,
-                    }
-                });
-            let (item, params, place) =
-                (public(&function.name), params.collect::<Vec<_>>(), (module, function.index));
+                function
+                    .params
+                    .into_iter()
+                    .map(|bindings::Param { name, passing, ty }| {
+                        let (name, ty) = (Ident::new(&name, Span::call_site()), parse(ty));
+                        Param {
+                            name,
+                            written: TokenStream::new(),
+                            ty,
+                            passing,
+                            optional: false,
+                            read_only: false,
+                            cast: false,
+                        }
+                    });
+            let (item, params, place) = (
+                public(&function.name),
+                params.collect::<Vec<_>>(),
+                (module, function.index),
+            );
             items.extend(
                 Wrapper::new(&item, &params, self.describe_kernels([place]))
                     .with_kernel_handle(&self.place(place)),

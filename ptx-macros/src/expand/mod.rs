@@ -37,7 +37,9 @@ struct Bound {
 }
 
 pub(crate) fn block(block: &Block, catalog: &Current) -> TokenStream {
-    let Some(first) = block.items.first() else { return TokenStream::new() };
+    let Some(first) = block.items.first() else {
+        return TokenStream::new();
+    };
     let expander = Expander {
         catalog: catalog.as_deref().ok(),
         modules: format_ident!("__PTX_MODULES_{:X}", block.id),
@@ -60,9 +62,11 @@ pub(crate) fn block(block: &Block, catalog: &Current) -> TokenStream {
         code.extend(match &item.kind {
             Kind::Kernel(params) => expander.kernel(item, params),
             Kind::Set(params) => expander.set(item, params),
-            Kind::Family { generics, members, params } => {
-                expander.family(item, generics, members, params)
-            }
+            Kind::Family {
+                generics,
+                members,
+                params,
+            } => expander.family(item, generics, members, params),
             Kind::Variable(ty) => expander.variable(item, ty),
             Kind::Module => expander.inferred_module(item),
         });
@@ -72,8 +76,11 @@ pub(crate) fn block(block: &Block, catalog: &Current) -> TokenStream {
 
 impl<'a> Expander<'a> {
     fn place(&self, (module, index): Place) -> TokenStream {
-        let (modules, module, index) =
-            (&self.modules, Literal::usize_unsuffixed(module), Literal::usize_unsuffixed(index));
+        let (modules, module, index) = (
+            &self.modules,
+            Literal::usize_unsuffixed(module),
+            Literal::usize_unsuffixed(index),
+        );
         quote!(::ptx_runtime::Embedded::__at(#modules[#module], #index))
     }
 
@@ -88,7 +95,9 @@ impl<'a> Expander<'a> {
             place: embed::absent(&request.name, absence),
             known: None,
         };
-        let Some(catalog) = self.catalog else { return absent(quote!(), Absence::CheckOnly) };
+        let Some(catalog) = self.catalog else {
+            return absent(quote!(), Absence::CheckOnly);
+        };
         match bind(catalog) {
             Binding::One(fit) => Bound {
                 checks: assertions::assert_all(catalog, &fit),
@@ -103,7 +112,11 @@ impl<'a> Expander<'a> {
                     &message,
                     request.span,
                 );
-                Bound { checks: quote!(), place, known: None }
+                Bound {
+                    checks: quote!(),
+                    place,
+                    known: None,
+                }
             }
             Binding::Absent(absence) => absent(quote!(), absence),
             Binding::Refused(error) => absent(error.into_compile_error(), Absence::CheckOnly),
@@ -112,8 +125,13 @@ impl<'a> Expander<'a> {
 
     fn kernel(&self, item: &Item, params: &[Param]) -> TokenStream {
         let request = Request::new(&item.name, item.symbol.as_ref(), &item.scope);
-        let Bound { checks, place, known } =
-            self.bind(&request, |catalog| check::bind_kernel(catalog, &request, item, params));
+        let Bound {
+            checks,
+            place,
+            known,
+        } = self.bind(&request, |catalog| {
+            check::bind_kernel(catalog, &request, item, params)
+        });
         let wrapper = Wrapper::new(item, params, self.describe_kernels(known));
         let (cfgs, writable, items) = (
             &item.scope.cfgs,
@@ -142,12 +160,20 @@ impl<'a> Expander<'a> {
             Some((_, Lookup::Failed(error))) => checks.extend(error.into_compile_error()),
             _ => {}
         }
-        let check_only = self
-            .catalog
-            .is_some_and(|catalog| catalog.manifest.modules.iter().any(|module| module.check_only));
+        let check_only = self.catalog.is_some_and(|catalog| {
+            catalog
+                .manifest
+                .modules
+                .iter()
+                .any(|module| module.check_only)
+        });
         let wrapper = Wrapper::new(item, params, self.describe_kernels(places));
-        let (cfgs, name, signature, handle) =
-            (&item.scope.cfgs, item.name.to_string(), wrapper.signature(), &wrapper.handle);
+        let (cfgs, name, signature, handle) = (
+            &item.scope.cfgs,
+            item.name.to_string(),
+            wrapper.signature(),
+            &wrapper.handle,
+        );
         let value = quote!(unsafe { ::ptx_runtime::KernelSet::__new(#name, const { &[#members] }, #check_only) });
         let constant = wrapper.handle_item(&quote!(::ptx_runtime::KernelSet<#signature>), &value);
         let member = Ident::new("member", proc_macro2::Span::mixed_site());
@@ -162,9 +188,17 @@ impl<'a> Expander<'a> {
 
     fn variable(&self, item: &Item, ty: &TokenStream) -> TokenStream {
         let request = Request::new(&item.name, item.symbol.as_ref(), &item.scope);
-        let Bound { checks, place, known } =
-            self.bind(&request, |catalog| check::bind_variable(catalog, &request, item, ty));
-        let (cfgs, handle) = (&item.scope.cfgs, self.variable_handle(item, ty, &place, known));
+        let Bound {
+            checks,
+            place,
+            known,
+        } = self.bind(&request, |catalog| {
+            check::bind_variable(catalog, &request, item, ty)
+        });
+        let (cfgs, handle) = (
+            &item.scope.cfgs,
+            self.variable_handle(item, ty, &place, known),
+        );
         quote!(#cfgs const _: () = { #checks }; #handle)
     }
 
@@ -183,7 +217,13 @@ impl<'a> Expander<'a> {
             describe(&variable.value.to_string(), &variable.item)
         });
         let read_only = variable.is_some_and(|variable| variable.read_only);
-        let Item { scope, attributes, visibility, name, .. } = item;
+        let Item {
+            scope,
+            attributes,
+            visibility,
+            name,
+            ..
+        } = item;
         let cfgs = &scope.cfgs;
         quote! {
             #cfgs #attributes #[doc = ""] #[doc = #doc]
@@ -193,14 +233,24 @@ impl<'a> Expander<'a> {
     }
 
     fn describe_kernels(&self, places: impl IntoIterator<Item = Place>) -> String {
-        let kernels = places.into_iter().filter_map(|place| Some(self.catalog?.kernel(place)));
-        kernels.map(|kernel| describe(&kernel.signature(), &kernel.item) + "\n\n").collect()
+        let kernels = places
+            .into_iter()
+            .filter_map(|place| Some(self.catalog?.kernel(place)));
+        kernels
+            .map(|kernel| describe(&kernel.signature(), &kernel.item) + "\n\n")
+            .collect()
     }
 }
 
 /// The part of an item's documentation that comes from C++.
 fn describe(declaration: &str, item: &ptx_manifest::Item) -> String {
-    let place =
-        item.location.as_ref().map_or(String::new(), |location| format!(" at `{location}`"));
-    format!("`{}`{place}, for {}.\n\n```cpp\n{declaration}\n```", item.name, join(&item.archs))
+    let place = item
+        .location
+        .as_ref()
+        .map_or(String::new(), |location| format!(" at `{location}`"));
+    format!(
+        "`{}`{place}, for {}.\n\n```cpp\n{declaration}\n```",
+        item.name,
+        join(&item.archs)
+    )
 }

@@ -27,13 +27,22 @@ fn tuple(elements: &[TokenStream]) -> TokenStream {
 }
 
 fn optional(param: &Param, ty: TokenStream) -> TokenStream {
-    if param.optional { quote!(::core::option::Option<#ty>) } else { ty }
+    if param.optional {
+        quote!(::core::option::Option<#ty>)
+    } else {
+        ty
+    }
 }
 
 impl<'a> Wrapper<'a> {
     pub(super) fn new(item: &'a Item, params: &'a [Param], doc: String) -> Self {
         let handle = Ident::new(&capitals(&item.name.unraw().to_string()), item.name.span());
-        Self { item, params, doc, handle }
+        Self {
+            item,
+            params,
+            doc,
+            handle,
+        }
     }
 
     /// The tuple of the declared types.
@@ -75,7 +84,10 @@ impl<'a> Wrapper<'a> {
         // Type parameters have no hygiene.
         let mut queue_type = format_ident!("Q");
         while mentions(generics, &queue_type)
-            || self.params.iter().any(|param| mentions(&param.ty, &queue_type))
+            || self
+                .params
+                .iter()
+                .any(|param| mentions(&param.ty, &queue_type))
         {
             queue_type = format_ident!("{queue_type}Q");
         }
@@ -88,13 +100,28 @@ impl<'a> Wrapper<'a> {
             };
             quote!(#name: #ty)
         });
-        let arguments =
-            tuple(&self.params.iter().map(|Param { name, .. }| quote!(#name)).collect::<Vec<_>>());
-        let Item { scope, attributes, visibility, name, .. } = self.item;
+        let arguments = tuple(
+            &self
+                .params
+                .iter()
+                .map(|Param { name, .. }| quote!(#name))
+                .collect::<Vec<_>>(),
+        );
+        let Item {
+            scope,
+            attributes,
+            visibility,
+            name,
+            ..
+        } = self.item;
         let cfgs = &scope.cfgs;
         let doc = format!(
             "\n{}# Safety\n\nWith these arguments and this many threads, the kernel must stay inside its buffers and be free of data races.",
-            if self.doc.is_empty() { "Launches the kernel.\n\n" } else { &self.doc }
+            if self.doc.is_empty() {
+                "Launches the kernel.\n\n"
+            } else {
+                &self.doc
+            }
         );
         quote! {
             #cfgs #attributes #[doc = #doc]

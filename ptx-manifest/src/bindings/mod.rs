@@ -79,20 +79,36 @@ pub fn infer(interface: &Interface) -> Bindings {
     };
     for (index, kernel) in interface.kernels.iter().enumerate() {
         if usable(&kernel.item, &kernel.params) {
-            let params =
-                kernel.params.iter().map(|value| param(interface, &mut mirrors, value)).collect();
-            kernels.push(Function { index, name: String::new(), params });
+            let params = kernel
+                .params
+                .iter()
+                .map(|value| param(interface, &mut mirrors, value))
+                .collect();
+            kernels.push(Function {
+                index,
+                name: String::new(),
+                params,
+            });
         }
     }
     for (index, variable) in interface.variables.iter().enumerate() {
         if usable(&variable.item, std::slice::from_ref(&variable.value))
             && let Some(ty) = &variable.value.ty
         {
-            variables.push(Static { index, name: String::new(), ty: mirrors.of(ty) });
+            variables.push(Static {
+                index,
+                name: String::new(),
+                ty: mirrors.of(ty),
+            });
         }
     }
-    let mut bindings =
-        Bindings { types: mirrors.source, kernels, variables, refused, features: mirrors.features };
+    let mut bindings = Bindings {
+        types: mirrors.source,
+        kernels,
+        variables,
+        refused,
+        features: mirrors.features,
+    };
     assign_names(interface, &mut bindings, &mirrors.constructors);
     bindings
 }
@@ -104,12 +120,17 @@ fn param<'a>(interface: &Interface, mirrors: &mut Mirrors<'a>, value: &'a Value)
         _ => mirrors.of(ty),
     };
     let (passing, ty) = match value.ty.as_ref().unwrap_or(&Type::Void) {
-        Type::Pointer { to, constant } if **to == Type::Void || interface.has_data(to) => {
-            (if *constant { Passing::In } else { Passing::Out }, path(to, !constant))
-        }
+        Type::Pointer { to, constant } if **to == Type::Void || interface.has_data(to) => (
+            if *constant { Passing::In } else { Passing::Out },
+            path(to, !constant),
+        ),
         other => (Passing::Value, path(other, false)),
     };
-    Param { name: value.name.clone(), passing, ty }
+    Param {
+        name: value.name.clone(),
+        passing,
+        ty,
+    }
 }
 
 /// Wrappers, handles, variables and the constructors of structs all share one namespace.
@@ -126,8 +147,10 @@ fn assign_names(interface: &Interface, bindings: &mut Bindings, constructors: &[
         let kernel = &interface.kernels[function.index];
         let mut name = kernel.item.name.clone();
         if overloads[&name] > 1 {
-            name +=
-                &format!("({})", crate::join(kernel.params.iter().map(|param| &param.spelling)));
+            name += &format!(
+                "({})",
+                crate::join(kernel.params.iter().map(|param| &param.spelling))
+            );
         }
         let mut wanted = names::plain(&name, "kernel");
         if wanted == capitals(&wanted) {

@@ -34,7 +34,8 @@ impl Scope {
 }
 
 fn words(name: &str) -> impl Iterator<Item = &str> {
-    name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+    name.split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
 }
 
 fn identifier(name: String, fallback: &str) -> String {
@@ -49,7 +50,9 @@ pub(super) fn plain(name: &str, fallback: &str) -> String {
     let joined = if name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
         name.to_owned()
     } else {
-        words(&name.replace('-', " neg").replace('*', " ptr")).collect::<Vec<_>>().join("_")
+        words(&name.replace('-', " neg").replace('*', " ptr"))
+            .collect::<Vec<_>>()
+            .join("_")
     };
     identifier(joined, fallback)
 }

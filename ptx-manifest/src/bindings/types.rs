@@ -17,7 +17,10 @@ struct Mirror {
 
 impl Mirror {
     fn plain(path: impl Into<String>) -> Self {
-        Self { path: path.into(), has_repr_align: false }
+        Self {
+            path: path.into(),
+            has_repr_align: false,
+        }
     }
 }
 
@@ -77,7 +80,10 @@ impl<'a> Mirrors<'a> {
             Type::Pointer { to, .. } => Mirror::plain(self.address_of(to, depth)),
             Type::Array { of, len } => {
                 let element = self.mirror(of, depth + 1);
-                Mirror { path: format!("[{}; {len}]", element.path), ..element }
+                Mirror {
+                    path: format!("[{}; {len}]", element.path),
+                    ..element
+                }
             }
             Type::Named(key) => self.named(key, depth + 1),
             Type::Void | Type::Unknown(_) => Mirror::plain("u8"),
@@ -109,10 +115,15 @@ impl<'a> Mirrors<'a> {
             ("__nv_bfloat162", _) => "Bfloat162".into(),
             (_, Body::Fields(fields)) => {
                 let (element, lanes) = vector_type(key)?;
-                let Type::Scalar(scalar) = fields.first()?.ty else { return None };
+                let Type::Scalar(scalar) = fields.first()?.ty else {
+                    return None;
+                };
                 let narrow_long = matches!(element, "long" | "ulong") && scalar.size() == 4;
-                let element =
-                    if narrow_long { element.replace("long", "int") } else { element.into() };
+                let element = if narrow_long {
+                    element.replace("long", "int")
+                } else {
+                    element.into()
+                };
                 (definition.align <= 16).then(|| {
                     names::camel(&format!("{}{lanes}", element.replace("longlong", "long")))
                 })?
@@ -122,19 +133,31 @@ impl<'a> Mirrors<'a> {
         if key.starts_with("__") {
             self.need("half");
         }
-        Some(Mirror { path: format!("{RUNTIME}::{name}"), has_repr_align: true })
+        Some(Mirror {
+            path: format!("{RUNTIME}::{name}"),
+            has_repr_align: true,
+        })
     }
 
     fn path(&mut self, key: &'a str) -> String {
-        let name = self.interface.types.get(key).map_or(key, |definition| &definition.name);
-        self.paths.entry(key).or_insert_with(|| self.scope.claim(names::camel(name))).clone()
+        let name = self
+            .interface
+            .types
+            .get(key)
+            .map_or(key, |definition| &definition.name);
+        self.paths
+            .entry(key)
+            .or_insert_with(|| self.scope.claim(names::camel(name)))
+            .clone()
     }
 
     fn named(&mut self, key: &'a str, depth: usize) -> Mirror {
         if let Some(mirror) = self.known.get(key).cloned().or_else(|| self.built_in(key)) {
             return mirror;
         }
-        let Some(definition) = self.interface.types.get(key) else { return Mirror::plain("u8") };
+        let Some(definition) = self.interface.types.get(key) else {
+            return Mirror::plain("u8");
+        };
         let path = self.path(key);
         let inside = match &definition.body {
             Body::Enum { repr, values, .. } => {
@@ -153,7 +176,10 @@ impl<'a> Mirrors<'a> {
             "#[doc = {:?}]\n#[derive(Clone, Copy, Debug, PartialEq, {RUNTIME}::DeviceType)]\n{item}\n",
             format!("The C++ type `{}`.", definition.name),
         );
-        let mirror = Mirror { path, has_repr_align };
+        let mirror = Mirror {
+            path,
+            has_repr_align,
+        };
         self.known.insert(key, mirror.clone());
         mirror
     }
@@ -209,7 +235,10 @@ impl<'a> Mirrors<'a> {
 
 fn pad(body: &mut String, scope: &mut Scope, len: u64) {
     let name = scope.claim("padding".into());
-    let _ = writeln!(body, "    /// Unused bytes.\n    pub {name}: {RUNTIME}::Padding<{len}>,");
+    let _ = writeln!(
+        body,
+        "    /// Unused bytes.\n    pub {name}: {RUNTIME}::Padding<{len}>,"
+    );
 }
 
 fn opaque_source(path: &str, Definition { size, align, .. }: &Definition) -> String {

@@ -26,19 +26,39 @@ pub fn read(bytes: &[u8]) -> Result<Contents, String> {
     if !bytes.starts_with(b"\x7fELF\x02\x01") || file.number(18, 2)? != MACHINE_CUDA {
         return Err("it is not a 64-bit ELF file for CUDA".into());
     }
-    file.slice(file.number(32, 8)?, file.number(54, 2)? * file.number(56, 2)?)?;
+    file.slice(
+        file.number(32, 8)?,
+        file.number(54, 2)? * file.number(56, 2)?,
+    )?;
     let sections = read_sections(file)?;
-    let by_name: HashMap<_, _> =
-        sections.iter().map(|section| (section.name, section.data)).collect();
-    let target = Target::new(read_arch(file, by_name.get(".nv.compat").copied())?, Code::Machine);
-    let mut contents = Contents { target, ptx_version: None, entries: vec![], globals: vec![] };
+    let by_name: HashMap<_, _> = sections
+        .iter()
+        .map(|section| (section.name, section.data))
+        .collect();
+    let target = Target::new(
+        read_arch(file, by_name.get(".nv.compat").copied())?,
+        Code::Machine,
+    );
+    let mut contents = Contents {
+        target,
+        ptx_version: None,
+        entries: vec![],
+        globals: vec![],
+    };
 
-    let symbols = sections.iter().find(|section| section.kind == SECTION_SYMBOLS);
+    let symbols = sections
+        .iter()
+        .find(|section| section.kind == SECTION_SYMBOLS);
     let symbols = symbols.ok_or("it has no symbol table")?;
-    let names = sections.get(symbols.link as usize).ok_or("it has no string table")?.data;
+    let names = sections
+        .get(symbols.link as usize)
+        .ok_or("it has no string table")?
+        .data;
     for symbol in symbols.data.0.chunks_exact(24).map(Bytes) {
         let name = string_at(names, symbol.number(0, 4)?)?;
-        let home = sections.get(symbol.number(6, 2)? as usize).map_or("", |section| section.name);
+        let home = sections
+            .get(symbol.number(6, 2)? as usize)
+            .map_or("", |section| section.name);
         if symbol.number(5, 1)? & SYMBOL_IS_KERNEL != 0 && home.starts_with(".text") {
             let info = by_name.get(format!(".nv.info.{name}").as_str());
             let info = info.ok_or_else(|| format!("it does not describe the kernel `{name}`"))?;
@@ -46,7 +66,13 @@ pub fn read(bytes: &[u8]) -> Result<Contents, String> {
         } else if symbol.number(4, 1)? & 0xf == SYMBOL_OBJECT
             && (home.starts_with(".nv.global") || home == ".nv.constant3")
         {
-            contents.globals.push((name.into(), Slot { size: symbol.number(16, 8)?, align: None }));
+            contents.globals.push((
+                name.into(),
+                Slot {
+                    size: symbol.number(16, 8)?,
+                    align: None,
+                },
+            ));
         }
     }
     Ok(contents)
@@ -65,20 +91,37 @@ fn read_sections(file: Bytes<'_>) -> Result<Vec<Section<'_>>, String> {
     let data = |header: Bytes<'_>| file.slice(header.number(24, 8)?, header.number(32, 8)?);
     let names = data(table.slice(file.number(62, 2)? * 64, 64)?)?;
     let read = |header: Bytes<'_>| {
-        let (name, kind) = (string_at(names, header.number(0, 4)?)?, header.number(4, 4)?);
+        let (name, kind) = (
+            string_at(names, header.number(0, 4)?)?,
+            header.number(4, 4)?,
+        );
         // Zeroed memory takes no room in the file, and NVIDIA has section types of its own for it.
         let zeroed = kind == 8
-            || [".nv.shared", ".nv.local", ".nv.merc"].iter().any(|p| name.starts_with(p));
-        let data = if zeroed || name == ".nv.global" { Bytes(&[]) } else { data(header)? };
-        Ok(Section { name, kind, link: header.number(40, 4)?, data })
+            || [".nv.shared", ".nv.local", ".nv.merc"]
+                .iter()
+                .any(|p| name.starts_with(p));
+        let data = if zeroed || name == ".nv.global" {
+            Bytes(&[])
+        } else {
+            data(header)?
+        };
+        Ok(Section {
+            name,
+            kind,
+            link: header.number(40, 4)?,
+            data,
+        })
     };
     table.0.chunks_exact(64).map(Bytes).map(read).collect()
 }
 
 fn string_at(table: Bytes<'_>, at: u64) -> Result<&str, String> {
-    let text =
-        table.0.get(at as usize..).and_then(|rest| std::ffi::CStr::from_bytes_until_nul(rest).ok());
-    text.and_then(|text| text.to_str().ok()).ok_or_else(|| "a name in it is damaged".into())
+    let text = table
+        .0
+        .get(at as usize..)
+        .and_then(|rest| std::ffi::CStr::from_bytes_until_nul(rest).ok());
+    text.and_then(|text| text.to_str().ok())
+        .ok_or_else(|| "a name in it is damaged".into())
 }
 
 fn read_arch(file: Bytes<'_>, compat: Option<Bytes<'_>>) -> Result<crate::Arch, String> {
@@ -90,11 +133,21 @@ fn read_arch(file: Bytes<'_>, compat: Option<Bytes<'_>>) -> Result<crate::Arch, 
     for (attribute, value) in attributes(compat.unwrap_or(Bytes(&[])))? {
         specific |= attribute == COMPAT_SPECIFIC && value.number(0, 1)? != 0;
     }
-    arch_from_number(number, if specific { Suffix::Specific } else { Suffix::Plain })
+    arch_from_number(
+        number,
+        if specific {
+            Suffix::Specific
+        } else {
+            Suffix::Plain
+        },
+    )
 }
 
 fn read_entry(symbol: &str, info: Bytes<'_>) -> Result<Entry, String> {
-    let mut entry = Entry { symbol: symbol.into(), ..Entry::default() };
+    let mut entry = Entry {
+        symbol: symbol.into(),
+        ..Entry::default()
+    };
     let mut params = Vec::new();
     for (attribute, value) in attributes(info)? {
         match attribute {
@@ -108,10 +161,19 @@ fn read_entry(symbol: &str, info: Bytes<'_>) -> Result<Entry, String> {
         }
     }
     params.sort_unstable();
-    if !params.iter().map(|param| param.0).eq(0..params.len() as u64) {
-        return Err(format!("the parameters of `{symbol}` are not numbered in order"));
+    if !params
+        .iter()
+        .map(|param| param.0)
+        .eq(0..params.len() as u64)
+    {
+        return Err(format!(
+            "the parameters of `{symbol}` are not numbered in order"
+        ));
     }
-    entry.params = params.into_iter().map(|(_, size)| Slot { size, align: None }).collect();
+    entry.params = params
+        .into_iter()
+        .map(|(_, size)| Slot { size, align: None })
+        .collect();
     Ok(entry)
 }
 
@@ -120,8 +182,16 @@ fn attributes(section: Bytes<'_>) -> Result<Vec<(u8, Bytes<'_>)>, String> {
     let (mut records, mut at) = (Vec::new(), 0);
     while at < section.len() {
         let head = section.slice(at, 4)?;
-        let len = if head.0[0] == 4 { head.number(2, 2)? } else { 0 };
-        let value = if head.0[0] == 4 { section.slice(at + 4, len)? } else { head.slice(2, 2)? };
+        let len = if head.0[0] == 4 {
+            head.number(2, 2)?
+        } else {
+            0
+        };
+        let value = if head.0[0] == 4 {
+            section.slice(at + 4, len)?
+        } else {
+            head.slice(2, 2)?
+        };
         records.push((head.0[1], value));
         at += 4 + len;
     }

@@ -53,7 +53,10 @@ pub fn read(bytes: &[u8]) -> Result<Fatbin<'_>, String> {
         images.extend(read_image(header, payload)?);
         at += header.len() + payload.len();
     }
-    Ok(Fatbin { len: (header_len + body.len()) as usize, images })
+    Ok(Fatbin {
+        len: (header_len + body.len()) as usize,
+        images,
+    })
 }
 
 fn read_image<'a>(header: Bytes<'_>, payload: Bytes<'a>) -> Result<Option<Packed<'a>>, String> {
@@ -73,9 +76,17 @@ fn read_image<'a>(header: Bytes<'_>, payload: Bytes<'a>) -> Result<Option<Packed
     Ok(Some(Packed {
         target: Target::new(arch_from_number(header.number(28, 4)?, suffix)?, code),
         ptx_version: (code == Code::Ptx).then_some(version),
-        stored: if compressed { payload.slice(0, header.number(16, 4)?)?.0 } else { payload.0 },
+        stored: if compressed {
+            payload.slice(0, header.number(16, 4)?)?.0
+        } else {
+            payload.0
+        },
         flags,
-        unpacked_len: if compressed { header.number(56, 8)? } else { payload.len() },
+        unpacked_len: if compressed {
+            header.number(56, 8)?
+        } else {
+            payload.len()
+        },
     }))
 }
 
@@ -89,7 +100,10 @@ impl Fatbin<'_> {
 
     /// The newest instruction set version of its PTX.
     pub fn ptx_version(&self) -> Option<Version> {
-        self.images.iter().filter_map(|image| image.ptx_version).max()
+        self.images
+            .iter()
+            .filter_map(|image| image.ptx_version)
+            .max()
     }
 
     /// The oldest CUDA version whose driver can unpack it.
@@ -108,7 +122,9 @@ impl Packed<'_> {
     /// The cubin or the PTX text; nothing if that takes the `decompress` feature.
     pub fn unpack(&self) -> Result<Option<Cow<'_, [u8]>>, String> {
         if self.unpacked_len > MAX_UNPACKED {
-            return Err(format!("an image unpacks to more than {MAX_UNPACKED} bytes"));
+            return Err(format!(
+                "an image unpacks to more than {MAX_UNPACKED} bytes"
+            ));
         }
         if !self.is_compressed() {
             return Ok(Some(self.stored.into()));
@@ -124,12 +140,17 @@ impl Packed<'_> {
 
     /// The kernels and variables; nothing if that takes the `decompress` feature.
     pub fn contents(&self) -> Result<Option<Contents>, String> {
-        let Some(bytes) = self.unpack()? else { return Ok(None) };
+        let Some(bytes) = self.unpack()? else {
+            return Ok(None);
+        };
         let contents = match self.target.code() {
             Code::Machine => cubin::read(&bytes)?,
             Code::Ptx => ptx::read(bytes.split(|&byte| byte == 0).next().unwrap_or_default())?,
         };
-        Ok(Some(Contents { target: self.target, ..contents }))
+        Ok(Some(Contents {
+            target: self.target,
+            ..contents
+        }))
     }
 
     #[cfg(feature = "decompress")]
@@ -142,7 +163,10 @@ impl Packed<'_> {
         }
         let mut bytes = Vec::new();
         let decoder = ruzstd::decoding::StreamingDecoder::new(self.stored).ok()?;
-        decoder.take(self.unpacked_len).read_to_end(&mut bytes).ok()?;
+        decoder
+            .take(self.unpacked_len)
+            .read_to_end(&mut bytes)
+            .ok()?;
         Some(bytes)
     }
 }

@@ -52,13 +52,24 @@ struct Bytes<'a>(&'a [u8]);
 impl<'a> Bytes<'a> {
     fn slice(self, at: u64, len: u64) -> Result<Bytes<'a>, String> {
         let range = || Some(usize::try_from(at).ok()?..usize::try_from(at.checked_add(len)?).ok()?);
-        range().and_then(|range| self.0.get(range)).map(Bytes).ok_or_else(|| {
-            format!("it is truncated: {len} bytes are expected at offset {at} of {}", self.0.len())
-        })
+        range()
+            .and_then(|range| self.0.get(range))
+            .map(Bytes)
+            .ok_or_else(|| {
+                format!(
+                    "it is truncated: {len} bytes are expected at offset {at} of {}",
+                    self.0.len()
+                )
+            })
     }
 
     fn number(self, at: u64, len: u64) -> Result<u64, String> {
-        Ok(self.slice(at, len)?.0.iter().rev().fold(0, |sum, &byte| sum << 8 | u64::from(byte)))
+        Ok(self
+            .slice(at, len)?
+            .0
+            .iter()
+            .rev()
+            .fold(0, |sum, &byte| sum << 8 | u64::from(byte)))
     }
 
     fn len(self) -> u64 {
@@ -67,7 +78,9 @@ impl<'a> Bytes<'a> {
 }
 
 fn arch_from_number(number: u64, suffix: crate::Suffix) -> Result<crate::Arch, String> {
-    let arch: crate::Arch =
-        number.to_string().parse().map_err(|_| format!("it names the architecture {number}"))?;
+    let arch: crate::Arch = number
+        .to_string()
+        .parse()
+        .map_err(|_| format!("it names the architecture {number}"))?;
     Ok(arch.with_suffix(suffix))
 }

@@ -8,7 +8,11 @@ pub fn read(text: &[u8]) -> Result<Contents, String> {
     if text.contains(&0) {
         return Err("it contains a NUL byte".into());
     }
-    let mut tokens = Tokens { text, at: 0, line: 1 };
+    let mut tokens = Tokens {
+        text,
+        at: 0,
+        line: 1,
+    };
     let (mut version, mut arch, mut external) = (None, None, false);
     let (mut entries, mut globals) = (Vec::new(), Vec::new());
     while let Some(token) = tokens.next() {
@@ -32,7 +36,9 @@ pub fn read(text: &[u8]) -> Result<Contents, String> {
     }
     let version = version.ok_or("it has no `.version` directive")?;
     let arch = arch.ok_or("it has no `.target` directive")?;
-    let arch = arch.parse().map_err(|error| format!("its `.target` is wrong: {error}"))?;
+    let arch = arch
+        .parse()
+        .map_err(|error| format!("its `.target` is wrong: {error}"))?;
     Ok(Contents {
         target: Target::new(arch, Code::Ptx),
         ptx_version: Some(version),
@@ -45,13 +51,19 @@ pub fn read(text: &[u8]) -> Result<Contents, String> {
 fn read_entry(tokens: &mut Tokens<'_>) -> Result<Option<Entry>, String> {
     let line = tokens.line;
     let symbol = tokens.next().ok_or("it ends after `.entry`")?;
-    let mut entry = Entry { symbol: symbol.into(), line: Some(line), ..Entry::default() };
+    let mut entry = Entry {
+        symbol: symbol.into(),
+        line: Some(line),
+        ..Entry::default()
+    };
     let unreadable = || format!("the kernel `{symbol}` on line {line} cannot be read");
     loop {
         match tokens.next().ok_or_else(unreadable)? {
             ".param" => {
                 let element = read_element(tokens).ok_or_else(unreadable)?;
-                entry.params.push(read_declarator(tokens, element).ok_or_else(unreadable)?.1);
+                entry
+                    .params
+                    .push(read_declarator(tokens, element).ok_or_else(unreadable)?.1);
             }
             ".pragma" => while tokens.next().is_some_and(|token| token != ";") {},
             ";" => return Ok(None),
@@ -83,7 +95,9 @@ fn read_dimensions(tokens: &mut Tokens<'_>) -> Option<[u32; 3]> {
 
 fn read_globals(tokens: &mut Tokens<'_>) -> Vec<(String, Slot)> {
     let mut globals = Vec::new();
-    let Some(element) = read_element(tokens) else { return globals };
+    let Some(element) = read_element(tokens) else {
+        return globals;
+    };
     while let Some((name, slot)) = read_declarator(tokens, element) {
         globals.push((name.to_owned(), slot));
         if !tokens.eat(",") {
@@ -118,7 +132,10 @@ fn read_element(tokens: &mut Tokens<'_>) -> Option<Slot> {
         }
     }
     let size = size? * lanes;
-    Some(Slot { size, align: Some(align.unwrap_or(size)) })
+    Some(Slot {
+        size,
+        align: Some(align.unwrap_or(size)),
+    })
 }
 
 fn read_declarator<'a>(tokens: &mut Tokens<'a>, mut slot: Slot) -> Option<(&'a str, Slot)> {
@@ -153,7 +170,10 @@ impl<'a> Tokens<'a> {
         loop {
             let (start, first) = (self.at, *self.text.get(self.at)?);
             if is_word(&first) {
-                self.at += self.text[start..].iter().take_while(|byte| is_word(byte)).count();
+                self.at += self.text[start..]
+                    .iter()
+                    .take_while(|byte| is_word(byte))
+                    .count();
             } else if self.step() || !first.is_ascii_graphic() {
                 continue;
             }
@@ -181,10 +201,16 @@ impl<'a> Tokens<'a> {
         };
         let mut len = opening;
         while len < rest.len() && !rest[len..].starts_with(closing) {
-            len += if closing == b"\"" && rest[len] == b'\\' { 2 } else { 1 };
+            len += if closing == b"\"" && rest[len] == b'\\' {
+                2
+            } else {
+                1
+            };
         }
         let passed = &rest[..rest.len().min(len + closing.len())];
-        self.line = self.line.saturating_add(passed.iter().filter(|&&b| b == b'\n').count() as u32);
+        self.line = self
+            .line
+            .saturating_add(passed.iter().filter(|&&b| b == b'\n').count() as u32);
         self.at += passed.len();
         !closing.is_empty()
     }
@@ -210,7 +236,10 @@ impl<'a> Tokens<'a> {
                 }
             }
         }
-        Err(format!("it is truncated: the `{}` on line {line} is never closed", open as char))
+        Err(format!(
+            "it is truncated: the `{}` on line {line} is never closed",
+            open as char
+        ))
     }
 }
 
@@ -236,18 +265,29 @@ mod tests {
     #[test]
     fn reads_declarations_as_people_write_them() {
         let contents = read(SAMPLE.as_bytes()).unwrap();
-        let slot = |size, align| Slot { size, align: Some(align) };
+        let slot = |size, align| Slot {
+            size,
+            align: Some(align),
+        };
         assert_eq!(contents.target.to_string(), "compute_80");
         assert_eq!(contents.globals, [("table".to_owned(), slot(32, 4))]);
-        let [kernel, bare] = &contents.entries[..] else { panic!("{contents:?}") };
+        let [kernel, bare] = &contents.entries[..] else {
+            panic!("{contents:?}")
+        };
         assert_eq!(kernel.params, [slot(8, 8), slot(64, 32), slot(4, 4)]);
-        assert_eq!((kernel.line, kernel.required_block), (Some(10), Some([32, 2, 1])));
+        assert_eq!(
+            (kernel.line, kernel.required_block),
+            (Some(10), Some([32, 2, 1]))
+        );
         assert_eq!((bare.symbol.as_str(), bare.params.len()), ("bare", 0));
     }
 
     #[test]
     fn a_cut_inside_a_kernel_is_an_error() {
-        let (start, end) = (SAMPLE.find("k(").unwrap(), SAMPLE.find("}\n.entry bare").unwrap());
+        let (start, end) = (
+            SAMPLE.find("k(").unwrap(),
+            SAMPLE.find("}\n.entry bare").unwrap(),
+        );
         for cut in start..=end {
             assert!(read(&SAMPLE.as_bytes()[..cut]).is_err(), "{cut}");
         }

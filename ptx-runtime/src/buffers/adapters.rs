@@ -31,13 +31,22 @@ impl<'a, T> Aliased<'a, T> {
         // SAFETY: a slice holds only handles and an `Arc`, which the borrow keeps alive, and
         // `device_ptr_mut` changes none of them.
         let twin = ManuallyDrop::new(unsafe { std::ptr::read(buffer) });
-        Self { twin, offset: 0, len: buffer.len(), original: PhantomData }
+        Self {
+            twin,
+            offset: 0,
+            len: buffer.len(),
+            original: PhantomData,
+        }
     }
 
     /// A part of it, or nothing if the range is out of bounds.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Option<Self> {
         let (offset, len) = narrow::<T>(range, self.len)?;
-        Some(Self { offset: self.offset + offset, len, ..self })
+        Some(Self {
+            offset: self.offset + offset,
+            len,
+            ..self
+        })
     }
 }
 

@@ -27,7 +27,10 @@ pub fn lend<Buffers: Lend<Elements>, Elements, R>(
     work: impl for<'scope> FnOnce(Buffers::Lent<'scope>) -> R,
 ) -> Result<R, Error> {
     let mut buffers = buffers;
-    let mut loan = Loan { stream, guards: Vec::new() };
+    let mut loan = Loan {
+        stream,
+        guards: Vec::new(),
+    };
     let lent = buffers.lend(&mut loan)?;
     stream.context().check_err()?;
     let result = work(lent);
@@ -54,7 +57,12 @@ impl<'a> Loan<'a> {
 
     fn keep<T>(&mut self, len: usize, (address, guard): (u64, SyncOnDrop<'a>)) -> Lent<'a, T> {
         self.guards.push(guard);
-        Lent { addr: DeviceAddr::new(address), len, stream: self.stream, one_thread: PhantomData }
+        Lent {
+            addr: DeviceAddr::new(address),
+            len,
+            stream: self.stream,
+            one_thread: PhantomData,
+        }
     }
 }
 
@@ -87,7 +95,9 @@ impl<B: DevicePtrMut<T> + ?Sized, T: 'static> Lend<T> for &mut B {
 
     fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<LentMut<'a, T>, Error> {
         loan.admit(self.stream())?;
-        Ok(LentMut(loan.keep(self.len(), self.device_ptr_mut(loan.stream))))
+        Ok(LentMut(
+            loan.keep(self.len(), self.device_ptr_mut(loan.stream)),
+        ))
     }
 }
 
@@ -137,7 +147,11 @@ impl<'scope, T> Lent<'scope, T> {
     /// A part of it, or nothing if the range is out of bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Option<Lent<'scope, T>> {
         let (offset, len) = narrow::<T>(range, self.len)?;
-        Some(Lent { addr: DeviceAddr::new(self.addr.get() + offset), len, ..*self })
+        Some(Lent {
+            addr: DeviceAddr::new(self.addr.get() + offset),
+            len,
+            ..*self
+        })
     }
 }
 
@@ -167,7 +181,11 @@ impl<T> DevicePtr<T> for Lent<'_, T> {
         let at_home = std::ptr::eq(stream, &**self.stream);
         (
             self.addr.get(),
-            if at_home { SyncOnDrop::Record(None) } else { borrow(self.stream, stream) },
+            if at_home {
+                SyncOnDrop::Record(None)
+            } else {
+                borrow(self.stream, stream)
+            },
         )
     }
 }

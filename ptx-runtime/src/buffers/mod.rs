@@ -38,6 +38,8 @@ fn narrow<T>(range: impl RangeBounds<usize>, len: usize) -> Option<(u64, usize)>
         Bound::Excluded(&end) => end,
         Bound::Unbounded => len,
     };
-    (end <= len)
-        .then_some(((start as u64).checked_mul(size_of::<T>() as u64)?, end.checked_sub(start)?))
+    (end <= len).then_some((
+        (start as u64).checked_mul(size_of::<T>() as u64)?,
+        end.checked_sub(start)?,
+    ))
 }

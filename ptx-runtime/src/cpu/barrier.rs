@@ -31,7 +31,10 @@ pub(super) fn finish_block(fibers: &mut [Fiber], states: &mut [State]) -> Result
                 for (fiber, state) in fibers.iter_mut().zip(&mut *states) {
                     match *state {
                         State::Ready(result) => *state = fiber.resume(result),
-                        State::Waiting(Wait { kind: Kind::Barrier, .. }) => continue,
+                        State::Waiting(Wait {
+                            kind: Kind::Barrier,
+                            ..
+                        }) => continue,
                         _ => {}
                     }
                     arrivals.note(*state)?;
@@ -58,7 +61,9 @@ struct Arrivals {
 impl Arrivals {
     #[inline]
     fn note(&mut self, state: State) -> Result<(), Failure> {
-        let State::Waiting(wait) = state else { return Ok(()) };
+        let State::Waiting(wait) = state else {
+            return Ok(());
+        };
         match wait.kind {
             Kind::Barrier => match *self.first.get_or_insert(wait) {
                 first if first.detail == wait.detail => self.count += wait.value,
@@ -74,13 +79,19 @@ impl Arrivals {
 impl Failure {
     #[cold]
     fn other_barrier(one: &Wait, another: &Wait) -> Self {
-        let (wait, other) =
-            if one.thread > another.thread { (one, another) } else { (another, one) };
+        let (wait, other) = if one.thread > another.thread {
+            (one, another)
+        } else {
+            (another, one)
+        };
         let reason = format!(
             "its barrier on line {} is never met, since thread number {} waits at the one on line {}",
             wait.detail, other.thread, other.detail
         );
-        Self { thread: wait.thread, reason }
+        Self {
+            thread: wait.thread,
+            reason,
+        }
     }
 
     #[cold]
@@ -88,6 +99,9 @@ impl Failure {
         // SAFETY: `fail` passes a string literal.
         let reason =
             unsafe { CStr::from_ptr(std::ptr::with_exposed_provenance(wait.value as usize)) };
-        Self { thread: wait.thread, reason: reason.to_string_lossy().into_owned() }
+        Self {
+            thread: wait.thread,
+            reason: reason.to_string_lossy().into_owned(),
+        }
     }
 }

@@ -47,7 +47,9 @@ impl Fiber {
             run();
         };
         // SAFETY: passed on to the caller.
-        Ok(Self(Some(unsafe { Coroutine::with_stack_unchecked(stack, start) })))
+        Ok(Self(Some(unsafe {
+            Coroutine::with_stack_unchecked(stack, start)
+        })))
     }
 
     #[inline]
@@ -61,7 +63,9 @@ impl Fiber {
 
 impl Drop for Fiber {
     fn drop(&mut self) {
-        let Some(mut coroutine) = self.0.take() else { return };
+        let Some(mut coroutine) = self.0.take() else {
+            return;
+        };
         // SAFETY: nothing on a fiber's stack owns a resource or is pointed to from outside the launch.
         unsafe { coroutine.force_reset() };
         coroutine.into_stack().give_back();
@@ -98,8 +102,12 @@ pub(super) unsafe fn run_blocks(
     while next.get() < blocks.end {
         let in_turn = || {
             let first = next.get();
-            let mut index =
-                [first % width, first / width % height, first / width / height].map(|at| at as u32);
+            let mut index = [
+                first % width,
+                first / width % height,
+                first / width / height,
+            ]
+            .map(|at| at as u32);
             while next.get() < blocks.end && !has_waited.get() {
                 next.set(next.get() + 1);
                 // SAFETY: passed on to the caller.
@@ -116,7 +124,9 @@ pub(super) unsafe fn run_blocks(
         };
         // SAFETY: the fiber is dropped within this turn of the loop.
         let mut leader = unsafe { Fiber::new(block, 0, in_turn) }?;
-        let State::Waiting(wait) = leader.resume(0) else { continue };
+        let State::Waiting(wait) = leader.resume(0) else {
+            continue;
+        };
         has_waited.set(true);
 
         // The threads before the leader's have exited, and those after it have not started.

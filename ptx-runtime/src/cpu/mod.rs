@@ -48,7 +48,10 @@ impl Cpu {
     /// Spreads blocks over this many threads of its own. With one, blocks run in order.
     pub fn with_threads(count: usize) -> Result<Self, Error> {
         let pool = ThreadPoolBuilder::new().num_threads(count.max(1)).build();
-        pool.map(|pool| Self { pool: Some(Arc::new(pool)) }).map_err(|error| {
+        pool.map(|pool| Self {
+            pool: Some(Arc::new(pool)),
+        })
+        .map_err(|error| {
             Error::invalid_use("Cpu", format!("cannot start {count} threads: {error}"))
         })
     }
@@ -61,7 +64,15 @@ fn ensure_current_pool() -> Result<(), Error> {
         return Ok(());
     }
     // An error without a source says that the pool is running already.
-    let start = || Some(ThreadPoolBuilder::new().build_global().err()?.source()?.to_string());
+    let start = || {
+        Some(
+            ThreadPoolBuilder::new()
+                .build_global()
+                .err()?
+                .source()?
+                .to_string(),
+        )
+    };
     FAILURE.get_or_init(start).as_ref().map_or(Ok(()), |cause| {
         let reason = format!("cannot start rayon's threads: {cause}; ask for fewer with RAYON_NUM_THREADS or `Cpu::with_threads`");
         Err(Error::invalid_use("Cpu", reason))
@@ -86,8 +97,10 @@ impl Run<'_> {
     ///
     /// As for [`Backend::submit`].
     unsafe fn on_current_pool(&self) {
-        let (blocks, workers) =
-            (volume(self.geometry.grid), rayon_core::current_num_threads() as u64);
+        let (blocks, workers) = (
+            volume(self.geometry.grid),
+            rayon_core::current_num_threads() as u64,
+        );
         // Several chunks for each worker even out blocks of unequal length.
         let chunk = (blocks / (workers * 16)).clamp(1, 1024);
         rayon_core::scope(|scope| {
@@ -102,7 +115,9 @@ impl Run<'_> {
     ///
     /// As for [`Backend::submit`].
     unsafe fn work(&self, blocks: u64, chunk: u64) {
-        let Geometry { grid, block: size, .. } = self.geometry;
+        let Geometry {
+            grid, block: size, ..
+        } = self.geometry;
         let (dynamic_shared, yielder) = (memory::dynamic(), std::ptr::null());
         let mut block = abi::Block {
             arguments: self.arguments,
@@ -123,8 +138,11 @@ impl Run<'_> {
             if let Err(fibers::Failure { thread, reason }) = unsafe {
                 fibers::run_blocks(self.entry, &mut block, first..blocks.min(first + chunk))
             } {
-                let thread =
-                    [thread % size[0], thread / size[0] % size[1], thread / size[0] / size[1]];
+                let thread = [
+                    thread % size[0],
+                    thread / size[0] % size[1],
+                    thread / size[0] / size[1],
+                ];
                 let _ = self.failure.set(Error::KernelFailed {
                     kernel: self.name.into(),
                     block: block.index,
@@ -166,11 +184,25 @@ impl Queue for Cpu {
     type Out<'a, T: 'a> = [T];
 
     fn bind_in<'a, 'b: 'a, T: 'b>(&'a self, buffer: &'a [T]) -> Binding<'a, Self> {
-        Ok((if buffer.is_empty() { 0 } else { buffer.as_ptr().expose_provenance() as u64 }, ()))
+        Ok((
+            if buffer.is_empty() {
+                0
+            } else {
+                buffer.as_ptr().expose_provenance() as u64
+            },
+            (),
+        ))
     }
 
     fn bind_out<'a, 'b: 'a, T: 'b>(&'a self, buffer: &'a mut [T]) -> Binding<'a, Self> {
-        Ok((if buffer.is_empty() { 0 } else { buffer.as_mut_ptr().expose_provenance() as u64 }, ()))
+        Ok((
+            if buffer.is_empty() {
+                0
+            } else {
+                buffer.as_mut_ptr().expose_provenance() as u64
+            },
+            (),
+        ))
     }
 }
 
@@ -203,7 +235,9 @@ impl Backend for Cpu {
             required_block,
             required_cluster: None,
         };
-        let Some(geometry) = bounds.fit(launch, name)? else { return Ok(()) };
+        let Some(geometry) = bounds.fit(launch, name)? else {
+            return Ok(());
+        };
         let run = Run {
             name,
             entry,

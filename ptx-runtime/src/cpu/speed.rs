@@ -2,7 +2,11 @@
 
 pub(super) use chosen::{jump_back, warm_stack};
 
-#[cfg(all(target_arch = "x86_64", target_os = "linux", target_pointer_width = "64"))]
+#[cfg(all(
+    target_arch = "x86_64",
+    target_os = "linux",
+    target_pointer_width = "64"
+))]
 mod chosen {
     use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 
@@ -23,7 +27,11 @@ mod chosen {
     }
 }
 
-#[cfg(not(all(target_arch = "x86_64", target_os = "linux", target_pointer_width = "64")))]
+#[cfg(not(all(
+    target_arch = "x86_64",
+    target_os = "linux",
+    target_pointer_width = "64"
+)))]
 mod chosen {
     pub(in crate::cpu) use std::convert::identity as jump_back;
 

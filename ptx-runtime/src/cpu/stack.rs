@@ -16,9 +16,19 @@ pub(super) struct Stack {
 
 impl Stack {
     pub(super) fn take(thread: u32) -> io::Result<Self> {
-        let spare = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten();
+        let spare = SPARE
+            .try_with(|spare| spare.borrow_mut().pop())
+            .ok()
+            .flatten();
         let memory = spare.map_or_else(|| DefaultStack::new(BYTES), Ok)?;
-        Ok(Self { memory, unused_top: if cfg!(windows) { 0 } else { thread as usize % 15 * 256 } })
+        Ok(Self {
+            memory,
+            unused_top: if cfg!(windows) {
+                0
+            } else {
+                thread as usize % 15 * 256
+            },
+        })
     }
 
     pub(super) fn give_back(self) {
@@ -43,6 +53,7 @@ unsafe impl corosensei::stack::Stack for Stack {
 
     #[cfg(windows)]
     fn update_teb_fields(&mut self, stack_limit: usize, guaranteed_stack_bytes: usize) {
-        self.memory.update_teb_fields(stack_limit, guaranteed_stack_bytes);
+        self.memory
+            .update_teb_fields(stack_limit, guaranteed_stack_bytes);
     }
 }

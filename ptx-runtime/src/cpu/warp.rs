@@ -9,7 +9,11 @@ use super::{
 pub(super) fn release(states: &mut [State]) -> Result<(), Failure> {
     let mut waits = [None; 32];
     for (wait, state) in waits.iter_mut().zip(&*states) {
-        *wait = if let State::Waiting(wait) = state { Some(**wait) } else { None };
+        *wait = if let State::Waiting(wait) = state {
+            Some(**wait)
+        } else {
+            None
+        };
     }
     let lanes_where = |holds: &dyn Fn(&Wait) -> bool| {
         waits.iter().enumerate().fold(0u32, |lanes, (lane, wait)| {

@@ -34,10 +34,15 @@ pub(crate) fn parameters<S: Checkable>() -> Vec<Parameter> {
 
 impl<T: DeviceType> Checkable for T {
     fn describe(parameters: &mut Vec<Parameter>) {
-        let (layout, access) =
-            T::POINTEE.map_or((T::LAYOUT, Access::Value), |pointee| (pointee, Access::Pointer));
+        let (layout, access) = T::POINTEE.map_or((T::LAYOUT, Access::Value), |pointee| {
+            (pointee, Access::Pointer)
+        });
         // An empty C++ struct takes one byte.
-        parameters.push(Parameter { size: size_of::<T>().max(1), layout, access });
+        parameters.push(Parameter {
+            size: size_of::<T>().max(1),
+            layout,
+            access,
+        });
     }
 }
 

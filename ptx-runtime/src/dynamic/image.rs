@@ -43,7 +43,11 @@ impl Image {
 
     /// Machine code for one architecture.
     pub fn from_cubin(bytes: &[u8]) -> Result<Self, Error> {
-        Ok(Self::new(bytes, vec![cubin::read(bytes).map_err(invalid("cubin"))?], None))
+        Ok(Self::new(
+            bytes,
+            vec![cubin::read(bytes).map_err(invalid("cubin"))?],
+            None,
+        ))
     }
 
     /// A container of cubins and PTX.
@@ -65,7 +69,10 @@ impl Image {
         let mut words = vec![0u64; bytes.len() / 8 + 1];
         // SAFETY: the words have room for the bytes and one more.
         unsafe {
-            words.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+            words
+                .as_mut_ptr()
+                .cast::<u8>()
+                .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
         };
         let (is_fatbin, min_driver) = (fatbin_needs.is_some(), fatbin_needs.unwrap_or_default());
         Self(Arc::new(Inner {
@@ -85,7 +92,11 @@ impl Image {
 
     /// What it is compiled for: one target, or a fatbin's several.
     pub fn targets(&self) -> Vec<Target> {
-        self.0.contents.iter().map(|contents| contents.target).collect()
+        self.0
+            .contents
+            .iter()
+            .map(|contents| contents.target)
+            .collect()
     }
 
     pub(crate) fn terminated(&self) -> &[u8] {
@@ -100,6 +111,9 @@ fn invalid(kind: &'static str) -> impl Fn(String) -> Error {
 
 impl fmt::Debug for Image {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Image").field("targets", &self.targets()).field("len", &self.0.len).finish()
+        f.debug_struct("Image")
+            .field("targets", &self.targets())
+            .field("len", &self.0.len)
+            .finish()
     }
 }

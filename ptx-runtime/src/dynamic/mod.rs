@@ -97,10 +97,15 @@ impl ModuleBuilder {
             .map(kind)
             .chain(self.opencl.iter().map(|_| "OpenCL text".into()))
             .collect();
-        if let Some((_, kind)) =
-            kinds.iter().enumerate().find(|(at, kind)| kinds[..*at].contains(kind))
+        if let Some((_, kind)) = kinds
+            .iter()
+            .enumerate()
+            .find(|(at, kind)| kinds[..*at].contains(kind))
         {
-            return Err(Error::invalid_use(&self.name, format!("{kind} was added twice")));
+            return Err(Error::invalid_use(
+                &self.name,
+                format!("{kind} was added twice"),
+            ));
         }
         Ok(Module(Arc::new(Inner {
             name: self.name,
@@ -114,13 +119,20 @@ impl ModuleBuilder {
 impl Module {
     /// Starts a module. The name is for messages.
     pub fn builder(name: impl Into<String>) -> ModuleBuilder {
-        ModuleBuilder { name: name.into(), images: Vec::new(), opencl: Vec::new() }
+        ModuleBuilder {
+            name: name.into(),
+            images: Vec::new(),
+            opencl: Vec::new(),
+        }
     }
 
     /// The image that a card of this capability gets.
     pub fn image_for(&self, card: Arch) -> Option<&Image> {
         let best = Target::best_for(self.targets(), card)?;
-        self.0.images.iter().find(|image| image.targets().contains(&best))
+        self.0
+            .images
+            .iter()
+            .find(|image| image.targets().contains(&best))
     }
 
     /// The OpenCL text.
@@ -142,8 +154,12 @@ impl Module {
     ) -> Result<Kernel<S>, Error> {
         let contents = || self.0.images.iter().flat_map(|image| &image.0.contents);
         let all = || {
-            contents()
-                .flat_map(|contents| contents.entries.iter().map(|entry| (contents.target, entry)))
+            contents().flat_map(|contents| {
+                contents
+                    .entries
+                    .iter()
+                    .map(|entry| (contents.target, entry))
+            })
         };
         let found: Vec<(Target, &readers::Entry)> =
             all().filter(|(_, entry)| entry.symbol == symbol).collect();
@@ -153,18 +169,27 @@ impl Module {
             );
             return Err(missing(&self.0.name, symbol, symbols.into_iter()));
         };
-        let declared: Vec<_> =
-            describe::parameters::<S>().iter().map(|parameter| parameter.size as u64).collect();
+        let declared: Vec<_> = describe::parameters::<S>()
+            .iter()
+            .map(|parameter| parameter.size as u64)
+            .collect();
         for (target, entry) in &found {
             let compiled: Vec<_> = entry.params.iter().map(|slot| slot.size).collect();
             if compiled != declared || compiled.len() > MAX_PARAMETERS {
                 let reason = format!(
                     "its parameters have {compiled:?} bytes in the code for {target}, but are declared with {declared:?}"
                 );
-                return Err(Error::WrongSignature { kernel: name.into(), reason });
+                return Err(Error::WrongSignature {
+                    kernel: name.into(),
+                    reason,
+                });
             }
         }
-        let mut entries = self.0.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut entries = self
+            .0
+            .entries
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let archs = || found.iter().map(|(target, _)| target.arch()).collect();
         let entry = entries
             .entry(symbol.into())
@@ -186,9 +211,17 @@ impl Source for Module {
     fn loadable(&self, card: Arch) -> Option<Loadable<'_>> {
         // Where the rules find nothing the driver still has the last word, on the likeliest image.
         let image = self.image_for(card).or_else(|| {
-            self.0.images.iter().max_by_key(|image| (image.0.is_fatbin, image.targets()))
+            self.0
+                .images
+                .iter()
+                .max_by_key(|image| (image.0.is_fatbin, image.targets()))
         })?;
-        let ptx_version = image.0.contents.iter().filter_map(|contents| contents.ptx_version).max();
+        let ptx_version = image
+            .0
+            .contents
+            .iter()
+            .filter_map(|contents| contents.ptx_version)
+            .max();
         Some(Loadable {
             bytes: image.terminated(),
             library: &image.0.library,

@@ -30,34 +30,45 @@ pub(crate) fn assemble(
         _ => 0,
     };
     let target = (OPTION_TARGET, variant + arch.major() * 10 + arch.minor());
-    let options = options.iter().chain([&target]).map(|&(option, value)| (option, value as usize));
+    let options = options
+        .iter()
+        .chain([&target])
+        .map(|&(option, value)| (option, value as usize));
     let (keys, mut values): (Vec<_>, Vec<_>) = options.chain(log.options()).unzip();
     let (mut state, mut cubin, mut len) = (null_mut(), null(), 0);
     // SAFETY: the options and the log outlive the link, and the cubin is copied before it ends.
     let result = unsafe {
-        (driver.cuLinkCreate_v2)(keys.len() as u32, keys.as_ptr(), values.as_mut_ptr(), &mut state)
-            .ok()
-            .and_then(|()| {
-                let added = (driver.cuLinkAddData_v2)(
-                    state,
-                    INPUT_PTX,
-                    ptx.as_ptr(),
-                    ptx.len(),
-                    c"input.ptx".as_ptr(),
-                    0,
-                    null(),
-                    null_mut(),
-                )
-                .ok();
-                let linked =
-                    added.and_then(|()| (driver.cuLinkComplete)(state, &mut cubin, &mut len).ok());
-                let bytes = linked.map(|()| std::slice::from_raw_parts(cubin, len).to_vec());
-                let _ = (driver.cuLinkDestroy)(state);
-                bytes
-            })
+        (driver.cuLinkCreate_v2)(
+            keys.len() as u32,
+            keys.as_ptr(),
+            values.as_mut_ptr(),
+            &mut state,
+        )
+        .ok()
+        .and_then(|()| {
+            let added = (driver.cuLinkAddData_v2)(
+                state,
+                INPUT_PTX,
+                ptx.as_ptr(),
+                ptx.len(),
+                c"input.ptx".as_ptr(),
+                0,
+                null(),
+                null_mut(),
+            )
+            .ok();
+            let linked =
+                added.and_then(|()| (driver.cuLinkComplete)(state, &mut cubin, &mut len).ok());
+            let bytes = linked.map(|()| std::slice::from_raw_parts(cubin, len).to_vec());
+            let _ = (driver.cuLinkDestroy)(state);
+            bytes
+        })
     };
     result.map_err(|status: Status| match log.text() {
         log if log.is_empty() => status.into_error(format!("assemble {name} for {arch}")),
-        log => Error::Compile { module: name.into(), log },
+        log => Error::Compile {
+            module: name.into(),
+            log,
+        },
     })
 }

@@ -21,8 +21,10 @@ pub fn context(ordinal: usize) -> Result<Arc<CudaContext>, Error> {
     Device::get(ordinal)?;
     let mut contexts = CONTEXTS.lock().unwrap_or_else(PoisonError::into_inner);
     contexts.retain(|context| context.strong_count() > 0);
-    if let Some(context) =
-        contexts.iter().filter_map(Weak::upgrade).find(|context| context.ordinal() == ordinal)
+    if let Some(context) = contexts
+        .iter()
+        .filter_map(Weak::upgrade)
+        .find(|context| context.ordinal() == ordinal)
     {
         return Ok(context);
     }
@@ -63,7 +65,9 @@ impl Device {
         let (driver, mut count) = (Driver::get()?, 0);
         // SAFETY: the second call writes one integer.
         match unsafe {
-            (driver.cuInit)(0).ok().and_then(|()| (driver.cuDeviceGetCount)(&mut count).ok())
+            (driver.cuInit)(0)
+                .ok()
+                .and_then(|()| (driver.cuDeviceGetCount)(&mut count).ok())
         } {
             Ok(()) | Err(Status::NO_DEVICE) => {}
             Err(status) => return Err(status.into_error("start the NVIDIA driver")),
@@ -132,7 +136,11 @@ impl Device {
 
     /// Whether the card has the features of one of these architectures.
     pub(crate) fn supports_any(&self, archs: &[Arch]) -> bool {
-        archs.iter().any(|arch| self.arch.with_suffix(Suffix::Specific).has_features_of(*arch))
+        archs.iter().any(|arch| {
+            self.arch
+                .with_suffix(Suffix::Specific)
+                .has_features_of(*arch)
+        })
     }
 }
 

@@ -46,7 +46,11 @@ impl Status {
         match self {
             Self::STUB_LIBRARY => Error::StubDriver {},
             _ if self.is_fault() => Error::Fault { code, description },
-            _ => Error::Driver { action: action.into(), code, description },
+            _ => Error::Driver {
+                action: action.into(),
+                code,
+                description,
+            },
         }
     }
 
@@ -208,8 +212,13 @@ fn open() -> Option<Library> {
             return Some(program);
         }
     }
-    let names: &[&str] =
-        if cfg!(windows) { &["nvcuda.dll"] } else { &["libcuda.so", "libcuda.so.1"] };
+    let names: &[&str] = if cfg!(windows) {
+        &["nvcuda.dll"]
+    } else {
+        &["libcuda.so", "libcuda.so.1"]
+    };
     // SAFETY: the driver's initialisers have no preconditions.
-    names.iter().find_map(|name| unsafe { Library::new(*name) }.ok())
+    names
+        .iter()
+        .find_map(|name| unsafe { Library::new(*name) }.ok())
 }

@@ -91,7 +91,9 @@ fn with_library<T>(
     work: impl FnOnce(&'static Device, Handle) -> Result<T, Status>,
 ) -> Result<T, Error> {
     if module.is_check_only() {
-        return Err(Error::CheckOnly { name: entry.name.to_string() });
+        return Err(Error::CheckOnly {
+            name: entry.name.to_string(),
+        });
     }
     let device = Device::of(context)?;
     let Some(image) = module.loadable(device.arch()) else {
@@ -152,13 +154,24 @@ pub(super) fn locate(
 }
 
 fn no_code(module: &dyn Source, entry: &Entry, device: &'static Device) -> Error {
-    let (name, embedded, all) =
-        (entry.name.to_string(), module.targets_with(entry), module.targets());
+    let (name, embedded, all) = (
+        entry.name.to_string(),
+        module.targets_with(entry),
+        module.targets(),
+    );
     // A kernel that is in every image is not tied to them, as far as anyone can tell.
     if device.supports_any(&entry.archs) || !all.is_empty() && embedded == all {
-        Error::NoImage { name, device, embedded }
+        Error::NoImage {
+            name,
+            device,
+            embedded,
+        }
     } else {
-        Error::UnsupportedDevice { name, device, archs: entry.archs.to_vec() }
+        Error::UnsupportedDevice {
+            name,
+            device,
+            archs: entry.archs.to_vec(),
+        }
     }
 }
 
@@ -182,17 +195,20 @@ fn explain(
         unusable && best.is_some_and(|best| best.code() == Code::Ptx) && needed > Some(installed);
     match status {
         _ if unusable && best.is_none() => no_code(module, entry, device),
-        _ if ptx_too_new || status == Status::UNSUPPORTED_PTX_VERSION => {
-            Error::PtxTooNew { module: name.into(), device, needed }
-        }
+        _ if ptx_too_new || status == Status::UNSUPPORTED_PTX_VERSION => Error::PtxTooNew {
+            module: name.into(),
+            device,
+            needed,
+        },
         _ if unusable && installed < image.min_driver => Error::DriverTooOld {
             needed_by: format!("the machine code or the compression of `{name}`"),
             needed: image.min_driver,
             installed,
         },
-        Status::INVALID_PTX => {
-            Error::Compile { module: name.into(), log: jit_log(device.driver, image) }
-        }
+        Status::INVALID_PTX => Error::Compile {
+            module: name.into(),
+            log: jit_log(device.driver, image),
+        },
         _ => status.into_error(format!("load `{name}` on {device}")),
     }
 }
@@ -200,7 +216,10 @@ fn explain(
 /// PTX 8.x came with CUDA 12.x and 9.x with 13.x, but there was no CUDA 12.7.
 fn cuda_version_of_ptx(ptx: Version) -> Version {
     let skipped = u32::from(ptx.major() == 8 && ptx.minor() >= 6);
-    Version::new(ptx.major().saturating_add(4), ptx.minor().saturating_add(skipped))
+    Version::new(
+        ptx.major().saturating_add(4),
+        ptx.minor().saturating_add(skipped),
+    )
 }
 
 /// A library compiles lazily and keeps no log, so the image is loaded once more, at once.
@@ -235,10 +254,16 @@ impl ErrorLog {
 
     /// The pairs of `CUjit_option` and value that name it.
     pub(super) fn options(&mut self) -> [(u32, usize); 2] {
-        [(5, self.0.as_mut_ptr().expose_provenance()), (6, self.0.len() - 1)]
+        [
+            (5, self.0.as_mut_ptr().expose_provenance()),
+            (6, self.0.len() - 1),
+        ]
     }
 
     pub(super) fn text(&self) -> String {
-        CStr::from_bytes_until_nul(&self.0).unwrap_or_default().to_string_lossy().into_owned()
+        CStr::from_bytes_until_nul(&self.0)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     }
 }

@@ -26,8 +26,9 @@ impl<T> PerDevice<T> {
     pub(crate) fn insert(&self, ordinal: usize, value: T) -> &T {
         let (mut list, mut node) = (self, Some(Box::new((ordinal, value, Self::new()))));
         loop {
-            let (key, value, rest) =
-                &**list.0.get_or_init(|| node.take().expect("the walk ends at the node"));
+            let (key, value, rest) = &**list
+                .0
+                .get_or_init(|| node.take().expect("the walk ends at the node"));
             if *key == ordinal {
                 return value;
             }

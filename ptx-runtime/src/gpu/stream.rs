@@ -18,7 +18,11 @@ use std::{mem::ManuallyDrop, sync::Arc};
 #[inline]
 pub(crate) fn same_device(buffer: &CudaStream, stream: &CudaStream) -> Result<(), [usize; 2]> {
     let ordinals = [buffer.context().ordinal(), stream.context().ordinal()];
-    if ordinals[0] == ordinals[1] { Ok(()) } else { Err(ordinals) }
+    if ordinals[0] == ordinals[1] {
+        Ok(())
+    } else {
+        Err(ordinals)
+    }
 }
 
 /// Records a buffer's use when it is dropped, without a call where there is nothing to record.
@@ -53,7 +57,9 @@ unsafe fn submit(
 ) -> Result<(), Error> {
     let (context, entry) = (stream.context(), origin.kernel());
     // This reports what failed while the buffers were ordered, which cudarc only notes down.
-    context.check_err().map_err(|error| not_ordered(error.into(), &entry.name))?;
+    context
+        .check_err()
+        .map_err(|error| not_ordered(error.into(), &entry.name))?;
     if let Some(loaded) = entry.loaded.get(context.ordinal())
         && loaded.is_current(context)
         && let Some(geometry) = loaded.plain_geometry(launch)
@@ -79,7 +85,9 @@ unsafe fn submit_any(
     slots: &mut Slots,
 ) -> Result<(), Error> {
     let (context, entry) = (stream.context(), origin.kernel());
-    context.bind_to_thread().map_err(|error| not_ordered(error.into(), &entry.name))?;
+    context
+        .bind_to_thread()
+        .map_err(|error| not_ordered(error.into(), &entry.name))?;
     let loaded = match entry.loaded.get(context.ordinal()) {
         Some(loaded) => loaded,
         None => load::preload(origin.source(), entry, context)?.0,
@@ -105,13 +113,20 @@ fn copy(
     variable: Embedded,
     run: impl FnOnce(&Driver, u64, Handle) -> Result<(), Status>,
 ) -> Result<(), Error> {
-    let (name, address) =
-        (&variable.0.variables[variable.1].name, load::locate(variable, stream.context())?);
-    let (driver, handle, mut capturing) =
-        (Device::of(stream.context())?.driver, stream.cu_stream().cast(), 0);
+    let (name, address) = (
+        &variable.0.variables[variable.1].name,
+        load::locate(variable, stream.context())?,
+    );
+    let (driver, handle, mut capturing) = (
+        Device::of(stream.context())?.driver,
+        stream.cu_stream().cast(),
+        0,
+    );
     let failed = |status: Status| status.into_error(format!("copy `{name}`"));
     // SAFETY: the stream is alive, and the call writes one integer.
-    unsafe { (driver.cuStreamIsCapturing)(handle, &mut capturing) }.ok().map_err(failed)?;
+    unsafe { (driver.cuStreamIsCapturing)(handle, &mut capturing) }
+        .ok()
+        .map_err(failed)?;
     if capturing != 0 {
         return Err(Error::invalid_use(
             name,

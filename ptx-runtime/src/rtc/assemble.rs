@@ -10,9 +10,13 @@ const NAME: &str = "the PTX";
 impl Toolkit {
     /// Turns PTX into a cubin with ptxas, or with the driver where there is no ptxas.
     pub fn assemble(&self, ptx: &str, arch: Arch, options: &Options) -> Result<Image, Error> {
-        options.validate().map_err(|reason| Error::invalid_use(NAME, reason))?;
-        let (text, flags) =
-            (Image::from_ptx(ptx)?, [options.common_flags(), options.assembler_flags()].concat());
+        options
+            .validate()
+            .map_err(|reason| Error::invalid_use(NAME, reason))?;
+        let (text, flags) = (
+            Image::from_ptx(ptx)?,
+            [options.common_flags(), options.assembler_flags()].concat(),
+        );
         let key = Key::for_purpose("assemble at run time")
             .add(text.as_bytes())
             .add(arch.to_string())
@@ -47,7 +51,12 @@ impl Toolkit {
                 };
                 Ok([cubin])
             })?;
-            Ok((Module::builder(NAME).image(Image::from_cubin(&cubin)?).build()?, String::new()))
+            Ok((
+                Module::builder(NAME)
+                    .image(Image::from_cubin(&cubin)?)
+                    .build()?,
+                String::new(),
+            ))
         })?;
         module.image_for(arch).cloned().ok_or_else(|| {
             Error::invalid_use(NAME, format!("the assembler made no code for {arch}"))
@@ -82,5 +91,8 @@ fn run_ptxas(ptxas: &Path, ptx: &[u8], arch: Arch, flags: &[String]) -> Result<V
     let result = run().map_err(|error| Error::ToolNotFound {
         reason: format!("{} cannot be run: {error}", ptxas.display()),
     })?;
-    result.map_err(|log| Error::Compile { module: NAME.into(), log })
+    result.map_err(|log| Error::Compile {
+        module: NAME.into(),
+        log,
+    })
 }

@@ -21,13 +21,19 @@ struct Recent(VecDeque<(Key, Slot)>);
 impl Recent {
     /// The key's slot, and one that had to make room, to be dropped outside the lock.
     fn slot(&mut self, key: Key) -> (Slot, Option<Slot>) {
-        let known =
-            self.0.iter().rposition(|(known, _)| *known == key).and_then(|at| self.0.remove(at));
+        let known = self
+            .0
+            .iter()
+            .rposition(|(known, _)| *known == key)
+            .and_then(|at| self.0.remove(at));
         let slot = known.map(|(_, slot)| slot).unwrap_or_default();
         self.0.push_back((key, slot.clone()));
         (
             slot,
-            (self.0.len() > CAPACITY).then(|| self.0.pop_front()).flatten().map(|(_, slot)| slot),
+            (self.0.len() > CAPACITY)
+                .then(|| self.0.pop_front())
+                .flatten()
+                .map(|(_, slot)| slot),
         )
     }
 }
@@ -38,7 +44,10 @@ pub(super) fn get_or_make(
     make: impl FnOnce() -> Result<Compiled, Error>,
 ) -> Result<Compiled, Error> {
     static RECENT: Mutex<Recent> = Mutex::new(Recent(VecDeque::new()));
-    let (slot, _evicted) = RECENT.lock().unwrap_or_else(PoisonError::into_inner).slot(key);
+    let (slot, _evicted) = RECENT
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .slot(key);
     let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
     match &*slot {
         Some(compiled) => Ok(compiled.clone()),

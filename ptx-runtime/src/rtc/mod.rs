@@ -45,7 +45,9 @@ impl Toolkit {
 
     /// Searches this CUDA folder first.
     pub fn prefer(self, dir: impl AsRef<Path>) -> Self {
-        Self { preferred: Some(dir.as_ref().into()) }
+        Self {
+            preferred: Some(dir.as_ref().into()),
+        }
     }
 
     /// The newest architecture that NVRTC has. A newer card gets its PTX.

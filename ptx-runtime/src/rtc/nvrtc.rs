@@ -22,7 +22,9 @@ pub(super) struct Location(Result<PathBuf, String>);
 impl Location {
     pub(super) fn find(toolkit: &Toolkit) -> Self {
         Self(
-            Tool::Nvrtc.find(&Env::default(), toolkit.preferred.as_deref()).map(|found| found.path),
+            Tool::Nvrtc
+                .find(&Env::default(), toolkit.preferred.as_deref())
+                .map(|found| found.path),
         )
     }
 
@@ -36,10 +38,17 @@ impl Location {
 
     /// The toolkit's folders of headers.
     pub(super) fn includes(&self) -> Vec<PathBuf> {
-        let roots = self.0.iter().flat_map(|library| library.ancestors().skip(2).take(2));
-        let include =
-            roots.map(|root| root.join("include")).find(|dir| dir.join("cuda_fp16.h").exists());
-        include.into_iter().flat_map(|dir| [dir.join("cccl"), dir]).collect()
+        let roots = self
+            .0
+            .iter()
+            .flat_map(|library| library.ancestors().skip(2).take(2));
+        let include = roots
+            .map(|root| root.join("include"))
+            .find(|dir| dir.join("cuda_fp16.h").exists());
+        include
+            .into_iter()
+            .flat_map(|dir| [dir.join("cccl"), dir])
+            .collect()
     }
 }
 
@@ -61,8 +70,12 @@ pub(super) struct Request<'a> {
 
 fn open(path: &Path) -> Result<Library, libloading::Error> {
     // NVRTC loads its built-ins by name, and a wheel's folder is on no search path.
-    let siblings =
-        path.parent().and_then(|dir| dir.read_dir().ok()).into_iter().flatten().flatten();
+    let siblings = path
+        .parent()
+        .and_then(|dir| dir.read_dir().ok())
+        .into_iter()
+        .flatten()
+        .flatten();
     for builtins in siblings.filter(|file| {
         file.file_name()
             .to_str()
@@ -80,8 +93,10 @@ impl Nvrtc {
     pub(super) fn load(location: &Location) -> Result<&'static Self, Error> {
         static LOADED: Mutex<BTreeMap<Option<PathBuf>, &'static Nvrtc>> =
             Mutex::new(BTreeMap::new());
-        let (mut loaded, path) =
-            (LOADED.lock().unwrap_or_else(PoisonError::into_inner), location.0.clone().ok());
+        let (mut loaded, path) = (
+            LOADED.lock().unwrap_or_else(PoisonError::into_inner),
+            location.0.clone().ok(),
+        );
         if let Some(nvrtc) = loaded.get(&path) {
             return Ok(nvrtc);
         }
@@ -121,11 +136,16 @@ impl Nvrtc {
         };
         (nvrtc.version, nvrtc.archs) = (
             [major, minor],
-            numbers.iter().map(|number| Arch::new(number / 10, number % 10)).collect(),
+            numbers
+                .iter()
+                .map(|number| Arch::new(number / 10, number % 10))
+                .collect(),
         );
         nvrtc.archs.sort();
         if nvrtc.archs.is_empty() {
-            return Err(Error::ToolNotFound { reason: "NVRTC lists no target".into() });
+            return Err(Error::ToolNotFound {
+                reason: "NVRTC lists no target".into(),
+            });
         }
         Ok(loaded.entry(path).or_insert(Box::leak(Box::new(nvrtc))))
     }
@@ -137,7 +157,9 @@ impl Nvrtc {
         // SAFETY: passed on to the caller; the library is never unloaded.
         unsafe { self.library.get::<F>(name) }
             .map(|function| *function)
-            .map_err(|_| Error::ToolNotFound { reason: format!("this NVRTC has no `{name}`") })
+            .map_err(|_| Error::ToolNotFound {
+                reason: format!("this NVRTC has no `{name}`"),
+            })
     }
 
     /// Whether it starts the driver to keep results in that one's cache, unless it is told not to.
@@ -152,7 +174,11 @@ impl Nvrtc {
     /// The newest target whose PTX serves `arch`, if NVRTC does not know that one itself.
     pub(super) fn fallback_for(&self, arch: Arch) -> Option<Arch> {
         let plain = Arch::new(arch.major(), arch.minor());
-        self.archs.iter().copied().rfind(|known| *known <= plain).filter(|known| *known != plain)
+        self.archs
+            .iter()
+            .copied()
+            .rfind(|known| *known <= plain)
+            .filter(|known| *known != plain)
     }
 
     /// The cubin or PTX and the kernel's symbol, or as the inner error the compiler's log.
@@ -161,8 +187,12 @@ impl Nvrtc {
         request: &Request<'_>,
     ) -> Result<Result<[Vec<u8>; 2], String>, Error> {
         type Strings = *const *const c_char;
-        let (names, texts): (Vec<_>, Vec<_>) =
-            request.sources.files.iter().map(|(name, text)| (name.as_ptr(), text.as_ptr())).unzip();
+        let (names, texts): (Vec<_>, Vec<_>) = request
+            .sources
+            .files
+            .iter()
+            .map(|(name, text)| (name.as_ptr(), text.as_ptr()))
+            .unzip();
         let flags: Vec<_> = request.flags.iter().map(|flag| flag.as_ptr()).collect();
         // SAFETY: the types are those of nvrtc.h. Each list has the length that is passed with it,
         // each buffer the size that NVRTC asks for, and the symbol is copied before its program ends.
@@ -189,8 +219,10 @@ impl Nvrtc {
                     self.function(&format!("nvrtcGet{what}"))?,
                 ))
             };
-            let (log, code) =
-                (getter("ProgramLog")?, getter(if request.wants_ptx { "PTX" } else { "CUBIN" })?);
+            let (log, code) = (
+                getter("ProgramLog")?,
+                getter(if request.wants_ptx { "PTX" } else { "CUBIN" })?,
+            );
 
             let (mut program, mut symbol) = (null_mut(), null());
             if create(
@@ -206,8 +238,11 @@ impl Nvrtc {
             }
             let get = |(size, bytes): (GetSize, GetBytes)| {
                 let mut len = 0;
-                let mut buffer =
-                    if size(program, &mut len) == 0 { vec![0; len] } else { Vec::new() };
+                let mut buffer = if size(program, &mut len) == 0 {
+                    vec![0; len]
+                } else {
+                    Vec::new()
+                };
                 if buffer.is_empty() || bytes(program, buffer.as_mut_ptr()) != 0 {
                     Vec::new()
                 } else {
@@ -219,7 +254,9 @@ impl Nvrtc {
                 && lowered(program, request.expression.as_ptr(), &mut symbol) == 0;
             let result = match compiled {
                 true => Ok([get(code), CStr::from_ptr(symbol).to_bytes().to_vec()]),
-                false => Err(String::from_utf8_lossy(&get(log)).trim_end_matches('\0').to_owned()),
+                false => Err(String::from_utf8_lossy(&get(log))
+                    .trim_end_matches('\0')
+                    .to_owned()),
             };
             destroy(&mut program);
             Ok(result)

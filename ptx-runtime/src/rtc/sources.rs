@@ -25,11 +25,16 @@ impl Sources {
     pub fn from_files(
         files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
     ) -> Result<Self, Error> {
-        let texts: BTreeMap<_, _> =
-            files.into_iter().map(|(path, text)| (resolve("", path.as_ref()), text)).collect();
+        let texts: BTreeMap<_, _> = files
+            .into_iter()
+            .map(|(path, text)| (resolve("", path.as_ref()), text))
+            .collect();
         let (mut files, mut key) = (BTreeMap::new(), Key::for_purpose("sources"));
         for (path, text) in &texts {
-            let text = text.as_ref().strip_prefix("\u{feff}".as_bytes()).unwrap_or(text.as_ref());
+            let text = text
+                .as_ref()
+                .strip_prefix("\u{feff}".as_bytes())
+                .unwrap_or(text.as_ref());
             // NVRTC finds a header only by the very name that it was given.
             let lines = text.split_inclusive(|&byte| byte == b'\n').map(|line| {
                 let header = quoted_include(line)
@@ -47,7 +52,10 @@ impl Sources {
                 c_string(path, lines.collect::<Vec<_>>().concat())?,
             );
         }
-        Ok(Self { files: Arc::new(files), key: key.finish() })
+        Ok(Self {
+            files: Arc::new(files),
+            key: key.finish(),
+        })
     }
 
     /// The C and C++ files of a folder that `include_dir!` embedded.
@@ -59,10 +67,16 @@ impl Sources {
             // A folder of sources may hold pictures and the like too.
             for file in dir.files().filter(|file| {
                 !file.contents().contains(&0)
-                    || file.path().extension().is_some_and(|extension| extension == "cu")
+                    || file
+                        .path()
+                        .extension()
+                        .is_some_and(|extension| extension == "cu")
             }) {
                 files.push((
-                    file.path().strip_prefix(root.path()).unwrap_or(file.path()).to_string_lossy(),
+                    file.path()
+                        .strip_prefix(root.path())
+                        .unwrap_or(file.path())
+                        .to_string_lossy(),
                     file.contents(),
                 ));
             }
@@ -72,10 +86,18 @@ impl Sources {
 }
 
 fn quoted_include(line: &[u8]) -> Option<&str> {
-    let rest =
-        line.trim_ascii_start().strip_prefix(b"#")?.trim_ascii_start().strip_prefix(b"include")?;
-    str::from_utf8(rest.trim_ascii_start().strip_prefix(b"\"")?.split(|&byte| byte == b'"').next()?)
-        .ok()
+    let rest = line
+        .trim_ascii_start()
+        .strip_prefix(b"#")?
+        .trim_ascii_start()
+        .strip_prefix(b"include")?;
+    str::from_utf8(
+        rest.trim_ascii_start()
+            .strip_prefix(b"\"")?
+            .split(|&byte| byte == b'"')
+            .next()?,
+    )
+    .ok()
 }
 
 /// The path from the tree's root of `name` as the file `from` sees it.

@@ -59,7 +59,9 @@ impl Specialization {
     ///
     /// An architecture that NVRTC does not know gets the PTX of the newest one before it.
     pub fn compile<S: Checkable>(&self, arch: Arch) -> Result<Kernel<S>, Error> {
-        self.options.validate().map_err(|reason| Error::invalid_use(&self.kernel, reason))?;
+        self.options
+            .validate()
+            .map_err(|reason| Error::invalid_use(&self.kernel, reason))?;
         let checks = verify::checks(&self.kernel, &parameters::<S>());
         let key = Key::for_purpose("specialize")
             .add(self.sources.key)
@@ -104,11 +106,24 @@ impl Specialization {
             format!("-arch=compute_{}", older.short_name())
         })];
         flags.extend(nvrtc.has_own_cache().then(|| "--no-cache".into()));
-        flags.extend(self.options.compiler_flags().into_iter().chain(self.defines.iter().cloned()));
         flags.extend(
-            self.options.assembler_flags().iter().map(|flag| format!("--ptxas-options={flag}")),
+            self.options
+                .compiler_flags()
+                .into_iter()
+                .chain(self.defines.iter().cloned()),
         );
-        flags.extend(location.includes().iter().map(|dir| format!("-I{}", dir.display())));
+        flags.extend(
+            self.options
+                .assembler_flags()
+                .iter()
+                .map(|flag| format!("--ptxas-options={flag}")),
+        );
+        flags.extend(
+            location
+                .includes()
+                .iter()
+                .map(|dir| format!("-I{}", dir.display())),
+        );
         let request = Request {
             sources: &self.sources,
             name: c"the signature",
@@ -120,9 +135,17 @@ impl Specialization {
                 .collect::<Result<Vec<_>, _>>()?,
             wants_ptx: fallback.is_some(),
         };
-        nvrtc.compile(&request)?.map_err(|log| match verify::mismatch(&log) {
-            Some(reason) => Error::WrongSignature { kernel: self.kernel.clone(), reason },
-            None => Error::Compile { module: self.file.clone(), log },
-        })
+        nvrtc
+            .compile(&request)?
+            .map_err(|log| match verify::mismatch(&log) {
+                Some(reason) => Error::WrongSignature {
+                    kernel: self.kernel.clone(),
+                    reason,
+                },
+                None => Error::Compile {
+                    module: self.file.clone(),
+                    log,
+                },
+            })
     }
 }

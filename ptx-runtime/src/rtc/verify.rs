@@ -12,7 +12,10 @@ const MARK: &str = "ptx: ";
 
 /// C++ that compiles only if `kernel` takes these parameters.
 pub(super) fn checks(kernel: &str, parameters: &[Parameter]) -> String {
-    let mut writer = Writer { text: String::new(), count: 0 };
+    let mut writer = Writer {
+        text: String::new(),
+        count: 0,
+    };
     let mut assertions = format!(
         "static_assert(P::count == {0}, \"{MARK}it is declared with {0} parameters, but has another number\");\n",
         parameters.len()
@@ -26,13 +29,19 @@ pub(super) fn checks(kernel: &str, parameters: &[Parameter]) -> String {
                 parameters.len()
             );
         };
-        let name =
-            if layout.name.is_empty() { "that type".into() } else { format!("'{}'", layout.name) };
+        let name = if layout.name.is_empty() {
+            "that type".into()
+        } else {
+            format!("'{}'", layout.name)
+        };
         if *access == Access::Value {
             assert(writer.matches(layout, &ty), &format!("is not of {name}"));
             continue;
         }
-        assert(writer.points_to(layout, &ty), &format!("is not a pointer to {name}"));
+        assert(
+            writer.points_to(layout, &ty),
+            &format!("is not a pointer to {name}"),
+        );
         if *access == Access::ReadOnly {
             assert(
                 format!("same<const Pointer<{ty}>::to, Pointer<{ty}>::to>"),
@@ -53,8 +62,14 @@ pub(super) fn mismatch(log: &str) -> Option<String> {
     if errors().any(|line| !line.starts_with("the signature")) {
         return None;
     }
-    let failed = errors()
-        .find_map(|line| Some(line.split_once(MARK)?.1.trim_end_matches('"').replace('\'', "`")));
+    let failed = errors().find_map(|line| {
+        Some(
+            line.split_once(MARK)?
+                .1
+                .trim_end_matches('"')
+                .replace('\'', "`"),
+        )
+    });
     failed.or_else(|| {
         errors()
             .any(|line| line.contains("binding"))
@@ -70,17 +85,27 @@ struct Writer {
 impl Writer {
     fn points_to(&mut self, pointee: &Layout, ty: &str) -> String {
         let to = format!("bare<typename Pointer<{ty}>::to>");
-        format!("Pointer<{ty}>::is && (same<{to}, void> || {})", self.matches(pointee, &to))
+        format!(
+            "Pointer<{ty}>::is && (same<{to}, void> || {})",
+            self.matches(pointee, &to)
+        )
     }
 
     /// An expression that tells whether the C++ type `ty` has this layout.
     fn matches(&mut self, layout: &Layout, ty: &str) -> String {
-        let extent =
-            format!("sizeof(T) == {} && alignof(T) == {}", layout.size.max(1), layout.align);
+        let extent = format!(
+            "sizeof(T) == {} && alignof(T) == {}",
+            layout.size.max(1),
+            layout.align
+        );
         let body = match layout.kind {
             Kind::Void => "return Is<false>();".into(),
             Kind::Scalar(scalar) => {
-                format!("return Is<sizeof(T) == {} && ({})>();", layout.size, scalar_test(scalar))
+                format!(
+                    "return Is<sizeof(T) == {} && ({})>();",
+                    layout.size,
+                    scalar_test(scalar)
+                )
             }
             Kind::Pointer(pointee) => format!("return Is<({})>();", self.points_to(pointee, "T")),
             Kind::Array(element, len) => format!(
@@ -88,8 +113,9 @@ impl Writer {
                 self.matches(element, "bare<typename Array<T>::of>")
             ),
             Kind::Record(fields) if data_fields(fields).next().is_some() => {
-                let names: Vec<_> =
-                    (0..data_fields(fields).count()).map(|index| format!("f{index}")).collect();
+                let names: Vec<_> = (0..data_fields(fields).count())
+                    .map(|index| format!("f{index}"))
+                    .collect();
                 let tests = data_fields(fields).zip(&names).map(|(field, name)| {
                     self.matches(field.layout, &format!("bare<decltype({name})>"))
                 });

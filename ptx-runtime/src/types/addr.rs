@@ -46,7 +46,10 @@ impl<T> DeviceAddr<T> {
     /// The address `count` elements further on.
     #[must_use]
     pub const fn wrapping_add(self, count: usize) -> Self {
-        Self::new(self.0.wrapping_add((count as u64).wrapping_mul(size_of::<T>() as u64)))
+        Self::new(
+            self.0
+                .wrapping_add((count as u64).wrapping_mul(size_of::<T>() as u64)),
+        )
     }
 }
 

@@ -27,14 +27,24 @@ pub const fn check_value<T: DeviceType>(expected: Expected, frame: Frame) -> Opt
     let rust = T::LAYOUT;
     match (expected, T::POINTEE) {
         // A unit struct stands for an empty C++ struct, which has one byte.
-        (Expected::Value(Layout { size: 1, kind: Kind::Record([]), .. }), _) if rust.size == 0 => {
-            None
-        }
+        (
+            Expected::Value(Layout {
+                size: 1,
+                kind: Kind::Record([]),
+                ..
+            }),
+            _,
+        ) if rust.size == 0 => None,
         (Expected::Value(cpp), _) => report(compare(rust, cpp), "", frame),
         (Expected::Pointer(cpp), Some(pointee)) => {
             report(compare(pointee, cpp), " a pointer to", frame)
         }
-        (Expected::PointerToUnknown(_), Some(Layout { kind: Kind::Void, .. })) => None,
+        (
+            Expected::PointerToUnknown(_),
+            Some(Layout {
+                kind: Kind::Void, ..
+            }),
+        ) => None,
         (Expected::PointerToUnknown(reason), Some(_)) => Some(unknown_pointee(reason, frame)),
         (Expected::Pointer(_) | Expected::PointerToUnknown(_), None) => {
             let mut text = Text::new();
@@ -84,7 +94,9 @@ const fn report(
     relation: &str,
     [before, after]: Frame,
 ) -> Option<Text> {
-    let Some(difference) = difference else { return None };
+    let Some(difference) = difference else {
+        return None;
+    };
     let mut text = Text::new();
     text.push(&[before]);
     let relation = if difference.depth > 0 { "" } else { relation };
@@ -113,11 +125,19 @@ const fn report(
                 .push(&[" in C++"])
         }
         What::OnlyInRust(field) => {
-            _ = text.push(&["Rust has the field `", field.name, "`, but C++ has no more fields"])
+            _ = text.push(&[
+                "Rust has the field `",
+                field.name,
+                "`, but C++ has no more fields",
+            ])
         }
         What::OnlyInCpp(field) => {
             describe(
-                text.push(&["Rust has no more fields, but C++ has `", field.name, "` of type "]),
+                text.push(&[
+                    "Rust has no more fields, but C++ has `",
+                    field.name,
+                    "` of type ",
+                ]),
                 field.layout,
             );
         }
@@ -130,12 +150,16 @@ const fn path(text: &mut Text, difference: &Difference, side: usize) {
     let mut depth = difference.depth;
     while depth > 0 {
         depth -= 1;
-        text.push(&[difference.path[depth][side], if depth > 0 { "." } else { "" }]);
+        text.push(&[
+            difference.path[depth][side],
+            if depth > 0 { "." } else { "" },
+        ]);
     }
 }
 
 const fn extent(text: &mut Text, size: usize, align: Option<usize>) {
-    text.number(size).push(&[if size == 1 { " byte" } else { " bytes" }]);
+    text.number(size)
+        .push(&[if size == 1 { " byte" } else { " bytes" }]);
     if let Some(align) = align {
         text.push(&[" aligned to "]).number(align);
     }

@@ -69,7 +69,11 @@ pub(super) enum What {
 
 impl What {
     pub(super) const fn here(self) -> Difference {
-        Difference { what: self, path: [[""; 2]; PATH_DEPTH], depth: 0 }
+        Difference {
+            what: self,
+            path: [[""; 2]; PATH_DEPTH],
+            depth: 0,
+        }
     }
 }
 
@@ -86,7 +90,12 @@ impl Difference {
 impl Layout {
     /// A layout with the size and alignment of `T`.
     pub const fn of<T>(name: &'static str, kind: Kind) -> Self {
-        Self { name, size: size_of::<T>(), align: align_of::<T>(), kind }
+        Self {
+            name,
+            size: size_of::<T>(),
+            align: align_of::<T>(),
+            kind,
+        }
     }
 
     /// The field of a struct that only wraps one value.
@@ -173,11 +182,11 @@ const fn is_raw_bytes(field: &Field) -> bool {
 /// The wrapper's own alignment is the one that counts, and the caller compares it.
 const fn compare_unwrapped(rust: &'static Layout, cpp: &'static Layout) -> Option<Difference> {
     match compare(rust, cpp) {
-        Some(Difference { what: What::Extent([ours, theirs]), depth: 0, .. })
-            if ours.size == theirs.size && !matches!(ours.kind, Kind::Record(_)) =>
-        {
-            None
-        }
+        Some(Difference {
+            what: What::Extent([ours, theirs]),
+            depth: 0,
+            ..
+        }) if ours.size == theirs.size && !matches!(ours.kind, Kind::Record(_)) => None,
         other => other,
     }
 }
@@ -197,7 +206,9 @@ const fn compare_fields(
                 }
                 if ours.offset != theirs.offset {
                     return Some(
-                        What::Offset([ours.offset, theirs.offset]).here().inside(ours, theirs),
+                        What::Offset([ours.offset, theirs.offset])
+                            .here()
+                            .inside(ours, theirs),
                     );
                 }
                 (rust, cpp) = (our_rest, their_rest);

@@ -10,17 +10,26 @@ pub struct Text {
 
 impl Text {
     pub(super) const fn new() -> Self {
-        Self { bytes: [0; CAPACITY], len: 0 }
+        Self {
+            bytes: [0; CAPACITY],
+            len: 0,
+        }
     }
 
     pub(super) const fn push(&mut self, mut pieces: &[&str]) -> &mut Self {
         while let [piece, rest @ ..] = pieces {
             let room = self.bytes.split_at_mut(self.len).1;
-            let mut len = if piece.len() < room.len() { piece.len() } else { room.len() };
+            let mut len = if piece.len() < room.len() {
+                piece.len()
+            } else {
+                room.len()
+            };
             while !piece.is_char_boundary(len) {
                 len -= 1;
             }
-            room.split_at_mut(len).0.copy_from_slice(piece.as_bytes().split_at(len).0);
+            room.split_at_mut(len)
+                .0
+                .copy_from_slice(piece.as_bytes().split_at(len).0);
             self.len += len;
             pieces = rest;
         }

@@ -11,9 +11,11 @@ impl tracing::Subscriber for Printer {
         true
     }
     fn event(&self, event: &Event<'_>) {
-        event.record(&mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| {
-            print!("{field}={value:?} ")
-        });
+        event.record(
+            &mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| {
+                print!("{field}={value:?} ")
+            },
+        );
         println!();
     }
     fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {

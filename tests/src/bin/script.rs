@@ -8,7 +8,10 @@ use ptx_build::{
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let builds: Vec<_> = arguments.split(|argument| argument == "then").map(build).collect();
+    let builds: Vec<_> = arguments
+        .split(|argument| argument == "then")
+        .map(build)
+        .collect();
     if arguments.iter().any(|argument| argument == "resolve") {
         println!("resolved {:?}", builds[0].resolved_archs().unwrap());
         return;
@@ -20,7 +23,10 @@ fn main() {
 }
 
 fn pick<T: Copy + std::fmt::Debug>(name: &str, choices: &[T]) -> T {
-    *choices.iter().find(|choice| format!("{choice:?}") == name).expect("a known choice")
+    *choices
+        .iter()
+        .find(|choice| format!("{choice:?}") == name)
+        .expect("a known choice")
 }
 
 fn build(arguments: &[String]) -> Build {

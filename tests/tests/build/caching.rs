@@ -8,7 +8,10 @@ fn hits_run_no_compiler_and_keep_warnings_and_lines_right() {
     let wrapper = wrapper(&project, "echo $tool >> $log; exec \"$@\"");
     project.write(
         "../host",
-        format!("#!/bin/sh\necho host >> {:?}\nexec g++ \"$@\"", project.path("../log")),
+        format!(
+            "#!/bin/sh\necho host >> {:?}\nexec g++ \"$@\"",
+            project.path("../log")
+        ),
     );
     let build = |line: u32| {
         let output = project.build_with(
@@ -23,7 +26,12 @@ fn hits_run_no_compiler_and_keep_warnings_and_lines_right() {
         assert_eq!(
             (
                 output.matches("never referenced").count(),
-                project.module().interface.kernels[0].item.location.as_ref().unwrap().line
+                project.module().interface.kernels[0]
+                    .item
+                    .location
+                    .as_ref()
+                    .unwrap()
+                    .line
             ),
             (1, line)
         );
@@ -56,16 +64,24 @@ fn random_edits_never_leave_stale_output() {
             break;
         };
         match kind {
-            0 => {
-                project.write("src/k.cu", format!("{}{source}__device__ int v{n};", "\n".repeat(n)))
-            }
+            0 => project.write(
+                "src/k.cu",
+                format!("{}{source}__device__ int v{n};", "\n".repeat(n)),
+            ),
             1 => {
                 // As after `cp -p` or unpacking an archive: the date and the size stay.
-                let (path, text) =
-                    (project.path("second/sub/b.h"), format!("#define B {}\n", n % 10));
+                let (path, text) = (
+                    project.path("second/sub/b.h"),
+                    format!("#define B {}\n", n % 10),
+                );
                 let date = path.metadata().unwrap().modified().unwrap();
                 fs::write(&path, text).unwrap();
-                fs::File::options().write(true).open(path).unwrap().set_modified(date).unwrap();
+                fs::File::options()
+                    .write(true)
+                    .open(path)
+                    .unwrap()
+                    .set_modified(date)
+                    .unwrap();
             }
             2 => toggle("src/other.cu", KERNEL.into()),
             3 => toggle("src/a.h", format!("#define A {n}\n#define B 0\n")),
@@ -77,7 +93,10 @@ fn random_edits_never_leave_stale_output() {
             9 => injected = n,
             _ => project.write(
                 "src/k.cu",
-                format!("// {n}\n{}", fs::read_to_string(project.path("src/k.cu")).unwrap()),
+                format!(
+                    "// {n}\n{}",
+                    fs::read_to_string(project.path("src/k.cu")).unwrap()
+                ),
             ),
         }
         let (arguments, injected) = (
@@ -88,7 +107,10 @@ fn random_edits_never_leave_stale_output() {
             project
                 .build_with(
                     &arguments,
-                    &[("NVCC_APPEND_FLAGS", &injected), ("PTX_CACHE_DIR", cache.to_str().unwrap())],
+                    &[
+                        ("NVCC_APPEND_FLAGS", &injected),
+                        ("PTX_CACHE_DIR", cache.to_str().unwrap()),
+                    ],
                 )
                 .succeeds(&[]);
             project.modules()
@@ -102,7 +124,12 @@ fn any_checkout_gives_the_same_bytes() {
     let source = "#include <cassert>\nnamespace { __global__ void k(int n) { assert(n); } }\nvoid f() { k<<<1, 1>>>(1); }";
     let [one, other] = [(); 2].map(|()| {
         let project = project(&[("kernels/k.cu", source)]);
-        project.build(&format!("dir={} archs=80", project.path("kernels").display())).succeeds(&[]);
+        project
+            .build(&format!(
+                "dir={} archs=80",
+                project.path("kernels").display()
+            ))
+            .succeeds(&[]);
         project.module()
     });
     assert!(one == other);
@@ -111,7 +138,10 @@ fn any_checkout_gives_the_same_bytes() {
 #[test]
 fn one_job_means_one_process_and_the_cache_stays_capped() {
     let project = project(&[("a.cu", KERNEL), ("b.cu", "__global__ void other() {}")]);
-    let wrapper = wrapper(&project, "mkdir $log.busy || exit 1; \"$@\"; rmdir $log.busy");
+    let wrapper = wrapper(
+        &project,
+        "mkdir $log.busy || exit 1; \"$@\"; rmdir $log.busy",
+    );
     for (jobs, ours) in [("1", "8"), ("8", "1")] {
         let variables = [
             ("PTX_COMPILER_WRAPPER", &*wrapper),
@@ -119,7 +149,9 @@ fn one_job_means_one_process_and_the_cache_stays_capped() {
             ("PTX_JOBS", ours),
             ("PTX_CACHE_SIZE", "2K"),
         ];
-        project.build_with("dir=. archs=80,90", &variables).succeeds(&[]);
+        project
+            .build_with("dir=. archs=80,90", &variables)
+            .succeeds(&[]);
         assert!(
             ptx_tests::files_below(&project.path("../cache"))
                 .iter()
@@ -140,7 +172,12 @@ fn sccache_shares_results_between_machines() {
         }
     }
     let free_port = || {
-        std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string()
+        std::net::TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port()
+            .to_string()
     };
     let serve = |command: &mut Command, port: &str| {
         let server = Server(command.stdout(std::process::Stdio::null()).spawn().unwrap());
@@ -158,8 +195,11 @@ fn sccache_shares_results_between_machines() {
         &port,
     );
     let [first, second] = [0, 2].map(|hits| {
-        let (project, own_port, endpoint) =
-            (project(&[("k.cu", KERNEL)]), free_port(), format!("redis://127.0.0.1:{port}"));
+        let (project, own_port, endpoint) = (
+            project(&[("k.cu", KERNEL)]),
+            free_port(),
+            format!("redis://127.0.0.1:{port}"),
+        );
         let variables = [
             ("PTX_COMPILER_WRAPPER", "sccache"),
             ("SCCACHE_REDIS_ENDPOINT", &*endpoint),
@@ -172,7 +212,9 @@ fn sccache_shares_results_between_machines() {
                 .env("SCCACHE_NO_DAEMON", "1"),
             &own_port,
         );
-        project.build_with("file=k.cu archs=80", &variables).succeeds(&[]);
+        project
+            .build_with("file=k.cu archs=80", &variables)
+            .succeeds(&[]);
         let stats = Ran::of(Command::new("sccache").arg("--show-stats").envs(variables))
             .succeeds(&["redis"]);
         assert!(

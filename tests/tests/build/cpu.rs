@@ -8,7 +8,10 @@ fn look(project: &Project, options: &str, tool: &str) -> String {
     let output = project
         .build(&format!("file=k.cu archs=80 cpu {options}"))
         .succeeds(&["parameter_bytes: 16, static_shared_bytes: Some(32)"]);
-    let object = output.lines().find_map(|line| line.strip_prefix("object ")).unwrap();
+    let object = output
+        .lines()
+        .find_map(|line| line.strip_prefix("object "))
+        .unwrap();
     let mut words = tool.split(' ');
     Ran::of(Command::new(words.next().unwrap()).args(words).arg(object)).succeeds(&[])
 }
@@ -23,7 +26,11 @@ fn each_option_shows_in_the_object() {
             && has("cpu_name=haswell", "objdump -d", "vfmadd")
             && has("cpu_features=+fma", "objdump -d", "vfmadd")
     );
-    assert!(!has("cpu_name=haswell cpu_features=-fma", "objdump -d", "vfmadd"));
+    assert!(!has(
+        "cpu_name=haswell cpu_features=-fma",
+        "objdump -d",
+        "vfmadd"
+    ));
     assert!(
         has("cpu_relocation=Static", "readelf -r", "R_X86_64_32")
             && has("", "readelf -r", "TLSLD")
@@ -42,7 +49,10 @@ fn an_object_for_aarch64() {
     let checks =
         "#ifdef PTX_CPU\n__attribute__((used, section(MODEL))) const int model = 1;\n#endif\n";
     let model = "#define TEXT(a, b) #a #b\n#define NAME(a, b) \".model\" TEXT(a, b)\n#define MODEL NAME(__PIC__, __PIE__)\n";
-    let project = project(&[("k.cu", &format!("#include <stdio.h>\n{SOURCE}\n{model}{checks}"))]);
+    let project = project(&[(
+        "k.cu",
+        &format!("#include <stdio.h>\n{SOURCE}\n{model}{checks}"),
+    )]);
     for (relocation, section) in [
         ("SmallPic", ".model1__PIE__"),
         ("BigPic", ".model2__PIE__"),
@@ -53,7 +63,10 @@ fn an_object_for_aarch64() {
             "cpu_target=aarch64-unknown-linux-gnu cpu_name=neoverse-n1 cpu_features=+sve cpu_relocation={relocation}"
         );
         let headers = look(&project, &options, "readelf -hSW");
-        assert!(headers.contains("AArch64") && headers.contains(section), "{headers}");
+        assert!(
+            headers.contains("AArch64") && headers.contains(section),
+            "{headers}"
+        );
         assert!(project.module().module.cpu.is_none());
     }
 }
@@ -61,18 +74,25 @@ fn an_object_for_aarch64() {
 #[test]
 fn what_a_cpu_lacks_is_named_with_the_way_out() {
     for (source, construct) in [
-        ("\n__global__ void k() { asm(\"exit;\"); }", "k.cu(2): `asm` is inline PTX"),
-        ("#include <mma.h>\nusing namespace nvcuda;", "k.cu(2): `nvcuda` is for tensor cores"),
-        ("__global__ void __cluster_dims__(2, 1, 1) k() {}", "is for thread-block clusters"),
+        (
+            "\n__global__ void k() { asm(\"exit;\"); }",
+            "k.cu(2): `asm` is inline PTX",
+        ),
+        (
+            "#include <mma.h>\nusing namespace nvcuda;",
+            "k.cu(2): `nvcuda` is for tensor cores",
+        ),
+        (
+            "__global__ void __cluster_dims__(2, 1, 1) k() {}",
+            "is for thread-block clusters",
+        ),
         (
             "__global__ void k(cudaTextureObject_t t, float* x) { *x = tex1Dfetch<float>(t, 0); }",
             "is for textures",
         ),
     ] {
-        project(&[("k.cu", source)]).build("file=k.cu archs=90 cpu").fails(&[
-            construct,
-            "#ifndef PTX_CPU",
-            "without `.cpu(true)`",
-        ]);
+        project(&[("k.cu", source)])
+            .build("file=k.cu archs=90 cpu")
+            .fails(&[construct, "#ifndef PTX_CPU", "without `.cpu(true)`"]);
     }
 }

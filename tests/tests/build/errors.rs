@@ -6,11 +6,15 @@ fn a_cpp_error_shows_once_with_its_place() {
         ("k.cu", "// one\n\n#include \"a.h\"\n"),
         ("a.h", "\n\n\n__global__ void k() { nonsense(); }\n"),
     ]);
-    let output = project
-        .build("file=k.cu archs=75,80,90")
-        .fails(&["k.cu does not compile", "a.h(4): error: identifier \"nonsense\""]);
+    let output = project.build("file=k.cu archs=75,80,90").fails(&[
+        "k.cu does not compile",
+        "a.h(4): error: identifier \"nonsense\"",
+    ]);
     assert_eq!(
-        (output.matches("error: identifier").count(), output.contains("ptx_unit")),
+        (
+            output.matches("error: identifier").count(),
+            output.contains("ptx_unit")
+        ),
         (1, false),
         "{output}"
     );
@@ -26,42 +30,79 @@ fn mistakes_in_the_script_get_one_clear_message() {
         ("bad.cubin", "\x7fELF"),
     ]);
     for (arguments, message) in [
-        ("file=a/k.cu archs=hopper", "unknown target `hopper` in `archs`"),
+        (
+            "file=a/k.cu archs=hopper",
+            "unknown target `hopper` in `archs`",
+        ),
         ("file=a/k.cu archs=35", "cannot compile for sm_35; it has"),
-        ("dir=a dir=b", "a/k.cu and b/k.cu would both be the module `k`"),
-        ("file=a/k.cu then file=b/k.cu", "would both be the module `k`"),
+        (
+            "dir=a dir=b",
+            "a/k.cu and b/k.cu would both be the module `k`",
+        ),
+        (
+            "file=a/k.cu then file=b/k.cu",
+            "would both be the module `k`",
+        ),
         ("archs=80", "has no source; add `.file"),
         ("dir=empty", "there is no `.cu`, `.ptx`"),
         ("dir=missing", "cannot read the folder missing"),
         ("file=empty/notes.txt", "is not a `.cu`"),
-        ("file=bad.ptx archs=80", "bad.ptx cannot be read as PTX: it has no `.target`"),
-        ("file=bad.cubin archs=80", "bad.cubin cannot be read as a cubin"),
+        (
+            "file=bad.ptx archs=80",
+            "bad.ptx cannot be read as PTX: it has no `.target`",
+        ),
+        (
+            "file=bad.cubin archs=80",
+            "bad.cubin cannot be read as a cubin",
+        ),
         ("file=a/k.cu flag=-arch=sm_80", "use `archs`"),
-        ("file=a/k.cu archs=80 flag=--no-such-flag", "Unknown option '--no-such-flag'"),
+        (
+            "file=a/k.cu archs=80 flag=--no-such-flag",
+            "Unknown option '--no-such-flag'",
+        ),
         (
             "file=a/k.cu archs=80 instantiate=sum<int>",
             "no source of this build has a `__global__` template",
         ),
-        ("file=a/k.cu max_registers=999", "max_registers(999) is out of range"),
+        (
+            "file=a/k.cu max_registers=999",
+            "max_registers(999) is out of range",
+        ),
         ("file=a/k.cu lto", "add `.relocatable(true)`"),
-        ("file=a/k.cu toolkit_dir=empty", "there is no bin/nvcc in it"),
+        (
+            "file=a/k.cu toolkit_dir=empty",
+            "there is no bin/nvcc in it",
+        ),
         (
             "file=a/k.cu host_compiler=no-such-compiler",
             "the host compiler no-such-compiler was not found",
         ),
     ] {
         let output = project.build(arguments).fails(&[message]);
-        assert!(output.starts_with("error: ") && output.lines().count() <= 2, "{output}");
+        assert!(
+            output.starts_with("error: ") && output.lines().count() <= 2,
+            "{output}"
+        );
     }
 }
 
 #[test]
 fn without_a_toolkit_every_place_and_remedy_is_listed() {
     let project = project(&[("k.cu", KERNEL)]);
-    let unset = ["NVCC", "CUDA_PATH", "CUDA_ROOT", "HOME", "XDG_CACHE_HOME", "PTX_FETCH_TOOLKIT"]
-        .map(|name| (name, ""));
-    let variables =
-        [&unset[..], &[("CUDA_HOME", "/nowhere"), ("PTX_TOOLKIT_SEARCH", "0")]].concat();
+    let unset = [
+        "NVCC",
+        "CUDA_PATH",
+        "CUDA_ROOT",
+        "HOME",
+        "XDG_CACHE_HOME",
+        "PTX_FETCH_TOOLKIT",
+    ]
+    .map(|name| (name, ""));
+    let variables = [
+        &unset[..],
+        &[("CUDA_HOME", "/nowhere"), ("PTX_TOOLKIT_SEARCH", "0")],
+    ]
+    .concat();
     project.build_with("file=k.cu", &variables).fails(&[
         "nvcc was not found",
         "CUDA_HOME: not in /nowhere",
@@ -80,8 +121,14 @@ fn without_a_toolkit_every_place_and_remedy_is_listed() {
 #[test]
 fn a_killed_compiler_is_reported_and_stops_the_rest() {
     let project = project(&[("a.cu", KERNEL), ("b.cu", "__global__ void other() {}")]);
-    let wrapper = wrapper(&project, "if mkdir $log.first; then exec sleep 600; fi; kill -9 $$");
+    let wrapper = wrapper(
+        &project,
+        "if mkdir $log.first; then exec sleep 600; fi; kill -9 $$",
+    );
     project
-        .build_with("dir=. archs=80", &[("PTX_COMPILER_WRAPPER", &wrapper), ("NUM_JOBS", "2")])
+        .build_with(
+            "dir=. archs=80",
+            &[("PTX_COMPILER_WRAPPER", &wrapper), ("NUM_JOBS", "2")],
+        )
         .fails(&["killed, probably for lack of memory", "PTX_JOBS"]);
 }

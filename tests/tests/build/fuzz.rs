@@ -29,8 +29,11 @@ fn compiled() -> impl Fn(&str) -> Vec<u8> {
 #[test]
 fn by_products() {
     let read = compiled();
-    let (contents, device, stub) =
-        (ptx::read(&read("k.ptx")).unwrap(), read("k.cudafe1.gpu"), read("k.cudafe1.stub.c"));
+    let (contents, device, stub) = (
+        ptx::read(&read("k.ptx")).unwrap(),
+        read("k.cudafe1.gpu"),
+        read("k.cudafe1.stub.c"),
+    );
     let check = |device: &[u8], stub: &[u8]| {
         let interface = fuzzing::by_products(
             &text(device),
@@ -41,7 +44,10 @@ fn by_products() {
         // Whatever was read, the sizes stay those of the PTX.
         for value in interface.kernels.iter().flat_map(|kernel| &kernel.params) {
             assert!(
-                value.ty.as_ref().is_none_or(|ty| interface.measure(ty).unwrap().0 == value.size)
+                value
+                    .ty
+                    .as_ref()
+                    .is_none_or(|ty| interface.measure(ty).unwrap().0 == value.size)
             );
         }
         ptx_manifest::bindings::infer(&interface);

@@ -23,7 +23,10 @@ fn project(files: &[(&str, &str)]) -> Project {
 fn wrapper(project: &Project, body: &str) -> String {
     project.write(
         "../wrapper",
-        format!("#!/bin/sh\ntool=${{1##*/}}\nlog={:?}\n{body}\n", project.path("../log")),
+        format!(
+            "#!/bin/sh\ntool=${{1##*/}}\nlog={:?}\n{body}\n",
+            project.path("../log")
+        ),
     );
     project.path("../wrapper").display().to_string()
 }

@@ -11,7 +11,9 @@ const HUNGRY: &str = "extern \"C\" __global__ void k(float* x, int n) {\n  __sha
 fn each_option_shows_in_the_output() {
     let project = project(&[("k.cu", HUNGRY)]);
     let with = |options: &str| {
-        project.build(&format!("file=k.cu archs=80 {options}")).succeeds(&[]);
+        project
+            .build(&format!("file=k.cu archs=80 {options}"))
+            .succeeds(&[]);
         project.module()
     };
     let code = |options: &str| {
@@ -24,7 +26,11 @@ fn each_option_shows_in_the_output() {
             .to_vec()
     };
     let distinct = |options: &[String]| {
-        options.iter().map(|options| code(options)).collect::<HashSet<_>>().len()
+        options
+            .iter()
+            .map(|options| code(options))
+            .collect::<HashSet<_>>()
+            .len()
     };
     let each = |name: &str, values: &[&str]| {
         Vec::from_iter(values.iter().map(|value| format!("{name}={value}")))
@@ -62,18 +68,29 @@ fn each_option_shows_in_the_output() {
     assert!(has(
         "line_info",
         "compute_80",
-        project.path("k.cu").canonicalize().unwrap().to_str().unwrap()
+        project
+            .path("k.cu")
+            .canonicalize()
+            .unwrap()
+            .to_str()
+            .unwrap()
     ));
     assert!(has("fast_math", "compute_80", "div.approx") && !has("", "compute_80", "div.approx"));
     assert!(with("compression=None").fatbin.len() > 2 * with("compression=Speed").fatbin.len());
     if with("").module.fatbin.unwrap().min_driver.major() >= 13 {
         // The ptxas of 12.4 takes these two and ignores them.
         assert_eq!(
-            distinct(&each("load_caching", &["All", "Global", "Streaming", "LastUse", "Volatile"])),
+            distinct(&each(
+                "load_caching",
+                &["All", "Global", "Streaming", "LastUse", "Volatile"]
+            )),
             5
         );
         assert_eq!(
-            distinct(&each("store_caching", &["WriteBack", "Global", "Streaming", "WriteThrough"])),
+            distinct(&each(
+                "store_caching",
+                &["WriteBack", "Global", "Streaming", "WriteThrough"]
+            )),
             4
         );
         assert!(
@@ -94,7 +111,9 @@ fn each_option_shows_in_the_output() {
     project
         .build("file=k.cu archs=80 register_budget=64")
         .fails(&["`k` uses", "`register_budget` is 64"]);
-    project.build("file=k.cu archs=80 size_budget=100").fails(&["`size_budget` is 100", "`k` ("]);
+    project
+        .build("file=k.cu archs=80 size_budget=100")
+        .fails(&["`size_budget` is 100", "`k` ("]);
     project
         .build("file=k.cu archs=80 deny_spills register_budget=255 size_budget=1000000")
         .succeeds(&[]);
@@ -106,8 +125,12 @@ fn the_standard_and_warnings_decide_what_compiles() {
         "k.cu",
         "static_assert(__cplusplus == 202002L, \"too old\");\n__global__ void k() { int unused; }",
     )]);
-    project.build("file=k.cu archs=80 cpp_standard=Cpp14").fails(&["too old"]);
-    project.build("file=k.cu archs=80 cpp_standard=Cpp20").succeeds(&["never referenced"]);
+    project
+        .build("file=k.cu archs=80 cpp_standard=Cpp14")
+        .fails(&["too old"]);
+    project
+        .build("file=k.cu archs=80 cpp_standard=Cpp20")
+        .succeeds(&["never referenced"]);
     project
         .build("file=k.cu archs=80 cpp_standard=Cpp20 warnings_as_errors")
         .fails(&["k.cu(2): error"]);
@@ -117,17 +140,27 @@ fn the_standard_and_warnings_decide_what_compiles() {
 fn files_link_and_are_optimised_together() {
     let caller =
         "__device__ int twice(int);\nextern \"C\" __global__ void k(int* x) { *x = twice(*x); }";
-    let project =
-        project(&[("a.cu", caller), ("b.cu", "__device__ int twice(int x) { return 2 * x; }")]);
-    project.build("dir=. archs=80").fails(&["Unresolved extern function", "relocatable(true)"]);
-    project.build("file=a.cu archs=80 relocatable").fails(&["Undefined reference", "a.cu"]);
+    let project = project(&[
+        ("a.cu", caller),
+        ("b.cu", "__device__ int twice(int x) { return 2 * x; }"),
+    ]);
+    project
+        .build("dir=. archs=80")
+        .fails(&["Unresolved extern function", "relocatable(true)"]);
+    project
+        .build("file=a.cu archs=80 relocatable")
+        .fails(&["Undefined reference", "a.cu"]);
     let functions = |options: &str| {
-        project.build(&format!("dir=. archs=80 name=both relocatable {options}")).succeeds(&[]);
+        project
+            .build(&format!("dir=. archs=80 name=both relocatable {options}"))
+            .succeeds(&[]);
         assert!(
             project.module().targets() == "sm_80"
                 && project.module().interface.kernels[0].resources[0].registers > 0
         );
-        cubin::machine_code(&project.module().image("sm_80")).unwrap().len()
+        cubin::machine_code(&project.module().image("sm_80"))
+            .unwrap()
+            .len()
     };
     assert_eq!((functions(""), functions("lto")), (2, 1));
 }

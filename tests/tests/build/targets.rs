@@ -27,14 +27,26 @@ fn a_narrower_list_keeps_the_authors_signatures() {
             &[("PTX_ARCHS", "80")],
         )
         .succeeds(&[]);
-    let [narrowed, left_out] = &project.modules()[..] else { panic!() };
+    let [narrowed, left_out] = &project.modules()[..] else {
+        panic!()
+    };
     assert_eq!(
-        (narrowed.targets(), format!("{:?}", narrowed.interface.kernels[0].item.archs)),
+        (
+            narrowed.targets(),
+            format!("{:?}", narrowed.interface.kernels[0].item.archs)
+        ),
         ("sm_80, compute_80".into(), "[sm_89]".into())
     );
-    assert_eq!((left_out.targets(), left_out.interface.kernels.len()), (String::new(), 1));
+    assert_eq!(
+        (left_out.targets(), left_out.interface.kernels.len()),
+        (String::new(), 1)
+    );
     assert!(
-        fatbin::read(&narrowed.fatbin).unwrap().images.iter().all(|image| image.is_compressed())
+        fatbin::read(&narrowed.fatbin)
+            .unwrap()
+            .images
+            .iter()
+            .all(|image| image.is_compressed())
     );
 }
 
@@ -46,12 +58,19 @@ fn ptx_is_assembled_from_its_own_target_on() {
     )]);
     project.build("file=k.ptx archs=80,89,90").succeeds(&[]);
     assert_eq!(project.module().targets(), "compute_86, sm_89, sm_90");
-    project.build("file=k.ptx archs=90 no_ptx_fallback").succeeds(&[]);
+    project
+        .build("file=k.ptx archs=90 no_ptx_fallback")
+        .succeeds(&[]);
     assert_eq!(
-        (project.module().targets(), project.module().interface.kernels[0].signature()),
+        (
+            project.module().targets(),
+            project.module().interface.kernels[0].signature()
+        ),
         ("sm_90".into(), "void k(2 bytes)".into())
     );
-    project.build("file=k.ptx archs=80").succeeds(&["needs sm_86, which is not among the targets"]);
+    project
+        .build("file=k.ptx archs=80")
+        .succeeds(&["needs sm_86, which is not among the targets"]);
 }
 
 #[test]
@@ -62,7 +81,10 @@ fn shared_front_ends_give_the_machine_code_of_plain_nvcc() {
     let project = project(&[("k.cu", source)]);
     let wrapper = wrapper(&project, "echo $tool >> $log; exec \"$@\"");
     project
-        .build_with("file=k.cu archs=80,86", &[("PTX_COMPILER_WRAPPER", &wrapper)])
+        .build_with(
+            "file=k.cu archs=80,86",
+            &[("PTX_COMPILER_WRAPPER", &wrapper)],
+        )
         .succeeds(&[]);
     assert_eq!(take_log(&project), "cicc ptxas ptxas");
     for arch in ["sm_80", "sm_86"] {
@@ -72,9 +94,14 @@ fn shared_front_ends_give_the_machine_code_of_plain_nvcc() {
                 .current_dir(project.path("")),
         )
         .succeeds(&[]);
-        let (theirs, ours) =
-            (fs::read(project.path("k.cubin")).unwrap(), project.module().image(arch));
+        let (theirs, ours) = (
+            fs::read(project.path("k.cubin")).unwrap(),
+            project.module().image(arch),
+        );
         let code = cubin::machine_code(&ours).unwrap();
-        assert!(!code.is_empty() && code == cubin::machine_code(&theirs).unwrap(), "{arch}");
+        assert!(
+            !code.is_empty() && code == cubin::machine_code(&theirs).unwrap(),
+            "{arch}"
+        );
     }
 }

@@ -28,11 +28,19 @@ static ALLOCATOR: Counting = Counting;
 #[ignore = "needs an NVIDIA GPU"]
 fn a_warm_launch_allocates_nothing() -> Outcome {
     let stream = stream();
-    let (x, mut y, mut size) = (put(&stream, &[1.0]), put(&stream, &[0.0]), put(&stream, &[0]));
+    let (x, mut y, mut size) = (
+        put(&stream, &[1.0]),
+        put(&stream, &[0.0]),
+        put(&stream, &[0]),
+    );
     let mut launch = || unsafe {
         saxpy(&stream, Launch::for_len(1), 1.0, &x, &mut y, 1)?;
         ADD.of::<f32>()?.launch(&stream, one(), (&x, 1.0, &mut y))?;
-        cluster_size(&stream, Launch::new(2, 1).cluster(2).shared_memory(100 << 10), &mut size)
+        cluster_size(
+            &stream,
+            Launch::new(2, 1).cluster(2).shared_memory(100 << 10),
+            &mut size,
+        )
     };
     launch()?;
     let before = ALLOCATIONS.get();

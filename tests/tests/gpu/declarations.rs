@@ -51,22 +51,35 @@ fn none_and_an_empty_buffer_are_null() -> Outcome {
 fn add_any<T: DeviceType>(value: T) -> Result<T, ptx_runtime::Error> {
     let stream = stream();
     let (a, mut out) = (put(&stream, &[value]), put(&stream, &[value]));
-    unsafe { ADD.of::<T>()?.launch(&stream, one(), (&a, value, &mut out))? };
+    unsafe {
+        ADD.of::<T>()?
+            .launch(&stream, one(), (&a, value, &mut out))?
+    };
     Ok(get(&out)[0])
 }
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn families_and_sets() -> Outcome {
-    assert_eq!((add_any(1.5f32)?, add_any(1i64 << 40)?, add_any(-2isize)?), (3.0, 1 << 41, -4));
+    assert_eq!(
+        (add_any(1.5f32)?, add_any(1i64 << 40)?, add_any(-2isize)?),
+        (3.0, 1 << 41, -4)
+    );
     let stream = stream();
-    let (bytes, mut wide, mut float) =
-        (put(&stream, &[255u8, 1, 0, 0]), put(&stream, &[0f64]), put(&stream, &[0f32]));
+    let (bytes, mut wide, mut float) = (
+        put(&stream, &[255u8, 1, 0, 0]),
+        put(&stream, &[0f64]),
+        put(&stream, &[0f32]),
+    );
     unsafe { cast(&stream, one(), &bytes, &mut wide)? };
     assert_eq!(get(&wide), [255.0]);
     unsafe { decode(&stream, one(), "decode_u16", &bytes, &mut float)? };
     assert_eq!(get(&float), [511.0]);
-    unsafe { DECODE.by_name("decode_i8")?.launch(&stream, one(), (&bytes, &mut float))? };
+    unsafe {
+        DECODE
+            .by_name("decode_i8")?
+            .launch(&stream, one(), (&bytes, &mut float))?
+    };
     assert_eq!(get(&float), [-1.0]);
     Ok(())
 }
@@ -88,7 +101,10 @@ fn overloads_templates_and_modules() -> Outcome {
         linked::call_across(&stream, one(), &mut int.slice_mut(2..))?;
         optimised::call_across(&stream, one(), &mut int.slice_mut(3..))?;
     }
-    assert_eq!((get(&narrow), get(&wide), get(&byte)), (vec![32.0; 2], vec![64.0; 2], vec![10]));
+    assert_eq!(
+        (get(&narrow), get(&wide), get(&byte)),
+        (vec![32.0; 2], vec![64.0; 2], vec![10])
+    );
     assert_eq!(get(&int), [2, 3, 42, 42]);
     Ok(())
 }
@@ -97,13 +113,19 @@ fn overloads_templates_and_modules() -> Outcome {
 #[ignore = "needs an NVIDIA GPU"]
 fn derived_types_and_long_lists() -> Outcome {
     let stream = stream();
-    let (data, mut out, mut int) =
-        (put(&stream, &[4.0]), stream.alloc_zeros(1)?, put(&stream, &[0]));
+    let (data, mut out, mut int) = (
+        put(&stream, &[4.0]),
+        stream.alloc_zeros(1)?,
+        put(&stream, &[0]),
+    );
     unsafe {
         shade(
             &stream,
             one(),
-            Image { first: Texel(0.5, 7), data: DeviceAddr::of(&data, &stream) },
+            Image {
+                first: Texel(0.5, 7),
+                data: DeviceAddr::of(&data, &stream),
+            },
             &mut out,
         )?
     };

@@ -15,8 +15,10 @@ fn compare<T: AnyBits + Default + std::fmt::Debug>(
     for name in set.names() {
         for launch in [Launch::new(4, 256), Launch::new((1, 2, 2), (8, 4, 8))].repeat(5) {
             let (kernel, launch) = (set.by_name(name)?, launch.shared_memory(1024));
-            let (input, mut on_cpu) =
-                (Vec::from_iter((0..1024).map(|_| make(random.bits()))), vec![T::default(); 1024]);
+            let (input, mut on_cpu) = (
+                Vec::from_iter((0..1024).map(|_| make(random.bits()))),
+                vec![T::default(); 1024],
+            );
             let mut on_gpu = put(&stream, &on_cpu);
             unsafe {
                 kernel.launch(&stream, launch, (&put(&stream, &input), &mut on_gpu))?;

@@ -19,11 +19,22 @@ fn run_iota(module: &Module) -> Result<Code, ptx_runtime::Error> {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn each_card_gets_the_best_image_and_modules_can_be_dropped() -> Outcome {
-    let cubin =
-        |arch: &str| rtc::assemble(PTX, arch.parse().unwrap(), &Options::new().max_registers(32));
+    let cubin = |arch: &str| {
+        rtc::assemble(
+            PTX,
+            arch.parse().unwrap(),
+            &Options::new().max_registers(32),
+        )
+    };
     let with_ptx = || Image::from_ptx(PTX).map(|ptx| Module::builder("iota").image(ptx));
-    assert_eq!(run_iota(&with_ptx()?.image(cubin("80")?).build()?)?, Code::Ptx);
-    assert_eq!(run_iota(&with_ptx()?.image(cubin("90")?).build()?)?, Code::Machine);
+    assert_eq!(
+        run_iota(&with_ptx()?.image(cubin("80")?).build()?)?,
+        Code::Ptx
+    );
+    assert_eq!(
+        run_iota(&with_ptx()?.image(cubin("90")?).build()?)?,
+        Code::Machine
+    );
     assert_fails(
         run_iota(&Module::builder("iota").image(cubin("80")?).build()?),
         &["embedded: sm_80", "sm_90"],
@@ -54,16 +65,29 @@ fn the_driver_assembles_where_there_is_no_ptxas() -> Outcome {
             .env("PTX_CACHE_DIR", "off");
         let output = again
             .envs(
-                ["NVCC", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "HOME", "XDG_CACHE_HOME"]
-                    .map(|name| (name, "")),
+                [
+                    "NVCC",
+                    "CUDA_HOME",
+                    "CUDA_PATH",
+                    "CUDA_ROOT",
+                    "HOME",
+                    "XDG_CACHE_HOME",
+                ]
+                .map(|name| (name, "")),
             )
             .output()
             .unwrap();
-        assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"), "{output:?}");
+        assert!(
+            String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"),
+            "{output:?}"
+        );
     } else {
         let arch = "90a".parse().unwrap();
         let image = rtc::assemble(PTX, arch, &Options::new().max_registers(32))?;
-        assert_eq!(run_iota(&Module::builder("iota").image(image).build()?)?, Code::Machine);
+        assert_eq!(
+            run_iota(&Module::builder("iota").image(image).build()?)?,
+            Code::Machine
+        );
         assert_fails(
             rtc::assemble(&PTX.replace("add.u32", "nonsense"), arch, &Options::new()),
             &["does not compile", "nonsense"],

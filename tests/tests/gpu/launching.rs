@@ -81,7 +81,14 @@ fn parameters_over_four_kibibytes() -> Outcome {
     let stream = stream();
     let mut out = put(&stream, &[0]);
     unsafe {
-        last_word(&stream, one(), Large { words: std::array::from_fn(|i| i as u32) }, &mut out)?
+        last_word(
+            &stream,
+            one(),
+            Large {
+                words: std::array::from_fn(|i| i as u32),
+            },
+            &mut out,
+        )?
     };
     assert_eq!(get(&out), [1999]);
     Ok(())
@@ -92,9 +99,10 @@ fn parameters_over_four_kibibytes() -> Outcome {
 fn clusters() -> Outcome {
     let stream = stream();
     let mut out = put(&stream, &[0]);
-    for (launch, size) in
-        [(Launch::new((4, 2), 1).cluster((2, 2)), 4), (Launch::for_len(1).cluster(16), 16)]
-    {
+    for (launch, size) in [
+        (Launch::new((4, 2), 1).cluster((2, 2)), 4),
+        (Launch::for_len(1).cluster(16), 16),
+    ] {
         unsafe { cluster_size(&stream, launch, &mut out)? };
         assert_eq!(get(&out), [size]);
     }
@@ -117,7 +125,12 @@ fn cooperative_launch() -> Outcome {
     let stream = stream();
     let (mut arrived, mut seen) = (put(&stream, &[0]), put(&stream, &[0; 100]));
     unsafe {
-        count_blocks_together(&stream, Launch::new(100, 64).cooperative(), &mut arrived, &mut seen)?
+        count_blocks_together(
+            &stream,
+            Launch::new(100, 64).cooperative(),
+            &mut arrived,
+            &mut seen,
+        )?
     };
     assert_eq!(get(&seen), [100; 100]);
     let too_many = unsafe {
@@ -131,7 +144,11 @@ fn cooperative_launch() -> Outcome {
     assert!(
         matches!(
             too_many,
-            Err(Error::LimitExceeded { limit: Limit::CooperativeBlocks, allowed: 100..1000, .. })
+            Err(Error::LimitExceeded {
+                limit: Limit::CooperativeBlocks,
+                allowed: 100..1000,
+                ..
+            })
         ),
         "{too_many:?}"
     );
@@ -144,14 +161,26 @@ fn a_dependent_launch_waits_for_its_data() -> Outcome {
     let stream = stream();
     let buffer = put(&stream, &[0; 3]);
     let [mut flag, mut made, mut seen] = [0, 1, 2].map(|at| unsafe {
-        Foreign::new(&stream, DeviceAddr::of(&buffer, &stream).wrapping_add(at), 1)
+        Foreign::new(
+            &stream,
+            DeviceAddr::of(&buffer, &stream).wrapping_add(at),
+            1,
+        )
     });
     CONSUME_LATE.preload(stream.context())?;
     unsafe {
         produce_early(&stream, one(), &mut flag, &mut made)?;
-        consume_late(&stream, one().programmatic_dependent(), &mut flag, &made, &mut seen)?;
+        consume_late(
+            &stream,
+            one().programmatic_dependent(),
+            &mut flag,
+            &made,
+            &mut seen,
+        )?;
     }
-    let [_, made, seen] = get(&buffer)[..] else { unreachable!() };
+    let [_, made, seen] = get(&buffer)[..] else {
+        unreachable!()
+    };
     // Overlap, which shows as 2, is never promised.
     println!("the kernels overlapped: {}", made == 2);
     assert!(made > 0 && seen == made);

@@ -6,13 +6,20 @@ use ptx_tests::{kernels::*, mirrors};
 #[ignore = "needs an NVIDIA GPU"]
 fn every_kind_of_input_runs() -> Outcome {
     let stream = stream();
-    for (kernel, code) in
-        [(ONLY_OLD_PTX, Code::Ptx), (READY_CUBIN, Code::Machine), (READY_FATBIN, Code::Machine)]
-    {
+    for (kernel, code) in [
+        (ONLY_OLD_PTX, Code::Ptx),
+        (READY_CUBIN, Code::Machine),
+        (READY_FATBIN, Code::Machine),
+    ] {
         let mut out = put(&stream, &[0; 2]);
         unsafe { kernel.launch(&stream, Launch::new(1, 2), (-7, &mut out))? };
         assert_eq!(get(&out), [-7; 2]);
-        assert_eq!(kernel.target_on(stream.context())?.map(|target| target.code()), Some(code));
+        assert_eq!(
+            kernel
+                .target_on(stream.context())?
+                .map(|target| target.code()),
+            Some(code)
+        );
         assert!(
             kernel.runs_on(stream.context()) && kernel.attributes(stream.context())?.registers > 0
         );
@@ -41,12 +48,18 @@ fn load_errors_explain_themselves() {
             for_no_known_card(&stream, one(), &mut out),
             &["exists only for sm_990", &card],
         );
-        assert_fails(mirrors::COPY_BF16.preload(stream.context()), &["exists only for sm_100"]);
+        assert_fails(
+            mirrors::COPY_BF16.preload(stream.context()),
+            &["exists only for sm_100"],
+        );
         assert_fails(
             too_new(&stream, one()),
             &["needs a driver for CUDA 13.9", "installed one supports"],
         );
-        assert_fails(broken(&stream, one()), &["`broken` does not compile", "nonsense"]);
+        assert_fails(
+            broken(&stream, one()),
+            &["`broken` does not compile", "nonsense"],
+        );
     }
     assert!(
         !ONLY_AMPERE.runs_on(stream.context())
@@ -54,7 +67,11 @@ fn load_errors_explain_themselves() {
     );
     assert!(matches!(
         ptx_runtime::context(99),
-        Err(Error::NoDevice { ordinal: 99, count: 1.., .. })
+        Err(Error::NoDevice {
+            ordinal: 99,
+            count: 1..,
+            ..
+        })
     ));
 }
 
@@ -62,7 +79,9 @@ fn load_errors_explain_themselves() {
 #[ignore = "needs an NVIDIA GPU"]
 fn modules_preload_what_exists_for_the_card() {
     let context = ptx_runtime::context(0).unwrap();
-    let failed = ptx_runtime::modules!().iter().filter(|module| module.preload(&context).is_err());
+    let failed = ptx_runtime::modules!()
+        .iter()
+        .filter(|module| module.preload(&context).is_err());
     assert_eq!(
         Vec::from_iter(failed.map(|module| module.name())),
         ["only_ampere", "no_code", "from_the_future", "broken"]

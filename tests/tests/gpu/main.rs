@@ -41,5 +41,8 @@ fn get<T: DeviceRepr>(buffer: &CudaSlice<T>) -> Vec<T> {
 #[track_caller]
 fn assert_fails<T>(result: Result<T, ptx_runtime::Error>, pieces: &[&str]) {
     let message = result.err().expect("an error").to_string();
-    assert!(pieces.iter().all(|piece| message.contains(piece)), "{message}");
+    assert!(
+        pieces.iter().all(|piece| message.contains(piece)),
+        "{message}"
+    );
 }

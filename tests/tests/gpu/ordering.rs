@@ -20,7 +20,12 @@ impl Pipeline {
         // Loading a kernel may synchronise, which would hide missing order.
         CONSUME.preload(producer.context()).unwrap();
         producer.context().synchronize().unwrap();
-        Self { producer, consumer, data, seen }
+        Self {
+            producer,
+            consumer,
+            data,
+            seen,
+        }
     }
 
     fn consume(&mut self) -> i32 {
@@ -36,7 +41,13 @@ fn a_consumer_on_another_stream_waits() -> Outcome {
     unsafe { produce(&p.producer, one(), SLOW, 1, &mut p.data)? };
     assert_eq!(p.consume(), 1);
     unsafe {
-        produce(&p.producer, one(), SLOW, 2, &mut Aliased::new(&p.data).slice(..1).unwrap())?
+        produce(
+            &p.producer,
+            one(),
+            SLOW,
+            2,
+            &mut Aliased::new(&p.data).slice(..1).unwrap(),
+        )?
     };
     assert_eq!(p.consume(), 2);
     lend(&p.producer, &mut p.data, |mut data| unsafe {
@@ -68,17 +79,26 @@ fn without_ordering_the_consumer_runs_ahead() -> Outcome {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn lending_waits_on_entry_and_holds_on_other_streams() -> Outcome {
-    let Pipeline { producer, consumer, mut data, mut seen } = Pipeline::new();
+    let Pipeline {
+        producer,
+        consumer,
+        mut data,
+        mut seen,
+    } = Pipeline::new();
     unsafe { produce(&producer, one(), SLOW, 1, &mut data)? };
     lend(&consumer, (&data, &mut seen), |(data, mut seen)| unsafe {
         consume(&consumer, one(), &data, &mut seen)
     })??;
     assert_eq!(get(&seen), [1]);
-    lend(&consumer, (&mut data, &mut seen), |(mut data, mut seen)| unsafe {
-        produce(&consumer, one(), 2 * SLOW, 2, &mut data)?;
-        produce(&producer, one(), SLOW, 3, &mut data)?;
-        consume(&consumer, one(), &data, &mut seen)
-    })??;
+    lend(
+        &consumer,
+        (&mut data, &mut seen),
+        |(mut data, mut seen)| unsafe {
+            produce(&consumer, one(), 2 * SLOW, 2, &mut data)?;
+            produce(&producer, one(), SLOW, 3, &mut data)?;
+            consume(&consumer, one(), &data, &mut seen)
+        },
+    )??;
     assert_eq!(get(&seen), [3]);
     Ok(())
 }

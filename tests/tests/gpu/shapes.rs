@@ -52,8 +52,12 @@ fn every_field_of_every_record_arrives() {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn every_scalar_arrives_declared_or_inferred() -> Outcome {
-    let (stream, wide, vector, tiny) =
-        (stream(), 6 << 64 | 7, [9.0, 10.0, 11.0].into(), F8E4M3::from_f32(12.0));
+    let (stream, wide, vector, tiny) = (
+        stream(),
+        6 << 64 | 7,
+        [9.0, 10.0, 11.0].into(),
+        F8E4M3::from_f32(12.0),
+    );
     let (mut declared, mut inferred) = (put(&stream, &[0.0; 12]), put(&stream, &[0.0; 12]));
     unsafe {
         scalars(
@@ -87,7 +91,12 @@ fn every_scalar_arrives_declared_or_inferred() -> Outcome {
             &mut inferred,
         )?;
     }
-    assert_eq!(get(&declared), [1.0, -1.0, -3.0, 4.0, 1.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0]);
+    assert_eq!(
+        get(&declared),
+        [
+            1.0, -1.0, -3.0, 4.0, 1.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0
+        ]
+    );
     assert_eq!(get(&inferred), get(&declared));
     Ok(())
 }
@@ -96,15 +105,26 @@ fn every_scalar_arrives_declared_or_inferred() -> Outcome {
 #[ignore = "needs an NVIDIA GPU"]
 fn every_kind_of_pointer_arrives() {
     assert_counts_to(8, |stream, out| {
-        let (row, last) = (put(stream, &[3.0]), put(stream, &[Node(DeviceAddr::NULL, 8)]));
+        let (row, last) = (
+            put(stream, &[3.0]),
+            put(stream, &[Node(DeviceAddr::NULL, 8)]),
+        );
         let (rows, list) = (
             put(stream, &[DeviceAddr::of(&row, stream)]),
             put(stream, &[Node(DeviceAddr::of(&last, stream), 0)]),
         );
-        let (mut any, mut tile) =
-            (put(stream, &[4]), put(stream, &[[0.0; 4], [0.0, 0.0, 5.0, 0.0]]));
+        let (mut any, mut tile) = (
+            put(stream, &[4]),
+            put(stream, &[[0.0; 4], [0.0, 0.0, 5.0, 0.0]]),
+        );
         let (mut pairs, mut flag) = (
-            put(stream, &[Bfloat162 { x: bf16::ZERO, y: bf16::from_f32(6.0) }]),
+            put(
+                stream,
+                &[Bfloat162 {
+                    x: bf16::ZERO,
+                    y: bf16::from_f32(6.0),
+                }],
+            ),
             put(stream, &[Bool::from(false)]),
         );
         unsafe {
@@ -143,7 +163,9 @@ fn keywords_variables_tensor_maps_and_hidden_kernels() {
     });
     let mut map = shapes::CUtensorMapSt { bytes: [0; 128] };
     (map.bytes[0], map.bytes[120]) = (1, 2);
-    assert_counts_to(3, |stream, out| unsafe { hopper(stream, Launch::for_len(1), map, 3, out) });
+    assert_counts_to(3, |stream, out| unsafe {
+        hopper(stream, Launch::for_len(1), map, 3, out)
+    });
     assert_counts_to(1, |stream, out| unsafe { hidden(stream, one(), out) });
     assert_counts_to(2, |stream, out| unsafe {
         let (mut float, mut byte) = (put(stream, &[0.0]), put(stream, &[0]));

@@ -2,10 +2,15 @@ use crate::*;
 use ptx_tests::project::stand_in_driver;
 
 static CARGO_PTX: LazyLock<PathBuf> = LazyLock::new(|| {
-    let arguments = format!("build -p cargo-ptx --manifest-path {}/Cargo.toml", CHECKOUT.display());
+    let arguments = format!(
+        "build -p cargo-ptx --manifest-path {}/Cargo.toml",
+        CHECKOUT.display()
+    );
     cargo(&Project::new("", &[]), &arguments).succeeds(&[]);
     let kept = target_dir().join("cargo-ptx");
-    fs::copy(target_dir().join("debug/cargo-ptx"), &kept).map(|_| kept).unwrap()
+    fs::copy(target_dir().join("debug/cargo-ptx"), &kept)
+        .map(|_| kept)
+        .unwrap()
 });
 
 fn ptx(project: &Project, arguments: &str) -> Command {
@@ -20,11 +25,21 @@ fn json(command: &mut Command) -> serde_json::Value {
 
 #[test]
 fn doctor_install_and_cache() {
-    let (_turn, project, driver) =
-        (turn(), Project::new("", &[]), stand_in_driver(&["CARDS=90,170"]));
+    let (_turn, project, driver) = (
+        turn(),
+        Project::new("", &[]),
+        stand_in_driver(&["CARDS=90,170"]),
+    );
     let run = |arguments| Ran::of(&mut ptx(&project, arguments));
     run("ptx --help").succeeds(&["Usage: cargo ptx", "doctor", "vendor"]);
-    assert_eq!(ptx(&project, "ptx nonsense").output().unwrap().status.code(), Some(2));
+    assert_eq!(
+        ptx(&project, "ptx nonsense")
+            .output()
+            .unwrap()
+            .status
+            .code(),
+        Some(2)
+    );
     let report =
         Ran::of(ptx(&project, "doctor").env("LD_LIBRARY_PATH", driver.path())).succeeds(&[
             "ok toolkit: CUDA 1",
@@ -33,8 +48,12 @@ fn doctor_install_and_cache() {
             "warning card: Card 170",
         ]);
     assert!(!report.contains('\x1b'));
-    Ran::of(ptx(&project, "doctor").env("NVCC_CCBIN", "false").env("CLICOLOR_FORCE", "1"))
-        .fails(&["host compiler: ", "install g++", "\x1b["]);
+    Ran::of(
+        ptx(&project, "doctor")
+            .env("NVCC_CCBIN", "false")
+            .env("CLICOLOR_FORCE", "1"),
+    )
+    .fails(&["host compiler: ", "install g++", "\x1b["]);
     assert_eq!(
         json(ptx(&project, "doctor").env("NVCC", "no-nvcc"))["checks"][0]["status"],
         "error"
@@ -84,7 +103,10 @@ fn inspect_a_package_and_its_program() {
 fn bindings_compile_unedited_and_cleanly() {
     let build = "fn main() { ptx_build::Build::new().dir(\"kernels\").archs([\"90\"]).compile(); }";
     let files = [
-        ("kernels/shapes.cu", include_str!("../../kernels/special/shapes.cu")),
+        (
+            "kernels/shapes.cu",
+            include_str!("../../kernels/special/shapes.cu"),
+        ),
         ("build.rs", build),
     ];
     let (_turn, project) = (turn(), package("bound", MANY_FEATURES, &files));

@@ -16,14 +16,22 @@ fn generate(random: &mut Random) -> String {
     let mut types = Vec::from_iter(LEAVES.split(',').map(String::from));
     for index in 0..COUNT {
         let (keyword, pack) = (
-            if random.below(12) == 0 { "union" } else { "struct" },
+            if random.below(12) == 0 {
+                "union"
+            } else {
+                "struct"
+            },
             random.pick(&[0, 0, 0, 0, 0, 1, 2, 4]),
         );
         let attribute = random.pick(&["", "", "", "", "alignas(32)"]);
         let _ = writeln!(
             source,
             "#pragma pack({})\n{keyword} {attribute} S{index} {{",
-            if pack > 0 { pack.to_string() } else { String::new() }
+            if pack > 0 {
+                pack.to_string()
+            } else {
+                String::new()
+            }
         );
         for field in 0..=random.below(5) {
             let _ = match (random.below(14), random.pick(&types)) {
@@ -50,15 +58,23 @@ fn generate(random: &mut Random) -> String {
 
 /// The Rust struct with one thing changed.
 fn spoil(definition: &str, random: &mut Random) -> String {
-    let fields: Vec<_> = definition.lines().filter(|line| line.starts_with("    pub f")).collect();
+    let fields: Vec<_> = definition
+        .lines()
+        .filter(|line| line.starts_with("    pub f"))
+        .collect();
     let field = random.pick(&fields);
     let (name, ty) = field.split_once(": ").unwrap();
     match random.below(4) {
-        0 => definition
-            .replace(field, &format!("{name}: {},", if ty == "f32," { "u32" } else { "f32" })),
+        0 => definition.replace(
+            field,
+            &format!("{name}: {},", if ty == "f32," { "u32" } else { "f32" }),
+        ),
         1 => definition.replace(field, &format!("{name}: [u8; 0],")),
         2 => definition.replace(field, &format!("{field} pub extra: u8,")),
-        _ => definition.replace(field, &format!("pub shift: ::ptx_runtime::Padding<32>, {field}")),
+        _ => definition.replace(
+            field,
+            &format!("pub shift: ::ptx_runtime::Padding<32>, {field}"),
+        ),
     }
 }
 
@@ -70,7 +86,10 @@ fn layouts_agree_with_the_compiler_and_any_change_is_refused() {
     script.build("file=all.cu archs=compute_80").succeeds(&[]);
     let Built { interface, .. } = script.module();
     let bindings = bindings::infer(&interface);
-    assert_eq!((bindings.kernels.len(), &bindings.refused), (COUNT, &vec![]));
+    assert_eq!(
+        (bindings.kernels.len(), &bindings.refused),
+        (COUNT, &vec![])
+    );
 
     let mut assertions = String::new();
     for definition in interface.types.values() {
@@ -79,7 +98,11 @@ fn layouts_agree_with_the_compiler_and_any_change_is_refused() {
             assertions,
             "static_assert(sizeof({name}) == {size} && alignof({name}) == {align}, \"{name}\");"
         );
-        for field in if let Body::Fields(fields) = &definition.body { &fields[..] } else { &[] } {
+        for field in if let Body::Fields(fields) = &definition.body {
+            &fields[..]
+        } else {
+            &[]
+        } {
             let _ = writeln!(
                 assertions,
                 "static_assert(offsetof({name}, {}) == {}, \"{name}\");",
@@ -87,11 +110,19 @@ fn layouts_agree_with_the_compiler_and_any_change_is_refused() {
             );
         }
     }
-    script.write("all.cu", format!("#include <cstddef>\n{source}{assertions}"));
+    script.write(
+        "all.cu",
+        format!("#include <cstddef>\n{source}{assertions}"),
+    );
     script.build("file=all.cu archs=compute_80").succeeds(&[]);
 
-    let (mut code, mut spoiled) =
-        (format!("#![allow(dead_code)]\nptx_runtime::embed!();\n{}", bindings.types), Vec::new());
+    let (mut code, mut spoiled) = (
+        format!(
+            "#![allow(dead_code)]\nptx_runtime::embed!();\n{}",
+            bindings.types
+        ),
+        Vec::new(),
+    );
     for function in &bindings.kernels {
         let (kernel, [first, own]) = (&function.name, [0, 1].map(|at| &function.params[at].ty));
         let first = match function.params[0].passing {
@@ -122,7 +153,11 @@ fn layouts_agree_with_the_compiler_and_any_change_is_refused() {
     let project = package(
         "mirrors",
         MANY_FEATURES,
-        &[("k/all.cu", &source), ("build.rs", build), ("src/lib.rs", &code)],
+        &[
+            ("k/all.cu", &source),
+            ("build.rs", build),
+            ("src/lib.rs", &code),
+        ],
     );
     let errors = cargo(&project, "check --message-format=short")
         .fails(&Vec::from_iter(spoiled.iter().map(String::as_str)));

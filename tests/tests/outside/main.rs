@@ -13,8 +13,12 @@ use std::{
     sync::{LazyLock, Mutex, MutexGuard},
 };
 
-static CHECKOUT: LazyLock<PathBuf> =
-    LazyLock::new(|| Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().into());
+static CHECKOUT: LazyLock<PathBuf> = LazyLock::new(|| {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .unwrap()
+        .into()
+});
 
 /// One list for the packages that need more than the default, so that the runtime compiles once for them.
 const MANY_FEATURES: &str = "\"cpu\", \"cuda-12000\", \"float8\", \"half\", \"include_dir\"";
@@ -22,7 +26,8 @@ const MANY_FEATURES: &str = "\"cpu\", \"cuda-12000\", \"float8\", \"half\", \"in
 /// All packages share one target folder, so that dependencies compile once, and take turns with it.
 fn turn() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    TURN.lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 fn target_dir() -> PathBuf {
@@ -58,7 +63,13 @@ fn in_package(program: impl AsRef<std::ffi::OsStr>, project: &Project, arguments
         .env("CARGO_NET_OFFLINE", "true")
         .env("CARGO_TERM_COLOR", "never");
     // Cargo gives a test the variables of its own package.
-    for name in ["PTX_MANIFEST_DIR", "PTX_FETCH_TOOLKIT", "PTX_ARCHS", "OUT_DIR", "TARGET"] {
+    for name in [
+        "PTX_MANIFEST_DIR",
+        "PTX_FETCH_TOOLKIT",
+        "PTX_ARCHS",
+        "OUT_DIR",
+        "TARGET",
+    ] {
         command.env_remove(name);
     }
     command
@@ -80,11 +91,18 @@ fn files_in(page: &str) -> Vec<(String, String)> {
     let text = fs::read_to_string(CHECKOUT.join(page)).unwrap();
     let file = |block: &str| {
         let code = block.split_once('\n')?.1;
-        let name =
-            code.lines().next()?.strip_prefix("// ").or(code.lines().next()?.strip_prefix("# "))?;
+        let name = code
+            .lines()
+            .next()?
+            .strip_prefix("// ")
+            .or(code.lines().next()?.strip_prefix("# "))?;
         (name.contains('.') && !name.contains(' ')).then(|| (name.to_owned(), code.to_owned()))
     };
-    text.split("```").skip(1).step_by(2).filter_map(file).collect()
+    text.split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(file)
+        .collect()
 }
 
 /// The README's quick start, in a package that depends on the checkout.

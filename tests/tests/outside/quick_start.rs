@@ -8,21 +8,30 @@ fn it_builds_by_path_rests_and_notices_edits() {
     project.write("headers/n.h", "");
     cargo(&project, "build").succeeds(&[]);
     keep_for_gpu("quick");
-    let libraries =
-        Ran::of(Command::new("readelf").arg("-d").arg(target_dir().join("debug/quick")))
-            .succeeds(&["libc.so"]);
+    let libraries = Ran::of(
+        Command::new("readelf")
+            .arg("-d")
+            .arg(target_dir().join("debug/quick")),
+    )
+    .succeeds(&["libc.so"]);
     assert!(!libraries.contains("cuda"));
     assert!(!cargo(&project, "build").succeeds(&[]).contains("Compiling"));
     project.write("headers/n.h", "#error edited\n");
     assert_eq!(
-        cargo(&project, "build").fails(&["n.h:1"]).matches("error: #error edited").count(),
+        cargo(&project, "build")
+            .fails(&["n.h:1"])
+            .matches("error: #error edited")
+            .count(),
         1
     );
     project.write("headers/n.h", "");
 
     project.edit("src/main.rs", "n: u32", "n: usize");
     let readme = fs::read_to_string(CHECKOUT.join("README.md")).unwrap();
-    let shown = readme.split("```").find(|block| block.contains("error[E0080]")).unwrap();
+    let shown = readme
+        .split("```")
+        .find(|block| block.contains("error[E0080]"))
+        .unwrap();
     cargo(&project, "check").fails(&Vec::from_iter(shown.lines().skip(1).map(str::trim)));
     fs::remove_file(project.path("build.rs")).unwrap();
     cargo(&project, "check").fails(&[
@@ -48,7 +57,11 @@ fn it_builds_beside_any_choice_of_cudarc_from_12_on() {
         )
     };
     run().succeeds(&["driver: load", "Ok(())"]);
-    project.edit("Cargo.toml", "\"cuda-13000\", \"dynamic-linking\"", "\"cuda-11080\"");
+    project.edit(
+        "Cargo.toml",
+        "\"cuda-13000\", \"dynamic-linking\"",
+        "\"cuda-11080\"",
+    );
     assert_eq!(
         cargo(&project, "check")
             .fails(&["needs cudarc's API level 12.0 or later"])
@@ -63,11 +76,17 @@ fn the_code_of_the_docs_compiles() {
     let (_turn, project) = (turn(), package("pages", MANY_FEATURES, &[]));
     let pages = ptx_tests::files_below(&CHECKOUT.join("docs"));
     let mut files = std::collections::BTreeMap::<_, String>::new();
-    for (name, code) in pages.iter().flat_map(|page| files_in(page.to_str().unwrap())) {
+    for (name, code) in pages
+        .iter()
+        .flat_map(|page| files_in(page.to_str().unwrap()))
+    {
         *files.entry(name).or_default() += &code;
     }
     let modules = files.keys().filter_map(|name| {
-        Some(format!("pub mod {};\n", name.strip_prefix("src/")?.strip_suffix(".rs")?))
+        Some(format!(
+            "pub mod {};\n",
+            name.strip_prefix("src/")?.strip_suffix(".rs")?
+        ))
     });
     project.write(
         "src/lib.rs",
@@ -76,7 +95,9 @@ fn the_code_of_the_docs_compiles() {
             String::from_iter(modules)
         ),
     );
-    files.iter().for_each(|(name, code)| project.write(name, code));
+    files
+        .iter()
+        .for_each(|(name, code)| project.write(name, code));
     assert!(files.len() > 6);
     cargo(&project, "check").succeeds(&[]);
 }
@@ -97,12 +118,23 @@ fn two_crates_with_one_kernel_name_link_and_the_sanitizer_finds_an_overrun() {
         unsafe { put::put(&cpu, ptx_runtime::Launch::new(1, 1), &mut out).unwrap();
         other::put::put(&cpu, ptx_runtime::Launch::new(1, threads), &mut out[1..]).unwrap(); } println!(\"{out:?}\"); }";
     let _turn = turn();
-    let other =
-        package("other", "", &[build, ("kernels/put.cu", &kernel(2)), ("src/lib.rs", declaration)]);
+    let other = package(
+        "other",
+        "",
+        &[
+            build,
+            ("kernels/put.cu", &kernel(2)),
+            ("src/lib.rs", declaration),
+        ],
+    );
     let project = package(
         "both",
         "\"cpu\", \"cuda-12000\"",
-        &[build, ("kernels/put.cu", &kernel(1)), ("src/main.rs", &format!("{declaration}{main}"))],
+        &[
+            build,
+            ("kernels/put.cu", &kernel(1)),
+            ("src/main.rs", &format!("{declaration}{main}")),
+        ],
     );
     project.edit(
         "Cargo.toml",

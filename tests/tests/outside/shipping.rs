@@ -1,7 +1,13 @@
 use crate::*;
 
-const CRATES: [&str; 6] =
-    ["ptx-manifest", "ptx-toolkit", "ptx-build", "ptx-macros", "ptx-runtime", "cargo-ptx"];
+const CRATES: [&str; 6] = [
+    "ptx-manifest",
+    "ptx-toolkit",
+    "ptx-build",
+    "ptx-macros",
+    "ptx-runtime",
+    "cargo-ptx",
+];
 
 /// A PATH with Rust and a linker, and with no C++ compiler, nvcc or pip.
 fn bare_path(project: &Project) -> PathBuf {
@@ -18,8 +24,13 @@ fn bare_path(project: &Project) -> PathBuf {
 }
 
 fn unpack(project: &Project, archive: &Path) {
-    Ran::of(Command::new("tar").arg("-xmf").arg(archive).current_dir(project.path("../")))
-        .succeeds(&[]);
+    Ran::of(
+        Command::new("tar")
+            .arg("-xmf")
+            .arg(archive)
+            .current_dir(project.path("../")),
+    )
+    .succeeds(&[]);
 }
 
 #[test]
@@ -36,16 +47,29 @@ fn a_vendored_library_serves_users_who_have_no_toolkit() {
     )
     .succeeds(&[]);
     CRATES.iter().for_each(|name| {
-        unpack(&project, &target_dir().join(format!("package/{name}-0.1.0.crate")))
+        unpack(
+            &project,
+            &target_dir().join(format!("package/{name}-0.1.0.crate")),
+        )
     });
-    let patches = CRATES[..5].iter().map(|name| format!("{name}.path = \"{name}-0.1.0\"\n"));
+    let patches = CRATES[..5]
+        .iter()
+        .map(|name| format!("{name}.path = \"{name}-0.1.0\"\n"));
     project.write(
         "../.cargo/config.toml",
         format!("[patch.crates-io]\n{}", String::from_iter(patches)),
     );
-    cargo(&project, "install --debug --path ../cargo-ptx-0.1.0 --root ../installed").succeeds(&[]);
+    cargo(
+        &project,
+        "install --debug --path ../cargo-ptx-0.1.0 --root ../installed",
+    )
+    .succeeds(&[]);
     let cargo_ptx = |arguments| {
-        Ran::of(&mut in_package(project.path("../installed/bin/cargo-ptx"), &project, arguments))
+        Ran::of(&mut in_package(
+            project.path("../installed/bin/cargo-ptx"),
+            &project,
+            arguments,
+        ))
     };
 
     let head = |name: &str| {
@@ -60,7 +84,11 @@ fn a_vendored_library_serves_users_who_have_no_toolkit() {
     fs::remove_file(project.path("src/main.rs")).unwrap();
     project.write("src/lib.rs", "ptx_runtime::embed!(); ptx_runtime::kernel! { pub unsafe fn saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32); }");
     cargo_ptx("ptx vendor").fails(&["add `.prebuilt(\"prebuilt\")`"]);
-    project.edit("build.rs", ".compile()", ".prebuilt(\"prebuilt\").compile()");
+    project.edit(
+        "build.rs",
+        ".compile()",
+        ".prebuilt(\"prebuilt\").compile()",
+    );
     cargo_ptx("ptx vendor --signatures-only").succeeds(&["Wrote 1 modules"]);
     assert_eq!(ptx_tests::files_below(&project.path("prebuilt")).len(), 2);
     cargo_ptx("ptx vendor --check").succeeds(&["matches its sources"]);
@@ -71,9 +99,15 @@ fn a_vendored_library_serves_users_who_have_no_toolkit() {
     unpack(&project, &target_dir().join("package/library-0.1.0.crate"));
 
     project.write("../consumer/Cargo.toml", head("consumer") + "library.path = \"../library-0.1.0\"\nptx-runtime = { version = \"0.1\", features = [\"cuda-12000\"] }\n");
-    project.write("../consumer/Cargo.lock", fs::read(project.path("Cargo.lock")).unwrap());
-    let program =
-        files_in("README.md").into_iter().find(|(name, _)| name == "src/main.rs").unwrap().1;
+    project.write(
+        "../consumer/Cargo.lock",
+        fs::read(project.path("Cargo.lock")).unwrap(),
+    );
+    let program = files_in("README.md")
+        .into_iter()
+        .find(|(name, _)| name == "src/main.rs")
+        .unwrap()
+        .1;
     project.write(
         "../consumer/src/main.rs",
         format!(
@@ -161,8 +195,10 @@ fn a_git_url_gives_the_quick_start_and_the_command() {
         Ran::of(in_package(env!("CARGO"), &project, arguments).env_remove("CARGO_NET_OFFLINE"))
     };
     online("build").succeeds(&[]);
-    online(&format!("install --debug --locked --git {url} cargo-ptx --root ../installed"))
-        .succeeds(&[]);
+    online(&format!(
+        "install --debug --locked --git {url} cargo-ptx --root ../installed"
+    ))
+    .succeeds(&[]);
     let path = format!(
         "{}:{}",
         project.path("../installed/bin").display(),

@@ -29,13 +29,22 @@ impl Loaded {
         &self,
         name: &str,
         launch: &Launch,
-        Geometry { grid, block, shared_memory }: Geometry,
+        Geometry {
+            grid,
+            block,
+            shared_memory,
+        }: Geometry,
         stream: Handle,
         arguments: *mut *mut c_void,
     ) -> Result<Result<(), Status>, Error> {
         let (device, driver) = (self.device, self.device.driver);
         let cluster = self.bounds.cluster_for(launch);
-        let lacks = |feature| Err(Error::invalid_use(name, format!("{device} has no {feature}")));
+        let lacks = |feature| {
+            Err(Error::invalid_use(
+                name,
+                format!("{device} has no {feature}"),
+            ))
+        };
         if launch.cooperative && !device.has_cooperative_launch {
             return lacks("cooperative launch");
         }
@@ -52,10 +61,11 @@ impl Loaded {
             ),
         ];
         let (mut attributes, mut count) = ([LaunchAttribute::default(); 3], 0);
-        for (attribute, (id, value)) in attributes
-            .iter_mut()
-            .zip(wanted.iter().filter_map(|(id, value)| Some((*id, (*value)?))))
-        {
+        for (attribute, (id, value)) in attributes.iter_mut().zip(
+            wanted
+                .iter()
+                .filter_map(|(id, value)| Some((*id, (*value)?))),
+        ) {
             attribute.id = id;
             attribute.value[..3].copy_from_slice(&value);
             count += 1;

@@ -120,9 +120,16 @@ impl Loaded {
             // SAFETY: the kernel is loaded, and the call writes one handle.
             let found =
                 unsafe { (self.device.driver.cuKernelGetFunction)(&mut function, self.kernel) };
-            (Arc::downgrade(context), found.ok().map_or(self.kernel, |()| function))
+            (
+                Arc::downgrade(context),
+                found.ok().map_or(self.kernel, |()| function),
+            )
         });
-        if owner.as_ptr() == Arc::as_ptr(context) { *function } else { self.kernel }
+        if owner.as_ptr() == Arc::as_ptr(context) {
+            *function
+        } else {
+            self.kernel
+        }
     }
 
     /// Every thread sets the same value, the highest, so a race changes nothing.
@@ -176,7 +183,11 @@ impl Loaded {
     pub(super) unsafe fn launch_plain(
         &self,
         name: &str,
-        Geometry { grid: [gx, gy, gz], block: [bx, by, bz], shared_memory }: Geometry,
+        Geometry {
+            grid: [gx, gy, gz],
+            block: [bx, by, bz],
+            shared_memory,
+        }: Geometry,
         stream: &CudaStream,
         arguments: *mut *mut c_void,
     ) -> Result<(), Error> {
@@ -184,7 +195,19 @@ impl Loaded {
         let launch = self.device.driver.cuLaunchKernel;
         // SAFETY: passed on to the caller.
         unsafe {
-            launch(kernel, gx, gy, gz, bx, by, bz, shared_memory, stream, arguments, null_mut())
+            launch(
+                kernel,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                shared_memory,
+                stream,
+                arguments,
+                null_mut(),
+            )
         }
         .ok()
         .map_err(|status| self.refused(name, status))
@@ -200,9 +223,12 @@ impl Loaded {
         stream: &CudaStream,
         arguments: *mut *mut c_void,
     ) -> Result<(), Error> {
-        let Some(geometry) = self.bounds.fit(launch, name)? else { return Ok(()) };
+        let Some(geometry) = self.bounds.fit(launch, name)? else {
+            return Ok(());
+        };
         let refused = |status| self.refused(name, status);
-        self.allow_shared_memory(geometry.shared_memory).map_err(refused)?;
+        self.allow_shared_memory(geometry.shared_memory)
+            .map_err(refused)?;
         let has_clusters = self.bounds.cluster_for(launch).is_some();
         // SAFETY: passed on to the caller.
         unsafe {
@@ -231,8 +257,12 @@ impl Loaded {
         if threads > self.bounds.threads || shared_memory > self.bounds.shared_memory as usize {
             return Ok(0);
         }
-        let (query, mut blocks) =
-            (self.device.driver.cuOccupancyMaxActiveBlocksPerMultiprocessor, 0);
+        let (query, mut blocks) = (
+            self.device
+                .driver
+                .cuOccupancyMaxActiveBlocksPerMultiprocessor,
+            0,
+        );
         self.allow_shared_memory(shared_memory as u32)
             .and_then(|()| {
                 // SAFETY: the function is loaded, and the call writes one integer.

@@ -80,7 +80,10 @@ fn one_target(nvcc: &Path) {
 fn fatbin_megabytes(dir: &Path) -> f64 {
     let size = |entry: fs::DirEntry| match entry.path() {
         path if path.is_dir() => fatbin_megabytes(&path),
-        path if path.extension().is_some_and(|extension| extension == "fatbin") => {
+        path if path
+            .extension()
+            .is_some_and(|extension| extension == "fatbin") =>
+        {
             entry.metadata().unwrap().len() as f64 * 1e-6
         }
         _ => 0.0,
@@ -91,21 +94,31 @@ fn fatbin_megabytes(dir: &Path) -> f64 {
 fn six_targets(nvcc: &Path) {
     let project = Project::new(nvcc, &our_dependency());
     project.cargo(&["build"]);
-    project.set_script(&format!("{}.dir(\"kernels\").compile()", ours("75,80,86,89,90-real,120")));
-    let (cold, size) = (project.script(&["build"]), fatbin_megabytes(&project.path("target")));
+    project.set_script(&format!(
+        "{}.dir(\"kernels\").compile()",
+        ours("75,80,86,89,90-real,120")
+    ));
+    let (cold, size) = (
+        project.script(&["build"]),
+        fatbin_megabytes(&project.path("target")),
+    );
     println!(
         "\n| Six targets | cold | size |\n|---|---|---|\n| ptx-build | {:.0} s | {size:.2} MB |",
         cold.seconds
     );
-    let (release, [cleaned, comment]) =
-        (project.script(&["build", "--release"]).seconds, project.rebuilds());
+    let (release, [cleaned, comment]) = (
+        project.script(&["build", "--release"]).seconds,
+        project.rebuilds(),
+    );
 
     let cores = std::thread::available_parallelism().unwrap().get();
-    for (name, processes, threads) in
-        [("nvcc, one process a file", cores, 1), ("nvcc `--threads`, file by file", 1, cores)]
-    {
-        let mut files =
-            MODULES.map(|module| project.path(&format!("kernels/{module}.cu"))).to_vec();
+    for (name, processes, threads) in [
+        ("nvcc, one process a file", cores, 1),
+        ("nvcc `--threads`, file by file", 1, cores),
+    ] {
+        let mut files = MODULES
+            .map(|module| project.path(&format!("kernels/{module}.cu")))
+            .to_vec();
         // The largest starts first, which is the best order for nvcc.
         files.sort_by_key(|file| file.metadata().unwrap().len());
         let (files, out) = (Mutex::new(files), tempfile::tempdir().unwrap());
@@ -119,18 +132,27 @@ fn six_targets(nvcc: &Path) {
                     .args(FLAGS)
                     .args(targets)
                     .args(["-gencode=arch=compute_120,code=compute_120", "-fatbin"]);
-                run(command.arg(format!("--threads={threads}")).arg(file).current_dir(&out));
+                run(command
+                    .arg(format!("--threads={threads}"))
+                    .arg(file)
+                    .current_dir(&out));
             }
         };
         let time = seconds(|| {
             std::thread::scope(|scope| (0..processes).for_each(|_| _ = scope.spawn(work)))
         });
-        println!("| {name} | {time:.0} s | {:.2} MB |", fatbin_megabytes(out.path()));
+        println!(
+            "| {name} | {time:.0} s | {:.2} MB |",
+            fatbin_megabytes(out.path())
+        );
     }
     println!(
         "\nptx-build: {cleaned:.2} s after `cargo clean -p`, {release:.2} s in another profile, {comment:.2} s after a comment"
     );
-    println!("ptx-build: the script's own memory peaks at {:.0} MB", cold.megabytes);
+    println!(
+        "ptx-build: the script's own memory peaks at {:.0} MB",
+        cold.megabytes
+    );
 }
 
 fn cargo_check(nvcc: &Path) {
@@ -146,11 +168,19 @@ fn cargo_check(nvcc: &Path) {
             .flat_map(|copy| MODULES.map(|module| (module, format!("{module}{copy}"))))
             .collect();
         let builds = modules.iter().map(|(file, name)| {
-            format!("&*{}.file(\"kernels/{file}.cu\").name({name:?}),", ours("compute_90"))
+            format!(
+                "&*{}.file(\"kernels/{file}.cu\").name({name:?}),",
+                ours("compute_90")
+            )
         });
-        project.set_script(&format!("ptx_build::compile_all([{}])", builds.collect::<String>()));
-        let declarations: String =
-            modules.iter().map(|(_, name)| format!("pub mod {name};")).collect();
+        project.set_script(&format!(
+            "ptx_build::compile_all([{}])",
+            builds.collect::<String>()
+        ));
+        let declarations: String = modules
+            .iter()
+            .map(|(_, name)| format!("pub mod {name};"))
+            .collect();
         let check = |source: &str| {
             let times = (0..3).map(|_| {
                 project.write("src/lib.rs", source);
@@ -159,9 +189,9 @@ fn cargo_check(nvcc: &Path) {
             times.fold(f64::INFINITY, f64::min)
         };
         let without = check("");
-        let added =
-            check(&format!("ptx_runtime::embed!(); ptx_runtime::kernel! {{ {declarations} }}"))
-                - without;
+        let added = check(&format!(
+            "ptx_runtime::embed!(); ptx_runtime::kernel! {{ {declarations} }}"
+        )) - without;
         println!(
             "| {} | {added:.2} s | {:.2} ms |",
             755 * copies,

@@ -27,12 +27,19 @@ pub fn seconds(work: impl FnOnce()) -> f64 {
 
 pub fn run(command: &mut Command) {
     let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}\n{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{command:?}\n{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }
 
 impl Project {
     pub fn new(nvcc: &Path, dependencies: &str) -> Self {
-        let project = Self { dir: TempDir::new().unwrap(), nvcc: nvcc.into() };
+        let project = Self {
+            dir: TempDir::new().unwrap(),
+            nvcc: nvcc.into(),
+        };
         project.write(
             "Cargo.toml",
             &format!("[package]\nname = \"timed\"\nedition = \"2024\"\n{dependencies}"),
@@ -42,10 +49,14 @@ impl Project {
         for entry in fs::read_dir(sources::dir()).unwrap().flatten() {
             let name = entry.file_name().into_string().unwrap();
             if name.ends_with(".cuh")
-                || sources::MODULES.iter().any(|module| name == format!("{module}.cu"))
+                || sources::MODULES
+                    .iter()
+                    .any(|module| name == format!("{module}.cu"))
             {
-                project
-                    .write(&format!("kernels/{name}"), &fs::read_to_string(entry.path()).unwrap());
+                project.write(
+                    &format!("kernels/{name}"),
+                    &fs::read_to_string(entry.path()).unwrap(),
+                );
             }
         }
         project.cargo(&["fetch"]);

@@ -54,5 +54,8 @@ pub fn in_new_process(arguments: &[&str], variables: &[(&str, &std::path::Path)]
         .envs(variables.iter().copied())
         .output()
         .unwrap();
-    String::from_utf8_lossy(&output.stdout).trim().parse().unwrap_or_else(|_| panic!("{output:?}"))
+    String::from_utf8_lossy(&output.stdout)
+        .trim()
+        .parse()
+        .unwrap_or_else(|_| panic!("{output:?}"))
 }

@@ -35,8 +35,10 @@ fn check<T: DeviceType + Default + PartialEq + Debug>(
     let (left, right) = (|i: usize| (i % 13) as u8, |i: usize| (i % 7) as u8);
     let column = |value: &dyn Fn(usize) -> u8| Vec::from_iter((0..N).map(|i| of(value(i))));
     let (a, b, squares) = (column(&left), column(&right), column(&|i| left(i).pow(2)));
-    let (odd, ids) =
-        (Vec::from_iter((0..N).map(|i| i as u8 % 2)), Vec::from_iter((0..N as u32).rev()));
+    let (odd, ids) = (
+        Vec::from_iter((0..N).map(|i| i as u8 % 2)),
+        Vec::from_iter((0..N as u32).rev()),
+    );
     let (flat, transposed) = (vec![N, 1, 1, 1], vec![10, 100, 1, 10]);
     let mut launches = both!(stream, AFFINE.of::<T>()?, [a] => out, (N, 1, None, &a, &mut out, of(3), of(2)), |i| of(3 * left(i) + 2))
         + both!(stream, MUL.of::<T>()?, [a b] => out, (N, 1, None, &a, &b, &mut out), |i| of(left(i) * right(i)))
@@ -50,8 +52,10 @@ fn check<T: DeviceType + Default + PartialEq + Debug>(
             both!(stream, sqrt, [squares] => out, (N, 1, None, &squares, &mut out), |i| a[i]);
     }
     if let Some(stream) = stream {
-        let (values, mut order) =
-            (stream.clone_htod(&[5, 1, 9, 3].map(of))?, stream.alloc_zeros(4)?);
+        let (values, mut order) = (
+            stream.clone_htod(&[5, 1, 9, 3].map(of))?,
+            stream.alloc_zeros(4)?,
+        );
         unsafe {
             SORT.of::<T>()?.launch(
                 stream,
@@ -65,7 +69,9 @@ fn check<T: DeviceType + Default + PartialEq + Debug>(
 }
 
 fn main() -> Result<(), Error> {
-    let stream = ptx_runtime::context(0).map(|context| context.default_stream()).ok();
+    let stream = ptx_runtime::context(0)
+        .map(|context| context.default_stream())
+        .ok();
     let stream = stream.as_ref();
     let kernels = check(stream, f32::from)?
         + check(stream, f64::from)?
@@ -76,7 +82,11 @@ fn main() -> Result<(), Error> {
         + check(stream, i64::from)?;
     println!(
         "{kernels} kernels are right on the CPU{}",
-        if stream.is_some() { " and on the GPU" } else { "; there is no GPU" }
+        if stream.is_some() {
+            " and on the GPU"
+        } else {
+            "; there is no GPU"
+        }
     );
     Ok(())
 }

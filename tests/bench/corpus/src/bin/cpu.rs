@@ -22,14 +22,19 @@ fn main() {
     let (cpu, workers) = (Cpu::new(), rayon::current_num_threads());
     for blocks in [16, 16_000] {
         unsafe { timed::barriers(&cpu, Launch::new(blocks, 256), 1).unwrap() };
-        println!("peak memory after {blocks} blocks with a barrier: {:.1} MB", peak_megabytes());
+        println!(
+            "peak memory after {blocks} blocks with a barrier: {:.1} MB",
+            peak_megabytes()
+        );
     }
     for threads in [32, 256, 1024] {
-        let (cpu, launch) =
-            (Cpu::with_threads(workers).unwrap(), Launch::new(32 * workers as u32, threads));
-        let time =
-            medians(11, 1, |_| seconds(|| unsafe { timed::barriers(&cpu, launch, 100).unwrap() }))
-                [0];
+        let (cpu, launch) = (
+            Cpu::with_threads(workers).unwrap(),
+            Launch::new(32 * workers as u32, threads),
+        );
+        let time = medians(11, 1, |_| {
+            seconds(|| unsafe { timed::barriers(&cpu, launch, 100).unwrap() })
+        })[0];
         let nanoseconds = time * 1e9 / f64::from(32 * threads * 100);
         println!(
             "a barrier in blocks of {threads}, {workers} at a time: {nanoseconds:.1} ns a thread"

@@ -46,8 +46,10 @@ unsafe fn raw_launch(
 
 /// The seconds for each launch of a batch: raw, by cudarc, ours, ours with lent buffers, and by a run-time handle.
 fn batches(stream: &Arc<CudaStream>) -> impl FnMut(usize) -> f64 {
-    let (x, mut y) =
-        (stream.alloc_zeros::<f32>(32).unwrap(), stream.alloc_zeros::<f32>(32).unwrap());
+    let (x, mut y) = (
+        stream.alloc_zeros::<f32>(32).unwrap(),
+        stream.alloc_zeros::<f32>(32).unwrap(),
+    );
     let (context, launch, bytes) = (
         stream.context(),
         Launch::for_len(32).block(32),
@@ -62,11 +64,17 @@ fn batches(stream: &Arc<CudaStream>) -> impl FnMut(usize) -> f64 {
         .image(dynamic::Image::from_cubin(&bytes).unwrap())
         .build()
         .unwrap();
-    let held = module.kernel::<(f32, &[f32], &mut [f32], u32)>("saxpy").unwrap();
+    let held = module
+        .kernel::<(f32, &[f32], &mut [f32], u32)>("saxpy")
+        .unwrap();
     let function = timed::SAXPY.cu_function(context).unwrap();
     let (mut a, mut from, mut to, mut n) =
         (2f32, x.device_ptr(stream).0, y.device_ptr(stream).0, 32u32);
-    let config = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (32, 1, 1), shared_mem_bytes: 0 };
+    let config = LaunchConfig {
+        grid_dim: (1, 1, 1),
+        block_dim: (32, 1, 1),
+        shared_mem_bytes: 0,
+    };
     move |contender| {
         stream.synchronize().unwrap();
         let repeat = |launch: &mut dyn FnMut()| (0..BATCH).for_each(|_| launch());
@@ -122,11 +130,19 @@ fn warm() {
             )))
         );
     };
-    show("default stream", medians(501, 5, batches(&context.default_stream())));
-    show("created stream", medians(501, 5, batches(&context.new_stream().unwrap())));
+    show(
+        "default stream",
+        medians(501, 5, batches(&context.default_stream())),
+    );
+    show(
+        "created stream",
+        medians(501, 5, batches(&context.new_stream().unwrap())),
+    );
 
-    let (start, streams) =
-        (std::sync::Barrier::new(8), Vec::from_iter((0..8).map(|_| context.new_stream().unwrap())));
+    let (start, streams) = (
+        std::sync::Barrier::new(8),
+        Vec::from_iter((0..8).map(|_| context.new_stream().unwrap())),
+    );
     let each = |stream| {
         let mut batch = batches(stream);
         medians(101, 5, |contender| (start.wait(), batch(contender)).1)
@@ -148,24 +164,42 @@ fn warm() {
 
 /// Loads `quantized` and launches one of its kernels with no elements, in a context that is ready.
 fn first(how: &str) -> f64 {
-    let (stream, kernel) =
-        (ptx_runtime::context(0).unwrap().default_stream(), quantized::DEQUANTIZE_BLOCK_Q4_0_F32);
+    let (stream, kernel) = (
+        ptx_runtime::context(0).unwrap().default_stream(),
+        quantized::DEQUANTIZE_BLOCK_Q4_0_F32,
+    );
     let ptx = if how == "ptx" {
         [image(kernel.module(), Code::Ptx), vec![0]].concat()
     } else {
         Vec::new()
     };
-    let (data, mut out) =
-        (stream.alloc_zeros::<u8>(1024).unwrap(), stream.alloc_zeros::<f32>(1024).unwrap());
-    let (mut from, mut to, mut count) =
-        (DeviceAddr::of(&data, &stream), DeviceAddr::of(&out, &stream), 0);
-    let arguments = &mut [(&raw mut from).cast(), (&raw mut to).cast(), (&raw mut count).cast()];
-    let (mut library, mut handle, mut module, mut function, name) =
-        (null_mut(), null_mut(), null_mut(), null_mut(), c"dequantize_block_q4_0_f32".as_ptr());
+    let (data, mut out) = (
+        stream.alloc_zeros::<u8>(1024).unwrap(),
+        stream.alloc_zeros::<f32>(1024).unwrap(),
+    );
+    let (mut from, mut to, mut count) = (
+        DeviceAddr::of(&data, &stream),
+        DeviceAddr::of(&out, &stream),
+        0,
+    );
+    let arguments = &mut [
+        (&raw mut from).cast(),
+        (&raw mut to).cast(),
+        (&raw mut count).cast(),
+    ];
+    let (mut library, mut handle, mut module, mut function, name) = (
+        null_mut(),
+        null_mut(),
+        null_mut(),
+        null_mut(),
+        c"dequantize_block_q4_0_f32".as_ptr(),
+    );
     stream.synchronize().unwrap();
     seconds(|| unsafe {
         if how == "ours" {
-            kernel.launch(&stream, Launch::new(1, 32), (&data, &mut out, count)).unwrap();
+            kernel
+                .launch(&stream, Launch::new(1, 32), (&data, &mut out, count))
+                .unwrap();
         } else if how == "bare" {
             let (bytes, mut option) = (
                 kernel.module().as_bytes().as_ptr().cast(),
@@ -183,11 +217,17 @@ fn first(how: &str) -> f64 {
             )
             .result()
             .unwrap();
-            sys::cuLibraryGetKernel(&mut handle, library, name).result().unwrap();
+            sys::cuLibraryGetKernel(&mut handle, library, name)
+                .result()
+                .unwrap();
             raw_launch(handle.cast(), &stream, arguments);
         } else {
-            sys::cuModuleLoadData(&mut module, ptx.as_ptr().cast()).result().unwrap();
-            sys::cuModuleGetFunction(&mut function, module, name).result().unwrap();
+            sys::cuModuleLoadData(&mut module, ptx.as_ptr().cast())
+                .result()
+                .unwrap();
+            sys::cuModuleGetFunction(&mut function, module, name)
+                .result()
+                .unwrap();
             raw_launch(function, &stream, arguments);
         }
         stream.synchronize().unwrap();
@@ -200,9 +240,15 @@ fn main() {
     }
     warm();
     let run = |how| {
-        in_new_process(&[how], &[("CUDA_CACHE_PATH", tempfile::tempdir().unwrap().path())]) * 1e3
+        in_new_process(
+            &[how],
+            &[("CUDA_CACHE_PATH", tempfile::tempdir().unwrap().path())],
+        ) * 1e3
     };
-    let (times, ptx) = (medians(41, 2, |contender| run(["bare", "ours"][contender])), run("ptx"));
+    let (times, ptx) = (
+        medians(41, 2, |contender| run(["bare", "ours"][contender])),
+        run("ptx"),
+    );
     println!(
         "\nfirst launch: bare driver {:.2} ms, ptx {:.2} ms ({:.3}×), PTX text {ptx:.0} ms ({:.0}× slower)",
         times[0],

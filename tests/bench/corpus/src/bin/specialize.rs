@@ -18,10 +18,17 @@ fn compile_and_load(how: &str) -> f64 {
         return seconds(|| {
             let ptx = compile_ptx_with_opts(
                 SOURCE,
-                CompileOptions { arch: Some("compute_90"), ..Default::default() },
+                CompileOptions {
+                    arch: Some("compute_90"),
+                    ..Default::default()
+                },
             )
             .unwrap();
-            context.load_module(ptx).unwrap().load_function("_Z5scaleIfLi8EEvT_PS0_").unwrap()
+            context
+                .load_module(ptx)
+                .unwrap()
+                .load_function("_Z5scaleIfLi8EEvT_PS0_")
+                .unwrap()
         });
     }
     seconds(|| {
@@ -40,7 +47,11 @@ fn main() {
     let kept = tempfile::tempdir().unwrap();
     let times = medians(41, 4, |contender| {
         let fresh = tempfile::tempdir().unwrap();
-        let dir = if contender < 2 { fresh.path() } else { kept.path() };
+        let dir = if contender < 2 {
+            fresh.path()
+        } else {
+            kept.path()
+        };
         1e3 * in_new_process(
             &[["cudarc", "ours"][contender % 2]],
             &[("PTX_CACHE_DIR", dir), ("CUDA_CACHE_PATH", dir)],
