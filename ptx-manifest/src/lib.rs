@@ -26,5 +26,5 @@ pub use interface::*;
 pub use manifest::*;
 pub use scalar::Scalar;
 pub use target::{Code, Target};
-pub use text::{join, matches_glob};
+pub use text::{decode_text, join, matches_glob};
 pub use version::Version;

@@ -1,6 +1,11 @@
 //! Small text helpers that several crates need.
 
-use std::fmt::Display;
+use std::{borrow::Cow, fmt::Display};
+
+/// The text that a file or a tool's output holds. Bytes that are not UTF-8 become U+FFFD.
+pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes)
+}
 
 /// The items, separated by commas.
 pub fn join(items: impl IntoIterator<Item = impl Display>) -> String {
