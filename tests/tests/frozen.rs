@@ -1,0 +1,17 @@
+//! What stands for the release must stay as it was written.
+
+use std::process::Command;
+
+#[test]
+fn the_released_program_and_bundle_are_never_edited() {
+    let output = Command::new("sha256sum")
+        .args(["--check", "--quiet", "fixtures/frozen.sha256"])
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .output()
+        .expect("sha256sum runs");
+    assert!(
+        output.status.success(),
+        "users have files like these, so restore them and change the library instead:\n{}",
+        String::from_utf8_lossy(&output.stdout)
+    );
+}
