@@ -1,14 +1,16 @@
-//! The runtime against a stand-in driver: machines that one real card cannot be.
+//! Machines that one real GPU cannot be: several GPUs, future ones, and old or broken drivers.
 
 use ptx_tests::project::{Ran, stand_in_driver};
 use std::process::Command;
 
+/// Runs the `probe` program's steps against a stand-in that is built with these macros.
 fn probe(macros: &[&str], steps: &str) -> Ran {
-    Ran::of(
-        Command::new(env!("CARGO_BIN_EXE_probe"))
-            .args(steps.split(' '))
-            .env("LD_LIBRARY_PATH", stand_in_driver(macros).path()),
-    )
+    let driver = stand_in_driver(macros);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_probe"));
+    command
+        .args(steps.split(' '))
+        .env("LD_LIBRARY_PATH", driver.path());
+    Ran::of(&mut command)
 }
 
 #[test]
@@ -28,12 +30,9 @@ fn unusable_drivers_are_typed_errors() {
 }
 
 #[test]
-fn two_cards_from_one_thread_share_one_load() {
-    let output = probe(
-        &[],
-        "copy:0:0 copy:1:1 copy:0:0 from_hopper_on:1:1 from_hopper_on:0:0 copy:0:1",
-    )
-    .succeeds(&[
+fn two_gpus_from_one_thread_share_one_load() {
+    let steps = "copy:0:0 copy:1:1 copy:0:0 from_hopper_on:1:1 from_hopper_on:0:0 copy:0:1";
+    let output = probe(&[], steps).succeeds(&[
         "from_hopper_on:1:1: Ok",
         "`from_hopper_on` exists only for sm_90, which GPU 0 (Card 80, sm_80,",
         "argument 2 lives on GPU 1, but the stream is on GPU 0",
@@ -57,7 +56,7 @@ fn two_cards_from_one_thread_share_one_load() {
 }
 
 #[test]
-fn the_driver_has_the_last_word_on_a_future_card() {
+fn the_driver_has_the_last_word_on_a_future_gpu() {
     probe(&["CARDS=170"], "copy:0:0 only_ampere:0:0")
         .succeeds(&["copy:0:0: Ok", "only_ampere:0:0: Ok"]);
     probe(&["CARDS=170", "REFUSAL=209"], "only_ampere:0:0").succeeds(&[
@@ -83,14 +82,13 @@ fn a_failed_load_is_not_remembered() {
 
 #[test]
 fn a_driver_older_than_the_toolkit_is_named() {
+    let bytes = ptx_tests::kernels::SAXPY.module().as_bytes();
+    let fatbin = ptx_manifest::readers::fatbin::read(bytes).unwrap();
     // CUDA 12 writes what every driver from 12.0 on reads, so the refusal then has no known cause.
-    let is_13 = ptx_manifest::readers::fatbin::read(ptx_tests::kernels::SAXPY.module().as_bytes())
-        .unwrap()
-        .min_driver()
-        .minor()
-        > 0;
-    let expected = if is_13 {
-        "the compression of `basics` needs a driver for CUDA 13.0, but the installed one supports 12.2"
+    let built_by_cuda_13 = fatbin.min_driver().minor() > 0;
+    let expected = if built_by_cuda_13 {
+        "the compression of `basics` needs a driver for CUDA 13.0, \
+         but the installed one supports 12.2"
     } else {
         "cannot load `basics`"
     };

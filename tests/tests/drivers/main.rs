@@ -1,0 +1,10 @@
+//! The runtime against a stand-in driver, which needs no GPU and tells what it was asked to do.
+//!
+//! The stand-in runs no kernel, so no launch here can touch memory, whatever its arguments.
+
+mod arguments;
+mod attributes;
+mod machines;
+mod ordering;
+mod stand_in;
+mod variables;
