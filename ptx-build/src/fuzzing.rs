@@ -1,6 +1,6 @@
 //! Ways into the private parsers, for the tests that feed them damaged input.
 
-use crate::{bundle, compile, config::Config, cpu, plan::Wishes, signatures};
+use crate::{bundle, compile, config::Config, cpu, cuda::signatures, plan::Wishes};
 use ptx_manifest::{Interface, readers::Contents};
 
 /// Reads the compiler's by-products.

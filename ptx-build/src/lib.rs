@@ -15,19 +15,19 @@ mod cargo;
 mod clangd;
 mod compile;
 mod config;
+mod cpp;
 mod cpu;
+mod cuda;
 mod error;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
 mod jobs;
-mod lexer;
 mod opencl;
 mod output;
 mod plan;
 mod prepare;
 mod run;
-mod signatures;
 #[doc(hidden)]
 pub mod tooling;
 mod toolkit;

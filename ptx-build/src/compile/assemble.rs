@@ -84,10 +84,10 @@ impl ModuleJob<'_> {
             .map_or(vec![], |contents| contents.entries)
         {
             for option in options.ignored_for(&entry.directives) {
-                ignored
-                    .entry(option)
-                    .or_default()
-                    .push(format!("`{}`", crate::signatures::demangle(&entry.symbol)));
+                ignored.entry(option).or_default().push(format!(
+                    "`{}`",
+                    crate::cuda::signatures::demangle(&entry.symbol)
+                ));
             }
         }
         let describe = |((option, reason), kernels): ((&str, &str), Vec<String>)| {

@@ -9,8 +9,8 @@ use super::{
     text::{MADE_UP_FILE, MADE_UP_HEADER},
 };
 use crate::{
+    cuda::signatures,
     error::{self, ErrorKind, Result},
-    signatures,
 };
 use ptx_manifest::{Arch, Interface, Json, readers};
 use ptx_toolkit::{Key, Parts};

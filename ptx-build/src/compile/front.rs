@@ -6,8 +6,8 @@ use super::{
     text::lines,
 };
 use crate::{
+    cuda::signatures::{self, ByProducts},
     error::{self, ErrorKind, Result},
-    signatures::{self, ByProducts},
 };
 use ptx_manifest::{Arch, Json, Suffix, readers};
 use ptx_toolkit::{Key, Parts};

@@ -42,13 +42,9 @@ fn revision() -> Key {
     macro_rules! hash {
         ($($file:literal)*) => { Key::of(concat!($(include_str!(concat!("../", $file, ".rs"))),*)) };
     }
-    static REVISION: std::sync::LazyLock<Key> = std::sync::LazyLock::new(|| {
-        hash!(
-            "lexer" "compile/describe" "compile/line_map" "compile/resources" "compile/text"
-            "signatures/builtin" "signatures/declarations" "signatures/declarator" "signatures/enums" "signatures/merge"
-            "signatures/mod" "signatures/names" "signatures/records" "signatures/stub" "signatures/templates" "signatures/wide"
-        )
-    });
+    static REVISION: std::sync::LazyLock<Key> = std::sync::LazyLock::new(
+        || hash!("cpp/lexer" "compile/describe" "compile/line_map" "compile/resources" "compile/text"),
+    );
     *REVISION
 }
 

@@ -6,11 +6,11 @@ use super::{
 };
 use crate::{
     cargo::Script,
+    cuda::signatures,
     error::{self, Error, Result},
     jobs::Queue,
     output::Built,
     plan::ModulePlan,
-    signatures,
 };
 use ptx_manifest::{Code, Json, Suffix, readers};
 use ptx_toolkit::Key;

@@ -6,8 +6,8 @@
 
 use super::{inputs::path_from_bytes, line_map::LineMap};
 use crate::{
-    lexer::{Lexer, Marker, Token, unescape},
-    signatures::{INSTANCE_MARK, find_templates},
+    cpp::lexer::{Lexer, Marker, Token, unescape},
+    cuda::signatures::{INSTANCE_MARK, find_templates},
 };
 use serde::{Deserialize, Serialize};
 use std::{

@@ -1,6 +1,6 @@
 //! The exported entry points and the table that the runtime reads.
 
-use crate::signatures::source_address;
+use crate::cuda::signatures::source_address;
 use ptx_manifest::{Arch, Interface, Item};
 use std::{collections::HashSet, fmt::Write};
 

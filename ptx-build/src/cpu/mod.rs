@@ -11,9 +11,9 @@ pub use options::{CpuOptions, Relocation};
 
 use crate::{
     compile::{Context, Inputs, lines, path_from_bytes},
+    cpp::lexer::{Marker, unescape},
     error::{self, Error, ErrorKind, Result},
     jobs::Failure,
-    lexer::{Marker, unescape},
     output::{Built, write_if_changed},
     plan::ModulePlan,
     toolkit::as_argument,

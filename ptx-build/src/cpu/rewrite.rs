@@ -3,7 +3,7 @@
 //! Host functions go, `__shared__` variables become per-worker memory, and the user's code moves
 //! into an unnamed namespace so that two modules may use the same names.
 
-use crate::lexer::{Lexer, Token, closing};
+use crate::cpp::lexer::{Lexer, Token, closing};
 use std::{collections::HashSet, fmt::Write, ops::Range};
 
 /// The line that stands for a stretch of system headers.
@@ -48,9 +48,10 @@ pub(crate) fn rewrite(source: &str) -> Result<Rewritten, String> {
             }
             word => {
                 if let Some(construct) = unsupported(word) {
-                    let file =
-                        String::from_utf8_lossy(&crate::lexer::unescape(token.file.as_bytes()))
-                            .into_owned();
+                    let file = String::from_utf8_lossy(&crate::cpp::lexer::unescape(
+                        token.file.as_bytes(),
+                    ))
+                    .into_owned();
                     return Err(format!(
                         "{file}({}): `{word}` is {construct}, which a CPU cannot run",
                         token.line

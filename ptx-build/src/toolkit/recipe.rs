@@ -4,7 +4,7 @@
 //! source's absolute path into symbols. Users' paths and defines never reach it.
 
 use super::{host::Host, words};
-use crate::{config::Config, signatures::Abi};
+use crate::{config::Config, cuda::signatures::Abi};
 use ptx_manifest::Arch;
 use ptx_toolkit::{Env, Key, find_on_path};
 use std::{

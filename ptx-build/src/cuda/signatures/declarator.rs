@@ -5,7 +5,7 @@ use super::{
     declarations::{Declared, Unit},
     enums, names, records,
 };
-use crate::lexer::{Token, closing};
+use crate::cpp::lexer::{Token, closing};
 use ptx_manifest::{MAX_NESTING, Scalar, Type};
 
 /// What `__attribute__((…))` says about layout.
@@ -202,7 +202,7 @@ impl<'a> Unit<'a> {
             ("enum", None) => Some(enums::define(self, tag?, None)),
             (_, None) => Some(records::refer(self, tag?)),
             (_, Some(body)) => {
-                let members = crate::lexer::split(body, ";");
+                let members = crate::cpp::lexer::split(body, ";");
                 let first = members
                     .first()
                     .and_then(|member| member.iter().rfind(|token| token.is_word()));

@@ -1,7 +1,7 @@
 //! The width and the values of enums.
 
 use super::{declarations::Unit, names};
-use crate::lexer::{Token, split};
+use crate::cpp::lexer::{Token, split};
 use ptx_manifest::{Body, Definition, Scalar, Type};
 
 /// The type that `enum tag` names. `fixed` is its integer, where the source states one.

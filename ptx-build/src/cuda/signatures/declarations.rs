@@ -1,7 +1,7 @@
 //! The top-level declarations of `*.cudafe1.gpu`.
 
 use super::{Abi, ByProducts, enums, names, wide::WideIntegers};
-use crate::lexer::{Lexer, Token, closing, split, unescape};
+use crate::cpp::lexer::{Lexer, Token, closing, split, unescape};
 use ptx_manifest::{Interface, Location, Scalar, Type};
 use std::collections::HashMap;
 

@@ -1,6 +1,6 @@
 //! Parameter types as the source wrote them, from `*.cudafe1.stub.c`.
 
-use crate::lexer::{Lexer, closing, split};
+use crate::cpp::lexer::{Lexer, closing, split};
 use std::collections::HashMap;
 
 /// The words of each parameter's type, by the kernel's symbol.

@@ -5,7 +5,7 @@ use super::{
     declarator::Attributes,
     named_in, names,
 };
-use crate::lexer::Token;
+use crate::cpp::lexer::Token;
 use ptx_manifest::{Body, Definition, Field, MAX_NESTING, Type};
 
 /// The type that `struct tag` names, which may not be defined yet.

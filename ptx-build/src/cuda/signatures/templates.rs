@@ -1,6 +1,6 @@
 //! The names of `__global__` templates. The compiler tells nothing of those it did not instantiate.
 
-use crate::lexer::{Token, closing};
+use crate::cpp::lexer::{Token, closing};
 
 /// The qualified names of the kernel templates in preprocessed source.
 pub(crate) fn find_templates(tokens: &[Token<'_>]) -> Vec<String> {
@@ -70,7 +70,7 @@ mod tests {
             __attribute__((global)) void plain() {} \
             template __attribute__((global)) void a::b::k<int>(int*); \
             template <int N> static __attribute__((global)) void top();";
-        let tokens: Vec<_> = crate::lexer::Lexer::new(source).collect();
+        let tokens: Vec<_> = crate::cpp::lexer::Lexer::new(source).collect();
         assert_eq!(super::find_templates(&tokens), ["a::b::k", "top"]);
     }
 }

@@ -1,7 +1,7 @@
 //! Tells `__int128` from `long long`, since the compiler writes both as the latter.
 
 use super::names;
-use crate::lexer::{Lexer, Token};
+use crate::cpp::lexer::{Lexer, Token};
 use ptx_manifest::{Scalar, Type};
 use std::collections::HashMap;
 

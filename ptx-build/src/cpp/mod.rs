@@ -1,0 +1,3 @@
+//! C++ as text: tokens and top-level items.
+
+pub(crate) mod lexer;
