@@ -1,7 +1,7 @@
 // The interface to ptx-runtime, and the loop over a block's threads.
 //
-// A block starts as a plain loop. The first thread that has to wait for others ends that loop, and
-// the runtime gives each later thread a fiber of its own.
+// A block starts as a plain loop. The first thread that has to wait for others ends that loop,
+// and the runtime gives each later thread a fiber of its own.
 #pragma once
 
 namespace {
@@ -36,8 +36,8 @@ __thread bool on_fibers;
 inline unsigned thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
 inline unsigned lane() { return thread_rank() % 32; }
 
-// Calls `b->wait`. After a call, the processor guesses wrong where the switch of stacks returns to,
-// so this jumps in, and the runtime jumps back. That halves the time of a barrier.
+// Calls `b->wait`, which switches stacks. The processor would mispredict a return from there, so
+// this jumps in and the runtime jumps back. That halves the time of a barrier.
 inline uint64_t suspend(Block* b, const Request* request) {
 #if defined(__x86_64__) && defined(__LP64__) && defined(__ELF__) && !defined(__APX_F__)
     uint64_t result = uintptr_t(b->wait), stack;
@@ -92,7 +92,8 @@ template <class T> struct Argument<T&> {
     static T& at(void* slot) { return **static_cast<T**>(slot); }
 };
 
-// The type of a kernel's last integer parameter, which is mostly its length and so that of its index.
+// The type of a kernel's last integer parameter. That parameter is usually a length, so the
+// kernel's index usually has the same type.
 template <class Last, class... Rest> struct LastInteger { using type = Last; };
 template <class Last, class Next, class... Rest> struct LastInteger<Last, Next, Rest...>
     : LastInteger<std::conditional_t<std::is_integral<Next>::value && (sizeof(Next) == 4 || sizeof(Next) == 8), Next, Last>, Rest...> {};

@@ -1,6 +1,13 @@
-//! Tokens of preprocessed C and C++, which has no comments.
+//! Splits preprocessed C and C++, which has no comments, into tokens.
+//!
+//! Build scripts are not optimised and the texts run to megabytes, so the loops here are plain
+//! and look at bytes.
+
+use ptx_manifest::decode_text;
 
 /// A word, number, literal, punctuation character or whole `#` line.
+///
+/// An operator of several characters, such as `::`, is one token for each character.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token<'a> {
     pub(crate) text: &'a str,
@@ -12,35 +19,53 @@ pub(crate) struct Token<'a> {
 }
 
 impl Token<'_> {
+    /// Whether it starts like an identifier or a keyword, as a raw string also does.
     pub(crate) fn is_word(&self) -> bool {
-        self.text
-            .bytes()
-            .next()
-            .is_some_and(|byte| is_word_byte(byte) && !byte.is_ascii_digit())
+        match self.text.as_bytes() {
+            [] | [b'0'..=b'9', ..] => false,
+            [first, ..] => is_word_byte(*first),
+        }
+    }
+
+    /// Whether it is a whole `#` line, such as a `#pragma`.
+    pub(crate) fn is_directive(&self) -> bool {
+        matches!(self.text.as_bytes(), [b'#', ..])
+    }
+
+    /// The name of the file that it comes from, for people to read.
+    pub(crate) fn file_name(&self) -> String {
+        decode_text(&unescape(self.file.as_bytes())).into_owned()
     }
 }
 
-/// A line such as `# 12 "file.h" 1 3`, or MSVC's `#line 12 "file.h"`.
+/// A line marker, such as `# 12 "file.h" 1 3` or MSVC's `#line 12 "file.h"`.
 pub(crate) struct Marker<'a> {
+    /// The number of the line that follows the marker.
     pub(crate) line: u32,
-    /// Still escaped.
+    /// The file's name, still escaped. It is empty if the marker stays in the same file.
     pub(crate) file: &'a [u8],
+    /// What follows the name: 1 enters a file, 2 returns to one, and 3 means a system header.
     pub(crate) flags: &'a [u8],
 }
 
 impl<'a> Marker<'a> {
+    /// Reads a line, if it is a marker.
     pub(crate) fn parse(line: &'a [u8]) -> Option<Self> {
-        let rest = line
-            .strip_prefix(b"# ")
-            .or_else(|| line.strip_prefix(b"#line "))?;
-        let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let number = str::from_utf8(&rest[..digits]).ok()?.parse().ok()?;
-        let quoted = rest[digits..].strip_prefix(b" \"").unwrap_or_default();
-        let end = quoted.iter().rposition(|&byte| byte == b'"').unwrap_or(0);
+        let rest = match line.strip_prefix(b"# ") {
+            Some(rest) => rest,
+            None => line.strip_prefix(b"#line ")?,
+        };
+        let digit_count = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let (digits, rest) = rest.split_at(digit_count);
+        let number = str::from_utf8(digits).ok()?.parse().ok()?;
+
+        // The name may hold escaped quotes but the flags hold none, so the last quote ends it.
+        let quoted = rest.strip_prefix(b" \"").unwrap_or_default();
+        let name_end = quoted.iter().rposition(|&byte| byte == b'"').unwrap_or(0);
         Some(Self {
             line: number,
-            file: &quoted[..end],
-            flags: quoted.get(end + 1..).unwrap_or_default(),
+            file: &quoted[..name_end],
+            flags: quoted.get(name_end + 1..).unwrap_or_default(),
         })
     }
 }
@@ -51,13 +76,17 @@ pub(crate) fn unescape(mut text: &[u8]) -> Vec<u8> {
     loop {
         let (byte, rest) = match text {
             [] => return bytes,
+            // Three octal digits stand for one byte.
             [
                 b'\\',
-                a @ b'0'..=b'3',
-                b @ b'0'..=b'7',
-                c @ b'0'..=b'7',
+                high @ b'0'..=b'3',
+                middle @ b'0'..=b'7',
+                low @ b'0'..=b'7',
                 rest @ ..,
-            ] => ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), rest),
+            ] => {
+                let byte = (high - b'0') * 64 + (middle - b'0') * 8 + (low - b'0');
+                (byte, rest)
+            }
             [b'\\', b'n', rest @ ..] => (b'\n', rest),
             [b'\\', b't', rest @ ..] => (b'\t', rest),
             [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (*byte, rest),
@@ -67,14 +96,16 @@ pub(crate) fn unescape(mut text: &[u8]) -> Vec<u8> {
     }
 }
 
+/// Every byte outside ASCII counts, so that no token ends inside a character.
 fn is_word_byte(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80..)
 }
 
-/// Follows line markers instead of yielding them. Build scripts are not optimised, hence the plain loops.
+/// The tokens of a text. Line markers are not tokens: they set the place of those that follow.
 #[derive(Clone)]
 pub(crate) struct Lexer<'a> {
     text: &'a str,
+    /// The offset of the next byte to read.
     at: usize,
     file: &'a str,
     line: u32,
@@ -90,40 +121,47 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Passes the rest of a block whose `{` was just read.
+    /// Passes the rest of a block whose `{` was just read, faster than reading its tokens would.
     pub(crate) fn skip_block(&mut self) {
-        let (bytes, mut depth) = (self.text.as_bytes(), 1usize);
+        let bytes = self.text.as_bytes();
+        let mut depth = 1usize;
         while self.at < bytes.len() && depth > 0 {
-            match bytes[self.at] {
+            let start = self.at;
+            self.at += 1;
+            match bytes[start] {
                 b'{' => depth += 1,
                 b'}' => depth -= 1,
                 b'\n' => self.line = self.line.saturating_add(1),
-                b'"' | b'\'' => self.at = self.end_of_quoted(self.at) - 1,
-                b'#' => self.at = self.follow_directive().0 - 1,
+                b'"' | b'\'' => self.at = self.end_of_quoted(start),
+                b'#' => _ = self.read_directive(start),
                 _ => {}
             }
-            self.at += 1;
         }
     }
 
-    /// The end of the `#` line here, and whether it was a marker.
-    fn follow_directive(&mut self) -> (usize, bool) {
-        let rest = &self.text[self.at..];
-        let line = rest.find('\n').map_or(rest, |end| &rest[..end]);
+    /// Moves to the end of the `#` line at `start`. Returns the line, unless it is a line marker.
+    fn read_directive(&mut self, start: usize) -> Option<&'a str> {
+        let rest = &self.text[start..];
+        let line = &rest[..rest.find('\n').unwrap_or(rest.len())];
+        self.at = start + line.len();
         let Some(marker) = Marker::parse(line.as_bytes()) else {
-            return (self.at + line.len(), false);
+            return Some(line);
         };
+        // The marker's own newline is still to be counted.
         self.line = marker.line.saturating_sub(1);
         if !marker.file.is_empty() {
             self.file = str::from_utf8(marker.file).unwrap_or_default();
         }
-        (self.at + line.len(), true)
+        None
     }
 
+    /// The end of the literal at `start`. A quote that its line does not close stands alone.
     fn end_of_quoted(&self, start: usize) -> usize {
-        let (bytes, mut at) = (self.text.as_bytes(), start + 1);
+        let bytes = self.text.as_bytes();
+        let quote = bytes[start];
+        let mut at = start + 1;
         while at < bytes.len() && bytes[at] != b'\n' {
-            if bytes[at] == bytes[start] {
+            if bytes[at] == quote {
                 return at + 1;
             }
             at += if bytes[at] == b'\\' { 2 } else { 1 };
@@ -131,26 +169,36 @@ impl<'a> Lexer<'a> {
         start + 1
     }
 
+    /// The end of the word, number or raw string at `start`.
     fn end_of_word(&self, start: usize) -> usize {
-        let (bytes, mut at) = (self.text.as_bytes(), start + 1);
+        let bytes = self.text.as_bytes();
         let is_number = bytes[start].is_ascii_digit();
-        while at < bytes.len()
-            && (is_word_byte(bytes[at]) || is_number && matches!(bytes[at], b'.' | b'\''))
-        {
-            at += 1;
+        let mut end = start + 1;
+        while end < bytes.len() {
+            let byte = bytes[end];
+            // A number may hold a point and digit separators: `1'000.5f`.
+            if is_word_byte(byte) || (is_number && matches!(byte, b'.' | b'\'')) {
+                end += 1;
+            } else {
+                break;
+            }
         }
-        if bytes[at - 1] == b'R'
-            && matches!(&self.text[start..at], "R" | "LR" | "uR" | "UR" | "u8R")
-            && let Some((delimiter, body)) = self.text[at..]
-                .strip_prefix('"')
-                .and_then(|raw| raw.split_once('('))
-        {
-            let after = body
-                .split_once(&format!("){delimiter}\""))
-                .map_or("", |(_, after)| after);
-            return bytes.len() - after.len();
+        let is_raw_prefix = bytes[end - 1] == b'R'
+            && matches!(&self.text[start..end], "R" | "LR" | "uR" | "UR" | "u8R");
+        if is_raw_prefix {
+            return self.end_of_raw_string(end).unwrap_or(end);
         }
-        at
+        end
+    }
+
+    /// The end of `"delimiter(…)delimiter"`, if that is what stands at `start`.
+    fn end_of_raw_string(&self, start: usize) -> Option<usize> {
+        let inside = self.text[start..].strip_prefix('"')?;
+        let (delimiter, body) = inside.split_once('(')?;
+        match body.split_once(&format!("){delimiter}\"")) {
+            Some((_, after)) => Some(self.text.len() - after.len()),
+            None => Some(self.text.len()),
+        }
     }
 }
 
@@ -161,62 +209,67 @@ impl<'a> Iterator for Lexer<'a> {
         let bytes = self.text.as_bytes();
         while self.at < bytes.len() {
             let start = self.at;
-            let (end, skipped) = match bytes[start] {
+            self.at += 1;
+            match bytes[start] {
                 b'\n' => {
                     self.line = self.line.saturating_add(1);
-                    (start + 1, true)
+                    continue;
                 }
-                ..=b' ' => (start + 1, true),
-                b'#' => self.follow_directive(),
-                b'"' | b'\'' => (self.end_of_quoted(start), false),
-                byte if is_word_byte(byte) => (self.end_of_word(start), false),
-                _ => (start + 1, false),
-            };
-            self.at = end;
-            if !skipped {
-                return Some(Token {
-                    text: &self.text[start..end],
-                    at: start,
-                    file: self.file,
-                    line: self.line,
-                });
+                ..=b' ' => continue,
+                b'#' => {
+                    let is_marker = self.read_directive(start).is_none();
+                    if is_marker {
+                        continue;
+                    }
+                }
+                b'"' | b'\'' => self.at = self.end_of_quoted(start),
+                byte if is_word_byte(byte) => self.at = self.end_of_word(start),
+                _ => {}
             }
+            return Some(Token {
+                text: &self.text[start..self.at],
+                at: start,
+                file: self.file,
+                line: self.line,
+            });
         }
         None
     }
 }
 
 /// The position of the bracket that closes the one at `open`.
+///
+/// If no bracket stands at `open`, that token is a group of its own and the result is `open`.
 pub(crate) fn closing(tokens: &[Token<'_>], open: usize) -> Option<usize> {
     let mut depth = 0usize;
-    for (at, token) in tokens.iter().enumerate().skip(open) {
-        match token.text {
-            "(" | "[" | "{" => depth += 1,
-            ")" | "]" | "}" => depth = depth.checked_sub(1)?,
+    let mut at = open;
+    while at < tokens.len() {
+        match tokens[at].text.as_bytes() {
+            [b'(' | b'[' | b'{'] => depth += 1,
+            [b')' | b']' | b'}'] => depth = depth.checked_sub(1)?,
             _ => {}
         }
         if depth == 0 {
             return Some(at);
         }
+        at += 1;
     }
     None
 }
 
-/// The runs of tokens between the separators that stand outside all brackets.
+/// The runs of tokens between the separators that stand outside all brackets, less empty runs.
 pub(crate) fn split<'t, 'a>(tokens: &'t [Token<'a>], separator: &str) -> Vec<&'t [Token<'a>]> {
     let mut depth = 0i64;
     let is_separator = |token: &Token<'_>| {
-        match token.text {
-            "(" | "[" | "{" => depth += 1,
-            ")" | "]" | "}" => depth -= 1,
+        match token.text.as_bytes() {
+            [b'(' | b'[' | b'{'] => depth += 1,
+            [b')' | b']' | b'}'] => depth -= 1,
             _ => {}
         }
         depth == 0 && token.text == separator
     };
-    tokens
-        .split(is_separator)
-        .filter(|run| !run.is_empty())
-        .collect()
+    let runs = tokens.split(is_separator);
+    runs.filter(|run| !run.is_empty()).collect()
 }
 
 #[cfg(test)]
@@ -244,10 +297,18 @@ mod tests {
                 "#pragma pack(2)"
             ]
         );
-        assert_eq!(
-            (tokens[0].file, tokens[0].line, tokens[8].line),
-            ("a.h", 7, 8)
-        );
+        assert_eq!(tokens[0].file, "a.h");
+        assert_eq!(tokens[0].line, 7);
+        assert_eq!(tokens[8].line, 8);
+    }
+
+    #[test]
+    fn a_skipped_block_still_moves_the_place() {
+        let mut lexer = Lexer::new("{ { \"}\" }\n# 40 \"b.h\"\n'}'\n} after");
+        lexer.next();
+        lexer.skip_block();
+        let token = lexer.next().unwrap();
+        assert_eq!((token.text, token.file, token.line), ("after", "b.h", 41));
     }
 
     #[test]

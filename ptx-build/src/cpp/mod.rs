@@ -1,3 +1,4 @@
 //! C++ as text: tokens and top-level items.
 
+pub(crate) mod items;
 pub(crate) mod lexer;

@@ -1,268 +1,178 @@
 //! Turns preprocessed CUDA C++ into plain C++, where macros cannot.
 //!
 //! Host functions go, `__shared__` variables become per-worker memory, and the user's code moves
-//! into an unnamed namespace so that two modules may use the same names.
+//! into an unnamed namespace so that two modules may use the same names. The headers in `include`
+//! have turned CUDA's keywords into marks such as `__ptx_global__`, which are removed here.
 
-use crate::cpp::lexer::{Lexer, Token, closing};
-use std::{collections::HashSet, fmt::Write, ops::Range};
+mod edits;
+mod shared;
+
+use crate::cpp::{
+    items::{self, DEVICE_MARK, GLOBAL_MARK, Item, ItemKind},
+    lexer::{Lexer, Token},
+};
+use edits::Edits;
+use shared::SHARED_MARK;
+use std::collections::HashSet;
 
 /// The line that stands for a stretch of system headers.
 pub(super) const SYSTEM_TEXT: &str = "#ptx_system";
 
-const GLOBAL: &str = "__ptx_global__";
-const DEVICE: &str = "__ptx_device__";
-const SHARED: &str = "__ptx_shared__";
-
+/// The user's code as plain C++.
 pub(crate) struct Rewritten {
+    /// It still has every [`SYSTEM_TEXT`] line.
     pub(super) text: String,
     /// The words in the heads of kernels and device variables, their names among them.
+    ///
+    /// What the GPU has and this set lacks was left out for the CPU by the preprocessor.
     pub(super) defined: HashSet<String>,
-}
-
-struct Rewriter<'a> {
-    tokens: Vec<Token<'a>>,
-    dropped: Vec<bool>,
-    /// Text to put before a token.
-    inserted: Vec<(usize, String)>,
-    defined: HashSet<String>,
 }
 
 /// Fails with the place and the name of the first construct that a CPU lacks.
 pub(crate) fn rewrite(source: &str) -> Result<Rewritten, String> {
     let tokens: Vec<_> = Lexer::new(source).collect();
-    let mut rewriter = Rewriter {
-        dropped: vec![false; tokens.len()],
-        tokens,
-        inserted: Vec::new(),
-        defined: HashSet::new(),
-    };
-    rewriter.declarations();
-    for at in 0..rewriter.tokens.len() {
-        let token = rewriter.tokens[at];
-        match token.text {
-            _ if rewriter.dropped[at] => {}
-            GLOBAL | DEVICE => rewriter.dropped[at] = true,
-            SHARED => rewriter.shared_variable(at),
-            "\"C\"" if at > 0 && rewriter.tokens[at - 1].text == "extern" => {
-                rewriter.replace(at..at + 1, "\"C++\"")
+    let mut edits = Edits::new(tokens.len());
+    let mut defined = HashSet::new();
+    for item in items::read(&tokens) {
+        if item.kind == ItemKind::Directive {
+            keep_system_text_outside(&item, &tokens, &mut edits);
+        } else if is_host_function(&item) {
+            edits.remove(item.tokens);
+        } else {
+            note_names(&item, &tokens, &mut defined);
+        }
+    }
+    rewrite_keywords(&tokens, &mut edits)?;
+
+    let text = edits.apply(source, &tokens, SYSTEM_TEXT);
+    Ok(Rewritten {
+        text: format!("namespace {{\n{text}\n}}\n"),
+        defined,
+    })
+}
+
+/// System headers must stay in the global namespace, so the unnamed one closes around them.
+fn keep_system_text_outside(directive: &Item<'_>, tokens: &[Token<'_>], edits: &mut Edits) {
+    let at = directive.tokens.start;
+    if tokens[at].text == SYSTEM_TEXT && directive.scope.is_outermost() {
+        edits.insert_before(at, "}\n");
+        edits.insert_before(at + 1, "namespace { ");
+    }
+}
+
+/// A `constexpr` function does not count, as device code may use its value.
+fn is_host_function(item: &Item<'_>) -> bool {
+    let head = &item.head;
+    let is_for_device = head.is_global || head.is_device || head.is_constexpr;
+    item.kind == ItemKind::FunctionDefinition && !is_for_device
+}
+
+/// Adds every word that may be the name of a kernel or a device variable.
+fn note_names(item: &Item<'_>, tokens: &[Token<'_>], defined: &mut HashSet<String>) {
+    let head = &tokens[item.head.tokens.clone()];
+    if item.head.is_global {
+        for pair in head.windows(2) {
+            if matches!(pair[1].text, "(" | "<") {
+                defined.insert(pair[0].text.to_owned());
             }
+        }
+    } else if item.head.is_device && !item.head.is_function {
+        defined.extend(head.iter().map(|token| token.text.to_owned()));
+    }
+}
+
+/// Rewrites or refuses each word of CUDA in the code that is left, inside functions too.
+fn rewrite_keywords(tokens: &[Token<'_>], edits: &mut Edits) -> Result<(), String> {
+    for (at, token) in tokens.iter().enumerate() {
+        if edits.is_removed(at) {
+            continue;
+        }
+        match token.text {
+            GLOBAL_MARK | DEVICE_MARK => edits.remove(at..at + 1),
+            SHARED_MARK => shared::rewrite_declaration(tokens, at, edits),
+            // A name with C linkage would be exported even from the unnamed namespace.
+            "\"C\"" if at > 0 && tokens[at - 1].text == "extern" => edits.replace(at, "\"C++\""),
             word => {
                 if let Some(construct) = unsupported(word) {
-                    let file = String::from_utf8_lossy(&crate::cpp::lexer::unescape(
-                        token.file.as_bytes(),
-                    ))
-                    .into_owned();
+                    let file = token.file_name();
+                    let line = token.line;
                     return Err(format!(
-                        "{file}({}): `{word}` is {construct}, which a CPU cannot run",
-                        token.line
+                        "{file}({line}): `{word}` is {construct}, which a CPU cannot run"
                     ));
                 }
             }
         }
     }
-    Ok(Rewritten {
-        text: rewriter.apply(source),
-        defined: rewriter.defined,
-    })
+    Ok(())
 }
 
+/// How the names of the functions and types for textures and surfaces start.
+const TEXTURE_PREFIXES: &[&str] = &[
+    "tex1D",
+    "tex2D",
+    "tex3D",
+    "texCube",
+    "surf1D",
+    "surf2D",
+    "surf3D",
+    "cudaTexture",
+    "cudaSurface",
+];
+
+/// If only a GPU has this word, how the sentence "it is …" ends.
 fn unsupported(word: &str) -> Option<&'static str> {
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| word.starts_with(prefix));
-    Some(match word {
-        "asm" | "__asm" | "__asm__" => "inline PTX",
-        "nvcuda" | "wmma" => "for tensor cores",
-        "CUtensorMap" => "for tensor copies",
-        "cooperative_groups" => "for cooperative groups and clusters",
-        _ if starts(&["__cluster"]) => "for thread-block clusters",
-        _ if starts(&[
-            "tex1D",
-            "tex2D",
-            "tex3D",
-            "texCube",
-            "surf1D",
-            "surf2D",
-            "surf3D",
-            "cudaTexture",
-            "cudaSurface",
-        ]) =>
-        {
-            "for textures"
-        }
-        _ => return None,
-    })
+    let is_texture_prefix = |prefix: &&str| word.starts_with(prefix);
+    match word {
+        "asm" | "__asm" | "__asm__" => Some("inline PTX"),
+        "nvcuda" | "wmma" => Some("for tensor cores"),
+        "CUtensorMap" => Some("for tensor copies"),
+        "cooperative_groups" => Some("for cooperative groups and clusters"),
+        _ if word.starts_with("__cluster") => Some("for thread-block clusters"),
+        _ if TEXTURE_PREFIXES.iter().any(is_texture_prefix) => Some("for textures"),
+        _ => None,
+    }
 }
 
-impl Rewriter<'_> {
-    fn replace(&mut self, range: Range<usize>, text: impl Into<String>) {
-        self.inserted.push((range.start, text.into()));
-        self.dropped[range].fill(true);
+#[cfg(test)]
+mod tests {
+    use super::rewrite;
+
+    /// The rewritten text with one space for each run of white space.
+    fn rewritten(source: &str) -> String {
+        let text = rewrite(source).unwrap().text;
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
-    /// Walks the declarations at namespace scope.
-    fn declarations(&mut self) {
-        let (mut start, mut at, mut depth) = (0, 0, 0usize);
-        while let Some(token) = self.tokens.get(at) {
-            let head = &self.tokens[start..at];
-            let has = |word| head.iter().any(|token| token.text == word);
-            let ends = match token.text {
-                SYSTEM_TEXT if depth == 0 && head.is_empty() => {
-                    self.inserted
-                        .extend([(at, "}\n".into()), (at + 1, "namespace { ".into())]);
-                    true
-                }
-                directive if directive.starts_with('#') => head.is_empty(),
-                "{" if has("namespace") || matches!(head, [first, _] if first.text == "extern") => {
-                    depth += 1;
-                    true
-                }
-                "}" => {
-                    depth = depth.saturating_sub(1);
-                    true
-                }
-                ";" => {
-                    self.note(start..at);
-                    true
-                }
-                "(" | "[" | "{" => {
-                    let (end, is_function) = (
-                        closing(&self.tokens, at).unwrap_or(at),
-                        token.text == "{" && is_function(head),
-                    );
-                    if is_function && ![GLOBAL, DEVICE, "constexpr"].into_iter().any(has) {
-                        self.dropped[start..=end].fill(true);
-                    } else if is_function {
-                        self.note(start..at);
-                    }
-                    at = end;
-                    is_function
-                }
-                _ => false,
-            };
-            at += 1;
-            start = if ends { at } else { start };
-        }
-    }
-
-    fn note(&mut self, head: Range<usize>) {
-        let head = &self.tokens[head];
-        let is_kernel = head.iter().any(|token| token.text == GLOBAL);
-        if is_kernel || head.iter().any(|token| token.text == DEVICE) && !is_function(head) {
-            let is_name = |pair: &&[Token<'_>]| !is_kernel || matches!(pair[1].text, "(" | "<");
-            let last = head.last().filter(|_| !is_kernel);
-            self.defined.extend(
-                head.windows(2)
-                    .filter(is_name)
-                    .map(|pair| &pair[0])
-                    .chain(last)
-                    .map(|token| token.text.to_owned()),
-            );
-        }
-    }
-
-    /// `__shared__ T a[4], b;` becomes a struct of the same, and a reference for each name.
-    fn shared_variable(&mut self, mark: usize) {
-        let is_boundary = |token: &Token<'_>| {
-            matches!(token.text, ";" | "{" | "}") || token.text.starts_with('#')
-        };
-        let start = self.tokens[..mark]
-            .iter()
-            .rposition(is_boundary)
-            .map_or(0, |at| at + 1);
-        let (mut names, mut last_word, mut angles, mut at) = (Vec::new(), None, 0i32, mark + 1);
-        while let Some(token) = self.tokens.get(at).filter(|token| token.text != ";") {
-            match token.text {
-                "(" | "[" | "{" => at = closing(&self.tokens, at).unwrap_or(at),
-                "<" => angles += 1,
-                ">" => angles -= 1,
-                "," if angles == 0 => names.extend(last_word),
-                word if token.is_word() && !matches!(word, "__attribute__" | "alignas") => {
-                    last_word = Some(at)
-                }
-                _ => {}
-            }
-            at += 1;
-        }
-        names.extend(last_word);
-        let is_dynamic = self.tokens[start..at]
-            .iter()
-            .any(|token| token.text == "extern");
-        for position in start..at {
-            self.dropped[position] |= matches!(
-                self.tokens[position].text,
-                "extern" | "static" | SHARED | DEVICE
-            );
-        }
-        let (holder, mut after) = (
-            format!("__ptx_shared_{mark}"),
-            String::from(if is_dynamic { "" } else { "};" }),
+    #[test]
+    fn host_functions_go_and_system_headers_stay_global() {
+        let source = "#ptx_system\nint host() { asm(); }\nextern \"C\" __ptx_global__ void k() {}";
+        assert_eq!(
+            rewritten(source),
+            "namespace { } #ptx_system namespace { extern \"C++\" void k() {} }"
         );
-        for position in names {
-            let name = self.tokens[position].text;
-            let memory = if is_dynamic {
-                self.replace(position..position + 1, format!("{holder}_{name}"));
-                format!("*static_cast<{holder}_{name}*>(ptx_cpu::block->dynamic_shared)")
-            } else {
-                format!("ptx_cpu::shared<{holder}>().{name}")
-            };
-            let _ = write!(after, " static thread_local auto& {name} = {memory};");
-        }
-        let before = if is_dynamic {
-            "typedef ".into()
-        } else {
-            format!("struct {holder} {{ ")
-        };
-        self.inserted
-            .extend([(start, before), (at, format!("; {after}"))]);
-        self.dropped
-            .get_mut(at)
-            .into_iter()
-            .for_each(|semicolon| *semicolon = true);
+        let defined = rewrite(source).unwrap().defined;
+        assert!(defined.contains("k") && !defined.contains("host"));
     }
 
-    /// Lines and line markers stay as they are, so the compiler reports real places.
-    fn apply(&mut self, source: &str) -> String {
-        self.inserted.sort_by_key(|(at, _)| *at);
-        let (mut text, mut copied) = (String::from("namespace {\n"), 0);
-        let mut inserted = self.inserted.iter().peekable();
-        for (at, token) in self.tokens.iter().enumerate() {
-            text += &source[copied..token.at];
-            while let Some((_, addition)) = inserted.next_if(|(position, _)| *position == at) {
-                text += addition;
-            }
-            // A directive must start its line.
-            text += if token.text.starts_with('#') && !text.ends_with('\n') {
-                "\n"
-            } else {
-                ""
-            };
-            text += if self.dropped[at] && token.text != SYSTEM_TEXT {
-                " "
-            } else {
-                token.text
-            };
-            copied = token.at + token.text.len();
-        }
-        text += &source[copied..];
-        inserted.for_each(|(_, addition)| text += addition);
-        text + "\n}\n"
+    #[test]
+    fn shared_variables_become_references() {
+        assert_eq!(
+            rewritten("__ptx_shared__ int a[4], b;"),
+            "namespace { struct __ptx_shared_0 { int a[4], b; }; \
+             static thread_local auto& a = ptx_cpu::shared<__ptx_shared_0>().a; \
+             static thread_local auto& b = ptx_cpu::shared<__ptx_shared_0>().b; }"
+        );
+        assert_eq!(
+            rewritten("extern __ptx_shared__ int a[];"),
+            "namespace { typedef int __ptx_shared_1_a []; static thread_local auto& a = \
+             *static_cast<__ptx_shared_1_a*>(ptx_cpu::block->dynamic_shared); }"
+        );
     }
-}
 
-/// Whether a declaration's head has a parameter list, and not an initialiser or a class's name.
-fn is_function(head: &[Token<'_>]) -> bool {
-    let (mut at, mut angles) = (0, 0i32);
-    while let Some(token) = head.get(at) {
-        match token.text {
-            "operator" => return true,
-            "__attribute__" | "alignas" | "decltype" => at = closing(head, at + 1).unwrap_or(at),
-            "(" if angles <= 0 => return true,
-            "=" if angles <= 0 => return false,
-            "(" | "[" => at = closing(head, at).unwrap_or(at),
-            "<" => angles += 1,
-            ">" => angles -= 1,
-            _ => {}
-        }
-        at += 1;
+    #[test]
+    fn a_refusal_names_the_place() {
+        let refusal = rewrite("# 3 \"k.cu\"\n__ptx_device__ void f() {\nasm(\"\"); }").err();
+        let expected = "k.cu(4): `asm` is inline PTX, which a CPU cannot run";
+        assert_eq!(refusal.as_deref(), Some(expected));
     }
-    false
 }

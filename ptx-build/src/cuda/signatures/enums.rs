@@ -1,97 +1,149 @@
 //! The width and the values of enums.
+//!
+//! The compiler writes an enum as plain C, with mangled enumerators and folded values. It leaves
+//! out the integer type that the source may have fixed.
 
-use super::{declarations::Unit, names};
+use super::{c_syntax::is_arithmetic_word, names, types::TypeTable};
 use crate::cpp::lexer::{Token, split};
 use ptx_manifest::{Body, Definition, Scalar, Type};
+use std::collections::HashMap;
 
-/// The type that `enum tag` names. `fixed` is its integer, where the source states one.
-pub(super) fn define(unit: &mut Unit<'_>, tag: &str, fixed: Option<Scalar>) -> Type {
-    if !unit.known.types.contains_key(tag) {
+/// No folded value is longer than this, and the limit keeps the sum of its terms from overflowing.
+const MAX_VALUE_TOKENS: usize = 16;
+
+/// An enumerator's name and value, as [`Body::Enum`] holds them.
+type Enumerator = (String, i128);
+
+/// The enums of one file, by tag. Headers define many and kernels use few, so each is read on use.
+#[derive(Default)]
+pub(super) struct Enums<'a> {
+    bodies: HashMap<&'a str, EnumBody<'a>>,
+}
+
+#[derive(Default)]
+struct EnumBody<'a> {
+    tokens: Vec<Token<'a>>,
+    is_packed: bool,
+}
+
+impl<'a> Enums<'a> {
+    /// Keeps the tokens between the braces of `enum tag { … }`.
+    pub(super) fn add(&mut self, tag: &'a str, tokens: &[Token<'a>], is_packed: bool) {
+        let tokens = tokens.to_vec();
+        self.bodies.insert(tag, EnumBody { tokens, is_packed });
+    }
+
+    pub(super) fn contains(&self, tag: &str) -> bool {
+        self.bodies.contains_key(tag)
+    }
+
+    pub(super) fn tags(&self) -> impl Iterator<Item = &'a str> {
+        self.bodies.keys().copied()
+    }
+
+    /// The type that `enum tag` names, which the first use defines in `types`.
+    ///
+    /// `fixed` is its integer, where the source states one.
+    pub(super) fn refer(&self, tag: &str, fixed: Option<Scalar>, types: &mut TypeTable) -> Type {
+        if types.definition(tag).is_none() {
+            match self.definition(tag, fixed) {
+                Ok(definition) => types.define(tag, definition),
+                Err(reason) => return Type::Unknown(reason),
+            }
+        }
+        Type::Named(tag.into())
+    }
+
+    fn definition(&self, tag: &str, fixed: Option<Scalar>) -> Result<Definition, String> {
         let name = names::demangle(tag);
         // The enums of CUDA's own headers are used without a definition, and are all `int`.
-        let (tokens, packed) = unit
-            .enumerators
-            .get(tag)
-            .map_or((&[][..], false), |(tokens, packed)| (tokens, *packed));
-        let values = values(tokens);
-        let repr = fixed.or_else(|| Some(smallest_repr(values.as_ref()?, packed)));
-        let Some(repr) = repr else {
-            return Type::Unknown(format!("the values of `{name}` cannot be read"));
+        let empty = EnumBody::default();
+        let body = self.bodies.get(tag).unwrap_or(&empty);
+        let values = enumerators(&body.tokens);
+        let repr = match (fixed, &values) {
+            (Some(repr), _) => repr,
+            (None, Some(values)) => smallest_repr(values, body.is_packed),
+            (None, None) => return Err(format!("the values of `{name}` cannot be read")),
         };
         let mut values = values.unwrap_or_default();
-        values.retain(|(_, value)| holds(repr, *value));
-        let (size, body) = (
-            repr.size() as u64,
-            Body::Enum {
+        values.retain(|(_, value)| can_hold(repr, *value));
+        let size = repr.size() as u64;
+        Ok(Definition {
+            name,
+            size,
+            align: size,
+            body: Body::Enum {
                 repr,
                 fixed: fixed.is_some(),
                 values,
             },
-        );
-        unit.known.types.insert(
-            tag.into(),
-            Definition {
-                name,
-                size,
-                align: size,
-                body,
-            },
-        );
+        })
     }
-    Type::Named(tag.into())
 }
 
-fn values(tokens: &[Token<'_>]) -> Option<Vec<(String, i128)>> {
-    let mut next = 0;
-    let read = |enumerator: &[Token<'_>]| {
-        let value = match enumerator {
+/// Reads `A, B = 7U`. An enumerator without a value has one more than the one before it.
+fn enumerators(body: &[Token<'_>]) -> Option<Vec<Enumerator>> {
+    let mut enumerators = Vec::new();
+    let mut next_value = 0;
+    for tokens in split(body, ",") {
+        let value = match tokens {
             [_, equals, expression @ ..] if equals.text == "=" => evaluate(expression)?,
-            _ => next,
+            _ => next_value,
         };
-        next = value + 1;
-        let name = names::demangle(enumerator[0].text);
-        Some((name.rsplit("::").next()?.to_owned(), value))
-    };
-    split(tokens, ",").into_iter().map(read).collect()
+        next_value = value + 1;
+        let name = names::demangle(tokens[0].text);
+        enumerators.push((names::unqualified(&name).to_owned(), value));
+    }
+    Some(enumerators)
 }
 
 /// Values are already folded: `7U`, `(-1)` or `(-2147483647-1)`, at most behind a cast.
 fn evaluate(tokens: &[Token<'_>]) -> Option<i128> {
-    let (mut sum, mut sign) = (None, 1);
-    for token in tokens.iter().take(16) {
+    let mut sum = None;
+    let mut sign = 1;
+    for token in tokens.iter().take(MAX_VALUE_TOKENS) {
         match token.text {
             "(" | ")" => {}
             "-" => sign = -1,
-            word if super::builtin::is_arithmetic_word(word) => {}
-            number => {
-                let number = number.trim_end_matches(['U', 'L']);
-                let hex = number
-                    .strip_prefix("0x")
-                    .map(|digits| u64::from_str_radix(digits, 16));
-                sum = Some(
-                    sum.unwrap_or(0)
-                        + sign * i128::from(hex.unwrap_or_else(|| number.parse()).ok()?),
-                );
+            word if is_arithmetic_word(word) => {}
+            literal => {
+                let term = sign * i128::from(magnitude(literal)?);
+                sum = Some(sum.unwrap_or(0) + term);
             }
         }
     }
     sum
 }
 
-fn holds(repr: Scalar, value: i128) -> bool {
-    let bits = (repr.size() * 8).min(126);
-    if repr.is_signed() {
-        (-(1 << (bits - 1))..1 << (bits - 1)).contains(&value)
-    } else {
-        (0..1 << bits).contains(&value)
+fn magnitude(literal: &str) -> Option<u64> {
+    let digits = literal.trim_end_matches(['U', 'L']);
+    match digits.strip_prefix("0x") {
+        Some(hex_digits) => u64::from_str_radix(hex_digits, 16).ok(),
+        None => digits.parse().ok(),
     }
 }
 
-fn smallest_repr(values: &[(String, i128)], packed: bool) -> Scalar {
-    let sizes = [1, 2, 4, 8].into_iter().filter(|&size| packed || size >= 4);
-    let mut candidates =
-        sizes.flat_map(|size| [Scalar::integer(size, true), Scalar::integer(size, false)]);
-    candidates
-        .find(|&repr| values.iter().all(|(_, value)| holds(repr, *value)))
-        .unwrap_or(Scalar::I128)
+fn can_hold(repr: Scalar, value: i128) -> bool {
+    // No value that can be read needs more bits, and with more the bounds would overflow.
+    let bits = (repr.size() * 8).min(126);
+    let count: i128 = 1 << bits;
+    if repr.is_signed() {
+        (-count / 2..count / 2).contains(&value)
+    } else {
+        (0..count).contains(&value)
+    }
+}
+
+/// The integer of an enum whose source fixes none. Only a packed one is narrower than `int`.
+fn smallest_repr(enumerators: &[Enumerator], is_packed: bool) -> Scalar {
+    let sizes: &[usize] = if is_packed { &[1, 2, 4, 8] } else { &[4, 8] };
+    for &size in sizes {
+        for is_signed in [true, false] {
+            let repr = Scalar::integer(size, is_signed);
+            if enumerators.iter().all(|(_, value)| can_hold(repr, *value)) {
+                return repr;
+            }
+        }
+    }
+    Scalar::I128
 }

@@ -1,64 +1,21 @@
 //! The names of `__global__` templates. The compiler tells nothing of those it did not instantiate.
 
-use crate::cpp::lexer::{Token, closing};
+use crate::cpp::{items, lexer::Token};
 
-/// The qualified names of the kernel templates in preprocessed source.
+/// The qualified names of the kernel templates in preprocessed source, sorted and each once.
 pub(crate) fn find_templates(tokens: &[Token<'_>]) -> Vec<String> {
-    let (mut names, mut scopes, mut start) = (Vec::new(), Vec::new(), 0);
-    for (at, token) in tokens.iter().enumerate() {
-        match token.text {
-            "{" => scopes.push(namespaces(&tokens[start..at])),
-            "}" => _ = scopes.pop(),
-            ";" => {}
-            "global" | "__global__" if at > 0 && tokens[at - 1].text == "(" => {
-                if tokens[start..at]
-                    .iter()
-                    .any(|token| token.text == "template")
-                    && let Some(name) = function_name(&tokens[at + 1..])
-                {
-                    names.push([scopes.concat(), vec![name]].concat().join("::"));
-                }
-                continue;
-            }
-            _ => continue,
+    let mut names = Vec::new();
+    for item in items::read(tokens) {
+        if item.head.is_template
+            && item.head.is_global
+            && let Some(name) = item.head.function_name
+        {
+            names.push(item.scope.qualify(name));
         }
-        start = at + 1;
     }
     names.sort();
     names.dedup();
     names
-}
-
-/// The named namespaces that a block with this head opens.
-fn namespaces<'a>(head: &[Token<'a>]) -> Vec<&'a str> {
-    let after = head
-        .iter()
-        .skip_while(|token| token.text != "namespace")
-        .skip(1);
-    after
-        .take_while(|token| token.text != "__attribute__")
-        .filter(|token| token.is_word())
-        .map(|token| token.text)
-        .collect()
-}
-
-/// The word before the parameter list, unless it is an explicit instantiation.
-fn function_name<'a>(tokens: &[Token<'a>]) -> Option<&'a str> {
-    let mut at = 0;
-    loop {
-        let token = tokens
-            .get(at)
-            .filter(|token| !matches!(token.text, ";" | "{"))?;
-        if matches!(token.text, "__attribute__" | "__declspec" | "decltype") {
-            at = closing(tokens, at + 1)?;
-        } else if token.text == "(" {
-            return tokens[..at]
-                .last()
-                .filter(|name| name.is_word())
-                .map(|name| name.text);
-        }
-        at += 1;
-    }
 }
 
 #[cfg(test)]

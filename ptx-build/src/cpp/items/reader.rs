@@ -1,0 +1,96 @@
+//! Cuts a file's tokens into items, and follows the blocks that they stand in.
+
+use super::{
+    head::{self, Head},
+    scope::{Block, Scope},
+};
+use crate::cpp::lexer::{Token, closing};
+use std::{ops::Range, rc::Rc};
+
+/// One declaration, function definition or directive.
+#[derive(Clone, Debug)]
+pub(crate) struct Item<'a> {
+    pub(crate) kind: ItemKind,
+    /// The positions of all its tokens. A function's body is what follows the head.
+    pub(crate) tokens: Range<usize>,
+    pub(crate) head: Head<'a>,
+    pub(crate) scope: Rc<Scope<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ItemKind {
+    /// A `#` line between other items. Its head is empty.
+    Directive,
+    /// Anything that ends in a semicolon: a variable, a class, an alias or a prototype.
+    Declaration,
+    /// A function with its body.
+    FunctionDefinition,
+}
+
+/// The items of a file, in order. Namespaces and linkage blocks are scopes and not items.
+///
+/// Malformed text gives some items and no error, as the compiler will report it better.
+pub(crate) fn read<'a>(tokens: &[Token<'a>]) -> Vec<Item<'a>> {
+    let mut items = Vec::new();
+    let mut scope = Rc::new(Scope::default());
+    let mut start = 0;
+    while start < tokens.len() {
+        if tokens[start].text == "}" {
+            Rc::make_mut(&mut scope).leave();
+            start += 1;
+            continue;
+        }
+        if tokens[start].is_directive() {
+            items.push(Item {
+                kind: ItemKind::Directive,
+                tokens: start..start + 1,
+                head: Head::default(),
+                scope: Rc::clone(&scope),
+            });
+            start += 1;
+            continue;
+        }
+
+        let head = head::read(tokens, start);
+        let after_head = head.tokens.end;
+        let mut kind = ItemKind::Declaration;
+        let end = match tokens.get(after_head).map(|token| token.text) {
+            Some("{") if head.is_function => {
+                kind = ItemKind::FunctionDefinition;
+                closing(tokens, after_head).map_or(tokens.len(), |brace| brace + 1)
+            }
+            Some("{") => {
+                Rc::make_mut(&mut scope).enter(block(&tokens[head.tokens]));
+                start = after_head + 1;
+                continue;
+            }
+            Some(";") => after_head + 1,
+            _ => after_head,
+        };
+        items.push(Item {
+            kind,
+            tokens: start..end,
+            head,
+            scope: Rc::clone(&scope),
+        });
+        start = end;
+    }
+    items
+}
+
+/// The block that a head such as `inline namespace a` or `extern "C"` opens.
+fn block<'a>(head: &[Token<'a>]) -> Block<'a> {
+    let Some(keyword) = head.iter().position(|token| token.text == "namespace") else {
+        return Block::Linkage;
+    };
+    let mut names = Vec::new();
+    for token in &head[keyword + 1..] {
+        if token.text == "__attribute__" {
+            break;
+        }
+        if token.is_word() {
+            names.push(token.text);
+        }
+    }
+    Block::Namespace { names }
+}

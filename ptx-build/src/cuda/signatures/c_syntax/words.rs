@@ -1,0 +1,46 @@
+//! The keywords and numbers that declarations are made of.
+
+/// Whether the word is one of those that make up a type such as `unsigned long`.
+pub(crate) fn is_arithmetic_word(word: &str) -> bool {
+    matches!(
+        word,
+        "void"
+            | "char"
+            | "short"
+            | "int"
+            | "long"
+            | "signed"
+            | "unsigned"
+            | "float"
+            | "double"
+            | "__int128"
+            | "__int64"
+            | "_Complex"
+    )
+}
+
+/// Whether the word is a qualifier, storage class or memory space. None of them changes a layout.
+pub(crate) fn is_qualifier(word: &str) -> bool {
+    matches!(
+        word,
+        "const"
+            | "volatile"
+            | "__restrict__"
+            | "__restrict"
+            | "typedef"
+            | "static"
+            | "extern"
+            | "register"
+            | "__device__"
+            | "__constant__"
+            | "__managed__"
+            | "__var_used__"
+            | "__grid_constant__"
+            | "__extension__"
+    )
+}
+
+/// The value of a decimal literal such as `16UL`. The compiler has folded every expression to one.
+pub(crate) fn number(text: &str) -> Option<u64> {
+    text.trim_end_matches(['U', 'L', 'u', 'l']).parse().ok()
+}

@@ -1,0 +1,240 @@
+//! Finds the types, variables and kernels in `*.cudafe1.gpu`, the device code as plain C.
+//!
+//! ```c
+//! struct D { struct Base __b_4Base; char c; double d;};
+//! static __constant__ __var_used__ float table[4];
+//! __global__ __var_used__ void _Z1kPKf1Di(const float *x, struct D d, int __T0){ … }
+//! ```
+//!
+//! Nearly all of that file is function bodies. They are skipped without being split into tokens,
+//! which is why the general reader in `cpp::items` is not used here.
+
+use super::{
+    c_syntax::Declared,
+    declaration::{Context, DeclarationReader},
+    names, spelling,
+    stub::TypeWords,
+    types::TypeTable,
+};
+use crate::cpp::lexer::{Lexer, Token, closing, split};
+use ptx_manifest::{Location, Scalar, Type};
+use std::{collections::HashMap, mem};
+
+/// The words that tell what a declaration is stand within this many tokens of its start.
+const LEADING_TOKENS: usize = 6;
+
+const NO_DECLARATION: &str = "the compiler did not write down its declaration";
+const UNKNOWN_FORM: &str = "the compiler wrote its declaration in a form that is not known";
+
+pub(super) struct KernelDeclaration {
+    pub(super) location: Location,
+    pub(super) params: Vec<Declared>,
+}
+
+pub(super) struct VariableDeclaration {
+    pub(super) location: Location,
+    pub(super) declared: Declared,
+}
+
+/// Everything that one translation unit declares.
+pub(super) struct DeviceCode<'a> {
+    reader: DeclarationReader<'a>,
+    /// The tokens before each kernel's body, by its symbol. They are read on demand.
+    kernel_heads: HashMap<&'a str, Vec<Token<'a>>>,
+    variables: HashMap<String, VariableDeclaration>,
+}
+
+impl<'a> DeviceCode<'a> {
+    pub(super) fn read(text: &'a str, reader: DeclarationReader<'a>) -> Self {
+        let mut code = Self {
+            reader,
+            kernel_heads: HashMap::new(),
+            variables: HashMap::new(),
+        };
+        let mut lexer = Lexer::new(text);
+        // The tokens of the declaration that is being read, and how many of its braces are open.
+        let mut tokens = Vec::new();
+        let mut depth = 0usize;
+        while let Some(token) = lexer.next() {
+            match token.text.as_bytes() {
+                [b'#', ..] => code.follow_pragma_pack(token.text),
+                [b'{'] if depth == 0 && starts_initialiser(&tokens) => lexer.skip_block(),
+                [b'{'] if depth == 0 && is_function_head(&tokens) => {
+                    lexer.skip_block();
+                    code.add_function(mem::take(&mut tokens));
+                }
+                [b';'] if depth == 0 => {
+                    code.add_declaration(&tokens);
+                    tokens.clear();
+                }
+                [b'{'] => {
+                    depth += 1;
+                    tokens.push(token);
+                }
+                [b'}'] => {
+                    depth = depth.saturating_sub(1);
+                    tokens.push(token);
+                }
+                _ => tokens.push(token),
+            }
+        }
+        code
+    }
+
+    pub(super) fn types(&self) -> &TypeTable {
+        &self.reader.types
+    }
+
+    pub(super) fn enum_tags(&self) -> impl Iterator<Item = &'a str> {
+        self.reader.enums.tags()
+    }
+
+    pub(super) fn variable(&self, symbol: &str) -> Option<&VariableDeclaration> {
+        self.variables.get(symbol)
+    }
+
+    /// Reads a kernel's declaration, which can be done once, or says why it cannot be read.
+    ///
+    /// `stub_types` restore what plain C has lost: enums with a fixed type, and `__int128`.
+    pub(super) fn take_kernel(
+        &mut self,
+        symbol: &str,
+        stub_types: Option<&[TypeWords<'_>]>,
+    ) -> Result<KernelDeclaration, &'static str> {
+        let head = self.kernel_heads.remove(symbol).ok_or(NO_DECLARATION)?;
+        let name = kernel_name(&head).ok_or(UNKNOWN_FORM)?;
+        let open = name + 1;
+        let close = closing(&head, open).ok_or(UNKNOWN_FORM)?;
+        let mut declarations = split(&head[open + 1..close], ",");
+        // In C, a function without parameters is written `k(void)`.
+        declarations.retain(|tokens| !matches!(tokens, [only] if only.text == "void"));
+        let stub_types = stub_types.filter(|types| types.len() == declarations.len());
+
+        let mut params = Vec::new();
+        for (position, tokens) in declarations.into_iter().enumerate() {
+            let stub_words = stub_types.map(|types| types[position].as_slice());
+            let context = Context::parameter(stub_words);
+            let mut param = self.reader.read(tokens, context).ok_or(UNKNOWN_FORM)?;
+            if let Some(stub_words) = stub_words {
+                self.restore_enum(&mut param, stub_words);
+            }
+            param.name = names::parameter(&param.name).into();
+            params.push(param);
+        }
+        Ok(KernelDeclaration {
+            location: location(&head[name]),
+            params,
+        })
+    }
+
+    /// A parameter of `enum class M : short` is written as `short`, but the stub has `enum M`.
+    fn restore_enum(&mut self, param: &mut Declared, stub_words: &[&str]) {
+        let enums = &self.reader.enums;
+        let types = &mut self.reader.types;
+        let Some(tag) = stub_words.iter().find(|word| enums.contains(word)) else {
+            return;
+        };
+        let mut innermost = &mut param.ty;
+        while let Type::Pointer { to: inner, .. } | Type::Array { of: inner, .. } = innermost {
+            innermost = inner;
+        }
+        let repr = match *innermost {
+            // An enum is held in an integer, which `bool` is not in Rust.
+            Type::Scalar(Scalar::Bool) => Scalar::U8,
+            Type::Scalar(scalar) => scalar,
+            _ => return,
+        };
+        // An earlier use may have defined the enum with another size, and then the integer stays.
+        let restored = enums.refer(tag, Some(repr), types);
+        let layout = types.measure(&restored);
+        if layout.is_ok_and(|layout| layout.size == repr.size() as u64) {
+            *innermost = restored;
+        }
+        param.spelling = spelling::of_words(stub_words);
+    }
+
+    /// `#pragma pack(2)` sets the limit, and `#pragma pack()` lifts it.
+    fn follow_pragma_pack(&mut self, directive: &str) {
+        if let Some(rest) = directive.strip_prefix("#pragma pack(") {
+            let argument = rest.trim_end().trim_end_matches(')');
+            let limit = argument.parse::<u64>().ok();
+            self.reader.pack = limit.filter(|limit| limit.is_power_of_two());
+        }
+    }
+
+    fn add_function(&mut self, mut head: Vec<Token<'a>>) {
+        if !head.iter().any(|token| token.text == "__global__") {
+            return;
+        }
+        // A parameter whose address is taken is written as `__val_param(name)`.
+        while let Some(at) = head.windows(4).position(|run| run[0].text == "__val_param") {
+            let name = head[at + 2];
+            head.splice(at..at + 4, [name]);
+        }
+        if let Some(name) = kernel_name(&head) {
+            self.kernel_heads.insert(head[name].text, head);
+        }
+    }
+
+    /// Takes in a typedef, a variable or the definition of a type, and passes over prototypes.
+    fn add_declaration(&mut self, tokens: &[Token<'a>]) {
+        let tokens = without_initialiser(tokens);
+        let leading = &tokens[..tokens.len().min(LEADING_TOKENS)];
+        let has = |word| leading.iter().any(|token| token.text == word);
+        let is_typedef = has("typedef");
+        let is_variable = has("__device__") || has("__constant__");
+        let defines_type = has("{");
+        if !is_typedef && !is_variable && !defines_type {
+            return;
+        }
+        let Some(declared) = self.reader.read(tokens, Context::default()) else {
+            return;
+        };
+        if is_typedef {
+            self.reader.add_typedef(declared);
+        } else if is_variable && !self.variables.contains_key(&declared.name) {
+            let symbol = declared.name.clone();
+            let variable = VariableDeclaration {
+                location: location(&tokens[0]),
+                declared,
+            };
+            self.variables.insert(symbol, variable);
+        }
+    }
+}
+
+/// Whether a `{` after these tokens opens an initialiser.
+fn starts_initialiser(tokens: &[Token<'_>]) -> bool {
+    tokens.last().is_some_and(|last| last.text == "=")
+}
+
+/// Whether a `{` after these tokens opens a function's body. The head of a type may also end in
+/// a parenthesis, that of an attribute.
+fn is_function_head(tokens: &[Token<'_>]) -> bool {
+    let ends_in_parenthesis = tokens.last().is_some_and(|last| last.text == ")");
+    ends_in_parenthesis && !matches!(tokens[0].text, "struct" | "union" | "enum")
+}
+
+/// The tokens before the first `=`, except in an enum, where it gives an enumerator its value.
+fn without_initialiser<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    match tokens.iter().position(|token| token.text == "=") {
+        Some(equals) if tokens[0].text != "enum" => &tokens[..equals],
+        _ => tokens,
+    }
+}
+
+/// The position of a kernel's name, which follows `void` and any attributes and precedes `(`.
+fn kernel_name(head: &[Token<'_>]) -> Option<usize> {
+    let mut at = head.iter().position(|token| token.text == "void")? + 1;
+    while head.get(at)?.text == "__attribute__" {
+        at = closing(head, at + 1)? + 1;
+    }
+    (head.get(at + 1)?.text == "(").then_some(at)
+}
+
+fn location(token: &Token<'_>) -> Location {
+    Location {
+        file: token.file_name(),
+        line: token.line,
+    }
+}

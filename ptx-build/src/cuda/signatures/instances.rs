@@ -1,0 +1,65 @@
+//! Ties each spelling given to `Build::instantiate` to the kernel that it turned out to mean.
+//!
+//! A spelling may use aliases and default arguments, so only the compiler can resolve it. The
+//! build appends a struct for each, with the kernel's address as a template argument and an enum
+//! inside. That enum's tag reaches the by-products, and its demangled name has both the number of
+//! the spelling and the kernel: `__ptx_instance_0<void (float*), &(void k<float>(float*))>::Mark`.
+
+use super::names::demangle;
+
+/// The start of the name of the struct that ties an instance's spelling to its kernel.
+pub(crate) const INSTANCE_MARK: &str = "__ptx_instance_";
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Mark<'s> {
+    /// The demangled name of the enum.
+    name: String,
+    spelling: &'s str,
+}
+
+/// The marks of one file.
+pub(super) struct InstanceMarks<'s> {
+    marks: Vec<Mark<'s>>,
+}
+
+impl<'s> InstanceMarks<'s> {
+    /// Picks the marks out of the tags of all the file's enums.
+    pub(super) fn find<'a>(tags: impl Iterator<Item = &'a str>, spellings: &'s [String]) -> Self {
+        let mut marks = Vec::new();
+        for tag in tags {
+            if let Some(number) = mark_number(tag)
+                && let Some(spelling) = spellings.get(number)
+            {
+                let name = demangle(tag);
+                marks.push(Mark { name, spelling });
+            }
+        }
+        // The tags come in no fixed order, and the result must be the same in every build.
+        marks.sort();
+        Self { marks }
+    }
+
+    /// The spellings that mean the kernel of this demangled name.
+    pub(super) fn spellings_of(&self, kernel: &str) -> Vec<String> {
+        let is_instance = kernel.ends_with('>');
+        let mut spellings = Vec::new();
+        for mark in &self.marks {
+            if is_instance && mentions(&mark.name, kernel) {
+                spellings.push(mark.spelling.to_owned());
+            }
+        }
+        spellings
+    }
+}
+
+fn mark_number(tag: &str) -> Option<usize> {
+    let (_, rest) = tag.split_once(INSTANCE_MARK)?;
+    let digit_count = rest.bytes().take_while(u8::is_ascii_digit).count();
+    rest[..digit_count].parse().ok()
+}
+
+/// Whether `text` has all of `name`, and not just the end of a longer name such as `a::name`.
+fn mentions(text: &str, name: &str) -> bool {
+    text.match_indices(name)
+        .any(|(at, _)| text[..at].ends_with([' ', '&', '(']))
+}

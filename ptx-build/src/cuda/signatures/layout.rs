@@ -1,0 +1,169 @@
+//! Places the members of structs and unions, by the rules of C as GCC and Clang apply them.
+//!
+//! The compiler has already turned each class into a C struct. Bases are members, and where C
+//! would place a member differently from C++, padding is written out as a member too.
+
+use super::{
+    abi::Abi,
+    c_syntax::{Attributes, Declared},
+    names,
+    types::{AsMember, Record, TypeTable, array_element},
+};
+use ptx_manifest::{Body, Definition, Field, MAX_NESTING};
+
+/// A size or position in bits, as bit-fields need. Sums of 64-bit sizes cannot overflow it.
+type Bits = u128;
+
+/// Records of this size or more are refused, which keeps every offset far from overflow.
+const TOO_LARGE: Bits = 1 << 50;
+
+/// The driver alone fills in a tensor map, so its fields are of no use to Rust.
+const TENSOR_MAP: &str = "CUtensorMap_st";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum RecordKind {
+    Struct,
+    Union,
+}
+
+/// All that decides a record's layout apart from its members.
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub(super) kind: RecordKind,
+    /// The attributes of the record itself.
+    pub(super) attributes: Attributes,
+    /// The limit that `#pragma pack` sets on the alignment of members.
+    pub(super) pack: Option<u64>,
+    pub(super) abi: Abi,
+}
+
+/// Where one member lies.
+struct Placement {
+    start: Bits,
+    len: Bits,
+    /// The alignment in bytes that it asks of the record.
+    align: u64,
+}
+
+/// Lays out the record `name`, or says why Rust cannot have it.
+pub(super) fn lay_out(
+    name: &str,
+    members: &[Declared],
+    rules: Rules,
+    types: &TypeTable,
+) -> Result<Record, String> {
+    let is_union = rules.kind == RecordKind::Union;
+    let mut end: Bits = 0;
+    let mut align = rules.attributes.align.unwrap_or(1);
+    let mut nesting = 0;
+    let mut fields = Vec::new();
+    for member in members {
+        let first_free = if is_union { 0 } else { end };
+        let placement = place(name, member, first_free, rules, types)?;
+        end = end.max(placement.start + placement.len);
+        align = align.max(placement.align);
+
+        let holds_data = placement.len > 0
+            && !names::is_padding(&member.name)
+            && types.has_data(array_element(&member.ty));
+        if holds_data {
+            nesting = nesting.max(types.nesting(&member.ty));
+            fields.push(Field {
+                name: names::field(&member.name).into(),
+                offset: (placement.start / 8) as u64,
+                ty: member.ty.clone(),
+            });
+        }
+    }
+    let size = round_up(end, align);
+
+    // Where the compiler pads to the true size, nothing may be left to round. That shows whether
+    // the members were placed as it placed them.
+    let last_name = members.last().map_or("", |member| &member.name);
+    if !is_union && names::is_end_padding(last_name) && size != end {
+        return Err(format!(
+            "the fields of `{name}` do not add up to the size that the compiler gives it"
+        ));
+    }
+    if nesting >= MAX_NESTING || size >= TOO_LARGE {
+        return Err(format!(
+            "`{name}` is too large, or nested more than {MAX_NESTING} deep"
+        ));
+    }
+
+    let c_size = (size / 8) as u64;
+    let has_bit_fields = members.iter().any(|member| member.bits.is_some());
+    let is_opaque = is_union || has_bit_fields || name == TENSOR_MAP;
+    let definition = Definition {
+        name: name.into(),
+        // In C++ even an empty struct takes room.
+        size: if members.is_empty() { align } else { c_size },
+        align,
+        body: if is_opaque {
+            Body::Opaque
+        } else {
+            Body::Fields(fields)
+        },
+    };
+    Ok(Record {
+        definition,
+        as_member: AsMember { c_size, nesting },
+    })
+}
+
+/// Places a member of the record `owner` at or after the bit `first_free`.
+fn place(
+    owner: &str,
+    member: &Declared,
+    first_free: Bits,
+    rules: Rules,
+    types: &TypeTable,
+) -> Result<Placement, String> {
+    if names::is_for_virtuals(&member.name) {
+        return Err(format!(
+            "`{owner}` has virtual functions or bases, which Rust cannot set up"
+        ));
+    }
+    let layout = types.measure(&member.ty)?;
+    let type_align = member.type_align.unwrap_or(layout.align);
+    let type_len = bits(types.c_size(&member.ty));
+
+    // Packing lowers the type's alignment, and an attribute on the member raises it again.
+    let is_packed = rules.attributes.is_packed || member.is_packed;
+    let limit = if is_packed { Some(1) } else { rules.pack };
+    let packed_align = type_align.min(limit.unwrap_or(type_align));
+    let align = packed_align.max(member.own_align.unwrap_or(1));
+
+    let Some(width) = member.bits.map(Bits::from) else {
+        return Ok(Placement {
+            start: round_up(first_free, align),
+            len: type_len,
+            align,
+        });
+    };
+    if rules.abi.microsoft {
+        return Err(format!("`{owner}` has bit-fields in MSVC's layout"));
+    }
+    // A bit-field follows the last one directly, unless it would then straddle two units of its
+    // type, which only packing allows. A width of zero asks for a new unit.
+    let would_straddle = first_free % bits(type_align) + width > type_len;
+    let starts_new_unit = width == 0 || (would_straddle && limit.is_none());
+    Ok(Placement {
+        start: if starts_new_unit {
+            round_up(first_free, type_align)
+        } else {
+            first_free
+        },
+        len: width,
+        // An unnamed bit-field is only padding.
+        align: if member.name.is_empty() { 1 } else { align },
+    })
+}
+
+fn bits(bytes: u64) -> Bits {
+    Bits::from(bytes) * 8
+}
+
+fn round_up(position: Bits, align_bytes: u64) -> Bits {
+    position.next_multiple_of(bits(align_bytes))
+}

@@ -1,0 +1,73 @@
+//! Writes a type as people do, `const float*`, for messages and generated documentation.
+
+use super::names::demangle;
+use crate::cpp::lexer::Token;
+
+/// The type in a declaration. With `is_int128`, its `long long` stands for `__int128`.
+pub(super) fn of_declaration(
+    tokens: &[Token<'_>],
+    name: Option<&Token<'_>>,
+    is_int128: bool,
+) -> String {
+    let name_offset = name.map(|name| name.at);
+    let mut words = Vec::new();
+    for token in tokens {
+        if Some(token.at) == name_offset {
+            continue;
+        }
+        if is_int128 && token.text == "long" {
+            words.push("__int128");
+        } else {
+            words.push(token.text);
+        }
+    }
+    if is_int128 {
+        words.dedup();
+    }
+    of_words(&words)
+}
+
+/// The type that these words of plain C make up.
+pub(super) fn of_words(words: &[&str]) -> String {
+    let mut text = String::new();
+    let mut words = words.iter().copied();
+    while let Some(word) = words.next() {
+        match word {
+            "__attribute__" => skip_parentheses(&mut words),
+            "struct" | "union" | "enum" | "static" | "extern" | "__var_used__" | "__restrict__" => {
+            }
+            "__nv_bool" => append(&mut text, "bool", true),
+            _ => {
+                let wants_space = word == "(" || word.starts_with(is_word_character);
+                append(&mut text, &demangle(word), wants_space);
+            }
+        }
+    }
+    text
+}
+
+/// Even a word that wants a space before it gets none at the start or after an opening bracket.
+fn append(text: &mut String, word: &str, wants_space: bool) {
+    let allows_space = text.ends_with(is_word_character) || text.ends_with(['>', '*', ',']);
+    if wants_space && allows_space {
+        text.push(' ');
+    }
+    text.push_str(word);
+}
+
+fn is_word_character(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+/// Passes the next pair of parentheses and all that is in it.
+fn skip_parentheses<'a>(words: &mut impl Iterator<Item = &'a str>) {
+    let mut depth = 0i32;
+    for word in words {
+        match word {
+            "(" => depth += 1,
+            ")" if depth == 1 => return,
+            ")" => depth -= 1,
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Tests of the layout rules, on declarations in the form that the compiler writes.
+
+use super::{
+    abi::Abi, declaration::DeclarationReader, device_code::DeviceCode, int128::Int128Hints,
+};
+use ptx_manifest::{Body, Definition, MAX_NESTING, Scalar};
+
+const MICROSOFT: Abi = Abi {
+    microsoft: true,
+    unsigned_char: false,
+};
+
+fn definition(text: &str, key: &str, abi: Abi) -> Definition {
+    let reader = DeclarationReader::new(abi, Int128Hints::read(None));
+    let code = DeviceCode::read(text, reader);
+    code.types().definition(key).unwrap().clone()
+}
+
+/// `size/alignment` and each `field@offset` of the type `S`, or the reason why it is refused.
+fn layout_for(abi: Abi, text: &str) -> String {
+    let definition = definition(text, "S", abi);
+    let mut summary = format!("{}/{}", definition.size, definition.align);
+    match definition.body {
+        Body::Unknown(reason) => return reason,
+        Body::Fields(fields) => {
+            for field in fields {
+                summary += &format!(" {}@{}", field.name, field.offset);
+            }
+        }
+        _ => summary += " opaque",
+    }
+    summary
+}
+
+#[track_caller]
+fn assert_layout(text: &str, expected: &str) {
+    assert_eq!(layout_for(Abi::default(), text), expected);
+}
+
+#[test]
+fn members_are_aligned_and_the_end_is_padded() {
+    assert_layout(
+        "struct S { char a; double b; short c[3]; };",
+        "24/8 a@0 b@8 c@16",
+    );
+    assert_layout("struct S { char a; struct S *next; };", "16/8 a@0 next@8");
+    assert_layout(
+        "struct S { struct float3 a; struct float4 b; };",
+        "32/16 a@0 b@16",
+    );
+    assert_layout("union S { char a[5]; int b; };", "8/4 opaque");
+    assert_layout("struct S { char a; union { int i; }; };", "8/4 a@0 @4");
+}
+
+#[test]
+fn attributes_and_pragmas_change_alignment() {
+    assert_layout(
+        "struct S { int a; } __attribute__((__aligned__(16)));",
+        "16/16 a@0",
+    );
+    assert_layout(
+        "struct S { char a; int b; } __attribute__((__packed__));",
+        "5/1 a@0 b@1",
+    );
+    assert_layout(
+        "struct S { char a; __declspec(align(8)) int b; };",
+        "16/8 a@0 b@8",
+    );
+    assert_layout(
+        "#pragma pack(2)\nstruct S { char a; double b; };",
+        "10/2 a@0 b@2",
+    );
+    assert_layout(
+        "#pragma pack(2)\n#pragma pack()\nstruct S { double a; };",
+        "8/8 a@0",
+    );
+    assert_layout(
+        "typedef int T __attribute__((aligned(2))); struct S { char a; T b; T *c; };",
+        "16/8 a@0 b@2 c@8",
+    );
+}
+
+#[test]
+fn bit_fields_straddle_units_only_when_packed() {
+    let members = "{ short a: 9; short b: 9; short c: 9; }";
+    assert_layout(&format!("struct S {members};"), "6/2 opaque");
+    assert_layout(
+        &format!("struct S {members} __attribute__((packed));"),
+        "4/1 opaque",
+    );
+    assert_layout("struct S { int a: 3; int b: 29; };", "4/4 opaque");
+    assert_layout("struct S { char a; int: 0; char b; };", "5/1 opaque");
+}
+
+#[test]
+fn bases_padding_and_empty_structs() {
+    assert_layout("struct S {};", "1/1");
+    assert_layout("struct E {}; struct S { struct E e; int a; };", "4/4 a@0");
+    assert_layout(
+        "struct B { int x; }; struct S { struct B __b_1B; char __b_1C_y; \
+         char __nv_no_debug_dummy_end_padding_0[3]; };",
+        "8/4 base@0 y@4",
+    );
+}
+
+#[test]
+fn the_host_compiler_decides_the_size_of_long() {
+    let text = "struct S { long a; long long b; long c; };";
+    assert_layout(text, "24/8 a@0 b@8 c@16");
+    assert_eq!(
+        layout_for(MICROSOFT, "struct S { long a; long b; };"),
+        "8/4 a@0 b@4"
+    );
+}
+
+#[test]
+fn an_enum_is_as_wide_as_its_values_need() {
+    for (enumeration, expected) in [
+        ("enum E { A, B = (-2147483647-1) }", Scalar::I32),
+        ("enum E { A = 0x80000000U }", Scalar::U32),
+        ("enum E { A = 4294967295U, B }", Scalar::I64),
+        ("enum E { A = 200 } __attribute__((packed))", Scalar::U8),
+    ] {
+        let text = format!("{enumeration}; struct S {{ enum E e; }};");
+        let body = definition(&text, "E", Abi::default()).body;
+        assert!(
+            matches!(body, Body::Enum { repr, .. } if repr == expected),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn what_cannot_be_laid_out_is_refused_with_the_reason() {
+    let mut deep = String::from("struct S0 { int a; };");
+    for level in 1..MAX_NESTING {
+        deep += &format!("struct S{level} {{ struct S{} a; }};", level - 1);
+    }
+    deep += &format!("struct S {{ struct S{} a; }};", MAX_NESTING - 1);
+    for (text, reason) in [
+        ("struct S { const long *__vptr; };", "virtual"),
+        ("struct S { long double a; };", "`long double`"),
+        (
+            "struct S { struct Missing a; };",
+            "no definition of `Missing`",
+        ),
+        ("struct S { int a, b; };", "a form that is not known"),
+        (
+            "struct S { int a; char __nv_no_debug_dummy_end_padding_0; };",
+            "do not add up",
+        ),
+        ("struct S { char a[1000000000000000]; };", "too large"),
+        (&deep, "nested more than"),
+    ] {
+        let found = layout_for(Abi::default(), text);
+        assert!(found.contains(reason), "{found}");
+    }
+    assert!(layout_for(MICROSOFT, "struct S { int a: 1; };").contains("MSVC"));
+}

@@ -1,0 +1,114 @@
+//! The structs, unions and enums that have been read so far.
+
+use ptx_manifest::{Body, Definition, Interface, Type};
+use std::collections::HashMap;
+
+/// The size and alignment of a type, in bytes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Layout {
+    pub(super) size: u64,
+    pub(super) align: u64,
+}
+
+/// A struct or union that has been laid out.
+pub(super) struct Record {
+    pub(super) definition: Definition,
+    pub(super) as_member: AsMember,
+}
+
+/// What must be known of a record to put it inside another.
+#[derive(Clone, Copy)]
+pub(super) struct AsMember {
+    /// Its size by C's rules, which the by-products follow: an empty struct takes no room.
+    pub(super) c_size: u64,
+    /// How many levels of records it holds by value.
+    pub(super) nesting: usize,
+}
+
+/// Definitions by their key, which is the tag in the by-products.
+#[derive(Default)]
+pub(super) struct TypeTable {
+    /// Only its types are used. It is an interface so that sizes are measured in one way.
+    interface: Interface,
+    records: HashMap<String, AsMember>,
+}
+
+impl TypeTable {
+    pub(super) fn definition(&self, key: &str) -> Option<&Definition> {
+        self.interface.types.get(key)
+    }
+
+    pub(super) fn define(&mut self, key: &str, definition: Definition) {
+        self.interface.types.insert(key.into(), definition);
+    }
+
+    pub(super) fn define_record(&mut self, key: &str, record: Record) {
+        self.records.insert(key.into(), record.as_member);
+        self.define(key, record.definition);
+    }
+
+    /// Defines a type that may be pointed to, and gives `reason` for any other use.
+    pub(super) fn define_unknown(&mut self, key: &str, name: String, reason: String) {
+        let definition = Definition {
+            name,
+            size: 0,
+            align: 1,
+            body: Body::Unknown(reason),
+        };
+        self.define(key, definition);
+    }
+
+    /// The layout of a type, or the reason why it is not known.
+    pub(super) fn measure<'a>(&'a self, ty: &'a Type) -> Result<Layout, &'a str> {
+        let (size, align) = self.interface.measure(ty)?;
+        Ok(Layout { size, align })
+    }
+
+    /// Whether the type has a known layout and is not an empty struct.
+    pub(super) fn has_data(&self, ty: &Type) -> bool {
+        self.interface.has_data(ty)
+    }
+
+    /// The bytes that a member of this type takes.
+    pub(super) fn c_size(&self, ty: &Type) -> u64 {
+        if let Type::Array { of, len } = ty {
+            return self.c_size(of).saturating_mul(*len);
+        }
+        match self.record(ty) {
+            Some(record) => record.c_size,
+            None => self.measure(ty).map_or(0, |layout| layout.size),
+        }
+    }
+
+    /// How many levels of records a member of this type adds.
+    pub(super) fn nesting(&self, ty: &Type) -> usize {
+        match self.record(array_element(ty)) {
+            Some(record) => record.nesting + 1,
+            None => 0,
+        }
+    }
+
+    fn record(&self, ty: &Type) -> Option<&AsMember> {
+        match ty {
+            Type::Named(key) => self.records.get(key),
+            _ => None,
+        }
+    }
+}
+
+/// The key of the definition that a type leads to through its pointers and arrays.
+pub(super) fn named_in(ty: &Type) -> Option<&str> {
+    match ty {
+        Type::Named(key) => Some(key),
+        Type::Pointer { to: inner, .. } | Type::Array { of: inner, .. } => named_in(inner),
+        _ => None,
+    }
+}
+
+/// The element of an array of any number of dimensions. Any other type is its own element.
+pub(super) fn array_element(ty: &Type) -> &Type {
+    match ty {
+        Type::Array { of, .. } => array_element(of),
+        _ => ty,
+    }
+}
