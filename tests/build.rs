@@ -1,18 +1,15 @@
-use ptx_build::{Build, compile_all};
-use std::{fs, path::PathBuf};
+//! Compiles the test kernels, with one module for each kind of input and of missing code.
 
-fn special(file: &str, archs: &str) -> Build {
-    Build::new()
-        .file(format!("kernels/special/{file}"))
-        .archs([archs])
-        .clone()
-}
+use ptx_build::{Build, compile_all};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
 
 fn main() {
-    println!(
-        "cargo::rustc-env=TARGET={}",
-        std::env::var("TARGET").unwrap()
-    );
+    // The tests run build scripts of their own, which need to be told the target.
+    println!("cargo::rustc-env=TARGET={}", env::var("TARGET").unwrap());
+
     let linked = ["kernels/special/caller.cu", "kernels/special/callee.cu"];
     let output = compile_all([
         Build::new()
@@ -40,15 +37,29 @@ fn main() {
         special("fill.cu", "90-real").name("origin"),
     ]);
 
-    // Built binaries are not committed, so the ready inputs come from the last module.
-    let fatbin = fs::read(output.modules().last().unwrap().fatbin().unwrap()).unwrap();
+    let origin = output.modules().last().unwrap();
+    embed_precompiled(&origin.fatbin().unwrap());
+}
+
+fn special(file: &str, archs: &str) -> Build {
+    let mut build = Build::new();
+    build.file(format!("kernels/special/{file}")).archs([archs]);
+    build
+}
+
+/// Built binaries are not committed, so the precompiled inputs are made from a fresh fatbin.
+fn embed_precompiled(origin: &Path) {
+    let fatbin = fs::read(origin).unwrap();
     let images = ptx_manifest::readers::fatbin::read(&fatbin).unwrap().images;
-    let out_dir = PathBuf::from(std::env::var_os("OUT_DIR").unwrap());
-    let (packed, bare) = (
-        out_dir.join("ready_fatbin.fatbin"),
-        out_dir.join("ready_cubin.cubin"),
-    );
-    fs::write(&packed, &fatbin).unwrap();
-    fs::write(&bare, images[0].unpack().unwrap().unwrap()).unwrap();
-    Build::new().files([packed, bare]).archs(["90"]).compile();
+    let cubin = images[0].unpack().unwrap().unwrap();
+
+    let out_dir = PathBuf::from(env::var_os("OUT_DIR").unwrap());
+    let fatbin_path = out_dir.join("ready_fatbin.fatbin");
+    let cubin_path = out_dir.join("ready_cubin.cubin");
+    fs::write(&fatbin_path, &fatbin).unwrap();
+    fs::write(&cubin_path, cubin).unwrap();
+    Build::new()
+        .files([fatbin_path, cubin_path])
+        .archs(["90"])
+        .compile();
 }

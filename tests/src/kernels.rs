@@ -80,6 +80,7 @@ kernel! {
     pub mod optimised;
 }
 
+/// Declares `fill` once for each module that has it. That a macro can do so is a test too.
 macro_rules! fills {
     ($($name:ident $module:literal: $value:ty;)*) => {
         kernel! {$(

@@ -5,25 +5,26 @@
 pub mod kernels;
 pub mod mirrors;
 pub mod project;
-pub mod random;
+pub mod seeded;
+
+use std::path::{Path, PathBuf};
 
 ptx_runtime::embed!();
 
-/// Every file in a folder and below it, sorted.
-pub fn files_below(dir: &std::path::Path) -> Vec<std::path::PathBuf> {
-    let paths = std::fs::read_dir(dir)
-        .into_iter()
-        .flatten()
-        .map(|entry| entry.unwrap().path());
-    let mut files: Vec<_> = paths
-        .flat_map(|path| {
-            if path.is_dir() {
-                files_below(&path)
-            } else {
-                vec![path]
-            }
-        })
-        .collect();
+/// Every file in a directory and below it, sorted. A directory that is missing has none.
+pub fn files_below(dir: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = std::fs::read_dir(dir) else {
+        return Vec::new();
+    };
+    let mut files = Vec::new();
+    for entry in entries {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            files.extend(files_below(&path));
+        } else {
+            files.push(path);
+        }
+    }
     files.sort();
     files
 }

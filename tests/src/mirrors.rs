@@ -8,8 +8,13 @@ use ptx_runtime::{
 };
 use std::ffi::{c_char, c_long, c_void};
 
+/// Derives what a kernel's parameter needs, for each item.
 macro_rules! mirrors {
-    ($(#[repr $repr:tt] $item:item)*) => {$(#[derive(Clone, Copy, DeviceType)] #[repr $repr] $item)*};
+    ($(#[repr $repr:tt] $item:item)*) => {$(
+        #[derive(Clone, Copy, DeviceType)]
+        #[repr $repr]
+        $item
+    )*};
 }
 
 mirrors! {
@@ -22,7 +27,8 @@ mirrors! {
     #[repr(C, packed(2))] pub struct PackedTwo(pub c_char, pub i32);
     #[repr(C, align(32))] pub struct Aligned(pub c_char, pub c_char);
     #[repr(C, align(8))] pub struct Gap(pub c_char, pub Padding<7>, pub c_char);
-    #[repr(C)] pub struct Nested(pub i32, pub Float4, pub DeviceAddr<f32>, pub [Base; 2], pub bool);
+    #[repr(C)]
+    pub struct Nested(pub i32, pub Float4, pub DeviceAddr<f32>, pub [Base; 2], pub bool);
     #[repr(C)] pub struct Node(pub DeviceAddr<Node>, pub i32);
     #[repr(C)] pub struct Huge(pub c_char, pub i128, pub i64);
     #[repr(C)] pub struct Empty;
@@ -32,19 +38,22 @@ mirrors! {
 
 kernel! {
     pub unsafe fn records(
-        d: Derived, b: Bits, w: Word, a: Array<i16, 3>, p: Packed, q: PackedTwo, al: Aligned, g: Gap,
-        n: Nested, e: Empty, h: Huge, out: &mut [f64],
+        d: Derived, b: Bits, w: Word, a: Array<i16, 3>, p: Packed, q: PackedTwo, al: Aligned,
+        g: Gap, n: Nested, e: Empty, h: Huge, out: &mut [f64],
     );
     pub unsafe fn scalars(
-        p: Plain, s: Small, l: c_long, c: c_char, on: bool, wide: i128, n: usize, unnamed: i32, v: Float3,
-        tiny: F8E4M3, out: &mut [f64],
+        p: Plain, s: Small, l: c_long, c: c_char, on: bool, wide: i128, n: usize, unnamed: i32,
+        v: Float3, tiny: F8E4M3, out: &mut [f64],
     );
     pub unsafe fn pointers(
-        #[unsafe(cast)] r: DeviceAddr<f32>, o: DeviceAddr<c_void>, rows: &[DeviceAddr<f32>], any: &mut [i8],
-        tile: &mut [[f32; 4]], pairs: &mut [Bfloat162], by_reference: &[f32], list: &[Node], flag: &mut [Bool],
+        #[unsafe(cast)] r: DeviceAddr<f32>, o: DeviceAddr<c_void>, rows: &[DeviceAddr<f32>],
+        any: &mut [i8], tile: &mut [[f32; 4]], pairs: &mut [Bfloat162], by_reference: &[f32],
+        list: &[Node], flag: &mut [Bool], out: &mut [f64],
+    );
+    pub unsafe fn keywords(
+        r#type: i32, r#ref: i32, this: i32, r#fn: i32, queue: i32, launch: i32, last: i32,
         out: &mut [f64],
     );
-    pub unsafe fn keywords(r#type: i32, r#ref: i32, this: i32, r#fn: i32, queue: i32, launch: i32, last: i32, out: &mut [f64]);
     pub unsafe fn hopper(map: crate::kernels::shapes::CUtensorMapSt, texture: u64, out: &mut [f64]);
     pub unsafe fn hidden(out: &mut [f64]);
     #[symbol = "tree::fold<float, 256>"]

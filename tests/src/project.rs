@@ -1,106 +1,122 @@
-//! A folder of sources with a cache of its own, and commands that run in it.
+//! A directory of sources with a cache of its own, and commands that run in it.
 
-use ptx_manifest::{Interface, Json, Manifest, readers::fatbin};
+use ptx_manifest::{Interface, Json, Manifest, decode_text, readers::fatbin};
 use ptx_toolkit::{Env, Tool};
 use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
 };
+use tempfile::TempDir;
+
+/// Variables of the test's own process that would change what a build script does.
+const NOT_INHERITED: [&str; 5] = [
+    "PTX_ARCHS",
+    "CUDAARCHS",
+    "CUDA_COMPUTE_CAP",
+    "CARGO_MAKEFLAGS",
+    "CARGO_MANIFEST_DIR",
+];
 
 /// The nvcc that built the test kernels.
 pub fn nvcc() -> PathBuf {
     Tool::Nvcc.find(&Env::default(), None).unwrap().path
 }
 
-/// What a command printed, and whether it succeeded.
-pub struct Ran(pub bool, pub String);
+/// A command that has run to its end.
+pub struct Ran {
+    /// Whether its exit status was 0.
+    pub success: bool,
+    /// Its standard output, followed by its standard error.
+    pub output: String,
+}
 
 impl Ran {
     /// Runs a command to its end.
     pub fn of(command: &mut Command) -> Self {
-        let output = command
+        let finished = command
             .output()
             .unwrap_or_else(|error| panic!("{command:?}: {error}"));
-        Self(
-            output.status.success(),
-            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into(),
-        )
+        let printed = [finished.stdout, finished.stderr].concat();
+        Self {
+            success: finished.status.success(),
+            output: decode_text(&printed).into_owned(),
+        }
     }
 
-    #[track_caller]
-    fn expect(self, success: bool, pieces: &[&str]) -> String {
-        let shown = self
-            .1
-            .lines()
-            .filter(|line| !line.starts_with("cargo::rerun-if-changed=/usr"))
-            .collect::<Vec<_>>()
-            .join("\n");
-        let missing: Vec<_> = pieces
-            .iter()
-            .filter(|piece| !self.1.contains(**piece))
-            .collect();
-        assert!(
-            self.0 == success && missing.is_empty() && !self.1.contains("panicked at"),
-            "missing {missing:?} in:\n{shown}"
-        );
-        self.1
-    }
-
-    /// Asserts success and these pieces of output.
+    /// Asserts success and these pieces of output, and returns all of it.
     #[track_caller]
     pub fn succeeds(self, pieces: &[&str]) -> String {
         self.expect(true, pieces)
     }
 
-    /// Asserts failure with these pieces of output, and no panic.
+    /// Asserts failure without a panic and these pieces of output, and returns all of it.
     #[track_caller]
     pub fn fails(self, pieces: &[&str]) -> String {
         self.expect(false, pieces)
     }
+
+    #[track_caller]
+    fn expect(self, success: bool, pieces: &[&str]) -> String {
+        let missing: Vec<_> = pieces
+            .iter()
+            .filter(|piece| !self.output.contains(**piece))
+            .collect();
+        let panicked = self.output.contains("panicked at");
+        assert!(
+            self.success == success && missing.is_empty() && !panicked,
+            "missing {missing:?} in:\n{}",
+            self.output_without_system_headers()
+        );
+        self.output
+    }
+
+    /// A build watches hundreds of system headers, whose lines would bury the cause of a failure.
+    fn output_without_system_headers(&self) -> String {
+        let lines: Vec<_> = self
+            .output
+            .lines()
+            .filter(|line| !line.starts_with("cargo::rerun-if-changed=/usr"))
+            .collect();
+        lines.join("\n")
+    }
 }
 
-/// A temporary folder with `package`, `out` and `cache` in it.
+/// A temporary directory with `package`, `out` and `cache` in it.
 pub struct Project {
-    dir: tempfile::TempDir,
+    dir: TempDir,
     script: &'static str,
 }
 
 impl Project {
-    /// `script` is the path of the `script` program.
+    /// A package with these names and texts. `script` is the path of the `script` program.
     pub fn new(script: &'static str, files: &[(&str, &str)]) -> Self {
         let project = Self {
             dir: tempfile::tempdir().unwrap(),
             script,
         };
         fs::create_dir(project.path("")).unwrap();
-        files
-            .iter()
-            .for_each(|(name, text)| project.write(name, text));
+        for (name, text) in files {
+            project.write(name, text);
+        }
         project
     }
 
     /// A path in the package; `../` leads beside it.
     pub fn path(&self, name: &str) -> PathBuf {
-        name.strip_prefix("../").map_or_else(
-            || self.dir.path().join("package").join(name),
-            |name| self.dir.path().join(name),
-        )
+        match name.strip_prefix("../") {
+            Some(beside) => self.dir.path().join(beside),
+            None => self.dir.path().join("package").join(name),
+        }
     }
 
     /// Writes a file, as a program if it starts with `#!`.
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
         let path = self.path(name);
+        let bytes = bytes.as_ref();
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        if bytes.as_ref().starts_with(b"#!") {
-            // Another process writes it, or a child that this one forks meanwhile would keep it busy.
-            fs::write(path.with_extension("text"), bytes).unwrap();
-            Ran::of(
-                Command::new("install")
-                    .arg(path.with_extension("text"))
-                    .arg(path),
-            )
-            .succeeds(&[]);
+        if bytes.starts_with(b"#!") {
+            write_program(&path, bytes);
         } else {
             fs::write(path, bytes).unwrap();
         }
@@ -120,18 +136,11 @@ impl Project {
             .args(arguments)
             .current_dir(self.path(""))
             .env("OUT_DIR", self.path("../out"))
-            .env("PTX_CACHE_DIR", self.path("../cache"));
-        command
+            .env("PTX_CACHE_DIR", self.path("../cache"))
             .env("NVCC", nvcc())
             .env("TARGET", env!("TARGET"))
             .env("HOST", env!("TARGET"));
-        for name in [
-            "PTX_ARCHS",
-            "CUDAARCHS",
-            "CUDA_COMPUTE_CAP",
-            "CARGO_MAKEFLAGS",
-            "CARGO_MANIFEST_DIR",
-        ] {
+        for name in NOT_INHERITED {
             command.env_remove(name);
         }
         command
@@ -144,10 +153,8 @@ impl Project {
 
     /// Runs the script with these variables.
     pub fn build_with(&self, arguments: &str, variables: &[(&str, &str)]) -> Ran {
-        Ran::of(
-            self.script(&Vec::from_iter(arguments.split_whitespace()))
-                .envs(variables.iter().copied()),
-        )
+        let arguments: Vec<_> = arguments.split_whitespace().collect();
+        Ran::of(self.script(&arguments).envs(variables.iter().copied()))
     }
 
     /// The modules of the last build.
@@ -155,10 +162,18 @@ impl Project {
         Built::all_in(&self.path("../out"))
     }
 
-    /// Its first module.
+    /// The first module of the last build.
     pub fn module(&self) -> Built {
         self.modules().remove(0)
     }
+}
+
+/// Has `install` write the program. If this process opened it for writing, a child that another
+/// test forks meanwhile would inherit the handle, and running it would fail with "Text file busy".
+fn write_program(path: &Path, bytes: &[u8]) {
+    let draft = path.with_extension("text");
+    fs::write(&draft, bytes).unwrap();
+    Ran::of(Command::new("install").arg(draft).arg(path)).succeeds(&[]);
 }
 
 /// All that a build wrote for one module.
@@ -176,25 +191,24 @@ impl Built {
     /// The modules in an `OUT_DIR`.
     pub fn all_in(out_dir: &Path) -> Vec<Self> {
         let read = |name: &str| fs::read(out_dir.join("ptx").join(name)).unwrap();
-        let built = |module: ptx_manifest::Module| Self {
-            interface: module
-                .interface
-                .as_ref()
-                .map_or_else(Interface::default, |_| {
-                    Interface::from_json(&read(&module.interface_file())).unwrap()
-                }),
-            fatbin: module
-                .fatbin
-                .as_ref()
-                .map_or(vec![], |_| read(&module.fatbin_file())),
-            module,
-        };
-        Manifest::from_json(&read("manifest.json"))
-            .unwrap()
-            .modules
-            .into_iter()
-            .map(built)
-            .collect()
+        let manifest = Manifest::from_json(&read("manifest.json")).unwrap();
+        let mut modules = Vec::new();
+        for module in manifest.modules {
+            let interface = match module.interface {
+                Some(_) => Interface::from_json(&read(&module.interface_file())).unwrap(),
+                None => Interface::default(),
+            };
+            let fatbin = match module.fatbin {
+                Some(_) => read(&module.fatbin_file()),
+                None => Vec::new(),
+            };
+            modules.push(Self {
+                module,
+                interface,
+                fatbin,
+            });
+        }
+        modules
     }
 
     /// The embedded targets, as text.
@@ -205,39 +219,29 @@ impl Built {
     /// The unpacked image for a target such as `sm_80` or `compute_80`.
     pub fn image(&self, target: &str) -> Vec<u8> {
         let images = fatbin::read(&self.fatbin).unwrap().images;
-        images
+        let image = images
             .iter()
             .find(|image| image.target.to_string() == target)
-            .unwrap()
-            .unpack()
-            .unwrap()
-            .unwrap()
-            .into_owned()
+            .unwrap_or_else(|| panic!("there is no image for {target}"));
+        image.unpack().unwrap().unwrap().into_owned()
     }
 }
 
-/// A folder with the stand-in driver in it, built with these macros.
-pub fn stand_in_driver(macros: &[&str]) -> tempfile::TempDir {
-    let (dir, source) = (
-        tempfile::tempdir().unwrap(),
-        concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/driver.c"),
-    );
+/// A directory with the stand-in driver in it, built with these macros.
+pub fn stand_in_driver(macros: &[&str]) -> TempDir {
+    let dir = tempfile::tempdir().unwrap();
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/driver.c");
     let mut command = Command::new("cc");
     command
-        .args([
-            "-shared",
-            "-fPIC",
-            "-Wl,-soname,libcuda.so.1",
-            source,
-            "-o",
-            "libcuda.so",
-        ])
-        .args(macros.iter().map(|text| format!("-D{text}")));
-    Ran::of(command.current_dir(&dir)).succeeds(&[]);
-    fs::copy(
-        dir.path().join("libcuda.so"),
-        dir.path().join("libcuda.so.1"),
-    )
-    .unwrap();
+        .args(["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1"])
+        .args([source, "-o", "libcuda.so"])
+        .args(macros.iter().map(|text| format!("-D{text}")))
+        .current_dir(&dir);
+    Ran::of(&mut command).succeeds(&[]);
+
+    // The linker looks for the first name, and the loader for the second.
+    let linked = dir.path().join("libcuda.so");
+    let loaded = dir.path().join("libcuda.so.1");
+    fs::copy(linked, loaded).unwrap();
     dir
 }

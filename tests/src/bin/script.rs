@@ -12,6 +12,7 @@ fn main() {
         .split(|argument| argument == "then")
         .map(build)
         .collect();
+    // `resolve` prints the targets that the first build would have, and compiles nothing.
     if arguments.iter().any(|argument| argument == "resolve") {
         println!("resolved {:?}", builds[0].resolved_archs().unwrap());
         return;
@@ -22,6 +23,7 @@ fn main() {
     }
 }
 
+/// The variant that has this name.
 fn pick<T: Copy + std::fmt::Debug>(name: &str, choices: &[T]) -> T {
     *choices
         .iter()
@@ -29,8 +31,11 @@ fn pick<T: Copy + std::fmt::Debug>(name: &str, choices: &[T]) -> T {
         .expect("a known choice")
 }
 
+/// The `Build` that these arguments describe.
 fn build(arguments: &[String]) -> Build {
-    let (mut build, mut options, mut cpu) = (Build::new(), Options::new(), CpuOptions::new());
+    let mut build = Build::new();
+    let mut options = Options::new();
+    let mut cpu = CpuOptions::new();
     for argument in arguments {
         let (method, value) = argument.split_once('=').unwrap_or((argument, ""));
         match method {
@@ -114,6 +119,7 @@ fn cpu_option(options: CpuOptions, method: &str, value: &str) -> CpuOptions {
             options.relocation(pick(value, &[Static, SmallPic, BigPic, SmallPie, BigPie]))
         }
         "cpu_prefix" => options.prefix(value),
+        // A bare `cpu` only turns the CPU target on.
         _ => options,
     }
 }

@@ -1,233 +1,330 @@
+//! The cache: that it saves work, is never stale, can be shared and stays within its size.
+
 use crate::*;
-use ptx_tests::random::Random;
+use proptest::{prelude::*, sample::select};
+use ptx_tests::seeded::Sampler;
+use std::{
+    net::{TcpListener, TcpStream},
+    process::{Child, Stdio},
+    thread::sleep,
+    time::Duration,
+};
 
 #[test]
 fn hits_run_no_compiler_and_keep_warnings_and_lines_right() {
     let source = "#warning from the preprocessor\n__global__ void k() { int unused; }\n";
     let project = project(&[("k.cu", source)]);
     let wrapper = wrapper(&project, "echo $tool >> $log; exec \"$@\"");
+    let log = project.path("../log");
     project.write(
         "../host",
-        format!(
-            "#!/bin/sh\necho host >> {:?}\nexec g++ \"$@\"",
-            project.path("../log")
-        ),
+        format!("#!/bin/sh\necho host >> {log:?}\nexec g++ \"$@\""),
     );
+
+    // Builds, expects the kernel and its warning on this line, and returns the tools that ran.
     let build = |line: u32| {
-        let output = project.build_with(
+        let ran = project.build_with(
             "file=k.cu archs=80,90 host_compiler=../host",
             &[("PTX_COMPILER_WRAPPER", &wrapper)],
         );
-        let output = output.succeeds(&[
+        let output = ran.succeeds(&[
             "from the preprocessor",
             &format!("k.cu({line}): warning"),
             "rerun-if-env-changed=NVCC_APPEND_FLAGS",
         ]);
-        assert_eq!(
-            (
-                output.matches("never referenced").count(),
-                project.module().interface.kernels[0]
-                    .item
-                    .location
-                    .as_ref()
-                    .unwrap()
-                    .line
-            ),
-            (1, line)
-        );
+        assert_eq!(output.matches("never referenced").count(), 1);
+        let kernel = &project.module().interface.kernels[0];
+        assert_eq!(kernel.item.location.as_ref().unwrap().line, line);
         take_log(&project)
     };
     assert!(build(2).contains("cicc cicc"));
+
     fs::remove_dir_all(project.path("../out")).unwrap();
     assert_eq!(build(2), "");
+
+    // A comment moves the lines but not the code, so only the preprocessor runs, once a target.
     project.write("k.cu", format!("// a comment\n\n{source}"));
     assert_eq!(build(4), "host host");
 }
 
+/// A change to one of a build's inputs.
+///
+/// To cover another input, add a variant, list it in [`Edit::one_of_each`] and apply it in
+/// [`EditedProject::apply`].
+#[derive(Clone, Debug)]
+enum Edit {
+    /// Moves the kernel to another line and adds a variable.
+    RewriteSource,
+    /// Moves the lines and leaves the code alone.
+    PrependComment,
+    /// Changes a header but not its date or size, as `cp -p` or unpacking an archive can.
+    RewriteHeaderKeepingDate,
+    /// Adds or removes a source in the directory that the build searches.
+    ToggleSecondSource,
+    /// Adds or removes a header beside the source, which hides one on the search path.
+    ToggleHeaderBesideSource,
+    /// Adds or removes a header that hides one later on the search path.
+    ToggleHeaderEarlierOnPath,
+    /// Adds or removes the header that `__has_include` asks about.
+    ToggleOptionalHeader,
+    /// Changes a macro that the build script defines.
+    ChangeDefine,
+    /// Changes a macro that `NVCC_APPEND_FLAGS` defines.
+    ChangeAppendedFlags,
+    SetTargets(&'static str),
+    SetOption(&'static str),
+}
+
+impl Edit {
+    fn one_of_each(sampler: &mut Sampler) -> Vec<Self> {
+        let targets = select(&["75", "86", "80,86", "compute_90"]);
+        let options = select(&["flag=-Xptxas=-O0", "fast_math", "max_registers=16"]);
+        vec![
+            Self::RewriteSource,
+            Self::PrependComment,
+            Self::RewriteHeaderKeepingDate,
+            Self::ToggleSecondSource,
+            Self::ToggleHeaderBesideSource,
+            Self::ToggleHeaderEarlierOnPath,
+            Self::ToggleOptionalHeader,
+            Self::ChangeDefine,
+            Self::ChangeAppendedFlags,
+            Self::SetTargets(sampler.draw(targets)),
+            Self::SetOption(sampler.draw(options)),
+        ]
+    }
+}
+
+/// A package's files and settings, as the edits so far have left them.
+struct EditedProject {
+    project: Project,
+    define: usize,
+    appended_define: usize,
+    targets: &'static str,
+    option: &'static str,
+}
+
+impl EditedProject {
+    const SOURCE: &str = "#include \"a.h\"\n\
+        #if __has_include(\"extra.h\")\n\
+        #include \"extra.h\"\n\
+        #endif\n\
+        __global__ void k(int* x) { *x = A + B + D + E; }\n";
+
+    fn new() -> Self {
+        let files = [
+            ("src/k.cu", Self::SOURCE),
+            ("second/a.h", "#include <sub/b.h>\n#define A 1\n"),
+            ("second/sub/b.h", "#define B 1\n"),
+            ("first/.keep", ""),
+        ];
+        Self {
+            project: project(&files),
+            define: 0,
+            appended_define: 0,
+            targets: "80",
+            option: "",
+        }
+    }
+
+    /// `step` goes into the new text, so that an edit differs from the earlier ones of its kind.
+    fn apply(&mut self, edit: &Edit, step: usize) {
+        match edit {
+            Edit::RewriteSource => {
+                let blank_lines = "\n".repeat(step);
+                let source = format!("{blank_lines}{}__device__ int v{step};", Self::SOURCE);
+                self.project.write("src/k.cu", source);
+            }
+            Edit::PrependComment => {
+                let source = fs::read_to_string(self.project.path("src/k.cu")).unwrap();
+                self.project
+                    .write("src/k.cu", format!("// {step}\n{source}"));
+            }
+            Edit::RewriteHeaderKeepingDate => {
+                let path = self.project.path("second/sub/b.h");
+                let date = path.metadata().unwrap().modified().unwrap();
+                fs::write(&path, format!("#define B {}\n", step % 10)).unwrap();
+                let file = fs::File::options().write(true).open(path).unwrap();
+                file.set_modified(date).unwrap();
+            }
+            Edit::ToggleSecondSource => self.toggle("src/other.cu", KERNEL),
+            Edit::ToggleHeaderBesideSource => {
+                self.toggle("src/a.h", &format!("#define A {step}\n#define B 0\n"));
+            }
+            Edit::ToggleHeaderEarlierOnPath => {
+                self.toggle("first/sub/b.h", &format!("#define B {step}\n"));
+            }
+            Edit::ToggleOptionalHeader => {
+                self.toggle("src/extra.h", &format!("__device__ int extra{step};\n"));
+            }
+            Edit::ChangeDefine => self.define = step,
+            Edit::ChangeAppendedFlags => self.appended_define = step,
+            Edit::SetTargets(targets) => self.targets = targets,
+            Edit::SetOption(option) => self.option = option,
+        }
+    }
+
+    /// Removes the file if it exists, and writes it if not.
+    fn toggle(&self, name: &str, text: &str) {
+        let path = self.project.path(name);
+        if path.exists() {
+            fs::remove_file(path).unwrap();
+        } else {
+            self.project.write(name, text);
+        }
+    }
+
+    /// Builds with this value of `PTX_CACHE_DIR`.
+    fn build(&self, cache: &str) -> Vec<Built> {
+        let arguments = format!(
+            "dir=src include=first include=second define=D={} archs={} {}",
+            self.define, self.targets, self.option
+        );
+        let appended_flags = format!("-DE={}", self.appended_define);
+        let variables = [
+            ("NVCC_APPEND_FLAGS", &*appended_flags),
+            ("PTX_CACHE_DIR", cache),
+        ];
+        self.project
+            .build_with(&arguments, &variables)
+            .succeeds(&[]);
+        self.project.modules()
+    }
+}
+
 #[test]
 fn random_edits_never_leave_stale_output() {
-    let source = "#include \"a.h\"\n#if __has_include(\"extra.h\")\n#include \"extra.h\"\n#endif\n__global__ void k(int* x) { *x = A + B + D + E; }\n";
-    let project = project(&[
-        ("src/k.cu", source),
-        ("second/a.h", "#include <sub/b.h>\n#define A 1\n"),
-        ("second/sub/b.h", "#define B 1\n"),
-        ("first/.keep", ""),
-    ]);
-    let (mut define, mut arch, mut flag, mut injected) = (0, "80", "", 0);
-    let (mut random, mut kinds) = (Random(2026), Vec::from_iter((0..22).map(|step| step % 11)));
-    let toggle = |name: &str, text: String| {
-        fs::remove_file(project.path(name)).unwrap_or_else(|_| project.write(name, text))
-    };
-    for n in 2.. {
-        let Some(kind) = (!kinds.is_empty()).then(|| kinds.swap_remove(random.below(kinds.len())))
-        else {
-            break;
-        };
-        match kind {
-            0 => project.write(
-                "src/k.cu",
-                format!("{}{source}__device__ int v{n};", "\n".repeat(n)),
-            ),
-            1 => {
-                // As after `cp -p` or unpacking an archive: the date and the size stay.
-                let (path, text) = (
-                    project.path("second/sub/b.h"),
-                    format!("#define B {}\n", n % 10),
-                );
-                let date = path.metadata().unwrap().modified().unwrap();
-                fs::write(&path, text).unwrap();
-                fs::File::options()
-                    .write(true)
-                    .open(path)
-                    .unwrap()
-                    .set_modified(date)
-                    .unwrap();
-            }
-            2 => toggle("src/other.cu", KERNEL.into()),
-            3 => toggle("src/a.h", format!("#define A {n}\n#define B 0\n")),
-            4 => toggle("first/sub/b.h", format!("#define B {n}\n")),
-            5 => toggle("src/extra.h", format!("__device__ int extra{n};\n")),
-            6 => define = n,
-            7 => arch = random.pick(&["75", "86", "80,86", "compute_90"]),
-            8 => flag = random.pick(&["flag=-Xptxas=-O0", "fast_math", "max_registers=16"]),
-            9 => injected = n,
-            _ => project.write(
-                "src/k.cu",
-                format!(
-                    "// {n}\n{}",
-                    fs::read_to_string(project.path("src/k.cu")).unwrap()
-                ),
-            ),
-        }
-        let (arguments, injected) = (
-            format!("dir=src include=first include=second define=D={define} archs={arch} {flag}"),
-            format!("-DE={injected}"),
-        );
-        let [incremental, fresh] = [project.path("../cache"), "off".into()].map(|cache| {
-            project
-                .build_with(
-                    &arguments,
-                    &[
-                        ("NVCC_APPEND_FLAGS", &injected),
-                        ("PTX_CACHE_DIR", cache.to_str().unwrap()),
-                    ],
-                )
-                .succeeds(&[]);
-            project.modules()
-        });
-        assert!(incremental == fresh, "stale after edit {n} of kind {kind}");
+    // Each edit comes twice, so that every file that is added is also removed.
+    let mut sampler = Sampler::default();
+    let mut edits = Edit::one_of_each(&mut sampler);
+    edits.extend(Edit::one_of_each(&mut sampler));
+    let edits = sampler.draw(Just(edits).prop_shuffle());
+
+    let mut edited = EditedProject::new();
+    let cache = edited.project.path("../cache");
+    for (index, edit) in edits.iter().enumerate() {
+        // The macros start at 0 and 1, so the steps count from 2.
+        edited.apply(edit, index + 2);
+        let incremental = edited.build(cache.to_str().unwrap());
+        let fresh = edited.build("off");
+        assert!(incremental == fresh, "stale after {:?}", &edits[..=index]);
     }
 }
 
 #[test]
 fn any_checkout_gives_the_same_bytes() {
-    let source = "#include <cassert>\nnamespace { __global__ void k(int n) { assert(n); } }\nvoid f() { k<<<1, 1>>>(1); }";
-    let [one, other] = [(); 2].map(|()| {
+    // Both `assert` and an anonymous namespace make nvcc put the file's path into the code.
+    let source = "#include <cassert>\n\
+        namespace { __global__ void k(int n) { assert(n); } }\n\
+        void f() { k<<<1, 1>>>(1); }";
+    let build_in_new_checkout = || {
         let project = project(&[("kernels/k.cu", source)]);
-        project
-            .build(&format!(
-                "dir={} archs=80",
-                project.path("kernels").display()
-            ))
-            .succeeds(&[]);
+        let arguments = format!("dir={} archs=80", project.path("kernels").display());
+        project.build(&arguments).succeeds(&[]);
         project.module()
-    });
-    assert!(one == other);
+    };
+    let first = build_in_new_checkout();
+    let second = build_in_new_checkout();
+    assert!(first == second);
 }
 
 #[test]
 fn one_job_means_one_process_and_the_cache_stays_capped() {
     let project = project(&[("a.cu", KERNEL), ("b.cu", "__global__ void other() {}")]);
+    // `mkdir` fails, and the build with it, if another tool is still running.
     let wrapper = wrapper(
         &project,
         "mkdir $log.busy || exit 1; \"$@\"; rmdir $log.busy",
     );
-    for (jobs, ours) in [("1", "8"), ("8", "1")] {
+    for (cargo_jobs, ptx_jobs) in [("1", "8"), ("8", "1")] {
         let variables = [
             ("PTX_COMPILER_WRAPPER", &*wrapper),
-            ("NUM_JOBS", jobs),
-            ("PTX_JOBS", ours),
+            ("NUM_JOBS", cargo_jobs),
+            ("PTX_JOBS", ptx_jobs),
             ("PTX_CACHE_SIZE", "2K"),
         ];
         project
             .build_with("dir=. archs=80,90", &variables)
             .succeeds(&[]);
-        assert!(
-            ptx_tests::files_below(&project.path("../cache"))
-                .iter()
-                .map(|path| path.metadata().unwrap().len())
-                .sum::<u64>()
-                <= 2048
-        );
+        let entries = ptx_tests::files_below(&project.path("../cache"));
+        let cache_bytes: u64 = entries
+            .iter()
+            .map(|path| path.metadata().unwrap().len())
+            .sum();
+        assert!(cache_bytes <= 2048);
     }
+}
+
+/// A server on this machine, which is stopped when it is dropped.
+struct Server(Child);
+
+impl Server {
+    /// Starts the command, and waits until it listens on `port`.
+    fn start(command: &mut Command, port: &str) -> Self {
+        let server = Self(command.stdout(Stdio::null()).spawn().unwrap());
+        for _ in 0..100 {
+            if TcpStream::connect(format!("127.0.0.1:{port}")).is_ok() {
+                return server;
+            }
+            sleep(Duration::from_millis(100));
+        }
+        panic!("{command:?} does not listen on port {port}");
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+fn free_port() -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.local_addr().unwrap().port().to_string()
+}
+
+/// Builds as a new machine would: with an empty cache and an sccache server of its own.
+fn build_through_sccache(redis_port: &str, expected_hits: u32) -> Built {
+    let project = project(&[("k.cu", KERNEL)]);
+    let sccache_port = free_port();
+    let endpoint = format!("redis://127.0.0.1:{redis_port}");
+    let variables = [
+        ("PTX_COMPILER_WRAPPER", "sccache"),
+        ("SCCACHE_REDIS_ENDPOINT", &*endpoint),
+        ("SCCACHE_SERVER_PORT", &*sccache_port),
+    ];
+    let mut sccache = Command::new("sccache");
+    sccache
+        .envs(variables)
+        .env("SCCACHE_START_SERVER", "1")
+        .env("SCCACHE_NO_DAEMON", "1");
+    let _server = Server::start(&mut sccache, &sccache_port);
+
+    project
+        .build_with("file=k.cu archs=80", &variables)
+        .succeeds(&[]);
+    let stats =
+        Ran::of(Command::new("sccache").arg("--show-stats").envs(variables)).succeeds(&["redis"]);
+    let hits = expected_hits.to_string();
+    let reports_hits = |line: &str| line.split_whitespace().eq(["Cache", "hits", &hits]);
+    assert!(stats.lines().any(reports_hits), "{stats}");
+
+    // sccache stores a result after it has answered.
+    sleep(Duration::from_secs(1));
+    project.module()
 }
 
 #[test]
 #[ignore = "needs sccache and redis-server"]
 fn sccache_shares_results_between_machines() {
-    struct Server(std::process::Child);
-    impl Drop for Server {
-        fn drop(&mut self) {
-            let _ = (self.0.kill(), self.0.wait());
-        }
-    }
-    let free_port = || {
-        std::net::TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port()
-            .to_string()
-    };
-    let serve = |command: &mut Command, port: &str| {
-        let server = Server(command.stdout(std::process::Stdio::null()).spawn().unwrap());
-        let is_up = || {
-            std::net::TcpStream::connect(format!("127.0.0.1:{port}"))
-                .inspect_err(|_| std::thread::sleep(std::time::Duration::from_millis(100)))
-                .is_ok()
-        };
-        assert!((0..100).any(|_| is_up()));
-        server
-    };
     let port = free_port();
-    let _redis = serve(
-        Command::new("redis-server").args(["--bind", "127.0.0.1", "--save", "", "--port", &port]),
-        &port,
-    );
-    let [first, second] = [0, 2].map(|hits| {
-        let (project, own_port, endpoint) = (
-            project(&[("k.cu", KERNEL)]),
-            free_port(),
-            format!("redis://127.0.0.1:{port}"),
-        );
-        let variables = [
-            ("PTX_COMPILER_WRAPPER", "sccache"),
-            ("SCCACHE_REDIS_ENDPOINT", &*endpoint),
-            ("SCCACHE_SERVER_PORT", &*own_port),
-        ];
-        let _sccache = serve(
-            Command::new("sccache")
-                .envs(variables)
-                .env("SCCACHE_START_SERVER", "1")
-                .env("SCCACHE_NO_DAEMON", "1"),
-            &own_port,
-        );
-        project
-            .build_with("file=k.cu archs=80", &variables)
-            .succeeds(&[]);
-        let stats = Ran::of(Command::new("sccache").arg("--show-stats").envs(variables))
-            .succeeds(&["redis"]);
-        assert!(
-            stats.lines().any(|line| line.split_whitespace().eq([
-                "Cache",
-                "hits",
-                &hits.to_string()
-            ])),
-            "{stats}"
-        );
-        // sccache stores a result after it has answered.
-        std::thread::sleep(std::time::Duration::from_secs(1));
-        project.module()
-    });
-    assert!(first == second && first.interface.kernels[0].params[0].ty.is_some());
+    let mut redis = Command::new("redis-server");
+    redis.args(["--bind", "127.0.0.1", "--save", "", "--port", &port]);
+    let _server = Server::start(&mut redis, &port);
+
+    let first = build_through_sccache(&port, 0);
+    let second = build_through_sccache(&port, 2);
+    assert!(first == second);
+    assert!(first.interface.kernels[0].params[0].ty.is_some());
 }

@@ -1,169 +1,256 @@
-//! Random structs and signatures, against the compiler's own layout. `PTX_FUZZ_SEED` picks others.
+//! Random structs and signatures, against the compiler's own layout.
+//!
+//! `PTX_FUZZ_SEED` picks others. They all go into one source, so that each compiler runs once.
 
 use crate::*;
-use ptx_manifest::{Body, bindings};
-use ptx_tests::{project::Built, random::Random};
-use std::fmt::Write;
+use proptest::{
+    collection::vec,
+    prelude::*,
+    sample::{Index, select},
+};
+use ptx_manifest::{Body, Interface, bindings};
+use ptx_tests::seeded::Sampler;
 
 const COUNT: usize = 150;
-const LEAVES: &str = "char,unsigned char,short,unsigned short,int,unsigned,long,unsigned long long,float,double,bool,__int128,\
-    float*,const void*,char3,short2,float3,float4,double2,__half,Plain,Tiny,Empty";
 
-fn generate(random: &mut Random) -> String {
-    let mut source = String::from(
-        "#include <cuda_fp16.h>\nenum Plain { A };\nenum class Tiny : signed char { B };\nstruct Empty {};\n",
-    );
-    let mut types = Vec::from_iter(LEAVES.split(',').map(String::from));
-    for index in 0..COUNT {
-        let (keyword, pack) = (
-            if random.below(12) == 0 {
-                "union"
-            } else {
-                "struct"
-            },
-            random.pick(&[0, 0, 0, 0, 0, 1, 2, 4]),
-        );
-        let attribute = random.pick(&["", "", "", "", "alignas(32)"]);
-        let _ = writeln!(
-            source,
-            "#pragma pack({})\n{keyword} {attribute} S{index} {{",
-            if pack > 0 {
-                pack.to_string()
-            } else {
-                String::new()
-            }
-        );
-        for field in 0..=random.below(5) {
-            let _ = match (random.below(14), random.pick(&types)) {
-                (0, _) => writeln!(
-                    source,
-                    "{} f{field} : {};",
-                    random.pick(&["unsigned char", "short", "unsigned"]),
-                    1 + random.below(8)
-                ),
-                (1, ty) if pack == 0 => writeln!(source, "alignas(32) {ty} f{field};"),
-                (2 | 3, ty) => writeln!(source, "{ty} f{field}[{}];", 1 + random.below(3)),
-                (_, ty) => writeln!(source, "{ty} f{field};"),
-            };
+/// One record in this many may be a field of the later ones, which keeps sizes small.
+const NESTED_ONE_IN: usize = 10;
+
+const PRELUDE: &str = "#include <cuda_fp16.h>\n\
+    enum Plain { A };\n\
+    enum class Tiny : signed char { B };\n\
+    struct Empty {};\n";
+
+const LEAF_TYPES: &str = "char,unsigned char,short,unsigned short,int,unsigned,long,\
+    unsigned long long,float,double,bool,__int128,float*,const void*,char3,short2,float3,float4,\
+    double2,__half,Plain,Tiny,Empty";
+
+/// A C++ struct or union. Each `Index` picks one of the types that are defined before it.
+#[derive(Clone, Debug)]
+struct Record {
+    is_union: bool,
+    /// The argument of `#pragma pack`.
+    pack: Option<u8>,
+    is_over_aligned: bool,
+    fields: Vec<Field>,
+    /// The type of the parameter before this record in its kernel, which shifts its offset.
+    first_param: Index,
+}
+
+#[derive(Clone, Debug)]
+enum Field {
+    Plain(Index),
+    OverAligned(Index),
+    Array { element: Index, len: u8 },
+    Bits { ty: &'static str, width: u8 },
+}
+
+impl Field {
+    fn any() -> impl Strategy<Value = Self> {
+        let ty = any::<Index>;
+        let array = (ty(), 1..=3u8).prop_map(|(element, len)| Self::Array { element, len });
+        let bits_type = select(&["unsigned char", "short", "unsigned"]);
+        let bits = (bits_type, 1..=8u8).prop_map(|(ty, width)| Self::Bits { ty, width });
+        prop_oneof![
+            10 => ty().prop_map(Self::Plain),
+            1 => ty().prop_map(Self::OverAligned),
+            2 => array,
+            1 => bits,
+        ]
+    }
+
+    fn declaration(&self, name: &str, types: &[String], is_packed: bool) -> String {
+        match self {
+            Self::OverAligned(ty) if !is_packed => format!("alignas(32) {} {name};", ty.get(types)),
+            Self::OverAligned(ty) | Self::Plain(ty) => format!("{} {name};", ty.get(types)),
+            Self::Array { element, len } => format!("{} {name}[{len}];", element.get(types)),
+            Self::Bits { ty, width } => format!("{ty} {name} : {width};"),
         }
-        let extra = random.pick(&types);
-        let _ = writeln!(
-            source,
-            "}};\n#pragma pack()\nextern \"C\" __global__ void k{index}({extra} first, S{index} s, const S{index}* p) {{}}"
-        );
-        types.extend((index % 10 == 0).then(|| format!("S{index}")));
+    }
+}
+
+prop_compose! {
+    fn any_record()(
+        is_union in prop::bool::weighted(1.0 / 12.0),
+        pack in prop::option::weighted(3.0 / 8.0, select(&[1u8, 2, 4])),
+        is_over_aligned in prop::bool::weighted(1.0 / 5.0),
+        fields in vec(Field::any(), 1..=5),
+        first_param in any::<Index>(),
+    ) -> Record {
+        Record { is_union, pack, is_over_aligned, fields, first_param }
+    }
+}
+
+impl Record {
+    /// The definition of `S{number}`, and a kernel `k{number}` that takes it.
+    fn source(&self, number: usize, types: &[String]) -> String {
+        let pack = self.pack.map(|pack| pack.to_string()).unwrap_or_default();
+        let keyword = if self.is_union { "union" } else { "struct" };
+        let attribute = if self.is_over_aligned {
+            "alignas(32)"
+        } else {
+            ""
+        };
+        let mut fields = String::new();
+        for (index, field) in self.fields.iter().enumerate() {
+            fields += &field.declaration(&format!("f{index}"), types, self.pack.is_some());
+            fields += "\n";
+        }
+        let first = self.first_param.get(types);
+        format!(
+            "#pragma pack({pack})\n\
+             {keyword} {attribute} S{number} {{\n{fields}}};\n\
+             #pragma pack()\n\
+             extern \"C\" __global__ \
+             void k{number}({first} first, S{number} s, const S{number}* p) {{}}\n"
+        )
+    }
+}
+
+fn cuda_source(records: &[Record]) -> String {
+    let mut source = String::from(PRELUDE);
+    let mut types: Vec<_> = LEAF_TYPES.split(',').map(String::from).collect();
+    for (number, record) in records.iter().enumerate() {
+        source += &record.source(number, &types);
+        if number % NESTED_ONE_IN == 0 {
+            types.push(format!("S{number}"));
+        }
     }
     source
 }
 
-/// The Rust struct with one thing changed.
-fn spoil(definition: &str, random: &mut Random) -> String {
+/// C++ that compiles only if every size, alignment and offset in the interface is right.
+fn static_asserts(interface: &Interface) -> String {
+    let mut text = String::new();
+    for definition in interface.types.values() {
+        let name = &definition.name;
+        let mut require = |condition| text += &format!("static_assert({condition}, \"{name}\");\n");
+        require(format!("sizeof({name}) == {}", definition.size));
+        require(format!("alignof({name}) == {}", definition.align));
+        if let Body::Fields(fields) = &definition.body {
+            for field in fields {
+                require(format!(
+                    "offsetof({name}, {}) == {}",
+                    field.name, field.offset
+                ));
+            }
+        }
+    }
+    text
+}
+
+/// A way to get one field of a Rust struct wrong.
+#[derive(Clone, Copy, Debug)]
+enum Mistake {
+    OtherType,
+    NoSize,
+    FieldAfter,
+    PaddingBefore,
+}
+
+/// The Rust struct with one mistake in it.
+fn with_mistake(definition: &str, sampler: &mut Sampler) -> String {
     let fields: Vec<_> = definition
         .lines()
         .filter(|line| line.starts_with("    pub f"))
         .collect();
-    let field = random.pick(&fields);
+    let field = *sampler.draw(any::<Index>()).get(&fields);
     let (name, ty) = field.split_once(": ").unwrap();
-    match random.below(4) {
-        0 => definition.replace(
-            field,
-            &format!("{name}: {},", if ty == "f32," { "u32" } else { "f32" }),
-        ),
-        1 => definition.replace(field, &format!("{name}: [u8; 0],")),
-        2 => definition.replace(field, &format!("{field} pub extra: u8,")),
-        _ => definition.replace(
-            field,
-            &format!("pub shift: ::ptx_runtime::Padding<32>, {field}"),
-        ),
+    let mistakes = select(&[
+        Mistake::OtherType,
+        Mistake::NoSize,
+        Mistake::FieldAfter,
+        Mistake::PaddingBefore,
+    ]);
+    let wrong = match sampler.draw(mistakes) {
+        Mistake::OtherType if ty == "f32," => format!("{name}: u32,"),
+        Mistake::OtherType => format!("{name}: f32,"),
+        Mistake::NoSize => format!("{name}: [u8; 0],"),
+        Mistake::FieldAfter => format!("{field} pub extra: u8,"),
+        Mistake::PaddingBefore => format!("pub shift: ::ptx_runtime::Padding<32>, {field}"),
+    };
+    definition.replace(field, &wrong)
+}
+
+/// A library that declares each kernel rightly, and again with a mistake in its struct.
+struct Mirrors {
+    code: String,
+    expected_errors: Vec<String>,
+}
+
+fn mirrors(bindings: &bindings::Bindings, sampler: &mut Sampler) -> Mirrors {
+    let mut code = format!(
+        "#![allow(dead_code)]\nptx_runtime::embed!();\n{}",
+        bindings.types
+    );
+    let mut expected_errors = Vec::new();
+    for function in &bindings.kernels {
+        let kernel = &function.name;
+        let first = &function.params[0];
+        let first_type = match first.passing {
+            bindings::Passing::Value => first.ty.clone(),
+            _ => format!("&mut [{}]", first.ty),
+        };
+        let record = &function.params[1].ty;
+        // An error names the parameter, which tells the wrong declarations apart.
+        let declare = |param: &str| {
+            let params =
+                format!("first: {first_type}, {param}: {record}, #[unsafe(cast)] p: &[u8]");
+            format!("ptx_runtime::kernel! {{ unsafe fn {kernel}({params}); }}\n")
+        };
+        code += &declare("right");
+
+        // Unions and records that are bound as plain bytes have no field to get wrong.
+        let header = format!("pub struct {record} {{");
+        let mut items = bindings.types.split("#[doc");
+        let Some(definition) = items.find(|item| item.contains(&header) && item.contains("pub f"))
+        else {
+            continue;
+        };
+        let definition = with_mistake(definition, sampler);
+        let declaration = declare(&format!("wrong_{kernel}"));
+        code += &format!("mod m{kernel} {{ use super::*; #[doc{definition}{declaration} }}");
+        expected_errors.push(format!("`wrong_{kernel}` does not match"));
+    }
+    Mirrors {
+        code,
+        expected_errors,
     }
 }
 
 #[test]
 fn layouts_agree_with_the_compiler_and_any_change_is_refused() {
-    let mut random = Random(std::env::var("PTX_FUZZ_SEED").map_or(3, |seed| seed.parse().unwrap()));
-    let (source, _turn) = (generate(&mut random), turn());
+    let mut sampler = Sampler::default();
+    let source = cuda_source(&sampler.draw(vec(any_record(), COUNT)));
+    let _turn = turn();
+
+    // Every kernel can be bound.
     let script = Project::new(env!("CARGO_BIN_EXE_script"), &[("all.cu", &source)]);
     script.build("file=all.cu archs=compute_80").succeeds(&[]);
-    let Built { interface, .. } = script.module();
+    let interface = script.module().interface;
     let bindings = bindings::infer(&interface);
-    assert_eq!(
-        (bindings.kernels.len(), &bindings.refused),
-        (COUNT, &vec![])
-    );
+    assert_eq!(bindings.refused, []);
+    assert_eq!(bindings.kernels.len(), COUNT);
 
-    let mut assertions = String::new();
-    for definition in interface.types.values() {
-        let (name, size, align) = (&definition.name, definition.size, definition.align);
-        let _ = writeln!(
-            assertions,
-            "static_assert(sizeof({name}) == {size} && alignof({name}) == {align}, \"{name}\");"
-        );
-        for field in if let Body::Fields(fields) = &definition.body {
-            &fields[..]
-        } else {
-            &[]
-        } {
-            let _ = writeln!(
-                assertions,
-                "static_assert(offsetof({name}, {}) == {}, \"{name}\");",
-                field.name, field.offset
-            );
-        }
-    }
-    script.write(
-        "all.cu",
-        format!("#include <cstddef>\n{source}{assertions}"),
-    );
+    // The C++ compiler agrees with every layout.
+    let asserts = static_asserts(&interface);
+    script.write("all.cu", format!("#include <cstddef>\n{source}{asserts}"));
     script.build("file=all.cu archs=compute_80").succeeds(&[]);
 
-    let (mut code, mut spoiled) = (
-        format!(
-            "#![allow(dead_code)]\nptx_runtime::embed!();\n{}",
-            bindings.types
-        ),
-        Vec::new(),
-    );
-    for function in &bindings.kernels {
-        let (kernel, [first, own]) = (&function.name, [0, 1].map(|at| &function.params[at].ty));
-        let first = match function.params[0].passing {
-            bindings::Passing::Value => first.clone(),
-            _ => format!("&mut [{first}]"),
-        };
-        let declare = |ty: &str| {
-            format!(
-                "ptx_runtime::kernel! {{ unsafe fn {kernel}(first: {first}, {ty}: {own}, #[unsafe(cast)] p: &[u8]); }}\n"
-            )
-        };
-        code += &declare("right");
-        let definition = bindings
-            .types
-            .split("#[doc")
-            .find(|item| item.contains(&format!("pub struct {own} {{")) && item.contains("pub f"));
-        if let Some(definition) = definition {
-            let _ = write!(
-                code,
-                "mod m{kernel} {{ use super::*; #[doc{}{} }}",
-                spoil(definition, &mut random),
-                declare(&format!("wrong_{kernel}"))
-            );
-            spoiled.push(format!("`wrong_{kernel}` does not match"));
-        }
-    }
-    let build = "fn main() { ptx_build::Build::new().file(\"k/all.cu\").archs([\"compute_80\"]).compile(); }";
-    let project = package(
-        "mirrors",
-        MANY_FEATURES,
-        &[
-            ("k/all.cu", &source),
-            ("build.rs", build),
-            ("src/lib.rs", &code),
-        ],
-    );
-    let errors = cargo(&project, "check --message-format=short")
-        .fails(&Vec::from_iter(spoiled.iter().map(String::as_str)));
-    assert!(
-        spoiled.len() > COUNT / 2
-            && errors.contains(&format!("due to {} previous errors", spoiled.len())),
-        "{errors}"
-    );
+    // rustc refuses each wrong declaration, and nothing else.
+    let mirrors = mirrors(&bindings, &mut sampler);
+    let build_script = r#"fn main() {
+        ptx_build::Build::new().file("k/all.cu").archs(["compute_80"]).compile();
+    }"#;
+    let files = [
+        ("k/all.cu", &*source),
+        ("build.rs", build_script),
+        ("src/lib.rs", &mirrors.code),
+    ];
+    let project = package("mirrors", MANY_FEATURES, &files);
+    let expected: Vec<_> = mirrors.expected_errors.iter().map(String::as_str).collect();
+    let errors = cargo(&project, "check --message-format=short").fails(&expected);
+    assert!(expected.len() > COUNT / 2, "{errors}");
+    let total = format!("due to {} previous errors", expected.len());
+    assert!(errors.contains(&total), "{errors}");
 }
