@@ -1,16 +1,17 @@
-//! `cargo ptx bindings`.
+//! `cargo ptx bindings`: compiles one source file, and prints Rust declarations for it.
 
 use crate::{
-    package::read_modules,
-    report::{Outcome, print, scratch},
+    modules::{self, BuiltModule},
+    report::{self, Outcome},
+    scratch,
 };
 use ptx_build::{Build, tooling};
 use ptx_manifest::{
-    Interface, Item, Module,
-    bindings::{self, Passing},
+    Interface, Item, Kernel, Module,
+    bindings::{self, Function, Param, Passing, Static},
     join,
 };
-use std::{fmt::Write, path::PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -19,7 +20,7 @@ pub(crate) struct Arguments {
     /// The targets to read signatures for, as in build.rs
     #[arg(long, default_value = "80")]
     archs: String,
-    /// A folder to search for headers
+    /// A directory to search for headers
     #[arg(short = 'I', long)]
     include: Vec<PathBuf>,
     /// A macro to define, as NAME or NAME=value
@@ -34,107 +35,129 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Outcome {
-    let (dir, mut build) = (scratch()?, Build::new());
-    build.file(&arguments.file).archs([&arguments.archs]);
-    arguments
-        .include
-        .iter()
-        .for_each(|dir| _ = build.include(dir));
-    arguments
-        .instantiate
-        .iter()
-        .for_each(|instance| _ = build.instantiate(instance));
-    arguments.flags.iter().for_each(|flag| _ = build.flag(flag));
-    for define in &arguments.define {
-        let (name, value) = define
-            .split_once('=')
-            .map_or((&**define, None), |(name, value)| (name, Some(value)));
-        build.define(name, value);
-    }
-    tooling::compile_in(&build, dir.path())?;
-    for (module, interface) in read_modules(&dir.path().join("ptx"))? {
-        print(
-            source(&module, &interface)?
-                .replace("::ptx_runtime", "ptx_runtime")
-                .replace("::core::", "core::"),
-        );
+    let scratch = scratch::directory()?;
+    tooling::compile_in(&configure(arguments), scratch.path())?;
+    for built in modules::in_build(&scratch.path().join("ptx"))? {
+        report::print(shorten_paths(&rust_source(&built)));
     }
     Ok(())
 }
 
-fn source(module: &Module, interface: &Interface) -> Outcome<String> {
-    let bindings = bindings::infer(interface);
-    let mut text = String::new();
-    if !bindings.features.is_empty() {
-        writeln!(
-            text,
-            "// Needs these features of ptx-runtime: {}.\n",
-            join(&bindings.features)
-        )?;
+/// The build that a build script with the same settings would run.
+fn configure(arguments: &Arguments) -> Build {
+    let mut build = Build::new();
+    build.file(&arguments.file).archs([&arguments.archs]);
+    for dir in &arguments.include {
+        build.include(dir);
     }
-    for (name, reason) in &bindings.refused {
-        writeln!(text, "// `{name}` must be declared by hand: {reason}.\n")?;
+    for instance in &arguments.instantiate {
+        build.instantiate(instance);
     }
-    writeln!(text, "{}ptx_runtime::kernel! {{", bindings.types)?;
-    let head = |item: &Item, declaration: String, symbol: Option<&str>| {
-        let min_arch = item
-            .archs
-            .first()
-            .filter(|arch| Some(*arch) != module.read_for.first());
-        let min_arch = min_arch.map_or(String::new(), |arch| {
-            format!("    #[min_arch = \"{}\"]\n", arch.short_name())
-        });
-        let symbol = symbol.map_or(String::new(), |symbol| {
-            format!("    #[symbol = {symbol:?}]\n")
-        });
-        format!(
-            "    /// `{declaration}`\n    #[module = {:?}]\n{symbol}{min_arch}",
-            module.name
-        )
-    };
-    let mut items = Vec::new();
-    for function in &bindings.kernels {
-        let kernel = &interface.kernels[function.index];
-        let is_overloaded = interface
-            .kernels
-            .iter()
-            .filter(|other| other.item.name == kernel.item.name)
-            .count()
-            > 1;
-        let symbol = if is_overloaded {
-            &kernel.item.symbol
-        } else {
-            kernel.aliases.first().unwrap_or(&kernel.item.name)
+    for flag in &arguments.flags {
+        build.flag(flag);
+    }
+    for define in &arguments.define {
+        match define.split_once('=') {
+            Some((name, value)) => build.define(name, value),
+            None => build.define(define, None),
         };
-        let params = function
-            .params
-            .iter()
-            .map(|bindings::Param { name, passing, ty }| match passing {
-                Passing::Value => format!("{name}: {ty}"),
-                Passing::In => format!("{name}: &[{ty}]"),
-                Passing::Out => format!("{name}: &mut [{ty}]"),
-            });
-        let head = head(
-            &kernel.item,
-            kernel.signature(),
-            (*symbol != function.name).then_some(symbol),
-        );
-        items.push(format!(
-            "{head}    pub unsafe fn {}({});\n",
-            function.name,
-            join(params)
-        ));
     }
-    for bindings::Static { index, name, ty } in &bindings.variables {
-        let variable = &interface.variables[*index];
-        items.push(format!(
-            "{}    pub static {name}: {ty};\n",
-            head(
-                &variable.item,
-                variable.value.to_string(),
-                Some(&variable.item.name)
-            )
-        ));
+    build
+}
+
+/// Inferred types have the absolute paths that a macro needs, which nobody writes by hand.
+fn shorten_paths(source: &str) -> String {
+    source
+        .replace("::ptx_runtime", "ptx_runtime")
+        .replace("::core::", "core::")
+}
+
+/// Notes for the reader, the types, and one `kernel!` with every kernel and variable.
+fn rust_source(built: &BuiltModule) -> String {
+    let inferred = bindings::infer(&built.interface);
+
+    let mut notes = String::new();
+    if !inferred.features.is_empty() {
+        let features = join(&inferred.features);
+        notes += &format!("// Needs these features of ptx-runtime: {features}.\n\n");
     }
-    Ok(text + &items.join("\n") + "}")
+    for (name, reason) in &inferred.refused {
+        notes += &format!("// `{name}` must be declared by hand: {reason}.\n\n");
+    }
+
+    let mut declarations = Vec::new();
+    for function in &inferred.kernels {
+        declarations.push(declare_kernel(built, function));
+    }
+    for variable in &inferred.variables {
+        declarations.push(declare_variable(built, variable));
+    }
+
+    let types = &inferred.types;
+    let declarations = declarations.join("\n");
+    format!("{notes}{types}ptx_runtime::kernel! {{\n{declarations}}}")
+}
+
+fn declare_kernel(built: &BuiltModule, function: &Function) -> String {
+    let kernel = &built.interface.kernels[function.index];
+    let name = &function.name;
+    let symbol = symbol_of(kernel, &built.interface);
+    let symbol = (symbol != name).then_some(symbol);
+    let attributes = attributes(&built.module, &kernel.item, &kernel.signature(), symbol);
+    let params = join(function.params.iter().map(declare_param));
+    format!("{attributes}    pub unsafe fn {name}({params});\n")
+}
+
+/// The most readable text that names this kernel and no other.
+fn symbol_of<'a>(kernel: &'a Kernel, interface: &Interface) -> &'a str {
+    let namesakes = interface
+        .kernels
+        .iter()
+        .filter(|other| other.item.name == kernel.item.name);
+    if namesakes.count() > 1 {
+        // Overloads share their name, but not their mangled symbol.
+        &kernel.item.symbol
+    } else {
+        kernel.aliases.first().unwrap_or(&kernel.item.name)
+    }
+}
+
+fn declare_param(param: &Param) -> String {
+    let Param { name, passing, ty } = param;
+    match passing {
+        Passing::Value => format!("{name}: {ty}"),
+        Passing::In => format!("{name}: &[{ty}]"),
+        Passing::Out => format!("{name}: &mut [{ty}]"),
+    }
+}
+
+fn declare_variable(built: &BuiltModule, inferred: &Static) -> String {
+    let variable = &built.interface.variables[inferred.index];
+    let cpp = variable.value.to_string();
+    let attributes = attributes(
+        &built.module,
+        &variable.item,
+        &cpp,
+        Some(&variable.item.name),
+    );
+    format!(
+        "{attributes}    pub static {}: {};\n",
+        inferred.name, inferred.ty
+    )
+}
+
+/// The lines above a declaration. `cpp` is its C++ form, which becomes its documentation.
+fn attributes(module: &Module, item: &Item, cpp: &str, symbol: Option<&str>) -> String {
+    let mut lines = format!("    /// `{cpp}`\n");
+    lines += &format!("    #[module = {:?}]\n", module.name);
+    if let Some(symbol) = symbol {
+        lines += &format!("    #[symbol = {symbol:?}]\n");
+    }
+    // An item that the module's oldest target lacks must say from which target on it exists.
+    if let Some(oldest) = item.archs.first()
+        && Some(oldest) != module.read_for.first()
+    {
+        lines += &format!("    #[min_arch = \"{}\"]\n", oldest.short_name());
+    }
+    lines
 }

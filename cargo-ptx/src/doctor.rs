@@ -1,11 +1,18 @@
-//! `cargo ptx doctor`.
+//! `cargo ptx doctor`: checks that this machine can build kernels and launch them.
 
-use crate::report::{BAD, DOUBTFUL, GOOD, Outcome, print, scratch};
-use ptx_build::{Build, tooling};
+use crate::{
+    report::{self, Outcome},
+    scratch,
+};
+use anstyle::Style;
+use ptx_build::{
+    Build,
+    tooling::{self, ToolkitReport},
+};
 use ptx_manifest::{Arch, join};
-use ptx_toolkit::Machine;
+use ptx_toolkit::{Key, Machine};
 use serde_json::json;
-use std::path::Path;
+use std::{fmt::Display, path::Path};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -14,151 +21,184 @@ pub(crate) struct Arguments {
     json: bool,
 }
 
-/// Building needs no GPU, so what only launching needs is a warning.
 #[derive(Clone, Copy, PartialEq)]
 enum Status {
     Ok,
+    /// Kernels can be built, but may not launch. Build machines often have no GPU.
     Warning,
+    /// Kernels cannot be built.
     Error,
 }
 
-type Check = (&'static str, Status, String);
+impl Status {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
 
-fn check(name: &'static str, result: Result<String, impl ToString>, failure: Status) -> Check {
-    result.map_or_else(
-        |error| (name, failure, error.to_string()),
-        |detail| (name, Status::Ok, detail),
-    )
+    fn style(self) -> Style {
+        match self {
+            Self::Ok => report::SUCCESS,
+            Self::Warning => report::WARNING,
+            Self::Error => report::ERROR,
+        }
+    }
+}
+
+/// One line of the report.
+struct Check {
+    /// What was checked. Scripts read this in the JSON, so it must not change.
+    name: &'static str,
+    status: Status,
+    detail: String,
+}
+
+impl Check {
+    fn new(name: &'static str, status: Status, detail: impl Display) -> Self {
+        Self {
+            name,
+            status,
+            detail: detail.to_string(),
+        }
+    }
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Outcome {
-    let (dir, mut checks) = (scratch()?, Vec::new());
-    let toolkit = tooling::find_toolkit(dir.path());
-    let describe = |toolkit: &tooling::ToolkitReport| {
-        let targets = join(toolkit.archs.iter().map(|arch| arch.short_name()));
-        format!(
-            "CUDA {} at {} (from {}), for {targets}",
-            toolkit.version,
-            toolkit.nvcc.path.display(),
-            toolkit.nvcc.origin
-        )
+    let scratch = scratch::directory()?;
+    let toolkit = tooling::find_toolkit(scratch.path());
+    let mut checks = match &toolkit {
+        Ok(toolkit) => check_building(toolkit, scratch.path()),
+        Err(error) => vec![Check::new("toolkit", Status::Error, error)],
     };
-    checks.push(check(
-        "toolkit",
-        toolkit.as_ref().map(describe),
-        Status::Error,
-    ));
-    if let Ok(toolkit) = &toolkit {
-        checks.push(check(
-            "host compiler",
-            toolkit
-                .host_compiler
-                .as_ref()
-                .map(|path| path.display().to_string()),
-            Status::Error,
-        ));
-        if let (Ok(_), Some(&arch)) = (&toolkit.host_compiler, toolkit.archs.last()) {
-            checks.push(check(
-                "trial compile",
-                trial(dir.path(), arch),
-                Status::Error,
-            ));
-        }
-    }
-    let machine = Machine::query()
-        .map_err(|reason| format!("{reason}; builds work without it, but launches need it"));
-    checks.push(check(
-        "driver",
-        machine
-            .as_ref()
-            .map(|machine| format!("supports CUDA {}", machine.driver)),
-        Status::Warning,
-    ));
-    if let Ok(machine) = &machine {
-        if let Some(toolkit) = toolkit
-            .as_ref()
-            .ok()
-            .filter(|toolkit| toolkit.version > machine.driver)
-        {
-            let code = if toolkit.version.major() > machine.driver.major() {
-                "code"
-            } else {
-                "PTX"
-            };
-            checks.push((
-                "driver",
-                Status::Warning,
-                format!(
-                    "it cannot load the {code} of CUDA {}; update it, or use an older toolkit",
-                    toolkit.version
-                ),
-            ));
-        }
-        if machine.cards.is_empty() {
-            checks.push((
-                "card",
-                Status::Warning,
-                "the driver finds none; check `nvidia-smi` and CUDA_VISIBLE_DEVICES".into(),
-            ));
-        }
-        for card in &machine.cards {
-            let lacking = toolkit
-                .as_ref()
-                .is_ok_and(|toolkit| !toolkit.archs.contains(&card.arch));
-            let (status, note) = if lacking {
-                (
-                    Status::Warning,
-                    ", which this toolkit lacks; use one that has it",
-                )
-            } else {
-                (Status::Ok, "")
-            };
-            checks.push((
-                "card",
-                status,
-                format!("{}, target {}{note}", card.name, card.arch.short_name()),
-            ));
-        }
-    }
-    show(&checks, arguments.json);
-    if checks.iter().any(|(_, status, _)| *status == Status::Error) {
-        Err("this machine cannot build kernels".into())
+    checks.extend(check_launching(toolkit.as_ref().ok()));
+
+    if arguments.json {
+        print_as_json(&checks);
     } else {
-        Ok(())
+        print_as_text(&checks);
     }
+    if checks.iter().any(|check| check.status == Status::Error) {
+        return Err("this machine cannot build kernels".into());
+    }
+    Ok(())
 }
 
-fn trial(dir: &Path, arch: Arch) -> Outcome<String> {
-    // The folder's name is new each time, which keeps the cache from answering.
-    let (file, name) = (
-        dir.join("trial.cu"),
-        ptx_toolkit::Key::of(dir.as_os_str().as_encoded_bytes()),
+/// Checks the toolkit, its host compiler, and that the two work together.
+fn check_building(toolkit: &ToolkitReport, scratch: &Path) -> Vec<Check> {
+    let description = format!(
+        "CUDA {} at {} (from {}), for {}",
+        toolkit.version,
+        toolkit.nvcc.path.display(),
+        toolkit.nvcc.origin,
+        join(toolkit.archs.iter().map(|arch| arch.short_name()))
     );
-    std::fs::write(
-        &file,
-        format!(
-            "#include <cuda_fp16.h>\n__global__ void trial_{name:.8}(float* x) {{ *x = sinpif(*x); }}\n"
-        ),
-    )?;
-    tooling::compile_in(Build::new().file(file).archs([arch.short_name()]), dir)?;
-    Ok(format!("a kernel compiles for {arch}"))
+    let mut checks = vec![Check::new("toolkit", Status::Ok, description)];
+
+    checks.push(match &toolkit.host_compiler {
+        Ok(path) => Check::new("host compiler", Status::Ok, path.display()),
+        Err(error) => Check::new("host compiler", Status::Error, error),
+    });
+    if toolkit.host_compiler.is_ok()
+        && let Some(&newest) = toolkit.archs.last()
+    {
+        checks.push(match compile_trial(scratch, newest) {
+            Ok(()) => {
+                let detail = format!("a kernel compiles for {newest}");
+                Check::new("trial compile", Status::Ok, detail)
+            }
+            Err(error) => Check::new("trial compile", Status::Error, error),
+        });
+    }
+    checks
 }
 
-fn show(checks: &[Check], as_json: bool) {
-    let look = |status| match status {
-        Status::Ok => (GOOD, "ok"),
-        Status::Warning => (DOUBTFUL, "warning"),
-        Status::Error => (BAD, "error"),
+fn compile_trial(scratch: &Path, arch: Arch) -> Outcome {
+    // The directory's name is new each time, so a kernel named after it is never in the cache.
+    let unique = Key::of(scratch.as_os_str().as_encoded_bytes());
+    let source = format!(
+        "#include <cuda_fp16.h>\n\
+         __global__ void trial_{unique:.8}(float* x) {{ *x = sinpif(*x); }}\n"
+    );
+    let file = scratch.join("trial.cu");
+    std::fs::write(&file, source)?;
+    tooling::compile_in(Build::new().file(file).archs([arch.short_name()]), scratch)?;
+    Ok(())
+}
+
+/// Checks the driver and the GPUs, and that the toolkit's code suits them.
+fn check_launching(toolkit: Option<&ToolkitReport>) -> Vec<Check> {
+    let machine = match Machine::query() {
+        Ok(machine) => machine,
+        Err(reason) => {
+            let detail = format!("{reason}; builds work without it, but launches need it");
+            return vec![Check::new("driver", Status::Warning, detail)];
+        }
     };
-    if as_json {
-        let checks: Vec<_> = checks.iter().map(|(name, status, detail)| json!({ "check": name, "status": look(*status).1, "detail": detail })).collect();
-        return print(format!("{:#}", json!({ "checks": checks })));
+    let mut checks = check_driver(&machine, toolkit);
+    checks.extend(check_gpus(&machine, toolkit));
+    checks
+}
+
+fn check_driver(machine: &Machine, toolkit: Option<&ToolkitReport>) -> Vec<Check> {
+    let supports = format!("supports CUDA {}", machine.driver);
+    let mut checks = vec![Check::new("driver", Status::Ok, supports)];
+    if let Some(toolkit) = toolkit
+        && toolkit.version > machine.driver
+    {
+        // Within one major version, an older driver still loads machine code, but not newer PTX.
+        let is_newer_major = toolkit.version.major() > machine.driver.major();
+        let unloadable = if is_newer_major { "code" } else { "PTX" };
+        let detail = format!(
+            "it cannot load the {unloadable} of CUDA {}; update it, or use an older toolkit",
+            toolkit.version
+        );
+        checks.push(Check::new("driver", Status::Warning, detail));
     }
-    for (name, status, detail) in checks {
-        let (style, word) = look(*status);
-        print(format!(
-            "{style}{word:>7}{style:#} {name}: {}",
-            detail.replace('\n', "\n        ")
+    checks
+}
+
+fn check_gpus(machine: &Machine, toolkit: Option<&ToolkitReport>) -> Vec<Check> {
+    if machine.cards.is_empty() {
+        let detail = "the driver finds none; check `nvidia-smi` and CUDA_VISIBLE_DEVICES";
+        return vec![Check::new("card", Status::Warning, detail)];
+    }
+    let mut checks = Vec::new();
+    for gpu in &machine.cards {
+        let description = format!("{}, target {}", gpu.name, gpu.arch.short_name());
+        if toolkit.is_some_and(|toolkit| !toolkit.archs.contains(&gpu.arch)) {
+            let detail = format!("{description}, which this toolkit lacks; use one that has it");
+            checks.push(Check::new("card", Status::Warning, detail));
+        } else {
+            checks.push(Check::new("card", Status::Ok, description));
+        }
+    }
+    checks
+}
+
+fn print_as_text(checks: &[Check]) {
+    for check in checks {
+        let style = check.status.style();
+        let word = check.status.word();
+        // Further lines start in the column of the check's name.
+        let detail = check.detail.replace('\n', "\n        ");
+        report::print(format!(
+            "{style}{word:>7}{style:#} {}: {detail}",
+            check.name
         ));
     }
+}
+
+fn print_as_json(checks: &[Check]) {
+    let mut entries = Vec::new();
+    for check in checks {
+        entries.push(json!({
+            "check": check.name,
+            "status": check.status.word(),
+            "detail": check.detail,
+        }));
+    }
+    report::print_json(&json!({ "checks": entries }));
 }

@@ -1,20 +1,26 @@
 //! `cargo ptx`: checks, inspects and vendors the CUDA kernels of a Cargo package.
+//!
+//! Each subcommand is a module with its `Arguments` and a `run` function. They share `package`,
+//! which talks to Cargo, `modules`, which reads what a build wrote, and `report`, which prints.
 
 mod bindings;
+mod cache;
 mod doctor;
 mod inspect;
+mod install;
+mod modules;
 mod package;
 mod report;
-mod storage;
+mod scratch;
 mod vendor;
 
 use clap::{Parser, Subcommand};
-use report::{Outcome, say};
-use std::process::ExitCode;
+use std::{ffi::OsString, process::ExitCode};
 
 /// Checks, inspects and vendors the CUDA kernels of a Cargo package.
 ///
-/// The exit status is 0 on success, 1 if a command or one of its checks fails, and 2 for wrong usage.
+/// The exit status is 0 on success, 1 if a command or one of its checks fails, and 2 for wrong
+/// usage.
 #[derive(Parser)]
 #[command(name = "cargo-ptx", bin_name = "cargo ptx", version)]
 struct Arguments {
@@ -24,10 +30,10 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Checks the toolkit, the host compiler, the driver and the cards
+    /// Checks the toolkit, the host compiler, the driver and the GPUs
     Doctor(doctor::Arguments),
     /// Downloads NVIDIA's compiler into the cache, under NVIDIA's licence
-    Install(storage::Install),
+    Install(install::Arguments),
     /// Shows what a package or an executable embeds
     Inspect(inspect::Arguments),
     /// Prints `kernel!` declarations and structs for a source file
@@ -35,27 +41,33 @@ enum Command {
     /// Writes a package's prebuilt bundle, so that its users need no toolkit
     Vendor(vendor::Arguments),
     /// Shows or empties the cache
-    Cache(storage::CacheArguments),
+    Cache(cache::Arguments),
 }
 
 fn main() -> ExitCode {
-    // Cargo passes the subcommand's own name first.
-    let words = std::env::args_os()
-        .enumerate()
-        .filter(|(at, word)| *at != 1 || word != "ptx");
-    let outcome: Outcome = match Arguments::parse_from(words.map(|(_, word)| word)).command {
+    let outcome = match Arguments::parse_from(command_line()).command {
         Command::Doctor(arguments) => doctor::run(&arguments),
-        Command::Install(arguments) => storage::install(&arguments),
+        Command::Install(arguments) => install::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Bindings(arguments) => bindings::run(&arguments),
         Command::Vendor(arguments) => vendor::run(&arguments),
-        Command::Cache(arguments) => storage::cache(&arguments),
+        Command::Cache(arguments) => cache::run(&arguments),
     };
-    outcome.map_or_else(
-        |error| {
-            say(report::BAD, "error:", error);
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            report::error(error);
             ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        }
+    }
+}
+
+/// Cargo runs `cargo ptx doctor` as `cargo-ptx ptx doctor`. Without the extra word, it is the same
+/// as running the program directly.
+fn command_line() -> Vec<OsString> {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    if words.get(1).is_some_and(|word| word == "ptx") {
+        words.remove(1);
+    }
+    words
 }

@@ -1,16 +1,21 @@
-//! Has Cargo run a package's build script, and finds what it wrote.
+//! Has Cargo find a package and run its build script.
 
 use crate::report::Outcome;
-use ptx_manifest::{DIR_VARIABLE, Interface, Json, MANIFEST_FILE, Manifest};
-use serde_json::Value;
+use cargo_metadata::{Message, Metadata, MetadataCommand, PackageId};
+use ptx_manifest::{DIR_VARIABLE, decode_text};
 use std::{
-    path::{Path, PathBuf},
-    process::{Command, Stdio},
+    io,
+    path::PathBuf,
+    process::{Command, Output, Stdio},
 };
 
+/// Cargo has printed the cause by the time that this is shown.
+const NO_PACKAGE: &str = "Cargo finds no package here; pass --manifest-path";
+
+/// The flags that choose a package and its features, spelled as Cargo spells them.
 #[derive(clap::Args)]
 pub(crate) struct Selection {
-    /// The package, if not the one in the current folder
+    /// The package, if not the one in the current directory
     #[arg(short, long)]
     package: Option<String>,
     /// The path of its Cargo.toml
@@ -24,126 +29,110 @@ pub(crate) struct Selection {
     all_features: bool,
 }
 
+/// A member of the workspace.
 pub(crate) struct Package {
     pub(crate) name: String,
+    /// The directory of its Cargo.toml.
     pub(crate) root: PathBuf,
-    id: String,
+    id: PackageId,
 }
 
 impl Selection {
-    fn cargo(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-        command.args(arguments).stderr(Stdio::inherit());
-        command.args(
-            self.manifest_path
-                .iter()
-                .flat_map(|path| ["--manifest-path".as_ref(), path.as_os_str()]),
-        );
-        command
-    }
-
-    fn ask(&self, arguments: &[&str]) -> Outcome<Value> {
-        let output = self
-            .cargo(arguments)
-            .output()
-            .map_err(|error| format!("cannot run cargo: {error}"))?;
-        Ok(serde_json::from_slice(&output.stdout)
-            .map_err(|_| "Cargo finds no package here; pass --manifest-path")?)
-    }
-
+    /// The package that `--package` names, or else the one whose manifest Cargo would use.
     pub(crate) fn find(&self) -> Outcome<Package> {
-        let (here, metadata) = (
-            self.ask(&["locate-project"])?,
-            self.ask(&["metadata", "--no-deps", "--format-version=1"])?,
-        );
-        let is_wanted = |package: &&Value| {
-            self.package
-                .as_ref()
-                .map_or(package["manifest_path"] == here["root"], |name| {
-                    package["name"] == **name
-                })
+        let nearest_manifest = self.nearest_manifest()?;
+        let mut members = self.workspace()?.packages.into_iter();
+        let found = match &self.package {
+            Some(name) => members.find(|member| member.name.as_str() == name),
+            None => members.find(|member| member.manifest_path == nearest_manifest),
         };
-        let package = metadata["packages"]
-            .as_array()
-            .and_then(|packages| packages.iter().find(is_wanted));
-        let package = package.ok_or("name one of the workspace's packages with --package")?;
-        let [name, id, manifest] = ["name", "id", "manifest_path"]
-            .map(|key| package[key].as_str().unwrap_or_default().to_owned());
+        let found = found.ok_or("name one of the workspace's packages with --package")?;
+        let root = found.manifest_path.parent().unwrap_or(".".as_ref());
         Ok(Package {
-            name,
-            id,
-            root: Path::new(&manifest).parent().unwrap_or(".".as_ref()).into(),
+            name: found.name.to_string(),
+            root: root.into(),
+            id: found.id,
         })
     }
 
-    /// The folder of the package's kernels. Its Rust code need not compile.
-    pub(crate) fn build(
-        &self,
-        package: &Package,
-        prepare: impl FnOnce(&mut Command),
-    ) -> Outcome<PathBuf> {
-        let mut command = self.cargo(&[
-            "check",
-            "--quiet",
-            "--message-format=json",
-            "--package",
-            &package.id,
-        ]);
+    /// Runs the package's build script with these variables, and returns the directory that
+    /// ptx-build wrote to.
+    pub(crate) fn build(&self, package: &Package, variables: &[(&str, &str)]) -> Outcome<PathBuf> {
+        let mut command = self.cargo("check");
         command
-            .args(
-                self.features
-                    .iter()
-                    .flat_map(|feature| ["--features", feature]),
-            )
-            .args(self.all_features.then_some("--all-features"));
-        prepare(&mut command);
-        let output = command
-            .output()
-            .map_err(|error| format!("cannot run cargo: {error}"))?;
-        let messages = serde_json::Deserializer::from_slice(&output.stdout)
-            .into_iter::<Value>()
-            .map_while(Result::ok);
-        let mut ours = messages.filter(|message| message["package_id"] == *package.id);
-        let dir = ours.find_map(|message| {
-            Some(
-                message["env"]
-                    .as_array()?
-                    .iter()
-                    .find(|pair| pair[0] == DIR_VARIABLE)?[1]
-                    .as_str()?
-                    .into(),
-            )
-        });
+            .args(["--quiet", "--message-format=json"])
+            .args(["--package", &package.id.repr])
+            .envs(variables.iter().copied());
+        for feature in &self.features {
+            command.args(["--features", feature]);
+        }
+        if self.all_features {
+            command.arg("--all-features");
+        }
+        let output = command.output().map_err(cannot_run_cargo)?;
+
+        // Only the script has to succeed. The Rust code may be what the user is about to mend.
+        if let Some(dir) = kernel_directory(&output, &package.id) {
+            return Ok(dir);
+        }
         let reason = if output.status.success() {
             "has no build script that calls ptx-build"
         } else {
             "does not build"
         };
-        Ok(dir.ok_or_else(|| format!("`{}` {reason}", package.name))?)
+        Err(format!("`{}` {reason}", package.name).into())
+    }
+
+    /// The metadata lists the workspace's members, but not which of them the user is in.
+    fn nearest_manifest(&self) -> Outcome<String> {
+        let mut command = self.cargo("locate-project");
+        command.arg("--message-format=plain");
+        let output = command.output().map_err(cannot_run_cargo)?;
+        if !output.status.success() {
+            return Err(NO_PACKAGE.into());
+        }
+        Ok(decode_text(&output.stdout).trim_end().to_owned())
+    }
+
+    fn workspace(&self) -> Outcome<Metadata> {
+        let mut command = MetadataCommand::new();
+        // `verbose` only lets Cargo's own messages through to the user.
+        command.no_deps().verbose(true);
+        if let Some(path) = &self.manifest_path {
+            command.manifest_path(path);
+        }
+        match command.exec() {
+            Ok(metadata) => Ok(metadata),
+            Err(cargo_metadata::Error::CargoMetadata { .. }) => Err(NO_PACKAGE.into()),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn cargo(&self, subcommand: &str) -> Command {
+        // Cargo passes its own path to a subcommand, which keeps the user's toolchain.
+        let program = std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
+        let mut command = Command::new(program);
+        command.arg(subcommand).stderr(Stdio::inherit());
+        if let Some(path) = &self.manifest_path {
+            command.arg("--manifest-path").arg(path);
+        }
+        command
     }
 }
 
-/// What a build wrote to `dir`, with each module's interface.
-pub(crate) fn read_modules(dir: &Path) -> Outcome<Vec<(ptx_manifest::Module, Interface)>> {
-    let read = |name: &str| {
-        std::fs::read(dir.join(name))
-            .map_err(|error| format!("cannot read {}: {error}", dir.join(name).display()))
-    };
-    let manifest = Manifest::from_json(&read(MANIFEST_FILE)?)
-        .ok()
-        .filter(|manifest| manifest.version == Manifest::VERSION);
-    let with_interface = |module: ptx_manifest::Module| {
-        let interface = module
-            .interface
-            .as_ref()
-            .map(|_| Interface::from_json(&read(&module.interface_file())?))
-            .transpose()?;
-        Ok((module, interface.unwrap_or_default()))
-    };
-    manifest
-        .ok_or("the package uses another version of ptx-build; install cargo-ptx of that version")?
-        .modules
-        .into_iter()
-        .map(with_interface)
-        .collect()
+/// ptx-build tells the macros its directory in a variable, which Cargo reports in its messages.
+fn kernel_directory(output: &Output, package: &PackageId) -> Option<PathBuf> {
+    for message in Message::parse_stream(output.stdout.as_slice()) {
+        if let Ok(Message::BuildScriptExecuted(script)) = message
+            && script.package_id == *package
+            && let Some((_, dir)) = script.env.iter().find(|(name, _)| name == DIR_VARIABLE)
+        {
+            return Some(dir.into());
+        }
+    }
+    None
+}
+
+fn cannot_run_cargo(error: io::Error) -> String {
+    format!("cannot run cargo: {error}")
 }

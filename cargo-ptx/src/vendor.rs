@@ -1,10 +1,11 @@
-//! `cargo ptx vendor`.
+//! `cargo ptx vendor`: writes or checks the bundle that lets a package build without a toolkit.
 
 use crate::{
-    package::Selection,
-    report::{DOUBTFUL, GOOD, Outcome, bytes, say},
+    package::{Package, Selection},
+    report::{self, Outcome, size},
 };
-use ptx_build::tooling::{VENDOR_VARIABLE, write_bundles};
+use ptx_build::tooling::{VENDOR_VARIABLE, Vendored, write_bundles};
+use std::path::PathBuf;
 
 /// crates.io takes 10 MB, and fatbins do not compress any further.
 const NEAR_REGISTRY_LIMIT: u64 = 8_000_000;
@@ -21,64 +22,77 @@ pub(crate) struct Arguments {
     signatures_only: bool,
 }
 
+/// What the package's build script is asked to do.
+#[derive(Clone, Copy)]
+enum Task {
+    /// Fail unless the bundle matches the sources.
+    Check,
+    /// Compile everything that the bundle will hold.
+    Write,
+}
+
 pub(crate) fn run(arguments: &Arguments) -> Outcome {
-    let package = arguments.selection.find()?;
-    let built = arguments.selection.build(&package, |cargo| {
-        cargo.env(
-            VENDOR_VARIABLE,
-            format!(
-                "{} {}",
-                if arguments.check { "check" } else { "write" },
-                package.name
-            ),
-        );
-        // A bundle is for everyone, so this machine's own choices stay out of it.
-        for name in ["PTX_ARCHS", "CUDAARCHS", "CUDA_COMPUTE_CAP"] {
-            cargo.env(name, "");
-        }
-        cargo.env("PTX_CHECK_ONLY", if arguments.check { "1" } else { "0" });
-    })?;
+    let selection = &arguments.selection;
+    let package = selection.find()?;
     if arguments.check {
-        say(
-            GOOD,
+        run_build_script(selection, &package, Task::Check)?;
+        report::status(
             "Checked",
             format!("the bundle of `{}` matches its sources", package.name),
         );
-        return Ok(());
-    }
-    let bundles = write_bundles(&built, &package.root, arguments.signatures_only)?;
-    for bundle in &bundles {
-        say(
-            GOOD,
-            "Wrote",
-            format!(
-                "{} modules to {} ({})",
-                bundle.modules,
-                bundle.dir.display(),
-                bytes(bundle.bytes)
-            ),
-        );
-        for path in &bundle.outside {
-            say(
-                DOUBTFUL,
-                "warning:",
-                format!(
-                    "{path} lies outside the package, so the bundle will not match once it is published"
-                ),
-            );
+    } else {
+        let built = run_build_script(selection, &package, Task::Write)?;
+        let bundles = write_bundles(&built, &package.root, arguments.signatures_only)?;
+        for bundle in &bundles {
+            describe(bundle);
         }
-    }
-    let total = bundles.iter().map(|bundle| bundle.bytes).sum();
-    if total > NEAR_REGISTRY_LIMIT {
-        let remedy = "list fewer targets, use `Compression::Size`, or pass --signatures-only";
-        say(
-            DOUBTFUL,
-            "warning:",
-            format!(
-                "the bundle takes {}, and crates.io takes 10 MB for the whole crate; {remedy}",
-                bytes(total)
-            ),
-        );
+        warn_if_too_large(&bundles);
     }
     Ok(())
+}
+
+fn run_build_script(selection: &Selection, package: &Package, task: Task) -> Outcome<PathBuf> {
+    // Dependencies' build scripts see the variable too, so it names the package that is meant.
+    let request = match task {
+        Task::Check => format!("check {}", package.name),
+        Task::Write => format!("write {}", package.name),
+    };
+    let check_only = match task {
+        Task::Check => "1",
+        Task::Write => "0",
+    };
+    let variables = [
+        (VENDOR_VARIABLE, request.as_str()),
+        ("PTX_CHECK_ONLY", check_only),
+        // A bundle is for everyone, so this machine's own choice of targets stays out of it.
+        ("PTX_ARCHS", ""),
+        ("CUDAARCHS", ""),
+        ("CUDA_COMPUTE_CAP", ""),
+    ];
+    selection.build(package, &variables)
+}
+
+fn describe(bundle: &Vendored) {
+    let dir = bundle.dir.display();
+    let size = size(bundle.bytes);
+    report::status(
+        "Wrote",
+        format!("{} modules to {dir} ({size})", bundle.modules),
+    );
+    for path in &bundle.outside {
+        report::warning(format!(
+            "{path} lies outside the package, so the bundle will not match once it is published"
+        ));
+    }
+}
+
+fn warn_if_too_large(bundles: &[Vendored]) {
+    let total = bundles.iter().map(|bundle| bundle.bytes).sum();
+    if total > NEAR_REGISTRY_LIMIT {
+        report::warning(format!(
+            "the bundle takes {}, and crates.io takes 10 MB for the whole crate; \
+             list fewer targets, use `Compression::Size`, or pass --signatures-only",
+            size(total)
+        ));
+    }
 }

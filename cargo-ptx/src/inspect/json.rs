@@ -1,0 +1,54 @@
+//! The report of `cargo ptx inspect --json`. Scripts read its keys, so they must not change.
+
+use crate::{modules::BuiltModule, report};
+use ptx_manifest::{Arch, Kernel};
+use serde_json::{Value, json};
+use std::path::Path;
+
+pub(super) fn print(modules: &[BuiltModule], compile_commands: Option<&Path>, gpu: Option<Arch>) {
+    let modules: Vec<_> = modules
+        .iter()
+        .map(|built| describe_module(built, gpu))
+        .collect();
+    report::print_json(&json!({
+        "modules": modules,
+        "compile_commands": compile_commands.map(|path| path.display().to_string()),
+    }));
+}
+
+fn describe_module(built: &BuiltModule, gpu: Option<Arch>) -> Value {
+    let fatbin = built.module.fatbin.as_ref();
+    let targets: Vec<_> = built
+        .module
+        .targets()
+        .iter()
+        .map(ToString::to_string)
+        .collect();
+    let target_for_gpu = gpu.and_then(|gpu| built.target_for(gpu));
+    let kernels: Vec<_> = built
+        .interface
+        .kernels
+        .iter()
+        .map(describe_kernel)
+        .collect();
+    json!({
+        "name": built.module.name,
+        "targets": targets,
+        "bytes": fatbin.map_or(0, |fatbin| fatbin.size),
+        "min_driver": fatbin.map(|fatbin| fatbin.min_driver.to_string()),
+        "target_for_card": target_for_gpu.map(|target| target.to_string()),
+        "kernels": kernels,
+    })
+}
+
+fn describe_kernel(kernel: &Kernel) -> Value {
+    json!({
+        "name": kernel.item.name,
+        "symbol": kernel.item.symbol,
+        "signature": kernel.signature(),
+        "location": kernel.item.location.as_ref().map(ToString::to_string),
+        "archs": kernel.item.archs,
+        "resources": kernel.resources,
+        "problem": kernel.item.problem,
+    })
+}

@@ -1,0 +1,95 @@
+//! Reads the modules that a build wrote, or those that a binary file holds.
+
+use crate::report::Outcome;
+use ptx_manifest::{
+    Arch, Interface, Json, MANIFEST_FILE, Manifest, Module, Target, readers::fatbin,
+};
+use std::path::Path;
+
+const OTHER_VERSION: &str =
+    "the package uses another version of ptx-build; install cargo-ptx of that version";
+
+/// A module with the signatures of its kernels and variables.
+pub(crate) struct BuiltModule {
+    pub(crate) module: Module,
+    /// This is empty where the signatures are not known.
+    pub(crate) interface: Interface,
+}
+
+impl BuiltModule {
+    /// The image that a GPU of this compute capability would load.
+    pub(crate) fn target_for(&self, gpu: Arch) -> Option<Target> {
+        Target::best_for(self.module.targets().iter().copied(), gpu)
+    }
+}
+
+/// The modules that the manifest in `dir` lists.
+pub(crate) fn in_build(dir: &Path) -> Outcome<Vec<BuiltModule>> {
+    let manifest = match Manifest::from_json(&read(&dir.join(MANIFEST_FILE))?) {
+        Ok(manifest) if manifest.version == Manifest::VERSION => manifest,
+        _ => return Err(OTHER_VERSION.into()),
+    };
+    let mut modules = Vec::new();
+    for module in manifest.modules {
+        let interface = match module.interface {
+            Some(_) => Interface::from_json(&read(&dir.join(module.interface_file()))?)?,
+            None => Interface::default(),
+        };
+        modules.push(BuiltModule { module, interface });
+    }
+    Ok(modules)
+}
+
+/// One module for each fatbin in an executable, a library or any other file.
+///
+/// Fatbins are found by their header, which works for every executable format.
+pub(crate) fn in_binary(path: &Path) -> Outcome<Vec<BuiltModule>> {
+    let bytes = read(path)?;
+    let mut modules = Vec::new();
+    let mut position = 0;
+    while let Some(distance) = find_magic(&bytes[position..]) {
+        position += distance;
+        match fatbin::read(&bytes[position..]) {
+            Ok(found) if !found.images.is_empty() => {
+                modules.push(describe_fatbin(&found, position));
+                position += found.len;
+            }
+            // The magic number also occurs by chance, and in code that looks for it.
+            _ => position += 1,
+        }
+    }
+    if modules.is_empty() {
+        return Err(format!("{} holds no CUDA code", path.display()).into());
+    }
+    Ok(modules)
+}
+
+fn find_magic(bytes: &[u8]) -> Option<usize> {
+    bytes
+        .windows(fatbin::MAGIC.len())
+        .position(|window| window == fatbin::MAGIC)
+}
+
+/// A fatbin records neither a name nor signatures, so its position stands in for the name.
+fn describe_fatbin(found: &fatbin::Fatbin<'_>, position: usize) -> BuiltModule {
+    let summary = ptx_manifest::Fatbin {
+        hash: String::new(),
+        size: found.len as u64,
+        targets: found.targets(),
+        min_driver: found.min_driver(),
+        ptx_version: found.ptx_version(),
+    };
+    let module = Module {
+        name: format!("the fatbin at {position:#x}"),
+        fatbin: Some(summary),
+        ..Module::default()
+    };
+    BuiltModule {
+        module,
+        interface: Interface::default(),
+    }
+}
+
+fn read(path: &Path) -> Outcome<Vec<u8>> {
+    std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()).into())
+}
