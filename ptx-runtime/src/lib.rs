@@ -1,20 +1,33 @@
 //! Launches the CUDA kernels that `ptx-build` compiled, through functions that rustc checks
 //! against the compiled code. A program needs only the NVIDIA driver.
 //!
-//! ```ignore
-//! use ptx_runtime::{Launch, kernel};
+//! A crate embeds what its build script compiled, and declares the kernels that it calls:
 //!
+//! ```text
 //! ptx_runtime::embed!(); // once, at the crate root
 //!
-//! kernel! {
+//! ptx_runtime::kernel! {
 //!     /// y += a * x
 //!     pub unsafe fn saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32);
 //! }
+//! ```
+//!
+//! The declaration becomes a function, which takes a stream and a [`Launch`] before the kernel's
+//! own arguments:
+//!
+//! ```no_run
+//! use ptx_runtime::Launch;
+//! # use ptx_runtime::{Error, Queue};
+//! # unsafe fn saxpy<Q: Queue>(
+//! #     _: &Q, _: Launch, _: f32, _: &Q::In<'_, f32>, _: &mut Q::Out<'_, f32>, _: u32,
+//! # ) -> Result<(), Error> { Ok(()) }
 //!
 //! let stream = ptx_runtime::context(0)?.default_stream();
 //! let x = stream.clone_htod(&[1.0, 2.0, 3.0])?;
 //! let mut y = stream.clone_htod(&[0.5; 3])?;
+//! // SAFETY: both buffers have the 3 elements that the kernel touches.
 //! unsafe { saxpy(&stream, Launch::for_len(3), 2.0, &x, &mut y, 3)? };
+//! # Ok::<(), Error>(())
 //! ```
 //!
 //! Start with [`kernel!`], [`Launch`] and [`Kernel`]. Streams and buffers are [`cudarc`]'s own.
@@ -31,47 +44,48 @@
 // The derive macro names this crate by its absolute path.
 extern crate self as ptx_runtime;
 
-mod buffers;
+// A module imports only from its own group and earlier ones, and never in a circle.
+
+// What every part shares.
+mod cudarc_api;
+mod device;
+mod error;
+mod launch;
+mod types;
+
+// The back ends, which know neither each other nor typed arguments.
 #[cfg(feature = "cpu")]
 mod cpu;
+mod cuda;
+
+// Typed arguments, and the handles that users launch them with.
+mod args;
+mod handle;
+
+// Code that is not embedded.
 #[cfg(feature = "dynamic")]
 pub mod dynamic;
-mod error;
-mod family;
-mod geometry;
-mod gpu;
-mod kernel;
-mod launch;
-mod module;
-mod origin;
-mod queue;
 #[cfg(feature = "rtc")]
 pub mod rtc;
-mod signature;
-mod types;
-mod variable;
 
-pub use buffers::{Aliased, Foreign, Lend, Lent, LentMut, lend};
+pub use args::{Queue, Signature};
 #[cfg(feature = "cpu")]
 pub use cpu::Cpu;
+pub use cuda::{Aliased, Attributes, Foreign, Lend, Lent, LentMut, context, lend};
 pub use cudarc;
+pub use device::Device;
 pub use error::{Error, Limit};
-pub use family::{Family, Has, KernelSet, SignatureFor};
 #[cfg(feature = "float8")]
 pub use float8;
-pub use gpu::{Attributes, Device, context};
 #[cfg(feature = "half")]
 pub use half;
-pub use kernel::Kernel;
-pub use launch::{Dim, Launch};
-pub use module::Module;
-pub use origin::{Embedded, Holder};
+pub use handle::{
+    Embedded, Family, Has, Holder, Kernel, KernelSet, Module, SignatureFor, Variable,
+};
+pub use launch::Launch;
 pub use ptx_macros::{DeviceType, embed, kernel, modules};
 pub use ptx_manifest::{Arch, Code, ParseArchError, Suffix, Target, Version};
-pub use queue::Queue;
-pub use signature::Signature;
-pub use types::{AnyBits, Bool, DeviceAddr, DeviceType, Padding, Pointee, vector::*};
-pub use variable::Variable;
+pub use types::{AnyBits, Bool, DeviceAddr, DeviceType, Dim, Padding, Pointee, vector::*};
 
 /// What generated code uses. It changes without notice.
 #[doc(hidden)]
@@ -79,14 +93,10 @@ pub mod __private {
     #[cfg(feature = "cpu")]
     pub use crate::cpu::CpuTable;
     pub use crate::{
-        family::Members,
-        gpu::cudarc::{DeviceRepr, ValidAsZeroBits},
-        module::{Aligned, Entry, Fatbin},
-        types::{
-            assert_any_bits,
-            check::{Expected, check_elements, check_value},
-            layout::{Field, Kind, Layout},
-        },
+        cuda::Entry,
+        cudarc_api::{DeviceRepr, ValidAsZeroBits},
+        handle::{Aligned, Fatbin, Members},
+        types::{Expected, Field, Kind, Layout, assert_any_bits, check_elements, check_value},
     };
     pub use ptx_manifest::Scalar;
 

@@ -2,13 +2,13 @@
 
 use std::ffi::c_void;
 
-/// Runs a block's threads from `first` on in a loop, or with `alone` only that one.
-pub(super) type Entry = unsafe extern "C" fn(block: *mut Block, first: u32, alone: bool);
+/// A kernel. It runs a block's threads from `first` on in a loop, or with `alone` only that one.
+pub(super) type KernelFn = unsafe extern "C" fn(block: *mut Block, first: u32, alone: bool);
 
 /// A module's kernels and variables, in the order of its entries. Those that a CPU lacks are null.
 #[repr(C)]
 pub struct CpuTable {
-    pub(super) kernels: *const Option<Entry>,
+    pub(super) kernels: *const Option<KernelFn>,
     pub(super) variables: *const *mut u8,
     /// Writes out what `printf` has buffered.
     pub(super) flush: unsafe extern "C" fn(),
@@ -17,43 +17,62 @@ pub struct CpuTable {
 // SAFETY: the table and the arrays that it points to are constants.
 unsafe impl Sync for CpuTable {}
 
+/// The block that a worker is running, and the services that its kernel can call.
 #[repr(C)]
 pub(super) struct Block {
     pub(super) arguments: *const *mut c_void,
+    /// `gridDim`.
     pub(super) grid: [u32; 3],
+    /// `blockDim`.
     pub(super) size: [u32; 3],
+    /// `blockIdx`.
     pub(super) index: [u32; 3],
     pub(super) dynamic_shared: *mut u8,
-    pub(super) wait: unsafe extern "C" fn(*mut Block, *const Wait) -> u64,
+    /// Suspends the calling thread until its request is met, and returns the result.
+    pub(super) wait: unsafe extern "C" fn(*mut Block, *const Request) -> u64,
+    /// Gives memory for a kernel's `__shared__` variables.
     pub(super) allocate: extern "C" fn(size: usize, align: usize) -> *mut u8,
     /// How the running fiber suspends. C++ does not see this field.
-    pub(super) yielder: *const super::fibers::Yielder,
+    pub(super) yielder: *const Yielder,
 }
 
-/// Why a thread stops. Only C++ makes these values.
+/// Why a thread stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
-#[allow(dead_code)]
-pub(super) enum Kind {
-    /// `detail` is the line, and `value` the predicate.
+#[allow(dead_code, reason = "only C++ makes these values")]
+pub(super) enum Wait {
+    /// `__syncthreads()` and its variants. `detail` is the line, and `value` the predicate.
     Barrier,
-    /// `detail` is the lane to read `value` from.
+    /// `__shfl_sync()` and its variants. `detail` is the lane to read `value` from.
     Shuffle,
+    /// `__ballot_sync()`. `value` is the predicate.
     Ballot,
+    /// `__match_any_sync()`. `value` is what the lanes compare.
     Match,
-    /// `__activemask()`; `detail` is the line.
+    /// `__activemask()`. `detail` is the line.
     Active,
-    /// `value` is the address of a static C string.
+    /// The thread cannot go on. `value` is the address of a static C string that says why.
     Fail,
 }
 
-/// C++'s `Request`.
+/// What a stopped thread waits for.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub(super) struct Wait {
+pub(super) struct Request {
+    /// The thread's linear index in its block.
     pub(super) thread: u32,
-    pub(super) kind: Kind,
+    pub(super) kind: Wait,
+    /// The lanes that take part in a warp operation.
     pub(super) mask: u32,
     pub(super) detail: u32,
     pub(super) value: u64,
 }
+
+/// A request on the stack of a suspended fiber.
+///
+/// Despite the `'static`, it is valid only until that fiber goes on or is dropped. A copy would not
+/// fit the register in which a switch of stacks passes its value.
+pub(super) type PendingRequest = &'static Request;
+
+/// A fiber suspends with a request, and is resumed with the result.
+pub(super) type Yielder = corosensei::Yielder<u64, PendingRequest>;

@@ -1,107 +1,139 @@
 //! The order in which the fibers of a block run.
 
 use super::{
-    abi::{Kind, Wait},
-    fibers::{Failure, Fiber, State, Waiting},
-    speed, warp,
+    abi::{PendingRequest, Request, Wait},
+    fiber::{Failure, Fiber, State},
+    speed,
+    warp::{self, LANES},
 };
+use ptx_manifest::decode_text;
 use std::ffi::CStr;
+
+/// How many lanes ahead a fiber's stack is fetched, so that it has arrived when its turn comes.
+const PREFETCH_DISTANCE: usize = 2;
 
 /// Takes the block from barrier to barrier, a warp at a time, until each thread has exited.
 #[inline(never)]
 pub(super) fn finish_block(fibers: &mut [Fiber], states: &mut [State]) -> Result<(), Failure> {
-    // The result of the barrier at which all threads wait, once there is one.
-    let mut passed = None;
+    // The result of the barrier at which all threads wait. There is none before the first round.
+    let mut barrier_result = None;
     loop {
         let mut arrivals = Arrivals::default();
-        for (fibers, states) in fibers.chunks_mut(32).zip(states.chunks_mut(32)) {
-            for (lane, fiber) in fibers.iter_mut().enumerate() {
-                if let Some(&State::Waiting(soon)) = states.get(lane + 2) {
-                    speed::warm_stack(std::ptr::from_ref(soon).cast());
-                }
-                if let (State::Ready(result), _) | (State::Waiting(_), Some(result)) =
-                    (states[lane], passed)
-                {
-                    states[lane] = fiber.resume(result);
-                }
-                arrivals.note(states[lane])?;
-            }
-            while std::mem::take(&mut arrivals.waits_in_warp) {
-                warp::release(states)?;
-                for (fiber, state) in fibers.iter_mut().zip(&mut *states) {
-                    match *state {
-                        State::Ready(result) => *state = fiber.resume(result),
-                        State::Waiting(Wait {
-                            kind: Kind::Barrier,
-                            ..
-                        }) => continue,
-                        _ => {}
-                    }
-                    arrivals.note(*state)?;
-                }
+        for (fibers, states) in fibers.chunks_mut(LANES).zip(states.chunks_mut(LANES)) {
+            resume_lanes(fibers, states, barrier_result, &mut arrivals)?;
+            while std::mem::take(&mut arrivals.has_warp_operation) {
+                resume_after_warp_operations(fibers, states, &mut arrivals)?;
             }
         }
         // Threads that have exited count as arrived, as on the GPU.
-        match arrivals.first {
-            Some(_) => passed = Some(arrivals.count),
+        match arrivals.first_at_barrier {
+            Some(_) => barrier_result = Some(arrivals.predicate_sum),
             None => return Ok(()),
         }
     }
 }
 
+/// Runs each thread of a warp from its start or from the last barrier, until it stops again.
+#[inline(always)]
+fn resume_lanes(
+    fibers: &mut [Fiber],
+    states: &mut [State],
+    barrier_result: Option<u64>,
+    arrivals: &mut Arrivals,
+) -> Result<(), Failure> {
+    for (lane, fiber) in fibers.iter_mut().enumerate() {
+        if let Some(&State::Waiting(upcoming)) = states.get(lane + PREFETCH_DISTANCE) {
+            speed::prefetch_stack(std::ptr::from_ref(upcoming).cast());
+        }
+        let result = match states[lane] {
+            State::Ready(result) => Some(result),
+            State::Waiting(_) => barrier_result,
+            State::Exited => None,
+        };
+        if let Some(result) = result {
+            states[lane] = fiber.resume(result);
+        }
+        arrivals.note(states[lane])?;
+    }
+    Ok(())
+}
+
+/// Completes the shuffles and votes that a warp can, and runs their threads until they stop again.
+#[inline(always)]
+fn resume_after_warp_operations(
+    fibers: &mut [Fiber],
+    states: &mut [State],
+    arrivals: &mut Arrivals,
+) -> Result<(), Failure> {
+    warp::complete_operations(states)?;
+    for (fiber, state) in fibers.iter_mut().zip(states) {
+        match *state {
+            State::Ready(result) => *state = fiber.resume(result),
+            // It was counted when it arrived.
+            State::Waiting(request) if request.kind == Wait::Barrier => continue,
+            State::Waiting(_) | State::Exited => {}
+        }
+        arrivals.note(*state)?;
+    }
+    Ok(())
+}
+
 /// Where threads have stopped since the last barrier.
 #[derive(Default)]
 struct Arrivals {
-    first: Option<Waiting>,
-    /// The sum of the predicates at the barrier.
-    count: u64,
-    waits_in_warp: bool,
+    /// Every other thread must stop at the same barrier as this one.
+    first_at_barrier: Option<PendingRequest>,
+    /// What `__syncthreads_count` returns.
+    predicate_sum: u64,
+    /// Whether a thread of the current warp waits for a shuffle or vote.
+    has_warp_operation: bool,
 }
 
 impl Arrivals {
     #[inline]
     fn note(&mut self, state: State) -> Result<(), Failure> {
-        let State::Waiting(wait) = state else {
+        let State::Waiting(request) = state else {
             return Ok(());
         };
-        match wait.kind {
-            Kind::Barrier => match *self.first.get_or_insert(wait) {
-                first if first.detail == wait.detail => self.count += wait.value,
-                first => return Err(Failure::other_barrier(wait, first)),
-            },
-            Kind::Fail => return Err(Failure::reported(wait)),
-            _ => self.waits_in_warp = true,
+        match request.kind {
+            Wait::Barrier => {
+                let first = *self.first_at_barrier.get_or_insert(request);
+                if first.detail != request.detail {
+                    return Err(different_barriers(request, first));
+                }
+                self.predicate_sum += request.value;
+            }
+            Wait::Fail => return Err(reported_failure(request)),
+            Wait::Shuffle | Wait::Ballot | Wait::Match | Wait::Active => {
+                self.has_warp_operation = true;
+            }
         }
         Ok(())
     }
 }
 
-impl Failure {
-    #[cold]
-    fn other_barrier(one: &Wait, another: &Wait) -> Self {
-        let (wait, other) = if one.thread > another.thread {
-            (one, another)
-        } else {
-            (another, one)
-        };
-        let reason = format!(
-            "its barrier on line {} is never met, since thread number {} waits at the one on line {}",
-            wait.detail, other.thread, other.detail
-        );
-        Self {
-            thread: wait.thread,
-            reason,
-        }
+/// Blames the thread with the higher index, so that the message does not depend on who came first.
+#[cold]
+fn different_barriers(one: &Request, another: &Request) -> Failure {
+    let blamed = std::cmp::max_by_key(one, another, |request| request.thread);
+    let other = std::cmp::min_by_key(one, another, |request| request.thread);
+    let reason = format!(
+        "its barrier on line {} is never met, since thread number {} waits at the one on line {}",
+        blamed.detail, other.thread, other.detail
+    );
+    Failure {
+        thread: blamed.thread,
+        reason,
     }
+}
 
-    #[cold]
-    fn reported(wait: &Wait) -> Self {
-        // SAFETY: `fail` passes a string literal.
-        let reason =
-            unsafe { CStr::from_ptr(std::ptr::with_exposed_provenance(wait.value as usize)) };
-        Self {
-            thread: wait.thread,
-            reason: reason.to_string_lossy().into_owned(),
-        }
+#[cold]
+fn reported_failure(request: &Request) -> Failure {
+    let message = std::ptr::with_exposed_provenance(request.value as usize);
+    // SAFETY: C++'s `fail` passes the address of a string literal.
+    let message = unsafe { CStr::from_ptr(message) };
+    Failure {
+        thread: request.thread,
+        reason: decode_text(message.to_bytes()).into_owned(),
     }
 }

@@ -1,27 +1,37 @@
-//! Shared memory. The C++ code keeps its addresses for each thread, so it lives as long as the thread.
+//! Shared memory.
+//!
+//! A worker runs one block at a time, so its blocks take turns with one copy. The C++ code keeps
+//! the addresses in thread-local variables, so the memory lives as long as the worker's thread.
 
 use std::{
     alloc::{Layout, alloc_zeroed, dealloc, handle_alloc_error},
     cell::RefCell,
 };
 
-/// The most dynamic shared memory that a launch may ask for, which is that of the largest cards.
+/// The most dynamic shared memory that a launch may ask for, which is that of the largest GPUs.
 pub(super) const MAX_DYNAMIC: u32 = 227 << 10;
 
-struct Allocation(*mut u8, Layout);
+/// As strict as any alignment that CUDA asks of shared memory.
+const DYNAMIC_ALIGN: usize = 1024;
+
+struct Allocation {
+    memory: *mut u8,
+    layout: Layout,
+}
 
 impl Drop for Allocation {
     fn drop(&mut self) {
         // SAFETY: it was allocated with this layout, and its thread is ending.
-        unsafe { dealloc(self.0, self.1) }
+        unsafe { dealloc(self.memory, self.layout) }
     }
 }
 
 thread_local! {
     static ALLOCATIONS: RefCell<Vec<Allocation>> = const { RefCell::new(Vec::new()) };
-    static DYNAMIC: *mut u8 = allocate(MAX_DYNAMIC as usize, 1024);
+    static DYNAMIC: *mut u8 = allocate(MAX_DYNAMIC as usize, DYNAMIC_ALIGN);
 }
 
+/// Zeroed memory that is freed when the calling thread ends.
 pub(super) extern "C" fn allocate(size: usize, align: usize) -> *mut u8 {
     let layout =
         Layout::from_size_align(size.max(1), align).expect("C++ gave the layout of a type");
@@ -30,7 +40,7 @@ pub(super) extern "C" fn allocate(size: usize, align: usize) -> *mut u8 {
     if memory.is_null() {
         handle_alloc_error(layout);
     }
-    ALLOCATIONS.with_borrow_mut(|allocations| allocations.push(Allocation(memory, layout)));
+    ALLOCATIONS.with_borrow_mut(|allocations| allocations.push(Allocation { memory, layout }));
     memory
 }
 
@@ -39,6 +49,7 @@ pub(super) fn is_available() -> bool {
     ALLOCATIONS.try_with(|_| ()).is_ok()
 }
 
+/// This thread's dynamic shared memory, of [`MAX_DYNAMIC`] bytes.
 pub(super) fn dynamic() -> *mut u8 {
     DYNAMIC.with(|memory| *memory)
 }

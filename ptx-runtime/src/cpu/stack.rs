@@ -3,34 +3,42 @@
 use corosensei::stack::{DefaultStack, StackPointer};
 use std::{cell::RefCell, io};
 
-/// Only the pages that a thread touches take memory.
-const BYTES: usize = 1 << 20;
+/// The size of a stack. Only the pages that a thread touches take memory.
+const STACK_BYTES: usize = 1 << 20;
 
-thread_local!(static SPARE: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) });
+// Stacks that all started at the end of a page would fight for the same few cache lines, so their
+// tops are staggered over a page.
+const STAGGER_STEPS: usize = 15;
+const STAGGER_BYTES: usize = 256;
+
+thread_local! {
+    static SPARE: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+}
 
 pub(super) struct Stack {
     memory: DefaultStack,
-    /// Stacks that all start at a page's end would fight for the same few cache lines.
+    /// The bytes that are skipped to stagger it.
     unused_top: usize,
 }
 
 impl Stack {
+    /// A spare stack of this worker, or else a new one, for the thread with this linear index.
     pub(super) fn take(thread: u32) -> io::Result<Self> {
-        let spare = SPARE
-            .try_with(|spare| spare.borrow_mut().pop())
-            .ok()
-            .flatten();
-        let memory = spare.map_or_else(|| DefaultStack::new(BYTES), Ok)?;
-        Ok(Self {
-            memory,
-            unused_top: if cfg!(windows) {
-                0
-            } else {
-                thread as usize % 15 * 256
-            },
-        })
+        // A worker that is ending has no spares any more.
+        let memory = match SPARE.try_with(|spare| spare.borrow_mut().pop()) {
+            Ok(Some(memory)) => memory,
+            Ok(None) | Err(_) => DefaultStack::new(STACK_BYTES)?,
+        };
+        // Windows keeps its own record of a stack's bounds, which must agree with ours.
+        let unused_top = if cfg!(windows) {
+            0
+        } else {
+            thread as usize % STAGGER_STEPS * STAGGER_BYTES
+        };
+        Ok(Self { memory, unused_top })
     }
 
+    /// Keeps it for a later fiber, or frees it if the worker is ending.
     pub(super) fn give_back(self) {
         let _ = SPARE.try_with(|spare| spare.borrow_mut().push(self.memory));
     }
@@ -39,7 +47,8 @@ impl Stack {
 // SAFETY: it is the lower part of a guarded stack, and its top stays aligned.
 unsafe impl corosensei::stack::Stack for Stack {
     fn base(&self) -> StackPointer {
-        StackPointer::new(self.memory.base().get() - self.unused_top).unwrap_or(self.memory.base())
+        let top = self.memory.base();
+        StackPointer::new(top.get() - self.unused_top).unwrap_or(top)
     }
 
     fn limit(&self) -> StackPointer {

@@ -1,79 +1,152 @@
 //! Shuffles and votes among the threads of one warp.
+//!
+//! A set of lanes is a `u32` with a bit for each, as in CUDA's own masks.
 
 use super::{
-    abi::{Kind, Wait},
-    fibers::{Failure, State},
+    abi::{Request, Wait},
+    fiber::{Failure, State},
 };
+use crate::launch::WARP_SIZE;
+
+/// The threads in a warp, as a length.
+pub(super) const LANES: usize = WARP_SIZE as usize;
+
+/// What each lane waits for. A lane that has exited, or lies past the block's end, has nothing.
+struct Requests([Option<Request>; LANES]);
+
+/// An operation that a lane of its mask has not reached.
+struct Incomplete {
+    request: Request,
+    absent_lane: u32,
+}
 
 /// Completes the operations that all their lanes have reached, in a warp where no thread can run.
-pub(super) fn release(states: &mut [State]) -> Result<(), Failure> {
-    let mut waits = [None; 32];
-    for (wait, state) in waits.iter_mut().zip(&*states) {
-        *wait = if let State::Waiting(wait) = state {
-            Some(**wait)
-        } else {
-            None
-        };
-    }
-    let lanes_where = |holds: &dyn Fn(&Wait) -> bool| {
-        waits.iter().enumerate().fold(0u32, |lanes, (lane, wait)| {
-            lanes | u32::from(wait.as_ref().is_some_and(holds)) << lane
-        })
-    };
-    let alive = lanes_where(&|_| true);
-    let (mut unsettled, mut stuck, mut released) =
-        (lanes_where(&|wait| wait.kind != Kind::Barrier), None, false);
-    while let Some(&Some(first)) = waits.get(unsettled.trailing_zeros() as usize) {
-        let same_place = |wait: &Wait| first.kind != Kind::Active || wait.detail == first.detail;
-        let group = lanes_where(&|wait| {
-            wait.kind == first.kind && wait.mask == first.mask && same_place(wait)
-        });
-        unsettled &= !group;
-        let (outside, absent) = (group & !first.mask, first.mask & alive & !group);
-        if first.kind != Kind::Active && outside != 0 {
-            let thread = first.thread / 32 * 32 + outside.trailing_zeros();
-            return Err(Failure {
-                thread,
-                reason: format!(
-                    "it is not in the mask {:#010x} of its own warp operation",
-                    first.mask
-                ),
-            });
-        }
+///
+/// If none can be completed, none ever will be, and that is a failure.
+pub(super) fn complete_operations(states: &mut [State]) -> Result<(), Failure> {
+    let requests = Requests::of(states);
+    let alive = requests.lanes_where(|_| true);
+    let mut unvisited = requests.lanes_where(|request| request.kind != Wait::Barrier);
+    let mut first_incomplete = None;
+    let mut has_completed_any = false;
+
+    while let Some(first) = requests.of_lowest(unvisited) {
+        let group = requests.lanes_where(|request| is_same_operation(request, &first));
+        unvisited &= !group;
+        check_mask(&first, group)?;
+
+        // Lanes that have exited are not waited for, as on the GPU.
+        let absent = first.mask & alive & !group;
         if absent != 0 {
-            stuck.get_or_insert((first, absent.trailing_zeros()));
+            first_incomplete.get_or_insert(Incomplete {
+                request: first,
+                absent_lane: absent.trailing_zeros(),
+            });
             continue;
         }
-        let ballot = group & lanes_where(&|wait| wait.value != 0);
-        for (lane, own) in waits
-            .iter()
-            .enumerate()
-            .filter(|(lane, _)| group >> lane & 1 == 1)
-            .filter_map(|(lane, wait)| Some((lane, (*wait)?)))
-        {
-            states[lane] = State::Ready(match own.kind {
-                // What a lane outside the group gives is undefined on the GPU.
-                Kind::Shuffle => {
-                    waits[own.detail as usize % 32]
-                        .filter(|_| group >> (own.detail % 32) & 1 == 1)
-                        .unwrap_or(own)
-                        .value
-                }
-                Kind::Match => (group & lanes_where(&|wait| wait.value == own.value)).into(),
-                Kind::Active => group.into(),
-                _ => ballot.into(),
-            });
-        }
-        released = true;
+        requests.answer(group, states);
+        has_completed_any = true;
     }
-    match stuck {
-        Some((wait, lane)) if !released => Err(Failure {
-            thread: wait.thread,
+
+    match first_incomplete {
+        Some(Incomplete {
+            request,
+            absent_lane,
+        }) if !has_completed_any => Err(Failure {
+            thread: request.thread,
             reason: format!(
-                "its warp operation with the mask {:#010x} is never met, since lane {lane} waits elsewhere",
-                wait.mask
+                "its warp operation with the mask {:#010x} is never met, since lane \
+                 {absent_lane} waits elsewhere",
+                request.mask
             ),
         }),
         _ => Ok(()),
     }
+}
+
+impl Requests {
+    /// Copies the requests, since answering a lane replaces the state that refers to its own.
+    fn of(states: &[State]) -> Self {
+        let mut requests = [None; LANES];
+        for (request, state) in requests.iter_mut().zip(states) {
+            if let State::Waiting(pending) = state {
+                *request = Some(**pending);
+            }
+        }
+        Self(requests)
+    }
+
+    fn lanes_where(&self, holds: impl Fn(&Request) -> bool) -> u32 {
+        let mut lanes = 0;
+        for (lane, request) in self.0.iter().enumerate() {
+            lanes |= u32::from(request.as_ref().is_some_and(&holds)) << lane;
+        }
+        lanes
+    }
+
+    /// The request of the lowest of these lanes, or `None` if there are no lanes.
+    fn of_lowest(&self, lanes: u32) -> Option<Request> {
+        *self.0.get(lanes.trailing_zeros() as usize)?
+    }
+
+    /// Makes each lane of `group` ready, with its result of their operation.
+    fn answer(&self, group: u32, states: &mut [State]) {
+        let ballot = group & self.lanes_where(|request| request.value != 0);
+        for (lane, request) in self.0.iter().enumerate() {
+            let Some(own) = request else {
+                continue;
+            };
+            if !has_lane(group, lane) {
+                continue;
+            }
+            let result = match own.kind {
+                Wait::Shuffle => self.shuffled(own, group),
+                Wait::Match => {
+                    let equal = self.lanes_where(|request| request.value == own.value);
+                    u64::from(group & equal)
+                }
+                Wait::Active => u64::from(group),
+                _ => u64::from(ballot),
+            };
+            states[lane] = State::Ready(result);
+        }
+    }
+
+    /// The value that a shuffle reads.
+    fn shuffled(&self, own: &Request, group: u32) -> u64 {
+        let source_lane = own.detail as usize % LANES;
+        match &self.0[source_lane] {
+            Some(source) if has_lane(group, source_lane) => source.value,
+            // What a lane outside the group gives is undefined on the GPU.
+            _ => own.value,
+        }
+    }
+}
+
+fn has_lane(lanes: u32, lane: usize) -> bool {
+    (lanes >> lane) & 1 == 1
+}
+
+/// Lanes meet if they agree in operation and mask. `__activemask()` has no mask to tell its calls
+/// apart, so there they must be on the same line too.
+fn is_same_operation(one: &Request, another: &Request) -> bool {
+    one.kind == another.kind
+        && one.mask == another.mask
+        && (one.kind != Wait::Active || one.detail == another.detail)
+}
+
+/// Fails if a lane of `group` takes part in an operation whose mask leaves it out.
+fn check_mask(request: &Request, group: u32) -> Result<(), Failure> {
+    let outside = group & !request.mask;
+    if request.kind == Wait::Active || outside == 0 {
+        return Ok(());
+    }
+    let first_thread_of_warp = request.thread / WARP_SIZE * WARP_SIZE;
+    Err(Failure {
+        thread: first_thread_of_warp + outside.trailing_zeros(),
+        reason: format!(
+            "it is not in the mask {:#010x} of its own warp operation",
+            request.mask
+        ),
+    })
 }

@@ -1,29 +1,46 @@
 //! Device code in memory.
 
-use crate::{Error, Target, Version, gpu::Library};
-use ptx_manifest::readers::{Contents, cubin, fatbin, ptx};
+use crate::{
+    cuda::{Library, Loadable},
+    error::Error,
+};
+use ptx_manifest::{
+    Target, Version,
+    readers::{Contents, cubin, fatbin, ptx},
+};
 use std::{
     fmt,
     sync::{Arc, OnceLock},
 };
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
 /// PTX, a cubin or a fatbin that is known to be whole. Clones share the bytes.
 ///
-/// The driver's load calls take no length, so nothing reaches them that has not been read to its end.
+/// The driver's load calls take no length, so nothing reaches them that has not been read to its
+/// end.
 #[derive(Clone)]
-pub struct Image(pub(super) Arc<Inner>);
+pub struct Image(Arc<Inner>);
 
-pub(super) struct Inner {
-    /// Declared first, so that it is unloaded before the bytes go.
-    pub(super) library: OnceLock<Library>,
-    /// The bytes, aligned for the driver and followed by a NUL.
+struct Inner {
+    library: OnceLock<Library>,
+    /// The bytes, in words so that they are aligned for the driver, and followed by a NUL.
     words: Vec<u64>,
+    /// The number of bytes, without the NUL.
     len: usize,
-    pub(super) is_fatbin: bool,
-    pub(super) contents: Vec<Contents>,
-    pub(super) min_driver: Version,
+    format: Format,
+    /// What the code for each target has.
+    contents: Vec<Contents>,
 }
 
+enum Format {
+    /// PTX or a cubin.
+    OneTarget,
+    /// Its compression decides which drivers can read it.
+    Fatbin { min_driver: Version },
+}
+
+/// The driver reads from our bytes, so the library is unloaded before they are freed.
 impl Drop for Inner {
     fn drop(&mut self) {
         if let Some(library) = self.library.take() {
@@ -34,77 +51,93 @@ impl Drop for Inner {
 }
 
 impl Image {
-    /// PTX text. Its `.target` says which cards it is for.
+    /// PTX text. Its `.target` says which GPUs it is for.
     pub fn from_ptx(text: &str) -> Result<Self, Error> {
-        let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
+        // An editor may have put a mark in front, and NVRTC's output ends with a NUL.
+        let text = text
+            .trim_start_matches(BYTE_ORDER_MARK)
+            .trim_end_matches('\0');
         let contents = ptx::read(text.as_bytes()).map_err(invalid("PTX"))?;
-        Ok(Self::new(text.as_bytes(), vec![contents], None))
+        Ok(Self::new(
+            text.as_bytes(),
+            Format::OneTarget,
+            vec![contents],
+        ))
     }
 
     /// Machine code for one architecture.
     pub fn from_cubin(bytes: &[u8]) -> Result<Self, Error> {
-        Ok(Self::new(
-            bytes,
-            vec![cubin::read(bytes).map_err(invalid("cubin"))?],
-            None,
-        ))
+        let contents = cubin::read(bytes).map_err(invalid("cubin"))?;
+        Ok(Self::new(bytes, Format::OneTarget, vec![contents]))
     }
 
     /// A container of cubins and PTX.
     pub fn from_fatbin(bytes: &[u8]) -> Result<Self, Error> {
         let fatbin = fatbin::read(bytes).map_err(invalid("fatbin"))?;
-        let contents = fatbin
-            .images
-            .iter()
-            .filter_map(|image| image.contents().transpose())
-            .collect::<Result<_, _>>();
-        Ok(Self::new(
-            &bytes[..fatbin.len],
-            contents.map_err(invalid("fatbin"))?,
-            Some(fatbin.min_driver()),
-        ))
+        let mut contents = Vec::new();
+        for image in &fatbin.images {
+            contents.extend(image.contents().map_err(invalid("fatbin"))?);
+        }
+        let format = Format::Fatbin {
+            min_driver: fatbin.min_driver(),
+        };
+        Ok(Self::new(&bytes[..fatbin.len], format, contents))
     }
 
-    fn new(bytes: &[u8], contents: Vec<Contents>, fatbin_needs: Option<Version>) -> Self {
-        let mut words = vec![0u64; bytes.len() / 8 + 1];
+    fn new(bytes: &[u8], format: Format, contents: Vec<Contents>) -> Self {
+        let mut words = vec![0u64; bytes.len() / size_of::<u64>() + 1];
+        let start = words.as_mut_ptr().cast::<u8>();
         // SAFETY: the words have room for the bytes and one more.
-        unsafe {
-            words
-                .as_mut_ptr()
-                .cast::<u8>()
-                .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
-        };
-        let (is_fatbin, min_driver) = (fatbin_needs.is_some(), fatbin_needs.unwrap_or_default());
+        unsafe { start.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         Self(Arc::new(Inner {
             library: OnceLock::new(),
             words,
             len: bytes.len(),
-            is_fatbin,
+            format,
             contents,
-            min_driver,
         }))
     }
 
     /// The bytes, as a file would hold them.
     pub fn as_bytes(&self) -> &[u8] {
-        &self.terminated()[..self.0.len]
+        &self.bytes_with_nul()[..self.0.len]
     }
 
     /// What it is compiled for: one target, or a fatbin's several.
     pub fn targets(&self) -> Vec<Target> {
-        self.0
-            .contents
-            .iter()
-            .map(|contents| contents.target)
-            .collect()
+        self.contents().iter().map(|code| code.target).collect()
     }
 
-    pub(crate) fn terminated(&self) -> &[u8] {
+    /// The bytes and a NUL, which is how the driver finds the end of PTX.
+    pub(crate) fn bytes_with_nul(&self) -> &[u8] {
         // SAFETY: the words hold `len` bytes and at least one zero after them.
         unsafe { std::slice::from_raw_parts(self.0.words.as_ptr().cast(), self.0.len + 1) }
     }
+
+    pub(super) fn is_fatbin(&self) -> bool {
+        matches!(self.0.format, Format::Fatbin { .. })
+    }
+
+    pub(super) fn contents(&self) -> &[Contents] {
+        &self.0.contents
+    }
+
+    pub(super) fn loadable(&self) -> Loadable<'_> {
+        let ptx_versions = self.contents().iter().filter_map(|code| code.ptx_version);
+        Loadable {
+            bytes: self.bytes_with_nul(),
+            library: &self.0.library,
+            identity: None,
+            min_driver: match self.0.format {
+                Format::OneTarget => Version::default(),
+                Format::Fatbin { min_driver } => min_driver,
+            },
+            ptx_version: ptx_versions.max(),
+        }
+    }
 }
 
+/// Makes an error of a reader's complaint about this kind of image.
 fn invalid(kind: &'static str) -> impl Fn(String) -> Error {
     move |reason| Error::InvalidImage { kind, reason }
 }

@@ -1,98 +1,128 @@
 //! PTX to machine code.
 
-use super::{Image, Options, Toolkit, memory, through_disk};
-use crate::{Arch, Error, dynamic::Module, gpu};
-use ptx_toolkit::{Env, Key, TempDir, Tool};
-use std::{fs, io, path::Path, process::Command};
+use super::cache::{self, Compiled};
+use crate::{
+    cuda,
+    dynamic::{Image, Module},
+    error::{Cause, Error},
+};
+use ptx_manifest::{Arch, Version, decode_text};
+use ptx_toolkit::{Env, Hasher, Key, Options, TempDir, Tool};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
+/// What messages call the input, which has no name of its own.
 const NAME: &str = "the PTX";
+const INPUT_FILE: &str = "input.ptx";
+const OUTPUT_FILE: &str = "output.cubin";
 
-impl Toolkit {
-    /// Turns PTX into a cubin with ptxas, or with the driver where there is no ptxas.
-    pub fn assemble(&self, ptx: &str, arch: Arch, options: &Options) -> Result<Image, Error> {
-        options
-            .validate()
-            .map_err(|reason| Error::invalid_use(NAME, reason))?;
-        let (text, flags) = (
-            Image::from_ptx(ptx)?,
-            [options.common_flags(), options.assembler_flags()].concat(),
-        );
-        let key = Key::for_purpose("assemble at run time")
-            .add(text.as_bytes())
-            .add(arch.to_string())
-            .add_all(&flags);
-        let assembler = match Tool::Ptxas.find(&Env::default(), self.preferred.as_deref()) {
-            Ok(ptxas) => Ok(ptxas.path),
-            Err(tried) => Err(gpu::driver_version().map_err(|error| Error::ToolNotFound {
-                reason: format!("{tried}\nThe driver cannot stand in: {error}"),
-            })?),
-        };
-        let key = match &assembler {
-            Ok(ptxas) => key.add_program(ptxas).finish(),
-            Err(driver) => key.add(driver.to_string()).finish(),
-        };
-        let (module, _) = memory::get_or_make(key, || {
-            let [cubin] = through_disk(NAME, key, || {
-                let cubin = match &assembler {
-                    Ok(ptxas) => run_ptxas(ptxas, text.as_bytes(), arch, &flags)?,
-                    Err(_) => {
-                        let lacks = |option| Error::ToolNotFound {
-                            reason: format!(
-                                "ptxas was not found, and the driver's assembler lacks {option}"
-                            ),
-                        };
-                        gpu::assemble(
-                            NAME,
-                            text.terminated(),
-                            arch,
-                            &options.driver_options().map_err(lacks)?,
-                        )?
-                    }
-                };
-                Ok([cubin])
-            })?;
-            Ok((
-                Module::builder(NAME)
-                    .image(Image::from_cubin(&cubin)?)
-                    .build()?,
-                String::new(),
-            ))
-        })?;
-        module.image_for(arch).cloned().ok_or_else(|| {
-            Error::invalid_use(NAME, format!("the assembler made no code for {arch}"))
+/// Makes a cubin, unless the cache has it. ptxas is looked for in `preferred` first.
+pub(super) fn assemble_cached(
+    ptx: &str,
+    arch: Arch,
+    options: &Options,
+    preferred: Option<&Path>,
+) -> Result<Image, Error> {
+    options
+        .validate()
+        .map_err(|reason| Error::invalid_use(NAME, reason))?;
+    let ptx = Image::from_ptx(ptx)?;
+    let assembler = Assembler::find(preferred)?;
+    let key = Key::for_purpose("assemble at run time")
+        .add(ptx.as_bytes())
+        .add(arch.to_string())
+        .add_all(ptxas_flags(options));
+    let key = assembler.identify(key).finish();
+
+    let compiled = cache::in_memory(key, || {
+        let [cubin] = cache::on_disk(NAME, key, || Ok([assembler.run(&ptx, arch, options)?]))?;
+        let image = Image::from_cubin(&cubin)?;
+        Ok(Compiled {
+            module: Module::builder(NAME).image(image).build()?,
+            symbol: String::new(),
         })
+    })?;
+    match compiled.module.image_for(arch) {
+        Some(image) => Ok(image.clone()),
+        None => {
+            let reason = format!("the assembler made no code for {arch}");
+            Err(Error::invalid_use(NAME, reason))
+        }
     }
 }
 
-fn run_ptxas(ptxas: &Path, ptx: &[u8], arch: Arch, flags: &[String]) -> Result<Vec<u8>, Error> {
-    let run = || {
-        let dir = TempDir::new_in(&std::env::temp_dir())?;
-        fs::write(dir.path().join("input.ptx"), ptx)?;
-        let mut command = Command::new(ptxas);
-        let output = command
-            .arg(format!("-arch={arch}"))
-            .args(flags)
-            .args(["input.ptx", "-o", "output.cubin"])
-            .current_dir(dir.path())
-            .output()?;
-        let log = || {
-            format!(
-                "{}({})",
-                String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()),
-                output.status
-            )
+enum Assembler {
+    Ptxas(PathBuf),
+    /// The driver of this version stands in where there is no ptxas.
+    Driver(Version),
+}
+
+impl Assembler {
+    fn find(preferred: Option<&Path>) -> Result<Self, Error> {
+        let tried = match Tool::Ptxas.find(&Env::default(), preferred) {
+            Ok(ptxas) => return Ok(Self::Ptxas(ptxas.path)),
+            Err(tried) => tried,
         };
-        io::Result::Ok(if output.status.success() {
-            Ok(fs::read(dir.path().join("output.cubin"))?)
-        } else {
-            Err(log())
-        })
-    };
-    let result = run().map_err(|error| Error::ToolNotFound {
+        match cuda::driver_version() {
+            Ok(version) => Ok(Self::Driver(version)),
+            Err(error) => Err(Error::ToolNotFound {
+                reason: format!("{tried}\nThe driver cannot stand in: {error}"),
+                cause: Cause::new(error),
+            }),
+        }
+    }
+
+    /// Adds to a cache key what tells this assembler from others.
+    fn identify(&self, key: Hasher) -> Hasher {
+        match self {
+            Self::Ptxas(path) => key.add_program(path),
+            Self::Driver(version) => key.add(version.to_string()),
+        }
+    }
+
+    fn run(&self, ptx: &Image, arch: Arch, options: &Options) -> Result<Vec<u8>, Error> {
+        match self {
+            Self::Ptxas(path) => run_ptxas(path, ptx.as_bytes(), arch, options),
+            Self::Driver(_) => {
+                let options = options.driver_options().map_err(|option| {
+                    Error::tool_not_found(format!(
+                        "ptxas was not found, and the driver's assembler lacks {option}"
+                    ))
+                })?;
+                cuda::assemble(NAME, ptx.bytes_with_nul(), arch, &options)
+            }
+        }
+    }
+}
+
+fn ptxas_flags(options: &Options) -> Vec<String> {
+    [options.common_flags(), options.assembler_flags()].concat()
+}
+
+fn run_ptxas(ptxas: &Path, ptx: &[u8], arch: Arch, options: &Options) -> Result<Vec<u8>, Error> {
+    let cannot_run = |error: io::Error| Error::ToolNotFound {
         reason: format!("{} cannot be run: {error}", ptxas.display()),
-    })?;
-    result.map_err(|log| Error::Compile {
-        module: NAME.into(),
-        log,
-    })
+        cause: Cause::new(error),
+    };
+    let directory = TempDir::new_in(&std::env::temp_dir()).map_err(cannot_run)?;
+    fs::write(directory.path().join(INPUT_FILE), ptx).map_err(cannot_run)?;
+    // Relative names keep the temporary directory out of the cubin and the log.
+    let output = Command::new(ptxas)
+        .arg(format!("-arch={arch}"))
+        .args(ptxas_flags(options))
+        .args([INPUT_FILE, "-o", OUTPUT_FILE])
+        .current_dir(directory.path())
+        .output()
+        .map_err(cannot_run)?;
+    if !output.status.success() {
+        let printed = [output.stdout, output.stderr].concat();
+        return Err(Error::Compile {
+            module: NAME.into(),
+            log: format!("{}({})", decode_text(&printed), output.status),
+        });
+    }
+    fs::read(directory.path().join(OUTPUT_FILE)).map_err(cannot_run)
 }

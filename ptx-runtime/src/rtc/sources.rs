@@ -1,23 +1,19 @@
 //! A tree of source files in memory.
 
-use crate::Error;
+use crate::error::Error;
+use ptx_manifest::decode_text;
 use ptx_toolkit::Key;
 use std::{collections::BTreeMap, ffi::CString, fmt, sync::Arc};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// CUDA C++ files that may include each other. It is hashed once, so make it once and keep it.
 #[derive(Clone)]
 pub struct Sources {
+    /// Each file's text as NVRTC gets it, by its path from the root.
     pub(super) files: Arc<BTreeMap<CString, CString>>,
+    /// The hash of every path and text.
     pub(super) key: Key,
-}
-
-pub(super) fn c_string(name: &str, text: impl Into<Vec<u8>>) -> Result<CString, Error> {
-    CString::new(text).map_err(|error| {
-        Error::invalid_use(
-            &name.replace('\0', "\\0"),
-            format!("it has a NUL at byte {}", error.nul_position()),
-        )
-    })
 }
 
 impl Sources {
@@ -25,32 +21,19 @@ impl Sources {
     pub fn from_files(
         files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
     ) -> Result<Self, Error> {
-        let texts: BTreeMap<_, _> = files
-            .into_iter()
-            .map(|(path, text)| (resolve("", path.as_ref()), text))
-            .collect();
-        let (mut files, mut key) = (BTreeMap::new(), Key::for_purpose("sources"));
+        let mut texts = BTreeMap::new();
+        for (path, text) in files {
+            texts.insert(normalize(path.as_ref()), text);
+        }
+
+        let mut files = BTreeMap::new();
+        let mut key = Key::for_purpose("sources");
         for (path, text) in &texts {
-            let text = text
-                .as_ref()
-                .strip_prefix("\u{feff}".as_bytes())
-                .unwrap_or(text.as_ref());
-            // NVRTC finds a header only by the very name that it was given.
-            let lines = text.split_inclusive(|&byte| byte == b'\n').map(|line| {
-                let header = quoted_include(line)
-                    .map(|name| (name, resolve(path, name)))
-                    .filter(|(_, full)| texts.contains_key(full));
-                header.map_or(line.to_vec(), |(name, full)| {
-                    String::from_utf8_lossy(line)
-                        .replacen(&format!("\"{name}\""), &format!("<{full}>"), 1)
-                        .into()
-                })
-            });
+            let text = text.as_ref();
+            let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
             key = key.add(path).add(text);
-            files.insert(
-                c_string(path, path.as_str())?,
-                c_string(path, lines.collect::<Vec<_>>().concat())?,
-            );
+            let text = root_includes(path, text, |header| texts.contains_key(header));
+            files.insert(c_string(path, path.as_str())?, c_string(path, text)?);
         }
         Ok(Self {
             files: Arc::new(files),
@@ -58,64 +41,92 @@ impl Sources {
         })
     }
 
-    /// The C and C++ files of a folder that `include_dir!` embedded.
+    /// The C and C++ files of a directory that `include_dir!` embedded.
     #[cfg(feature = "include_dir")]
     pub fn from_dir(root: &include_dir::Dir<'_>) -> Result<Self, Error> {
-        let (mut waiting, mut files) = (vec![root], Vec::new());
-        while let Some(dir) = waiting.pop() {
-            waiting.extend(dir.dirs());
-            // A folder of sources may hold pictures and the like too.
-            for file in dir.files().filter(|file| {
-                !file.contents().contains(&0)
-                    || file
-                        .path()
-                        .extension()
-                        .is_some_and(|extension| extension == "cu")
-            }) {
-                files.push((
-                    file.path()
-                        .strip_prefix(root.path())
-                        .unwrap_or(file.path())
-                        .to_string_lossy(),
-                    file.contents(),
-                ));
+        let mut files = Vec::new();
+        let mut unvisited = vec![root];
+        while let Some(directory) = unvisited.pop() {
+            unvisited.extend(directory.dirs());
+            for file in directory.files() {
+                let path = file.path();
+                // Pictures and the like are left out. A `.cu` file stays, to be refused by name.
+                let is_binary = file.contents().contains(&0);
+                let is_cuda = path.extension().is_some_and(|extension| extension == "cu");
+                if is_binary && !is_cuda {
+                    continue;
+                }
+                let path = path.strip_prefix(root.path()).unwrap_or(path);
+                files.push((path.to_string_lossy(), file.contents()));
             }
         }
         Self::from_files(files)
     }
 }
 
-fn quoted_include(line: &[u8]) -> Option<&str> {
-    let rest = line
-        .trim_ascii_start()
-        .strip_prefix(b"#")?
-        .trim_ascii_start()
-        .strip_prefix(b"include")?;
-    str::from_utf8(
-        rest.trim_ascii_start()
-            .strip_prefix(b"\"")?
-            .split(|&byte| byte == b'"')
-            .next()?,
-    )
-    .ok()
-}
-
-/// The path from the tree's root of `name` as the file `from` sees it.
-pub(super) fn resolve(from: &str, name: &str) -> String {
-    let mut parts: Vec<_> = from.split('/').collect();
-    parts.pop();
-    for part in name.split(['/', '\\']) {
-        match part {
-            "" | "." => {}
-            ".." if !parts.is_empty() => _ = parts.pop(),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
-}
-
 impl fmt::Debug for Sources {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.files.keys()).finish()
     }
+}
+
+/// `text` as a C string. `name` says in the error what had a NUL in it.
+pub(super) fn c_string(name: &str, text: impl Into<Vec<u8>>) -> Result<CString, Error> {
+    CString::new(text).map_err(|error| {
+        let printable_name = name.replace('\0', "\\0");
+        let reason = format!("it has a NUL at byte {}", error.nul_position());
+        Error::invalid_use(&printable_name, reason)
+    })
+}
+
+/// Rewrites each `#include "relative"` of a file in the tree as `#include <path/from/root>`.
+///
+/// NVRTC has no directories for files in memory: it finds one only by the very name that it was
+/// given.
+fn root_includes(path: &str, text: &[u8], is_in_tree: impl Fn(&str) -> bool) -> Vec<u8> {
+    let mut rewritten = Vec::with_capacity(text.len());
+    for line in text.split_inclusive(|&byte| byte == b'\n') {
+        if let Some(name) = quoted_include(line)
+            && let header = resolve(path, name)
+            && is_in_tree(&header)
+        {
+            let quoted = format!("\"{name}\"");
+            let line = decode_text(line).replacen(&quoted, &format!("<{header}>"), 1);
+            rewritten.extend_from_slice(line.as_bytes());
+        } else {
+            rewritten.extend_from_slice(line);
+        }
+    }
+    rewritten
+}
+
+/// The name in a line such as `#include "name"`.
+fn quoted_include(line: &[u8]) -> Option<&str> {
+    let rest = line.trim_ascii_start().strip_prefix(b"#")?;
+    let rest = rest.trim_ascii_start().strip_prefix(b"include")?;
+    let rest = rest.trim_ascii_start().strip_prefix(b"\"")?;
+    let name = rest.split(|&byte| byte == b'"').next()?;
+    str::from_utf8(name).ok()
+}
+
+/// The one spelling of a path from the tree's root.
+pub(super) fn normalize(path: &str) -> String {
+    resolve("", path)
+}
+
+/// The path from the tree's root of `name` as the file `from` sees it.
+fn resolve(from: &str, name: &str) -> String {
+    let mut parts: Vec<_> = from.split('/').collect();
+    // What remains is the directory of `from`.
+    parts.pop();
+    for part in name.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." if !parts.is_empty() => {
+                parts.pop();
+            }
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
 }

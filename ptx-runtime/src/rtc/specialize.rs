@@ -1,17 +1,24 @@
 //! One instance of a kernel template, compiled when its arguments are known.
 
 use super::{
-    Image, Options, Sources, Toolkit, memory,
-    nvrtc::{Location, Nvrtc, Request},
-    sources::{c_string, resolve},
-    through_disk, verify,
+    cache::{self, Compiled},
+    location::Location,
+    nvrtc::Nvrtc,
+    program::{self, Outcome, Request},
+    sources::{Sources, c_string, normalize},
+    toolkit::Toolkit,
+    verify,
 };
 use crate::{
-    Arch, Error,
-    dynamic::{Checkable, Kernel, Module, describe::parameters},
-    family::missing,
+    dynamic::{Checkable, Image, Kernel, Module, parameters},
+    error::Error,
 };
-use ptx_toolkit::{Key, Parts};
+use ptx_manifest::{Arch, Code, decode_text};
+use ptx_toolkit::{Hasher, Key, Options, Parts};
+use std::ffi::CString;
+
+/// A cubin starts with this, and PTX does not.
+const ELF_MAGIC: &[u8] = b"\x7fELF";
 
 /// What NVRTC is to compile: a kernel or an instance of a template, in one file of a tree.
 #[derive(Clone, Debug)]
@@ -20,6 +27,7 @@ pub struct Specialization {
     sources: Sources,
     file: String,
     kernel: String,
+    /// Each is a whole `-D` flag.
     defines: Vec<String>,
     options: Options,
     toolkit: Toolkit,
@@ -28,14 +36,13 @@ pub struct Specialization {
 impl Specialization {
     /// The kernel is named as in C++, such as `scale<float, 8>`.
     pub fn new(sources: &Sources, file: &str, kernel: impl Into<String>) -> Self {
-        let (defines, options, toolkit) = Default::default();
         Self {
             sources: sources.clone(),
-            file: resolve("", file),
+            file: normalize(file),
             kernel: kernel.into(),
-            defines,
-            options,
-            toolkit,
+            defines: Vec::new(),
+            options: Options::default(),
+            toolkit: Toolkit::default(),
         }
     }
 
@@ -63,89 +70,110 @@ impl Specialization {
             .validate()
             .map_err(|reason| Error::invalid_use(&self.kernel, reason))?;
         let checks = verify::checks(&self.kernel, &parameters::<S>());
+        // The checks name the kernel, so the key covers that too.
         let key = Key::for_purpose("specialize")
             .add(self.sources.key)
             .add(&self.file)
             .add(&checks)
-            .add_all(&self.defines);
-        let key = key
+            .add_all(&self.defines)
             .add_all(self.options.nvcc_flags())
             .add(arch.to_string())
             .add_all(&self.toolkit.preferred);
-        let (module, symbol) = memory::get_or_make(key.clone().finish(), || {
-            let location = Location::find(&self.toolkit);
-            let [code, symbol] =
-                through_disk(&self.kernel, location.identify(key)?.finish(), || {
-                    self.run(&location, arch, &checks)
-                })?;
-            let image = if code.starts_with(b"\x7fELF") {
-                Image::from_cubin(&code)
-            } else {
-                Image::from_ptx(&String::from_utf8_lossy(&code))
-            };
-            Ok((
-                Module::builder(&self.file).image(image?).build()?,
-                String::from_utf8_lossy(&symbol).into_owned(),
-            ))
+        let compiled = cache::in_memory(key.clone().finish(), || {
+            self.load_or_compile(key, arch, &checks)
         })?;
-        module.kernel_named(&symbol, &self.kernel)
+        compiled.module.kernel_named(&compiled.symbol, &self.kernel)
     }
 
-    fn run(&self, location: &Location, arch: Arch, checks: &str) -> Result<Parts<2>, Error> {
-        let (name, files) = (c_string(&self.file, &*self.file)?, &self.sources.files);
-        if !files.contains_key(&name) {
-            return Err(missing(
-                "the sources",
-                &self.file,
-                files.keys().filter_map(|name| name.to_str().ok()),
-            ));
+    /// The result from the cache on disk, or else from NVRTC.
+    fn load_or_compile(&self, key: Hasher, arch: Arch, checks: &str) -> Result<Compiled, Error> {
+        // A result on disk outlives this process, so its key must say which NVRTC made it.
+        let location = Location::find(self.toolkit.preferred.as_deref());
+        let key = Nvrtc::identify(&location, key)?.finish();
+        let [code, symbol] = cache::on_disk(&self.kernel, key, || {
+            self.run_nvrtc(&location, arch, checks)
+        })?;
+        let image = if code.starts_with(ELF_MAGIC) {
+            Image::from_cubin(&code)?
+        } else {
+            Image::from_ptx(&decode_text(&code))?
+        };
+        Ok(Compiled {
+            module: Module::builder(&self.file).image(image).build()?,
+            symbol: decode_text(&symbol).into_owned(),
+        })
+    }
+
+    /// The code and the kernel's symbol, as the cache stores them.
+    fn run_nvrtc(&self, location: &Location, arch: Arch, checks: &str) -> Result<Parts<2>, Error> {
+        let files = &self.sources.files;
+        if !files.contains_key(&c_string(&self.file, self.file.as_str())?) {
+            let paths = files.keys().filter_map(|path| path.to_str().ok());
+            return Err(Error::no_such_kernel("the sources", &self.file, paths));
         }
+
         let nvrtc = Nvrtc::load(location)?;
         let fallback = nvrtc.fallback_for(arch);
-        let mut flags = vec![fallback.map_or(format!("-arch={arch}"), |older| {
-            format!("-arch=compute_{}", older.short_name())
-        })];
-        flags.extend(nvrtc.has_own_cache().then(|| "--no-cache".into()));
-        flags.extend(
-            self.options
-                .compiler_flags()
-                .into_iter()
-                .chain(self.defines.iter().cloned()),
-        );
-        flags.extend(
-            self.options
-                .assembler_flags()
-                .iter()
-                .map(|flag| format!("--ptxas-options={flag}")),
-        );
-        flags.extend(
-            location
-                .includes()
-                .iter()
-                .map(|dir| format!("-I{}", dir.display())),
-        );
+        let arch_flag = match fallback {
+            Some(older) => format!("-arch=compute_{}", older.short_name()),
+            None => format!("-arch={arch}"),
+        };
+        // The checks are a file of their own, so that the log tells their errors from the user's.
+        let text = format!("#include <{}>\n{checks}", self.file);
         let request = Request {
             sources: &self.sources,
-            name: c"the signature",
-            text: &c_string(&self.kernel, format!("#include <{}>\n{checks}", self.file))?,
+            name: &c_string(&self.kernel, verify::FILE_NAME)?,
+            text: &c_string(&self.kernel, text)?,
             expression: &c_string(&self.kernel, format!("&{}", self.kernel))?,
-            flags: &flags
-                .iter()
-                .map(|flag| c_string(flag, flag.as_str()))
-                .collect::<Result<Vec<_>, _>>()?,
-            wants_ptx: fallback.is_some(),
+            flags: &self.flags(arch_flag, nvrtc, location)?,
+            code: if fallback.is_some() {
+                Code::Ptx
+            } else {
+                Code::Machine
+            },
         };
-        nvrtc
-            .compile(&request)?
-            .map_err(|log| match verify::mismatch(&log) {
-                Some(reason) => Error::WrongSignature {
-                    kernel: self.kernel.clone(),
-                    reason,
-                },
-                None => Error::Compile {
-                    module: self.file.clone(),
-                    log,
-                },
-            })
+        match program::compile(nvrtc, &request)? {
+            Outcome::Compiled { code, symbol } => Ok([code, symbol]),
+            Outcome::Refused { log } => Err(self.refusal(log)),
+        }
+    }
+
+    fn flags(
+        &self,
+        arch_flag: String,
+        nvrtc: &Nvrtc,
+        location: &Location,
+    ) -> Result<Vec<CString>, Error> {
+        let mut flags = vec![arch_flag];
+        // We keep the result ourselves.
+        if nvrtc.has_own_cache() {
+            flags.push("--no-cache".into());
+        }
+        flags.extend(self.options.compiler_flags());
+        flags.extend_from_slice(&self.defines);
+        for flag in self.options.assembler_flags() {
+            flags.push(format!("--ptxas-options={flag}"));
+        }
+        for directory in location.include_directories() {
+            flags.push(format!("-I{}", directory.display()));
+        }
+        flags
+            .iter()
+            .map(|flag| c_string(flag, flag.as_str()))
+            .collect()
+    }
+
+    /// Tells a wrong signature from code that does not compile.
+    fn refusal(&self, log: String) -> Error {
+        match verify::mismatch(&log) {
+            Some(reason) => Error::WrongSignature {
+                kernel: self.kernel.clone(),
+                reason,
+            },
+            None => Error::Compile {
+                module: self.file.clone(),
+                log,
+            },
+        }
     }
 }

@@ -1,10 +1,10 @@
 //! Plain typed addresses.
 
 use super::{
-    AnyBits, DeviceType,
+    device_type::{AnyBits, DeviceType},
     layout::{Kind, Layout},
 };
-use crate::gpu::cudarc::{CudaStream, DevicePtr, DeviceRepr, ValidAsZeroBits};
+use crate::cudarc_api::{CudaStream, DevicePtr, DeviceRepr, ValidAsZeroBits};
 use std::{ffi::c_void, fmt, hash::Hash, marker::PhantomData};
 
 /// The address of a `T` on a device: any C++ pointer, also inside a struct.
@@ -24,7 +24,8 @@ impl<T> DeviceAddr<T> {
 
     /// The address of a buffer, after making `stream` wait for its last write.
     pub fn of(buffer: &(impl DevicePtr<T> + ?Sized), stream: &CudaStream) -> Self {
-        Self::new(buffer.device_ptr(stream).0)
+        let (address, _guard) = buffer.device_ptr(stream);
+        Self::new(address)
     }
 
     /// A host pointer, for a kernel that runs on the [`Cpu`](crate::Cpu).
@@ -46,18 +47,19 @@ impl<T> DeviceAddr<T> {
     /// The address `count` elements further on.
     #[must_use]
     pub const fn wrapping_add(self, count: usize) -> Self {
-        Self::new(
-            self.0
-                .wrapping_add((count as u64).wrapping_mul(size_of::<T>() as u64)),
-        )
+        let bytes = (count as u64).wrapping_mul(size_of::<T>() as u64);
+        Self::new(self.0.wrapping_add(bytes))
     }
 }
 
 /// What a [`DeviceAddr`] can point to: a [`DeviceType`], or `c_void`. The trait is sealed.
 pub trait Pointee: Described + 'static {}
 
+/// The layouts of a [`Pointee`]. Users cannot name this trait, which seals that one.
 pub trait Described {
+    /// The layout with every field.
     const WHOLE: &'static Layout;
+    /// The layout without fields, which ends the recursion of a struct that points to itself.
     const SHALLOW: &'static Layout;
 }
 
@@ -81,13 +83,14 @@ unsafe impl<T: Pointee> DeviceType for DeviceAddr<T> {
     const OUTLINE: &'static Layout = Self::LAYOUT;
     const POINTEE: Option<&'static Layout> = Some(T::WHOLE);
 }
-// SAFETY: as above.
+// SAFETY: any 64 bits are an address, since it is never followed on the host.
 unsafe impl<T: Pointee> AnyBits for DeviceAddr<T> {}
-// SAFETY: as above.
+// SAFETY: it has the layout of a device pointer.
 unsafe impl<T> DeviceRepr for DeviceAddr<T> {}
-// SAFETY: as above.
+// SAFETY: zero is the null pointer.
 unsafe impl<T> ValidAsZeroBits for DeviceAddr<T> {}
 
+// Deriving these traits would require them of `T`, of which an address holds none.
 impl<T> Clone for DeviceAddr<T> {
     fn clone(&self) -> Self {
         *self

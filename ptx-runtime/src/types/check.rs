@@ -1,8 +1,9 @@
 //! The checks that `kernel!` has rustc run, and their messages.
 
 use super::{
-    DeviceType,
-    layout::{Difference, Kind, Layout, What, compare},
+    compare::{FieldPath, Mismatch, compare},
+    device_type::DeviceType,
+    layout::{Kind, Layout},
     text::Text,
 };
 
@@ -19,168 +20,201 @@ pub enum Expected {
     Bytes(usize, Option<usize>),
 }
 
-/// The words before and after the difference in a message.
-type Frame = [&'static str; 2];
-
 /// The error for a parameter or variable that is declared as `T`, if there is one.
-pub const fn check_value<T: DeviceType>(expected: Expected, frame: Frame) -> Option<Text> {
+///
+/// The macro gives the words that go before and after the difference.
+pub const fn check_value<T: DeviceType>(
+    expected: Expected,
+    [before, after]: [&'static str; 2],
+) -> Option<Text> {
     let rust = T::LAYOUT;
-    match (expected, T::POINTEE) {
-        // A unit struct stands for an empty C++ struct, which has one byte.
-        (
-            Expected::Value(Layout {
-                size: 1,
-                kind: Kind::Record([]),
-                ..
-            }),
-            _,
-        ) if rust.size == 0 => None,
-        (Expected::Value(cpp), _) => report(compare(rust, cpp), "", frame),
-        (Expected::Pointer(cpp), Some(pointee)) => {
-            report(compare(pointee, cpp), " a pointer to", frame)
-        }
-        (
-            Expected::PointerToUnknown(_),
-            Some(Layout {
-                kind: Kind::Void, ..
-            }),
-        ) => None,
-        (Expected::PointerToUnknown(reason), Some(_)) => Some(unknown_pointee(reason, frame)),
-        (Expected::Pointer(_) | Expected::PointerToUnknown(_), None) => {
-            let mut text = Text::new();
-            describe(text.push(&[frame[0], "Rust has "]), rust);
-            text.push(&[
-                " but C++ has a pointer; declare `&[T]`, `&mut [T]` or `DeviceAddr<T>`",
-                frame[1],
-            ]);
-            Some(text)
-        }
-        (Expected::Bytes(size, Some(align)), _) if rust.size == size && rust.align == align => None,
-        (Expected::Bytes(size, None), _) if rust.size == size => None,
-        (Expected::Bytes(1, _), _) if rust.size == 0 => None,
-        (Expected::Bytes(size, align), _) => {
-            let mut text = Text::new();
-            describe(text.push(&[frame[0], "Rust has "]), rust);
-            extent(text.push(&[", which is "]), rust.size, Some(rust.align));
-            extent(text.push(&[", but the code has "]), size, align);
-            text.push(&[frame[1]]);
-            Some(text)
-        }
-    }
+    let problem = match (expected, T::POINTEE) {
+        (Expected::Value(cpp), _) if rust.size == 0 && is_empty_cpp_struct(cpp) => None,
+        (Expected::Value(cpp), _) => layouts_differ(rust, cpp, ""),
+        (Expected::Pointer(cpp), Some(pointee)) => layouts_differ(pointee, cpp, " a pointer to"),
+        (Expected::PointerToUnknown(reason), Some(pointee)) => match pointee.kind {
+            Kind::Void => None,
+            _ => Some(unknown_pointee(reason)),
+        },
+        (Expected::Pointer(_) | Expected::PointerToUnknown(_), None) => Some(not_a_pointer(rust)),
+        (Expected::Bytes(size, align), _) => sizes_differ(rust, size, align),
+    };
+    surround(before, problem, after)
 }
 
 /// The error for a parameter that is declared as a slice of `T`, if there is one.
-pub const fn check_elements<T: DeviceType>(expected: Expected, frame: Frame) -> Option<Text> {
-    match expected {
-        Expected::Pointer(cpp) => report(compare(T::LAYOUT, cpp), " elements of", frame),
-        Expected::PointerToUnknown(reason) => Some(unknown_pointee(reason, frame)),
-        Expected::Value(_) | Expected::Bytes(..) => None,
-    }
-}
-
-const fn unknown_pointee(reason: &str, [before, after]: Frame) -> Text {
-    let mut text = Text::new();
-    text.push(&[
-        before,
-        reason,
-        "; declare `DeviceAddr<c_void>`, or vouch for the type with `#[unsafe(cast)]`",
-        after,
-    ]);
-    text
-}
-
-const fn report(
-    difference: Option<Difference>,
-    relation: &str,
-    [before, after]: Frame,
+pub const fn check_elements<T: DeviceType>(
+    expected: Expected,
+    [before, after]: [&'static str; 2],
 ) -> Option<Text> {
-    let Some(difference) = difference else {
+    let problem = match expected {
+        Expected::Pointer(cpp) => layouts_differ(T::LAYOUT, cpp, " elements of"),
+        Expected::PointerToUnknown(reason) => Some(unknown_pointee(reason)),
+        // These say nothing of an element.
+        Expected::Value(_) | Expected::Bytes(..) => None,
+    };
+    surround(before, problem, after)
+}
+
+const fn surround(before: &str, problem: Option<Text>, after: &str) -> Option<Text> {
+    let Some(problem) = problem else {
         return None;
     };
     let mut text = Text::new();
-    text.push(&[before]);
-    let relation = if difference.depth > 0 { "" } else { relation };
-    if difference.depth > 0 {
-        path(text.push(&["in the field `"]), &difference, 0);
-        path(text.push(&["` (in C++ `"]), &difference, 1);
-        text.push(&["`), "]);
-    }
-    match difference.what {
-        What::Type([rust, cpp]) => {
-            describe(text.push(&["Rust has", relation, " "]), rust);
-            describe(text.push(&[" but C++ has", relation, " "]), cpp);
-        }
-        What::Extent([rust, cpp]) => {
-            describe(text.push(&["Rust's "]), rust);
-            extent(text.push(&[" is "]), rust.size, Some(rust.align));
-            describe(text.push(&[", but C++'s "]), cpp);
-            extent(text.push(&[" is "]), cpp.size, Some(cpp.align));
-        }
-        What::Offset([rust, cpp]) => {
-            _ = text
-                .push(&["the offset is "])
-                .number(rust)
-                .push(&[" in Rust but "])
-                .number(cpp)
-                .push(&[" in C++"])
-        }
-        What::OnlyInRust(field) => {
-            _ = text.push(&[
-                "Rust has the field `",
-                field.name,
-                "`, but C++ has no more fields",
-            ])
-        }
-        What::OnlyInCpp(field) => {
-            describe(
-                text.push(&[
-                    "Rust has no more fields, but C++ has `",
-                    field.name,
-                    "` of type ",
-                ]),
-                field.layout,
-            );
-        }
-    }
-    text.push(&[after]);
+    text.push(before);
+    text.push(problem.as_str());
+    text.push(after);
     Some(text)
 }
 
-const fn path(text: &mut Text, difference: &Difference, side: usize) {
-    let mut depth = difference.depth;
-    while depth > 0 {
-        depth -= 1;
-        text.push(&[
-            difference.path[depth][side],
-            if depth > 0 { "." } else { "" },
-        ]);
+/// An empty C++ struct has one byte. A Rust type of no bytes stands for it.
+const fn is_empty_cpp_struct(cpp: &Layout) -> bool {
+    cpp.size == 1 && matches!(cpp.kind, Kind::Record([]))
+}
+
+const fn unknown_pointee(reason: &str) -> Text {
+    let mut text = Text::new();
+    text.push(reason);
+    text.push("; declare `DeviceAddr<c_void>`, or vouch for the type with `#[unsafe(cast)]`");
+    text
+}
+
+const fn not_a_pointer(rust: &Layout) -> Text {
+    let mut text = Text::new();
+    text.push("Rust has ");
+    push_quoted_type(&mut text, rust);
+    text.push(" but C++ has a pointer; declare `&[T]`, `&mut [T]` or `DeviceAddr<T>`");
+    text
+}
+
+/// Checks a type against code that tells only a size, and perhaps an alignment.
+const fn sizes_differ(rust: &Layout, size: usize, align: Option<usize>) -> Option<Text> {
+    let is_aligned = match align {
+        Some(align) => rust.align == align,
+        None => true,
+    };
+    let is_empty_struct = rust.size == 0 && size == 1;
+    if (rust.size == size && is_aligned) || is_empty_struct {
+        return None;
+    }
+    let mut text = Text::new();
+    text.push("Rust has ");
+    push_quoted_type(&mut text, rust);
+    text.push(", which is ");
+    push_size(&mut text, rust.size, Some(rust.align));
+    text.push(", but the code has ");
+    push_size(&mut text, size, align);
+    Some(text)
+}
+
+/// Describes the first difference. `relation` says how the parameter holds the compared type.
+const fn layouts_differ(
+    rust: &'static Layout,
+    cpp: &'static Layout,
+    mut relation: &str,
+) -> Option<Text> {
+    let Some(difference) = compare(rust, cpp) else {
+        return None;
+    };
+    let mut text = Text::new();
+    if difference.is_in_a_field() {
+        text.push("in the field `");
+        push_path(&mut text, &difference.rust_path);
+        text.push("` (in C++ `");
+        push_path(&mut text, &difference.cpp_path);
+        text.push("`), ");
+        // The rest of the message is about the field, which holds its type directly.
+        relation = "";
+    }
+    push_mismatch(&mut text, &difference.mismatch, relation);
+    Some(text)
+}
+
+const fn push_mismatch(text: &mut Text, mismatch: &Mismatch, relation: &str) {
+    match *mismatch {
+        Mismatch::Type { rust, cpp } => {
+            text.push("Rust has");
+            text.push(relation);
+            text.push(" ");
+            push_quoted_type(text, rust);
+            text.push(" but C++ has");
+            text.push(relation);
+            text.push(" ");
+            push_quoted_type(text, cpp);
+        }
+        Mismatch::SizeOrAlignment { rust, cpp } => {
+            text.push("Rust's ");
+            push_quoted_type(text, rust);
+            text.push(" is ");
+            push_size(text, rust.size, Some(rust.align));
+            text.push(", but C++'s ");
+            push_quoted_type(text, cpp);
+            text.push(" is ");
+            push_size(text, cpp.size, Some(cpp.align));
+        }
+        Mismatch::Offset { rust, cpp } => {
+            text.push("the offset is ");
+            text.push_number(rust);
+            text.push(" in Rust but ");
+            text.push_number(cpp);
+            text.push(" in C++");
+        }
+        Mismatch::OnlyInRust(field) => {
+            text.push("Rust has the field `");
+            text.push(field.name);
+            text.push("`, but C++ has no more fields");
+        }
+        Mismatch::OnlyInCpp(field) => {
+            text.push("Rust has no more fields, but C++ has `");
+            text.push(field.name);
+            text.push("` of type ");
+            push_quoted_type(text, field.layout);
+        }
     }
 }
 
-const fn extent(text: &mut Text, size: usize, align: Option<usize>) {
-    text.number(size)
-        .push(&[if size == 1 { " byte" } else { " bytes" }]);
+/// Appends a path such as `outer.inner`.
+const fn push_path(text: &mut Text, path: &FieldPath) {
+    let mut names = path.innermost_first();
+    while let [inner @ .., outermost] = names {
+        text.push(outermost);
+        if !inner.is_empty() {
+            text.push(".");
+        }
+        names = inner;
+    }
+}
+
+const fn push_size(text: &mut Text, size: usize, align: Option<usize>) {
+    text.push_number(size);
+    text.push(if size == 1 { " byte" } else { " bytes" });
     if let Some(align) = align {
-        text.push(&[" aligned to "]).number(align);
+        text.push(" aligned to ");
+        text.push_number(align);
     }
 }
 
-const fn describe(text: &mut Text, layout: &Layout) {
-    spell(text.push(&["`"]), layout);
-    text.push(&["`"]);
+const fn push_quoted_type(text: &mut Text, layout: &Layout) {
+    text.push("`");
+    push_type(text, layout);
+    text.push("`");
 }
 
-/// Both sides are spelled in Rust, which is what the declaration must say.
-const fn spell(text: &mut Text, layout: &Layout) {
+/// Spells a type of either side in Rust, since that is what the declaration must say.
+const fn push_type(text: &mut Text, layout: &Layout) {
     match layout.kind {
         Kind::Array(element, len) => {
-            spell(text.push(&["["]), element);
-            text.push(&["; "]).number(len).push(&["]"]);
+            text.push("[");
+            push_type(text, element);
+            text.push("; ");
+            text.push_number(len);
+            text.push("]");
         }
         Kind::Pointer(pointee) => {
-            spell(text.push(&["DeviceAddr<"]), pointee);
-            text.push(&[">"]);
+            text.push("DeviceAddr<");
+            push_type(text, pointee);
+            text.push(">");
         }
-        _ => _ = text.push(&[layout.name]),
+        _ => text.push(layout.name),
     }
 }

@@ -1,12 +1,16 @@
 //! CUDA's vector types, with CUDA's alignment.
 
+/// Defines one vector type from its Rust and C++ names, element, alignment and lanes.
 macro_rules! vector {
     ($name:ident $cpp:expr, $element:ty, $align:literal, $lanes:literal, $($field:ident)+) => {
         #[doc = concat!("CUDA's `", $cpp, "`.")]
-        #[derive(Clone, Copy, Debug, Default, PartialEq, crate::DeviceType)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, ptx_macros::DeviceType)]
         #[repr(C, align($align))]
         pub struct $name {
-            $(#[doc = concat!("The lane `", stringify!($field), "`.")] pub $field: $element,)+
+            $(
+                #[doc = concat!("The lane `", stringify!($field), "`.")]
+                pub $field: $element,
+            )+
         }
 
         impl From<[$element; $lanes]> for $name {
@@ -23,12 +27,17 @@ macro_rules! vector {
     };
 }
 
+/// Defines the vectors of one to four lanes for each element. A row ends with the alignments of
+/// one, two and four lanes; CUDA aligns three lanes like one.
 macro_rules! vectors {
-    ($($cpp:literal $element:ty: $one:ident $two:ident $three:ident $four:ident, $a1:literal $a2:literal $a4:literal;)*) => {$(
-        vector!($one concat!($cpp, "1"), $element, $a1, 1, x);
-        vector!($two concat!($cpp, "2"), $element, $a2, 2, x y);
-        vector!($three concat!($cpp, "3"), $element, $a1, 3, x y z);
-        vector!($four concat!($cpp, "4"), $element, $a4, 4, x y z w);
+    ($(
+        $cpp:literal $element:ty: $one:ident $two:ident $three:ident $four:ident,
+        $align_one:literal $align_two:literal $align_four:literal;
+    )*) => {$(
+        vector!($one concat!($cpp, "1"), $element, $align_one, 1, x);
+        vector!($two concat!($cpp, "2"), $element, $align_two, 2, x y);
+        vector!($three concat!($cpp, "3"), $element, $align_one, 3, x y z);
+        vector!($four concat!($cpp, "4"), $element, $align_four, 4, x y z w);
     )*};
 }
 

@@ -1,0 +1,19 @@
+//! Typed arguments, and the queues that hand them to a back end.
+
+#[cfg(feature = "cpu")]
+mod cpu_queue;
+mod origin;
+mod queue;
+mod signature;
+mod slots;
+mod stream_queue;
+
+pub(crate) use origin::Origin;
+pub use queue::Queue;
+pub(crate) use signature::Binder;
+pub use signature::Signature;
+#[cfg(feature = "dynamic")]
+pub(crate) use signature::for_tuples;
+#[cfg(feature = "dynamic")]
+pub(crate) use slots::MAX_PARAMETERS;
+pub(crate) use slots::Slots;

@@ -1,0 +1,218 @@
+//! From typed arguments to the array of pointers that a launch takes.
+//!
+//! It takes two steps. `bind` turns each buffer into its address and a guard. Once those values lie
+//! still on the stack, `point` collects a pointer to each.
+
+use super::{
+    queue::{Binding, BoundBuffer, Queue},
+    slots::Slots,
+};
+use crate::{cuda::DeviceMismatch, error::Error, types::DeviceType};
+
+/// The parameter types of a kernel: a tuple of values, `&[T]`, `&mut [T]` and `Option`s of those.
+///
+/// A tuple holds up to 24; a last element that is a tuple again holds the rest. The trait is
+/// sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a kernel's parameter",
+    note = "a parameter is a slice, an `Option` of one, or a `DeviceType`; derive that for your \
+            own structs and enums"
+)]
+pub trait Signature {
+    /// What a launch on the queue `Q` takes: the same, with the queue's buffers in place of slices.
+    type Arguments<'a, Q: Queue + 'a>
+    where
+        Self: 'a;
+
+    /// The arguments as the kernel gets them, with the guards of their buffers.
+    #[doc(hidden)]
+    type Bound<'a, Q: Queue + 'a>
+    where
+        Self: 'a;
+
+    /// Replaces each buffer with its address. The binder notes a failure.
+    #[doc(hidden)]
+    fn bind<'a, Q: Queue>(
+        arguments: Self::Arguments<'a, Q>,
+        binder: &mut Binder<'a, Q>,
+    ) -> Self::Bound<'a, Q>
+    where
+        Self: 'a;
+
+    /// Adds a pointer to each bound argument, in order.
+    #[doc(hidden)]
+    fn point<'a, Q: Queue + 'a>(bound: &Self::Bound<'a, Q>, slots: &mut Slots)
+    where
+        Self: 'a;
+}
+
+/// Counts a launch's arguments, and notes the first buffer that is on another device.
+///
+/// The error is kept for the end so that binding a tuple needs no early exit for each argument.
+pub struct Binder<'a, Q> {
+    queue: &'a Q,
+    /// The position of the argument that was bound last, counted from 1.
+    position: usize,
+    misplaced: Option<MisplacedBuffer>,
+}
+
+struct MisplacedBuffer {
+    position: usize,
+    mismatch: DeviceMismatch,
+}
+
+impl<'a, Q: Queue> Binder<'a, Q> {
+    #[inline]
+    pub(crate) fn new(queue: &'a Q) -> Self {
+        Self {
+            queue,
+            position: 0,
+            misplaced: None,
+        }
+    }
+
+    /// Takes the next argument, which is a buffer or an absent optional one.
+    #[inline]
+    fn buffer(&mut self, binding: Option<Binding<'a, Q>>) -> BoundBuffer<Q::Guard<'a>> {
+        self.position += 1;
+        match binding {
+            Some(Ok(buffer)) => buffer,
+            Some(Err(mismatch)) => {
+                self.note_misplaced(mismatch);
+                BoundBuffer::NULL
+            }
+            None => BoundBuffer::NULL,
+        }
+    }
+
+    #[cold]
+    fn note_misplaced(&mut self, mismatch: DeviceMismatch) {
+        let position = self.position;
+        self.misplaced
+            .get_or_insert(MisplacedBuffer { position, mismatch });
+    }
+
+    #[inline]
+    pub(crate) fn finish(self) -> Result<(), Error> {
+        match self.misplaced {
+            Some(buffer) => Err(buffer.mismatch.into_error(buffer.position)),
+            None => Ok(()),
+        }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceType> Signature for T {
+    type Arguments<'a, Q: Queue + 'a> = T;
+    type Bound<'a, Q: Queue + 'a> = T;
+
+    #[inline]
+    fn bind<'a, Q: Queue>(value: T, binder: &mut Binder<'a, Q>) -> T
+    where
+        Self: 'a,
+    {
+        binder.position += 1;
+        value
+    }
+
+    #[inline]
+    fn point<'a, Q: Queue + 'a>(value: &T, slots: &mut Slots)
+    where
+        Self: 'a,
+    {
+        slots.push(value);
+    }
+}
+
+/// Implements `Signature` for each way to declare a buffer. A row gives the declared type, the
+/// argument that a launch takes for it, and the queue's method that binds that.
+///
+/// The slice's lifetime `'b` stands for the buffer's own, so that each argument can have another.
+macro_rules! buffers {
+    ($($declared:ty => $argument:ty, $bind:ident;)*) => {$(
+        impl<'b, T> Signature for $declared {
+            type Arguments<'a, Q: Queue + 'a> = $argument where Self: 'a;
+            type Bound<'a, Q: Queue + 'a> = BoundBuffer<Q::Guard<'a>> where Self: 'a;
+
+            #[inline]
+            fn bind<'a, Q: Queue>(
+                buffer: Self::Arguments<'a, Q>,
+                binder: &mut Binder<'a, Q>,
+            ) -> Self::Bound<'a, Q>
+            where
+                Self: 'a,
+            {
+                let queue = binder.queue;
+                // `Option::from` wraps a required buffer and leaves an optional one as it is.
+                let binding = Option::from(buffer).map(|buffer| queue.$bind::<T>(buffer));
+                binder.buffer(binding)
+            }
+
+            #[inline]
+            fn point<'a, Q: Queue + 'a>(bound: &Self::Bound<'a, Q>, slots: &mut Slots)
+            where
+                Self: 'a,
+            {
+                slots.push(&bound.address);
+            }
+        }
+    )*};
+}
+
+buffers! {
+    &'b [T] => &'a Q::In<'b, T>, bind_in;
+    &'b mut [T] => &'a mut Q::Out<'b, T>, bind_out;
+    Option<&'b [T]> => Option<&'a Q::In<'b, T>>, bind_in;
+    Option<&'b mut [T]> => Option<&'a mut Q::Out<'b, T>>, bind_out;
+}
+
+/// Calls a macro once for each tuple from the empty one up to 24 elements.
+///
+/// The macro gets a type name and an index for each element. `Q` is left out: it names the queue.
+macro_rules! for_tuples {
+    ($call:ident) => {
+        for_tuples!(@ $call [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11
+            M 12 N 13 O 14 P 15 R 16 S 17 T 18 U 19 V 20 W 21 X 22 Y 23);
+    };
+    (@ $call:ident [$($done:tt)*]) => {
+        $call!($($done)*);
+    };
+    (@ $call:ident [$($done:tt)*] $name:ident $index:tt $($rest:tt)*) => {
+        $call!($($done)*);
+        for_tuples!(@ $call [$($done)* $name $index] $($rest)*);
+    };
+}
+#[cfg(feature = "dynamic")]
+pub(crate) use for_tuples;
+
+/// Implements `Signature` for one tuple, an element at a time.
+macro_rules! tuple {
+    ($($name:ident $index:tt)*) => {
+        #[allow(unused_variables, clippy::unused_unit)]
+        impl<$($name: Signature),*> Signature for ($($name,)*) {
+            type Arguments<'a, Q: Queue + 'a> = ($($name::Arguments<'a, Q>,)*) where Self: 'a;
+            type Bound<'a, Q: Queue + 'a> = ($($name::Bound<'a, Q>,)*) where Self: 'a;
+
+            #[inline]
+            fn bind<'a, Q: Queue>(
+                arguments: Self::Arguments<'a, Q>,
+                binder: &mut Binder<'a, Q>,
+            ) -> Self::Bound<'a, Q>
+            where
+                Self: 'a,
+            {
+                ($($name::bind(arguments.$index, binder),)*)
+            }
+
+            #[inline]
+            fn point<'a, Q: Queue + 'a>(bound: &Self::Bound<'a, Q>, slots: &mut Slots)
+            where
+                Self: 'a,
+            {
+                $($name::point(&bound.$index, slots);)*
+            }
+        }
+    };
+}
+
+for_tuples!(tuple);

@@ -1,0 +1,42 @@
+//! The array of pointers to arguments that a back end takes.
+
+use std::{ffi::c_void, mem::MaybeUninit};
+
+/// The most parameters that a kernel may have.
+pub(crate) const MAX_PARAMETERS: usize = 256;
+
+/// One pointer for each argument, on the stack so that a launch allocates nothing.
+pub struct Slots {
+    pointers: [MaybeUninit<*const c_void>; MAX_PARAMETERS],
+    len: usize,
+}
+
+impl Slots {
+    #[inline]
+    pub(crate) fn new() -> Self {
+        Self {
+            pointers: [const { MaybeUninit::uninit() }; MAX_PARAMETERS],
+            len: 0,
+        }
+    }
+
+    /// Adds a pointer to `value`, which must stay where it is until the launch is submitted.
+    ///
+    /// The value is never viewed as bytes, since its padding is not initialised.
+    #[inline]
+    pub(super) fn push<T>(&mut self, value: &T) {
+        // An empty C++ struct takes one byte, which the driver reads, but its Rust twin has none.
+        let pointer = if size_of::<T>() == 0 {
+            std::ptr::from_ref(&0u8).cast()
+        } else {
+            std::ptr::from_ref(value).cast()
+        };
+        self.pointers[self.len].write(pointer);
+        self.len += 1;
+    }
+
+    #[inline]
+    pub(super) fn as_mut_ptr(&mut self) -> *mut *mut c_void {
+        self.pointers.as_mut_ptr().cast()
+    }
+}

@@ -1,0 +1,104 @@
+//! One CUDA thread that can be suspended, on a stack of its own.
+
+use super::{
+    abi::{Block, PendingRequest, Request, Yielder},
+    speed,
+    stack::Stack,
+};
+use corosensei::{Coroutine, CoroutineResult};
+
+/// What went wrong in which thread of the current block.
+pub(super) struct Failure {
+    /// The thread's linear index.
+    pub(super) thread: u32,
+    pub(super) reason: String,
+}
+
+/// Where a thread stands.
+#[derive(Clone, Copy)]
+pub(super) enum State {
+    /// It goes on with this result.
+    Ready(u64),
+    Waiting(PendingRequest),
+    Exited,
+}
+
+impl State {
+    /// A thread that has not run yet, and so ignores the result.
+    pub(super) const NOT_STARTED: Self = Self::Ready(0);
+}
+
+/// On drop it returns its stack to the worker's pool, without unwinding through C++.
+pub(super) struct Fiber(Option<Coroutine<u64, PendingRequest, (), Stack>>);
+
+impl Fiber {
+    /// Holds the place of a thread that ended before the block needed fibers.
+    pub(super) const EXITED: Self = Self(None);
+
+    /// A fiber that calls `run` when it is first resumed.
+    ///
+    /// # Safety
+    ///
+    /// `block` and whatever `run` borrows must outlive the fiber.
+    pub(super) unsafe fn new(
+        block: *mut Block,
+        thread: u32,
+        run: impl FnOnce(),
+    ) -> Result<Self, Failure> {
+        let stack = Stack::take(thread).map_err(|error| Failure {
+            thread,
+            reason: format!(
+                "there is no room for its stack ({error}); use fewer workers with \
+                 `Cpu::with_threads`"
+            ),
+        })?;
+        let start = move |yielder: &Yielder, _| {
+            // SAFETY: the block outlives the fiber, and only one of its fibers runs at a time.
+            unsafe { (*block).yielder = yielder };
+            run();
+        };
+        // SAFETY: the caller promises that what `start` borrows outlives the fiber.
+        let coroutine = unsafe { Coroutine::with_stack_unchecked(stack, start) };
+        Ok(Self(Some(coroutine)))
+    }
+
+    /// Runs it until it waits again or ends. `result` answers its last request.
+    #[inline]
+    pub(super) fn resume(&mut self, result: u64) -> State {
+        let Some(coroutine) = &mut self.0 else {
+            return State::Exited;
+        };
+        match coroutine.resume(result) {
+            CoroutineResult::Yield(request) => State::Waiting(request),
+            CoroutineResult::Return(()) => State::Exited,
+        }
+    }
+}
+
+impl Drop for Fiber {
+    fn drop(&mut self) {
+        let Some(mut coroutine) = self.0.take() else {
+            return;
+        };
+        // SAFETY: nothing on a fiber's stack owns a resource or is pointed to from outside the
+        // launch.
+        unsafe { coroutine.force_reset() };
+        coroutine.into_stack().give_back();
+    }
+}
+
+/// What C++ calls to suspend the running fiber until `request` is met.
+///
+/// # Safety
+///
+/// It must be called on a fiber of this block, and `request` must lie on that fiber's stack.
+pub(super) unsafe extern "C" fn wait(block: *mut Block, request: *const Request) -> u64 {
+    // SAFETY: the block's yielder is that of the running fiber, which puts it back when it goes on.
+    // The scheduler replaces its reference to `request` before it resumes this fiber.
+    unsafe {
+        let yielder = (*block).yielder;
+        let result = (*yielder).suspend(&*request);
+        (*block).yielder = yielder;
+        speed::jump_back(result)
+    }
+}

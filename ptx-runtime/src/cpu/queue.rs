@@ -1,0 +1,144 @@
+//! [`Cpu`], which checks a launch and picks the threads that run it.
+
+use super::{grid::Grid, location::Location, memory};
+use crate::{
+    error::{Cause, Error},
+    launch::{Bounds, Launch},
+};
+use rayon_core::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+use std::{
+    error::Error as _,
+    ffi::c_void,
+    sync::{Arc, OnceLock},
+};
+
+// The limits of a GPU apply, so that a launch which passes here does not fail there.
+const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
+const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+
+/// Runs kernels on host slices. A launch returns when the kernel is done.
+///
+/// The build must have `.cpu(true)`. An empty slice is passed as a null pointer.
+///
+/// ```
+/// # use ptx_runtime::{Cpu, Error, Kernel, Launch};
+/// fn on_the_host(saxpy: Kernel<(f32, &[f32], &mut [f32], u32)>) -> Result<[f32; 3], Error> {
+///     let x = [1.0, 2.0, 3.0];
+///     let mut y = [0.5; 3];
+///     // SAFETY: both slices have the 3 elements that the kernel touches.
+///     unsafe { saxpy.launch(&Cpu::new(), Launch::for_len(3), (2.0, &x, &mut y, 3))? };
+///     Ok(y)
+/// }
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Cpu {
+    /// Without one, launches use rayon's current pool.
+    pool: Option<Arc<ThreadPool>>,
+}
+
+/// What the CPU needs to know of a kernel.
+pub(crate) struct CpuKernel<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) location: Location,
+    pub(crate) max_threads: u32,
+    pub(crate) required_block: Option<[u32; 3]>,
+}
+
+impl Cpu {
+    /// Spreads blocks over rayon's current pool, which by default has a thread for each core.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Spreads blocks over this many threads of its own. With one, blocks run in order.
+    pub fn with_threads(count: usize) -> Result<Self, Error> {
+        // rayon would take 0 to mean its default.
+        match ThreadPoolBuilder::new().num_threads(count.max(1)).build() {
+            Ok(pool) => Ok(Self {
+                pool: Some(Arc::new(pool)),
+            }),
+            Err(error) => {
+                let reason = format!("cannot start {count} threads: {error}");
+                Err(pool_error(reason, error))
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Kernel::launch`](crate::Kernel::launch). The location must be a kernel's, and
+    /// `arguments` must have a pointer for each of its parameters.
+    pub(crate) unsafe fn launch(
+        &self,
+        kernel: &CpuKernel<'_>,
+        launch: &Launch,
+        arguments: *const *mut c_void,
+    ) -> Result<(), Error> {
+        // SAFETY: the location is a kernel's.
+        let code = unsafe { kernel.location.kernel(kernel.name) }?;
+        if launch.is_cooperative() || launch.get_cluster().is_some() {
+            let reason = "the CPU has neither clusters nor cooperative launches";
+            return Err(Error::invalid_use(kernel.name, reason));
+        }
+        let bounds = Bounds {
+            grid: MAX_GRID,
+            block: MAX_BLOCK,
+            threads: kernel.max_threads,
+            shared_memory: memory::MAX_DYNAMIC,
+            required_block: kernel.required_block,
+            required_cluster: None,
+        };
+        let Some(geometry) = bounds.fit(launch, kernel.name)? else {
+            return Ok(());
+        };
+
+        // SAFETY: the caller vouches for the launch, and the grid ends within this call.
+        let grid = unsafe { Grid::new(kernel.name, code.run, arguments, geometry) };
+        if grid.blocks() == 1 && memory::is_available() {
+            // Waking another thread would only delay a single block.
+            grid.work(1);
+        } else if let Some(pool) = &self.pool {
+            pool.install(|| grid.run_on_current_pool());
+        } else {
+            ensure_current_pool()?;
+            grid.run_on_current_pool();
+        }
+        // SAFETY: it has no preconditions.
+        unsafe { (code.flush)() };
+        grid.into_result()
+    }
+}
+
+/// Starts rayon's global pool where a launch needs it, since rayon panics if its own start fails.
+fn ensure_current_pool() -> Result<(), Error> {
+    // rayon tries only once, so a failure is final.
+    static STARTED: OnceLock<Result<(), Error>> = OnceLock::new();
+    let is_in_a_pool = rayon_core::current_thread_index().is_some();
+    if is_in_a_pool {
+        return Ok(());
+    }
+    STARTED.get_or_init(start_global_pool).clone()
+}
+
+fn start_global_pool() -> Result<(), Error> {
+    let Err(error) = ThreadPoolBuilder::new().build_global() else {
+        return Ok(());
+    };
+    // An error without a source says that the pool is running already.
+    let Some(cause) = error.source() else {
+        return Ok(());
+    };
+    let reason = format!(
+        "cannot start rayon's threads: {cause}; ask for fewer with RAYON_NUM_THREADS or \
+         `Cpu::with_threads`"
+    );
+    Err(pool_error(reason, error))
+}
+
+fn pool_error(reason: String, error: ThreadPoolBuildError) -> Error {
+    Error::InvalidUse {
+        name: "Cpu".into(),
+        reason,
+        cause: Cause::new(error),
+    }
+}

@@ -1,0 +1,132 @@
+//! Binds buffers to one stream for a while, so that launches need not order them.
+
+use super::{
+    lent::{Lent, LentMut},
+    ordering::check_same_device,
+};
+use crate::{
+    cudarc_api::{CudaStream, DevicePtr, DevicePtrMut, SyncOnDrop},
+    error::Error,
+};
+use std::sync::Arc;
+
+/// Lends buffers to `stream` while `work` runs, and returns what that returns.
+///
+/// Once a context has a second stream, cudarc orders each buffer of each launch with events. Here
+/// the stream waits for the buffers once, and their events are recorded once at the end, also on a
+/// panic. Launches in between cost what the driver costs, and can be captured in a graph.
+///
+/// ```
+/// # use ptx_runtime::{Error, Kernel, Launch, cudarc::driver::CudaSlice, lend};
+/// fn accumulate(
+///     saxpy: Kernel<(f32, &[f32], &mut [f32], usize)>,
+///     x: &CudaSlice<f32>,
+///     y: &mut CudaSlice<f32>,
+/// ) -> Result<(), Error> {
+///     let stream = x.stream();
+///     let len = x.len().min(y.len());
+///     lend(stream, (x, y), |(x, mut y)| {
+///         for _ in 0..1000 {
+///             // SAFETY: the kernel touches at most `len` elements of each buffer.
+///             unsafe { saxpy.launch(stream, Launch::for_len(len), (2.0, &x, &mut y, len))? };
+///         }
+///         Ok(())
+///     })?
+/// }
+/// ```
+pub fn lend<Buffers: Lend<Elements>, Elements, R>(
+    stream: &Arc<CudaStream>,
+    mut buffers: Buffers,
+    work: impl for<'scope> FnOnce(Buffers::Lent<'scope>) -> R,
+) -> Result<R, Error> {
+    let mut loan = Loan {
+        stream,
+        guards: Vec::new(),
+    };
+    let lent = buffers.lend(&mut loan)?;
+    // cudarc only notes a failed wait or record in the context, so it is asked after each.
+    stream.context().check_err()?;
+    let result = work(lent);
+    drop(loan);
+    stream.context().check_err()?;
+    Ok(result)
+}
+
+/// Holds the buffers' guards, which record their events when they are dropped.
+///
+/// The closure never gets them, so it cannot leak one and leave a buffer unordered.
+pub struct Loan<'a> {
+    stream: &'a Arc<CudaStream>,
+    guards: Vec<SyncOnDrop<'a>>,
+}
+
+impl Loan<'_> {
+    /// Fails if the next buffer, which belongs to `buffer_stream`, is on another device.
+    fn check_device(&self, buffer_stream: &CudaStream) -> Result<(), Error> {
+        let position = self.guards.len() + 1;
+        check_same_device(buffer_stream, self.stream)
+            .map_err(|mismatch| mismatch.into_error(position))
+    }
+}
+
+/// What can be [lent](lend): `&buffer`, `&mut buffer`, or a tuple of those. The trait is sealed.
+///
+/// `Elements` only guides type inference.
+pub trait Lend<Elements> {
+    /// What the closure gets: [`Lent`] for `&`, and [`LentMut`] for `&mut`.
+    type Lent<'scope>;
+
+    /// Makes the loan's stream wait for the buffers, and leaves their guards with the loan.
+    #[doc(hidden)]
+    fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<Self::Lent<'a>, Error>;
+
+    /// Keeps rustc from asking for `Self: 'scope`, which would allow only `'static` buffers.
+    #[doc(hidden)]
+    fn any_scope<'scope>(_: Self::Lent<'scope>) {}
+}
+
+impl<B: DevicePtr<T> + ?Sized, T: 'static> Lend<T> for &B {
+    type Lent<'scope> = Lent<'scope, T>;
+
+    fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<Lent<'a, T>, Error> {
+        loan.check_device(self.stream())?;
+        let len = self.len();
+        let (address, guard) = self.device_ptr(loan.stream);
+        loan.guards.push(guard);
+        Ok(Lent::new(address, len, loan.stream))
+    }
+}
+
+impl<B: DevicePtrMut<T> + ?Sized, T: 'static> Lend<T> for &mut B {
+    type Lent<'scope> = LentMut<'scope, T>;
+
+    fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<LentMut<'a, T>, Error> {
+        loan.check_device(self.stream())?;
+        let len = self.len();
+        let (address, guard) = self.device_ptr_mut(loan.stream);
+        loan.guards.push(guard);
+        Ok(LentMut(Lent::new(address, len, loan.stream)))
+    }
+}
+
+/// Implements `Lend` for one tuple, given each buffer's type, its element type and its index.
+macro_rules! tuple {
+    ($($buffer:ident $element:ident $index:tt)*) => {
+        impl<$($buffer: Lend<$element>, $element),*> Lend<($($element,)*)> for ($($buffer,)*) {
+            type Lent<'scope> = ($($buffer::Lent<'scope>,)*);
+
+            fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<Self::Lent<'a>, Error> {
+                Ok(($(self.$index.lend(loan)?,)*))
+            }
+        }
+    };
+}
+
+tuple!(A TA 0);
+tuple!(A TA 0 B TB 1);
+tuple!(A TA 0 B TB 1 C TC 2);
+tuple!(A TA 0 B TB 1 C TC 2 D TD 3);
+tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4);
+tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5);
+tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6);
+tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6 H TH 7);

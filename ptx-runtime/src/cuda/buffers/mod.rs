@@ -1,0 +1,12 @@
+//! Buffer arguments beyond cudarc's own, and how buffers are ordered across streams.
+
+mod adapters;
+mod lend;
+mod lent;
+mod ordering;
+mod range;
+
+pub use adapters::{Aliased, Foreign};
+pub use lend::{Lend, lend};
+pub use lent::{Lent, LentMut};
+pub(crate) use ordering::{BufferGuard, DeviceMismatch, check_same_device};

@@ -1,0 +1,226 @@
+//! The driver's functions, looked up once so that a missing one is an error and no panic.
+
+use super::{
+    status::Status,
+    sys::{Handle, LaunchConfig},
+};
+use crate::{
+    cudarc_api,
+    error::{Cause, Error},
+};
+use libloading::Library;
+use ptx_manifest::Version;
+use std::{
+    ffi::{c_char, c_int, c_uint, c_void},
+    sync::OnceLock,
+};
+
+/// The first version with `cuLibraryLoadData`, which loads a module for every context at once.
+const OLDEST_DRIVER: Version = Version::new(12, 0);
+
+/// Defines `Driver`, with a field for each function, and `look_up`, which fills them.
+macro_rules! driver_functions {
+    ($($(#[$cfg:meta])* $name:ident($($parameter:ident: $ty:ty),* $(,)?);)*) => {
+        /// The functions of the driver API that we call, all of which CUDA 12.0 has.
+        #[allow(non_snake_case)]
+        pub(super) struct Driver {
+            pub(super) version: Version,
+            $(
+                $(#[$cfg])*
+                pub(super) $name: unsafe extern "system" fn($($parameter: $ty),*) -> Status,
+            )*
+            _library: Library,
+        }
+
+        fn look_up(library: Library, version: Version) -> Result<Driver, Error> {
+            Ok(Driver {
+                version,
+                $(
+                    $(#[$cfg])*
+                    // SAFETY: the type is that of cuda.h, and the library stays loaded beside it.
+                    $name: unsafe { find_symbol(&library, stringify!($name))? },
+                )*
+                _library: library,
+            })
+        }
+    };
+}
+
+driver_functions! {
+    cuInit(flags: c_uint);
+    cuGetErrorName(status: Status, name: *mut *const c_char);
+    cuGetErrorString(status: Status, text: *mut *const c_char);
+    cuDeviceGetCount(count: *mut c_int);
+    cuDeviceGet(device: *mut c_int, ordinal: c_int);
+    cuDeviceGetName(name: *mut c_char, capacity: c_int, device: c_int);
+    cuDeviceGetAttribute(value: *mut c_int, attribute: c_int, device: c_int);
+    cuCtxGetCurrent(context: *mut Handle);
+    cuLibraryLoadData(
+        library: *mut Handle,
+        image: *const c_void,
+        jit_options: *const u32,
+        jit_values: *mut usize,
+        jit_count: c_uint,
+        library_options: *const u32,
+        library_values: *mut usize,
+        library_count: c_uint,
+    );
+    cuLibraryGetKernel(kernel: *mut Handle, library: Handle, symbol: *const c_char);
+    cuLibraryGetGlobal(address: *mut u64, size: *mut usize, library: Handle, symbol: *const c_char);
+    cuLibraryGetManaged(
+        address: *mut u64,
+        size: *mut usize,
+        library: Handle,
+        symbol: *const c_char,
+    );
+    cuModuleLoadDataEx(
+        module: *mut Handle,
+        image: *const c_void,
+        count: c_uint,
+        options: *const u32,
+        values: *mut usize,
+    );
+    cuModuleUnload(module: Handle);
+    cuKernelGetFunction(function: *mut Handle, kernel: Handle);
+    cuKernelSetAttribute(attribute: c_int, value: c_int, kernel: Handle, device: c_int);
+    cuFuncGetAttribute(value: *mut c_int, attribute: c_int, function: Handle);
+    cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        blocks: *mut c_int,
+        function: Handle,
+        threads: c_int,
+        shared_memory: usize,
+    );
+    cuOccupancyMaxPotentialClusterSize(
+        blocks: *mut c_int,
+        function: Handle,
+        config: *const LaunchConfig,
+    );
+    cuLaunchKernel(
+        function: Handle,
+        grid_x: c_uint,
+        grid_y: c_uint,
+        grid_z: c_uint,
+        block_x: c_uint,
+        block_y: c_uint,
+        block_z: c_uint,
+        shared_memory: c_uint,
+        stream: Handle,
+        arguments: *mut *mut c_void,
+        extra: *mut *mut c_void,
+    );
+    cuLaunchKernelEx(
+        config: *const LaunchConfig,
+        function: Handle,
+        arguments: *mut *mut c_void,
+        extra: *mut *mut c_void,
+    );
+    #[cfg(feature = "dynamic")]
+    cuLibraryUnload(library: Handle);
+    #[cfg(feature = "rtc")]
+    cuLinkCreate_v2(count: c_uint, options: *const u32, values: *mut usize, link: *mut Handle);
+    #[cfg(feature = "rtc")]
+    cuLinkAddData_v2(
+        link: Handle,
+        kind: u32,
+        data: *const u8,
+        len: usize,
+        name: *const c_char,
+        count: c_uint,
+        options: *const u32,
+        values: *mut usize,
+    );
+    #[cfg(feature = "rtc")]
+    cuLinkComplete(link: Handle, cubin: *mut *const u8, len: *mut usize);
+    #[cfg(feature = "rtc")]
+    cuLinkDestroy(link: Handle);
+    cuStreamIsCapturing(stream: Handle, status: *mut c_int);
+    cuMemcpyHtoDAsync_v2(to: u64, from: *const u8, len: usize, stream: Handle);
+    cuMemcpyDtoHAsync_v2(to: *mut u8, from: u64, len: usize, stream: Handle);
+}
+
+impl Driver {
+    /// The driver, which is loaded on the first call. A failure is not remembered.
+    pub(super) fn get() -> Result<&'static Self, Error> {
+        static DRIVER: OnceLock<Driver> = OnceLock::new();
+        if let Some(driver) = DRIVER.get() {
+            return Ok(driver);
+        }
+        let driver = Self::load()?;
+        Ok(DRIVER.get_or_init(|| driver))
+    }
+
+    fn load() -> Result<Self, Error> {
+        let library = open_library()?;
+        // The version comes first: it explains an old driver better than a missing function does.
+        let installed = installed_version(&library)?;
+        if installed < OLDEST_DRIVER {
+            return Err(Error::DriverTooOld {
+                needed_by: "this program".into(),
+                needed: OLDEST_DRIVER,
+                installed,
+            });
+        }
+        for name in cudarc_api::DRIVER_SYMBOLS {
+            require_symbol(&library, name)?;
+        }
+        look_up(library, installed)
+    }
+}
+
+/// The library that cudarc uses: the one that is linked in, or else the first that it would find.
+fn open_library() -> Result<Library, Error> {
+    #[cfg(unix)]
+    {
+        let program = Library::from(libloading::os::unix::Library::this());
+        if require_symbol(&program, "cuLibraryLoadData").is_ok() {
+            return Ok(program);
+        }
+    }
+    let names: &[&str] = if cfg!(windows) {
+        &["nvcuda.dll"]
+    } else {
+        &["libcuda.so", "libcuda.so.1"]
+    };
+    let mut cause = Cause::NONE;
+    for name in names {
+        // SAFETY: the driver's initialisers have no preconditions.
+        match unsafe { Library::new(*name) } {
+            Ok(library) => return Ok(library),
+            // The last name is the one that every driver installs, so its error says the most.
+            Err(error) => cause = Cause::new(error),
+        }
+    }
+    Err(Error::NoDriver { cause })
+}
+
+fn installed_version(library: &Library) -> Result<Version, Error> {
+    type GetVersion = unsafe extern "system" fn(version: *mut c_int) -> Status;
+    // SAFETY: this is the function's type, and it is called while the library is borrowed.
+    let get_version: GetVersion = unsafe { find_symbol(library, "cuDriverGetVersion")? };
+    let mut number = 0;
+    // SAFETY: the call writes one integer.
+    if unsafe { get_version(&mut number) } == Status::STUB_LIBRARY {
+        return Err(Error::StubDriver {});
+    }
+    Ok(Version::from_driver(number))
+}
+
+fn require_symbol(library: &Library, symbol: &'static str) -> Result<(), Error> {
+    // SAFETY: every symbol is an address, and this one is not used.
+    unsafe { find_symbol::<*const c_void>(library, symbol)? };
+    Ok(())
+}
+
+/// # Safety
+///
+/// `F` must be the function's type, and must not be used after the library is dropped.
+unsafe fn find_symbol<F: Copy>(library: &Library, symbol: &'static str) -> Result<F, Error> {
+    // SAFETY: the caller vouches for the type.
+    match unsafe { library.get::<F>(symbol) } {
+        Ok(function) => Ok(*function),
+        Err(error) => Err(Error::MissingSymbol {
+            symbol,
+            cause: Cause::new(error),
+        }),
+    }
+}

@@ -1,0 +1,119 @@
+//! Explains why the driver would not load a kernel or variable.
+//!
+//! Our rules of compatibility only explain a refusal. The driver is always asked first, since it
+//! may know GPUs that are newer than the rules.
+
+use super::{
+    driver::Driver, failure::driver_error, gpu::Gpu, jit::JitOptions, library::Loadable,
+    module::Symbol, status::Status,
+};
+use crate::{device::Device, error::Error};
+use ptx_manifest::{Code, Target, Version};
+use std::ptr::null_mut;
+
+/// The most telling error for the code with which the driver refused `image`.
+pub(super) fn explain_refusal(
+    status: Status,
+    symbol: Symbol<'_>,
+    image: &Loadable<'_>,
+    gpu: &'static Gpu,
+) -> Error {
+    let module = symbol.module.name();
+    let device = &gpu.device;
+    let installed = device.driver_version();
+    let needed_by_ptx = image.ptx_version.map(cuda_version_of_ptx);
+    let ptx_too_new = || Error::PtxTooNew {
+        module: module.into(),
+        device,
+        needed: needed_by_ptx,
+    };
+
+    match status {
+        Status::UNSUPPORTED_PTX_VERSION => return ptx_too_new(),
+        // Each of these says only that the code is unusable, which has several causes.
+        Status::INVALID_IMAGE
+        | Status::NO_BINARY_FOR_GPU
+        | Status::NOT_FOUND
+        | Status::INVALID_PTX => {}
+        _ => return driver_error(status, format!("load `{module}` on {device}")),
+    }
+
+    let best = Target::best_for(symbol.module.targets(), device.arch());
+    let Some(best) = best.filter(|best| symbol.entry.archs.contains(&best.arch())) else {
+        return no_code(symbol, device);
+    };
+    if best.code() == Code::Ptx && needed_by_ptx.is_some_and(|needed| needed > installed) {
+        return ptx_too_new();
+    }
+    if installed < image.min_driver {
+        return Error::DriverTooOld {
+            needed_by: format!("the machine code or the compression of `{module}`"),
+            needed: image.min_driver,
+            installed,
+        };
+    }
+    if status == Status::INVALID_PTX {
+        return Error::Compile {
+            module: module.into(),
+            log: compiler_log(gpu.driver, image),
+        };
+    }
+    driver_error(status, format!("load `{module}` on {device}"))
+}
+
+/// The error where no image serves the GPU. It tells whether building for that GPU would help.
+pub(super) fn no_code(symbol: Symbol<'_>, device: &'static Device) -> Error {
+    let name = symbol.entry.name.to_string();
+    let embedded = symbol.targets();
+    // Nothing suggests that a kernel which every image has needs one of those architectures.
+    let is_in_every_image = !embedded.is_empty() && embedded == symbol.module.targets();
+    if is_in_every_image || device.supports_any(&symbol.entry.archs) {
+        Error::NoImage {
+            name,
+            device,
+            embedded,
+        }
+    } else {
+        let archs = symbol.entry.archs.to_vec();
+        Error::UnsupportedDevice {
+            name,
+            device,
+            archs,
+        }
+    }
+}
+
+/// The CUDA version that brought a version of PTX: PTX 8.x came with CUDA 12.x, and 9.x with 13.x.
+fn cuda_version_of_ptx(ptx: Version) -> Version {
+    const CUDA_MAJOR_AHEAD_BY: u32 = 4;
+    // There was no CUDA 12.7, so the late versions of PTX 8 are one further behind.
+    let skipped = u32::from(ptx.major() == 8 && ptx.minor() >= 6);
+    Version::new(
+        ptx.major().saturating_add(CUDA_MAJOR_AHEAD_BY),
+        ptx.minor().saturating_add(skipped),
+    )
+}
+
+/// What the driver's compiler says of the image.
+///
+/// A library compiles lazily and keeps no log, so the image is loaded once more as a `CUmodule`,
+/// which compiles at once.
+fn compiler_log(driver: &Driver, image: &Loadable<'_>) -> String {
+    let mut options = JitOptions::new(&[]);
+    let mut module = null_mut();
+    // SAFETY: the image is whole, both arrays have `count` items, and the log outlives the call.
+    let status = unsafe {
+        (driver.cuModuleLoadDataEx)(
+            &mut module,
+            image.bytes.as_ptr().cast(),
+            options.count(),
+            options.keys(),
+            options.values(),
+        )
+    };
+    if status.check().is_ok() {
+        // SAFETY: it was just loaded, and nothing else has its handle.
+        let _ = unsafe { (driver.cuModuleUnload)(module) };
+    }
+    options.log()
+}

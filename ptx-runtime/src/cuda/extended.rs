@@ -1,0 +1,143 @@
+//! Launches with clusters, cooperation or overlap, and why the driver refused one.
+
+use super::{
+    kernel::LoadedKernel,
+    status::Status,
+    sys::{LaunchAttribute, LaunchConfig, launch_attribute},
+};
+use crate::{
+    cudarc_api::CudaStream,
+    error::{Error, Limit},
+    launch::{Geometry, Launch, volume},
+};
+use std::{ffi::c_void, ptr::null_mut};
+
+/// The most blocks in a cluster that every GPU with clusters supports. More need an opt-in.
+const MAX_PORTABLE_CLUSTER: u64 = 8;
+/// The first major compute capability on which a kernel can overlap the one before it.
+const FIRST_MAJOR_WITH_OVERLAP: u32 = 9;
+
+/// The attributes of one launch, on the stack.
+#[derive(Default)]
+struct AttributeList {
+    /// There is room for one of each kind that we set.
+    items: [LaunchAttribute; 3],
+    len: usize,
+}
+
+impl AttributeList {
+    fn push(&mut self, id: u32, value: &[u32]) {
+        self.items[self.len] = LaunchAttribute::new(id, value);
+        self.len += 1;
+    }
+}
+
+/// Launches through `cuLaunchKernelEx`.
+///
+/// # Safety
+///
+/// As for [`LoadedKernel::launch_plain`].
+pub(super) unsafe fn launch_with_attributes(
+    kernel: &LoadedKernel,
+    name: &str,
+    launch: &Launch,
+    geometry: Geometry,
+    stream: &CudaStream,
+    arguments: *mut *mut c_void,
+) -> Result<(), Error> {
+    let attributes = attributes_for(kernel, name, launch)?;
+    let config = LaunchConfig {
+        grid: geometry.grid,
+        block: geometry.block,
+        shared_memory: geometry.shared_memory,
+        stream: stream.cu_stream().cast(),
+        attributes: attributes.items.as_ptr(),
+        attribute_count: attributes.len as u32,
+    };
+    let cluster_size = kernel.bounds.cluster_for(launch).map_or(0, volume);
+    let explain = |status| explain_refusal(status, kernel, name, &config, cluster_size);
+
+    if cluster_size > MAX_PORTABLE_CLUSTER {
+        kernel.allow_large_clusters().map_err(explain)?;
+    }
+    let driver = kernel.gpu.driver;
+    // SAFETY: `attributes` outlives the call, and the caller vouches for the rest.
+    let status =
+        unsafe { (driver.cuLaunchKernelEx)(&config, kernel.handle, arguments, null_mut()) };
+    status.check().map_err(explain)
+}
+
+/// The attributes that a launch asks for, or an error if the GPU lacks one.
+fn attributes_for(
+    kernel: &LoadedKernel,
+    name: &str,
+    launch: &Launch,
+) -> Result<AttributeList, Error> {
+    const ON: &[u32] = &[1];
+    let device = &kernel.gpu.device;
+    let lacks = |feature| Error::invalid_use(name, format!("{device} has no {feature}"));
+
+    let mut attributes = AttributeList::default();
+    if launch.is_cooperative() {
+        if !device.supports_cooperative_launch() {
+            return Err(lacks("cooperative launch"));
+        }
+        attributes.push(launch_attribute::COOPERATIVE, ON);
+    }
+    if let Some(cluster) = kernel.bounds.cluster_for(launch) {
+        if !device.supports_clusters() {
+            return Err(lacks("thread-block clusters, which need sm_90"));
+        }
+        attributes.push(launch_attribute::CLUSTER_DIMENSION, &cluster);
+    }
+    // Overlap is never promised, so an older GPU simply runs the kernels in turn.
+    if launch.is_programmatic_dependent() && device.arch().major() >= FIRST_MAJOR_WITH_OVERLAP {
+        attributes.push(launch_attribute::PROGRAMMATIC_STREAM_SERIALIZATION, ON);
+    }
+    Ok(attributes)
+}
+
+/// Names the limit that a refused launch exceeded, or else gives the driver's own words.
+///
+/// These limits depend on the whole launch, so they are asked for only after a refusal.
+#[cold]
+fn explain_refusal(
+    status: Status,
+    kernel: &LoadedKernel,
+    name: &str,
+    config: &LaunchConfig,
+    cluster_size: u64,
+) -> Error {
+    // After a fault, every further call would fail too.
+    if status.is_fault() {
+        return kernel.launch_error(name, status);
+    }
+    let Ok(function) = kernel.current_function() else {
+        return kernel.launch_error(name, status);
+    };
+
+    if status == Status::COOPERATIVE_LAUNCH_TOO_LARGE {
+        let threads = volume(config.block) as u32;
+        let shared_memory = config.shared_memory as usize;
+        let per_multiprocessor = match kernel.occupancy(name, function, threads, shared_memory) {
+            Ok(blocks) => u64::from(blocks),
+            Err(error) => return error,
+        };
+        let allowed = per_multiprocessor * u64::from(kernel.gpu.device.multiprocessors());
+        return Error::limit_exceeded(name, Limit::CooperativeBlocks, volume(config.grid), allowed);
+    }
+
+    let without_attributes = LaunchConfig {
+        attribute_count: 0,
+        ..*config
+    };
+    let query = kernel.gpu.driver.cuOccupancyMaxPotentialClusterSize;
+    let mut largest = 0;
+    // SAFETY: the function is loaded, and the call writes one integer.
+    let answer = unsafe { query(&mut largest, function, &without_attributes) };
+    let largest = u64::from(largest.unsigned_abs());
+    if answer.check().is_ok() && cluster_size > largest {
+        return Error::limit_exceeded(name, Limit::ClusterSize, cluster_size, largest);
+    }
+    kernel.launch_error(name, status)
+}

@@ -1,0 +1,90 @@
+//! From a code of the driver to an [`Error`], in the driver's own words.
+
+use super::{driver::Driver, status::Status};
+use crate::{
+    cudarc_api::DriverError,
+    error::{Cause, Error},
+};
+use ptx_manifest::decode_text;
+use std::{
+    ffi::{CStr, c_char},
+    fmt,
+};
+
+/// The error for a call that the driver refused. `action` follows the word "cannot".
+#[cold]
+pub(super) fn driver_error(status: Status, action: impl Into<String>) -> Error {
+    let cause = Cause::new(Refusal(describe(status)));
+    with_cause(status, action.into(), cause)
+}
+
+/// Lets `?` pass on the errors of cudarc's own calls. The original stays as the `source()`.
+impl From<DriverError> for Error {
+    fn from(error: DriverError) -> Self {
+        with_cause(error.into(), "call the driver".into(), Cause::new(error))
+    }
+}
+
+fn with_cause(status: Status, action: String, cause: Cause) -> Error {
+    if status == Status::STUB_LIBRARY {
+        return Error::StubDriver {};
+    }
+    let code = status.code();
+    let description = describe(status);
+    if status.is_fault() {
+        Error::Fault {
+            code,
+            description,
+            cause,
+        }
+    } else {
+        Error::Driver {
+            action,
+            code,
+            description,
+            cause,
+        }
+    }
+}
+
+/// The driver's words as the source of an error. cudarc's error cannot hold a code newer than it.
+#[derive(Debug)]
+struct Refusal(String);
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+fn describe(status: Status) -> String {
+    if let Ok(driver) = Driver::get()
+        && let Some(name) = ask(driver.cuGetErrorName, status)
+        && let Some(text) = ask(driver.cuGetErrorString, status)
+    {
+        return format!("{name} ({text})");
+    }
+    format!("CUDA error {}", status.code())
+}
+
+type GetText = unsafe extern "system" fn(Status, *mut *const c_char) -> Status;
+
+fn ask(get_text: GetText, status: Status) -> Option<String> {
+    let mut text = std::ptr::null();
+    // SAFETY: the call writes one pointer.
+    unsafe { get_text(status, &mut text) }.check().ok()?;
+    if text.is_null() {
+        return None;
+    }
+    // SAFETY: the driver gave a pointer to a static C string.
+    let text = unsafe { CStr::from_ptr(text) };
+    Some(decode_text(text.to_bytes()).into_owned())
+}
+
+/// The text that the driver wrote into a zeroed buffer.
+pub(super) fn text_until_nul(buffer: &[u8]) -> String {
+    let text = CStr::from_bytes_until_nul(buffer).unwrap_or_default();
+    decode_text(text.to_bytes()).into_owned()
+}

@@ -1,0 +1,209 @@
+//! Finds GPUs and makes their contexts.
+
+use super::{
+    driver::Driver,
+    failure::{driver_error, text_until_nul},
+    per_device::PerDevice,
+    status::Status,
+    sys::device_attribute as attribute,
+};
+use crate::{cudarc_api::CudaContext, device::Device, error::Error, types::Dim};
+use ptx_manifest::{Arch, Version};
+use std::{
+    ffi::c_int,
+    sync::{Arc, Mutex, PoisonError, Weak},
+};
+
+/// The most bytes of a GPU's name that are kept.
+const MAX_NAME_LEN: usize = 255;
+
+/// The primary context of the GPU with this ordinal, or an error if there is no driver or no GPU.
+///
+/// Every call gives the same `Arc` for as long as one is alive. Prefer it to `CudaContext::new`,
+/// which panics without a driver, and whose results do not order their buffers against each other.
+///
+/// ```
+/// match ptx_runtime::context(0) {
+///     Ok(context) => println!("using GPU {}", context.ordinal()),
+///     Err(error) => println!("using the CPU, because {error}"),
+/// }
+/// ```
+pub fn context(ordinal: usize) -> Result<Arc<CudaContext>, Error> {
+    static CONTEXTS: Mutex<Vec<Weak<CudaContext>>> = Mutex::new(Vec::new());
+
+    // This turns what cudarc would panic on into an error.
+    Gpu::get(ordinal)?;
+
+    let mut contexts = CONTEXTS.lock().unwrap_or_else(PoisonError::into_inner);
+    contexts.retain(|context| context.strong_count() > 0);
+    for context in contexts.iter().filter_map(Weak::upgrade) {
+        if context.ordinal() == ordinal {
+            return Ok(context);
+        }
+    }
+    let context = CudaContext::new(ordinal).map_err(|error| {
+        driver_error(error.into(), format!("create a context on GPU {ordinal}"))
+    })?;
+    contexts.push(Arc::downgrade(&context));
+    Ok(context)
+}
+
+impl Device {
+    /// The GPU of a context.
+    pub fn of(context: &CudaContext) -> Result<&'static Self, Error> {
+        Ok(&Gpu::of(context)?.device)
+    }
+}
+
+/// A GPU's description, with what it takes to call the driver about it.
+pub(super) struct Gpu {
+    pub(super) device: Device,
+    pub(super) driver: &'static Driver,
+    /// Its `CUdevice`.
+    pub(super) handle: c_int,
+}
+
+impl Gpu {
+    pub(super) fn of(context: &CudaContext) -> Result<&'static Self, Error> {
+        Self::get(context.ordinal())
+    }
+
+    fn get(ordinal: usize) -> Result<&'static Self, Error> {
+        static GPUS: PerDevice<Gpu> = PerDevice::new();
+        if let Some(gpu) = GPUS.get(ordinal) {
+            return Ok(gpu);
+        }
+        let driver = Driver::get()?;
+        let count = match count_gpus(driver) {
+            Ok(count) => count,
+            Err(Status::NO_DEVICE) => 0,
+            Err(status) => return Err(driver_error(status, "start the NVIDIA driver")),
+        };
+        if ordinal >= count {
+            return Err(Error::NoDevice { ordinal, count });
+        }
+        let gpu = Self::query(driver, ordinal)
+            .map_err(|status| driver_error(status, format!("query GPU {ordinal}")))?;
+        Ok(GPUS.insert(ordinal, gpu))
+    }
+
+    fn query(driver: &'static Driver, ordinal: usize) -> Result<Self, Status> {
+        let mut handle = 0;
+        // SAFETY: the call writes one integer.
+        unsafe { (driver.cuDeviceGet)(&mut handle, ordinal as c_int) }.check()?;
+
+        let mut name = [0u8; MAX_NAME_LEN + 1];
+        let capacity = MAX_NAME_LEN as c_int;
+        // SAFETY: the call writes at most `capacity` bytes.
+        unsafe { (driver.cuDeviceGetName)(name.as_mut_ptr().cast(), capacity, handle) }.check()?;
+
+        let get = |attribute: c_int| -> Result<u32, Status> {
+            let mut value = 0;
+            // SAFETY: the call writes one integer.
+            unsafe { (driver.cuDeviceGetAttribute)(&mut value, attribute, handle) }.check()?;
+            Ok(value.unsigned_abs())
+        };
+        let device = describe(ordinal, text_until_nul(&name), driver.version, get)?;
+        Ok(Self {
+            device,
+            driver,
+            handle,
+        })
+    }
+}
+
+/// Fills in a description. `get` gives the value of a `CUdevice_attribute`.
+fn describe(
+    ordinal: usize,
+    name: String,
+    driver_version: Version,
+    get: impl Fn(c_int) -> Result<u32, Status>,
+) -> Result<Device, Status> {
+    Ok(Device {
+        ordinal,
+        name,
+        arch: Arch::new(
+            get(attribute::COMPUTE_CAPABILITY_MAJOR)?,
+            get(attribute::COMPUTE_CAPABILITY_MINOR)?,
+        ),
+        driver_version,
+        max_block: Dim::from([
+            get(attribute::MAX_BLOCK_DIM_X)?,
+            get(attribute::MAX_BLOCK_DIM_Y)?,
+            get(attribute::MAX_BLOCK_DIM_Z)?,
+        ]),
+        max_grid: Dim::from([
+            get(attribute::MAX_GRID_DIM_X)?,
+            get(attribute::MAX_GRID_DIM_Y)?,
+            get(attribute::MAX_GRID_DIM_Z)?,
+        ]),
+        max_threads_per_block: get(attribute::MAX_THREADS_PER_BLOCK)?,
+        max_shared_memory_per_block: u32::max(
+            get(attribute::MAX_SHARED_MEMORY_PER_BLOCK)?,
+            get(attribute::MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+        ),
+        multiprocessors: get(attribute::MULTIPROCESSOR_COUNT)?,
+        supports_cooperative_launch: get(attribute::COOPERATIVE_LAUNCH)? != 0,
+        supports_clusters: get(attribute::CLUSTER_LAUNCH)? != 0,
+    })
+}
+
+/// Starts the driver, which may be done any number of times, and asks how many GPUs it has.
+fn count_gpus(driver: &Driver) -> Result<usize, Status> {
+    // SAFETY: the call has no preconditions, and its flags must be 0.
+    unsafe { (driver.cuInit)(0) }.check()?;
+    let mut count = 0;
+    // SAFETY: the call writes one integer.
+    unsafe { (driver.cuDeviceGetCount)(&mut count) }.check()?;
+    Ok(count.unsigned_abs() as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use cudarc::driver::sys::CUdevice_attribute::{self, *};
+
+    /// A GPU that has these attributes, as cudarc numbers them, and 0 for every other.
+    fn gpu_with(attributes: &[(CUdevice_attribute, u32)]) -> Device {
+        let get = |asked| {
+            let found = attributes.iter().find(|(key, _)| *key as c_int == asked);
+            Ok(found.map_or(0, |(_, value)| *value))
+        };
+        describe(0, String::new(), Version::new(12, 0), get).unwrap()
+    }
+
+    #[test]
+    fn each_limit_comes_from_its_own_attribute() {
+        let device = gpu_with(&[
+            (CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 8),
+            (CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 6),
+            (CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 11),
+            (CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 12),
+            (CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 13),
+            (CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 21),
+            (CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 22),
+            (CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 23),
+            (CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 30),
+            (CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 40),
+            (CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 41),
+            (CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 50),
+            (CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1),
+        ]);
+        assert_eq!(device.arch(), Arch::new(8, 6));
+        assert_eq!(device.max_grid().to_array(), [11, 12, 13]);
+        assert_eq!(device.max_block().to_array(), [21, 22, 23]);
+        assert_eq!(device.max_threads_per_block(), 30);
+        assert_eq!(device.max_shared_memory_per_block(), 41);
+        assert_eq!(device.multiprocessors(), 50);
+        assert!(device.supports_cooperative_launch());
+        assert!(!device.supports_clusters());
+
+        let without_opt_in = gpu_with(&[
+            (CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 40),
+            (CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 1),
+        ]);
+        assert_eq!(without_opt_in.max_shared_memory_per_block(), 40);
+        assert!(!without_opt_in.supports_cooperative_launch());
+        assert!(without_opt_in.supports_clusters());
+    }
+}

@@ -1,0 +1,110 @@
+//! Loads kernels and finds variables, on their first use.
+
+use super::{
+    explain::{explain_refusal, no_code},
+    gpu::Gpu,
+    kernel::LoadedKernel,
+    library::Library,
+    module::Symbol,
+    status::Status,
+    sys::Handle,
+};
+use crate::{cudarc_api::CudaContext, error::Error};
+use std::ptr::null_mut;
+
+/// A kernel that is loaded in one context.
+pub(crate) struct Function<'a> {
+    /// What all contexts of the GPU share.
+    pub(crate) kernel: &'a LoadedKernel,
+    /// The `CUfunction`, which is valid only in this context.
+    pub(crate) handle: Handle,
+}
+
+/// Loads a kernel into a context, unless it is there already, and leaves that context current.
+#[cold]
+pub(crate) fn load_kernel<'a>(
+    symbol: Symbol<'a>,
+    context: &CudaContext,
+) -> Result<Function<'a>, Error> {
+    let entry = symbol.entry;
+    with_library(symbol, context, |gpu, library| {
+        #[cfg(feature = "tracing")]
+        let started = std::time::Instant::now();
+        let driver = gpu.driver;
+
+        let mut kernel = null_mut();
+        // SAFETY: the library is loaded, and the call writes one handle.
+        unsafe { (driver.cuLibraryGetKernel)(&mut kernel, library.0, entry.symbol.as_ptr()) }
+            .check()?;
+        // The driver is lazy: only this call puts the code into the context.
+        let mut handle = null_mut();
+        // SAFETY: the kernel is the library's, and the call writes one handle.
+        unsafe { (driver.cuKernelGetFunction)(&mut handle, kernel) }.check()?;
+
+        let ordinal = gpu.device.ordinal();
+        if let Some(kernel) = entry.loaded.get(ordinal) {
+            return Ok(Function { kernel, handle });
+        }
+        let loaded = LoadedKernel::query(gpu, kernel, handle, entry.required_block)?;
+        #[cfg(feature = "tracing")]
+        tracing::debug!(
+            kernel = &*entry.name,
+            device = %gpu.device,
+            elapsed = ?started.elapsed(),
+            "loaded a kernel"
+        );
+        let kernel = entry.loaded.insert(ordinal, loaded);
+        Ok(Function { kernel, handle })
+    })
+}
+
+/// A variable's address. It belongs to one context, so it is never kept.
+pub(crate) fn locate_variable(variable: Symbol<'_>, context: &CudaContext) -> Result<u64, Error> {
+    let symbol = variable.entry.symbol.as_ptr();
+    with_library(variable, context, |gpu, library| {
+        let driver = gpu.driver;
+        let mut address = 0;
+        let mut size = 0;
+        // SAFETY: the library is loaded, and the call writes one address and one size.
+        let global =
+            unsafe { (driver.cuLibraryGetGlobal)(&mut address, &mut size, library.0, symbol) };
+        if global.check().is_ok() {
+            return Ok(address);
+        }
+        // A `__managed__` variable has a call of its own.
+        // SAFETY: the library is loaded, and the call writes one address and one size.
+        let managed =
+            unsafe { (driver.cuLibraryGetManaged)(&mut address, &mut size, library.0, symbol) };
+        match managed.check() {
+            Ok(()) => Ok(address),
+            // Few variables are managed, so the first refusal is the one to explain.
+            Err(_) => Err(global),
+        }
+    })
+}
+
+/// Runs `work` on the module's library, with the context current.
+///
+/// A failure is explained and not remembered, since its cause, such as a lack of memory, may pass.
+fn with_library<T>(
+    symbol: Symbol<'_>,
+    context: &CudaContext,
+    work: impl FnOnce(&'static Gpu, Library) -> Result<T, Status>,
+) -> Result<T, Error> {
+    if symbol.module.is_check_only() {
+        let name = symbol.entry.name.to_string();
+        return Err(Error::CheckOnly { name });
+    }
+    let gpu = Gpu::of(context)?;
+    let Some(image) = symbol.module.loadable(gpu.device.arch()) else {
+        return Err(no_code(symbol, &gpu.device));
+    };
+    let explain = |status| explain_refusal(status, symbol, &image, gpu);
+    context
+        .bind_to_thread()
+        .map_err(|error| explain(error.into()))?;
+    let library = image
+        .load(symbol.module.name(), gpu.driver)
+        .map_err(explain)?;
+    work(gpu, library).map_err(explain)
+}

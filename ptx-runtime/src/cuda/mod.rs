@@ -1,0 +1,37 @@
+//! The CUDA back end: everything that talks to the NVIDIA driver.
+//!
+//! A launch enters at `stream::submit`. The first one goes through `load`, which keeps a
+//! `LoadedKernel` for the GPU in the kernel's `Entry`. Later ones find it there and call the driver
+//! at once.
+
+#[cfg(feature = "rtc")]
+mod assemble;
+mod buffers;
+mod driver;
+mod explain;
+mod extended;
+mod failure;
+mod gpu;
+mod jit;
+mod kernel;
+mod library;
+mod load;
+mod module;
+mod per_device;
+mod status;
+mod stream;
+mod sys;
+mod variable;
+
+#[cfg(feature = "rtc")]
+pub(crate) use assemble::{assemble, driver_version};
+pub use buffers::{Aliased, Foreign, Lend, Lent, LentMut, lend};
+pub(crate) use buffers::{BufferGuard, DeviceMismatch, check_same_device};
+pub use gpu::context;
+pub use kernel::Attributes;
+pub(crate) use library::{Identity, Library, Loadable};
+pub(crate) use load::{load_kernel, locate_variable};
+pub use module::Entry;
+pub(crate) use module::{ModuleCode, Symbol};
+pub(crate) use stream::submit;
+pub(crate) use variable::{read_variable, write_variable};

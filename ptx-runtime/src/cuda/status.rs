@@ -1,0 +1,66 @@
+//! The codes that the driver's functions return.
+
+use crate::cudarc_api::DriverError;
+
+/// A `CUresult`. It is no enum, since a driver may return one that cuda.h did not have yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+#[must_use]
+pub(super) struct Status(u32);
+
+impl Status {
+    const SUCCESS: Self = Self(0);
+    pub(super) const STUB_LIBRARY: Self = Self(34);
+    pub(super) const NO_DEVICE: Self = Self(100);
+    pub(super) const INVALID_IMAGE: Self = Self(200);
+    pub(super) const NO_BINARY_FOR_GPU: Self = Self(209);
+    pub(super) const INVALID_PTX: Self = Self(218);
+    pub(super) const UNSUPPORTED_PTX_VERSION: Self = Self(222);
+    pub(super) const NOT_FOUND: Self = Self(500);
+    const ILLEGAL_ADDRESS: Self = Self(700);
+    const LAUNCH_TIMEOUT: Self = Self(702);
+    const ASSERT: Self = Self(710);
+    const HARDWARE_STACK_ERROR: Self = Self(714);
+    const ILLEGAL_INSTRUCTION: Self = Self(715);
+    const MISALIGNED_ADDRESS: Self = Self(716);
+    const INVALID_ADDRESS_SPACE: Self = Self(717);
+    const INVALID_PC: Self = Self(718);
+    const LAUNCH_FAILED: Self = Self(719);
+    pub(super) const COOPERATIVE_LAUNCH_TOO_LARGE: Self = Self(720);
+    pub(super) const STREAM_CAPTURE_ISOLATION: Self = Self(905);
+
+    pub(super) fn code(self) -> u32 {
+        self.0
+    }
+
+    #[inline]
+    pub(super) fn check(self) -> Result<(), Self> {
+        if self == Self::SUCCESS {
+            Ok(())
+        } else {
+            Err(self)
+        }
+    }
+
+    /// Whether a kernel did something after which the process cannot use CUDA any more.
+    pub(super) fn is_fault(self) -> bool {
+        matches!(
+            self,
+            Self::ILLEGAL_ADDRESS
+                | Self::LAUNCH_TIMEOUT
+                | Self::ASSERT
+                | Self::HARDWARE_STACK_ERROR
+                | Self::ILLEGAL_INSTRUCTION
+                | Self::MISALIGNED_ADDRESS
+                | Self::INVALID_ADDRESS_SPACE
+                | Self::INVALID_PC
+                | Self::LAUNCH_FAILED
+        )
+    }
+}
+
+impl From<DriverError> for Status {
+    fn from(error: DriverError) -> Self {
+        Self(error.0 as u32)
+    }
+}

@@ -1,0 +1,117 @@
+//! The types and constants of cuda.h that we use, under its names less their prefixes.
+//!
+//! cudarc's own differ with its API level, which the application picks. These hold for every driver
+//! from CUDA 12.0 on.
+
+use std::ffi::{c_uint, c_void};
+
+/// Any of the driver's opaque handles.
+pub(crate) type Handle = *mut c_void;
+
+/// `CUdevice_attribute`.
+pub(super) mod device_attribute {
+    use std::ffi::c_int;
+
+    pub(in crate::cuda) const MAX_THREADS_PER_BLOCK: c_int = 1;
+    pub(in crate::cuda) const MAX_BLOCK_DIM_X: c_int = 2;
+    pub(in crate::cuda) const MAX_BLOCK_DIM_Y: c_int = 3;
+    pub(in crate::cuda) const MAX_BLOCK_DIM_Z: c_int = 4;
+    pub(in crate::cuda) const MAX_GRID_DIM_X: c_int = 5;
+    pub(in crate::cuda) const MAX_GRID_DIM_Y: c_int = 6;
+    pub(in crate::cuda) const MAX_GRID_DIM_Z: c_int = 7;
+    pub(in crate::cuda) const MAX_SHARED_MEMORY_PER_BLOCK: c_int = 8;
+    pub(in crate::cuda) const MULTIPROCESSOR_COUNT: c_int = 16;
+    pub(in crate::cuda) const COMPUTE_CAPABILITY_MAJOR: c_int = 75;
+    pub(in crate::cuda) const COMPUTE_CAPABILITY_MINOR: c_int = 76;
+    pub(in crate::cuda) const COOPERATIVE_LAUNCH: c_int = 95;
+    pub(in crate::cuda) const MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: c_int = 97;
+    pub(in crate::cuda) const CLUSTER_LAUNCH: c_int = 120;
+}
+
+/// `CUfunction_attribute`.
+pub(super) mod function_attribute {
+    use std::ffi::c_int;
+
+    pub(in crate::cuda) const MAX_THREADS_PER_BLOCK: c_int = 0;
+    pub(in crate::cuda) const SHARED_SIZE_BYTES: c_int = 1;
+    pub(in crate::cuda) const LOCAL_SIZE_BYTES: c_int = 3;
+    pub(in crate::cuda) const NUM_REGS: c_int = 4;
+    pub(in crate::cuda) const MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
+    pub(in crate::cuda) const REQUIRED_CLUSTER_WIDTH: c_int = 11;
+    pub(in crate::cuda) const REQUIRED_CLUSTER_HEIGHT: c_int = 12;
+    pub(in crate::cuda) const REQUIRED_CLUSTER_DEPTH: c_int = 13;
+    pub(in crate::cuda) const NON_PORTABLE_CLUSTER_SIZE_ALLOWED: c_int = 14;
+}
+
+/// `CUlaunchAttributeID`.
+pub(super) mod launch_attribute {
+    pub(in crate::cuda) const COOPERATIVE: u32 = 2;
+    pub(in crate::cuda) const CLUSTER_DIMENSION: u32 = 4;
+    pub(in crate::cuda) const PROGRAMMATIC_STREAM_SERIALIZATION: u32 = 6;
+}
+
+/// `CUjit_option`.
+pub(super) mod jit_option {
+    pub(in crate::cuda) const ERROR_LOG_BUFFER: u32 = 5;
+    pub(in crate::cuda) const ERROR_LOG_BUFFER_SIZE_BYTES: u32 = 6;
+    #[cfg(feature = "rtc")]
+    pub(in crate::cuda) const TARGET: u32 = 9;
+}
+
+/// `CUlibraryOption`.
+pub(super) mod library_option {
+    pub(in crate::cuda) const BINARY_IS_PRESERVED: u32 = 1;
+}
+
+/// `CUstreamCaptureStatus`.
+pub(super) mod capture_status {
+    use std::ffi::c_int;
+
+    pub(in crate::cuda) const NONE: c_int = 0;
+}
+
+/// `CUjitInputType`.
+#[cfg(feature = "rtc")]
+pub(super) mod jit_input {
+    pub(in crate::cuda) const PTX: u32 = 1;
+}
+
+/// What `CUjit_target` adds to a compute capability for the suffixes `a` and `f`.
+#[cfg(feature = "rtc")]
+pub(super) mod jit_target {
+    pub(in crate::cuda) const ACCELERATED_BASE: u32 = 0x1_0000;
+    pub(in crate::cuda) const FAMILY_BASE: u32 = 0x2_0000;
+}
+
+/// `CUlaunchAttribute`, whose value is a union of 64 bytes.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(8))]
+pub(super) struct LaunchAttribute {
+    id: u32,
+    padding: u32,
+    value: [u32; 16],
+}
+
+impl LaunchAttribute {
+    /// An attribute whose value starts with these integers.
+    pub(super) fn new(id: u32, integers: &[u32]) -> Self {
+        let mut value = [0; 16];
+        value[..integers.len()].copy_from_slice(integers);
+        Self {
+            id,
+            padding: 0,
+            value,
+        }
+    }
+}
+
+/// `CUlaunchConfig`.
+#[repr(C)]
+pub(super) struct LaunchConfig {
+    pub(super) grid: [c_uint; 3],
+    pub(super) block: [c_uint; 3],
+    pub(super) shared_memory: c_uint,
+    pub(super) stream: Handle,
+    pub(super) attributes: *const LaunchAttribute,
+    pub(super) attribute_count: c_uint,
+}

@@ -1,0 +1,29 @@
+//! Everything that this crate uses of cudarc, so that an upgrade of it starts in one place.
+//!
+//! Nothing here depends on the API level that cudarc was built for, which the application picks.
+
+pub(crate) use ::cudarc::driver::{
+    CudaContext, CudaSlice, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, DriverError,
+    LaunchConfig, SyncOnDrop, sys::CUfunction,
+};
+pub use ::cudarc::driver::{DeviceRepr, ValidAsZeroBits};
+
+const _: () = assert!(
+    ::cudarc::driver::sys::CUDA_VERSION >= 12000,
+    "ptx-runtime needs cudarc's API level 12.0 or later: replace the `cuda-11…` feature with \
+     `cuda-12000` or a later one"
+);
+
+/// The driver's functions that cudarc calls on our behalf. It would panic on a missing one, so we
+/// look for them first.
+pub(crate) const DRIVER_SYMBOLS: [&str; 9] = [
+    "cuDevicePrimaryCtxRetain",
+    "cuDevicePrimaryCtxRelease_v2",
+    "cuCtxGetCurrent",
+    "cuCtxSetCurrent",
+    "cuEventCreate",
+    "cuEventDestroy_v2",
+    "cuEventRecord",
+    "cuStreamWaitEvent",
+    "cuStreamSynchronize",
+];

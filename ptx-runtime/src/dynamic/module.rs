@@ -1,0 +1,274 @@
+//! A module that is put together from images at run time, and the handles of its kernels.
+
+use super::{
+    describe::{Checkable, parameters},
+    image::Image,
+};
+use crate::{
+    args::{MAX_PARAMETERS, Origin},
+    cuda::{self, Entry, Loadable, ModuleCode},
+    error::Error,
+    handle::{self, Holder, HoldsKernel},
+};
+use ptx_manifest::{Arch, Target, join, readers};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+/// The handle of a kernel that was not embedded. It keeps its module loaded, and is cheap to clone.
+pub type Kernel<S> = handle::Kernel<S, Shared>;
+
+/// Marks a [`Kernel`](crate::Kernel) that shares its code with a [`Module`].
+#[derive(Clone)]
+pub struct Shared {
+    module: Module,
+    entry: Arc<Entry>,
+}
+
+impl Holder for Shared {}
+
+impl HoldsKernel for Shared {
+    #[inline]
+    fn origin(&self) -> Origin<'_> {
+        Origin {
+            cuda: cuda::Symbol {
+                module: &self.module,
+                entry: &self.entry,
+            },
+            #[cfg(feature = "cpu")]
+            cpu: crate::cpu::Location::Absent,
+        }
+    }
+}
+
+/// One module in several forms, of which each GPU gets the best. Clones share it.
+///
+/// An image is loaded on first use, and unloaded when its last module and kernel are dropped.
+#[derive(Clone)]
+pub struct Module(Arc<Inner>);
+
+struct Inner {
+    name: String,
+    images: Vec<Image>,
+    opencl: Option<String>,
+    /// Each kernel that was asked for, by symbol, so that its handles share what is loaded.
+    entries: Mutex<HashMap<String, Arc<Entry>>>,
+}
+
+/// Collects the forms of a [`Module`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ModuleBuilder {
+    name: String,
+    images: Vec<Image>,
+    opencl: Vec<String>,
+}
+
+impl ModuleBuilder {
+    /// Adds PTX or a cubin, at most one for each target, or the one fatbin.
+    pub fn image(mut self, image: Image) -> Self {
+        self.images.push(image);
+        self
+    }
+
+    /// Adds the one OpenCL text, which is only kept for whoever asks for it.
+    pub fn opencl(mut self, text: impl Into<String>) -> Self {
+        self.opencl.push(text.into());
+        self
+    }
+
+    /// The module, or an error if one kind of code was added twice.
+    pub fn build(mut self) -> Result<Module, Error> {
+        let images = self.images.iter().map(kind_of);
+        let texts = self.opencl.iter().map(|_| String::from("OpenCL text"));
+        let mut seen = BTreeSet::new();
+        for kind in images.chain(texts) {
+            if let Some(kind) = seen.replace(kind) {
+                let reason = format!("{kind} was added twice");
+                return Err(Error::invalid_use(&self.name, reason));
+            }
+        }
+        Ok(Module(Arc::new(Inner {
+            name: self.name,
+            images: self.images,
+            opencl: self.opencl.pop(),
+            entries: Mutex::default(),
+        })))
+    }
+}
+
+/// Words for an image that are the same for two which cannot be in one module.
+fn kind_of(image: &Image) -> String {
+    if image.is_fatbin() {
+        "a fatbin".into()
+    } else {
+        format!("code for {}", join(image.targets()))
+    }
+}
+
+/// A kernel as the code for one target records it.
+struct CompiledKernel<'a> {
+    target: Target,
+    entry: &'a readers::Entry,
+}
+
+impl Module {
+    /// Starts a module. The name is for messages.
+    pub fn builder(name: impl Into<String>) -> ModuleBuilder {
+        ModuleBuilder {
+            name: name.into(),
+            images: Vec::new(),
+            opencl: Vec::new(),
+        }
+    }
+
+    /// The name that it was built with.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Its images, in the order in which they were added.
+    pub fn images(&self) -> &[Image] {
+        &self.0.images
+    }
+
+    /// What its images are compiled for.
+    pub fn targets(&self) -> Vec<Target> {
+        self.images().iter().flat_map(Image::targets).collect()
+    }
+
+    /// The symbols that [`kernel`](Self::kernel) takes: those of every image, sorted, each once.
+    ///
+    /// They are mangled unless the kernel is `extern "C"`.
+    pub fn kernel_symbols(&self) -> impl ExactSizeIterator<Item = &str> {
+        let mut symbols = BTreeSet::new();
+        for kernel in self.compiled_kernels() {
+            symbols.insert(kernel.entry.symbol.as_str());
+        }
+        symbols.into_iter()
+    }
+
+    /// The image that a GPU of this compute capability gets.
+    pub fn image_for(&self, arch: Arch) -> Option<&Image> {
+        let best = Target::best_for(self.targets(), arch)?;
+        self.images()
+            .iter()
+            .find(|image| image.targets().contains(&best))
+    }
+
+    /// The OpenCL text.
+    pub fn opencl(&self) -> Option<&str> {
+        self.0.opencl.as_deref()
+    }
+
+    /// The kernel with this symbol, if the sizes of `S` are those that every image records for it.
+    ///
+    /// Compiled code tells no more than sizes, so `i32` passes for a `float`. No GPU is needed.
+    pub fn kernel<S: Checkable>(&self, symbol: &str) -> Result<Kernel<S>, Error> {
+        self.kernel_named(symbol, symbol)
+    }
+
+    /// Like [`kernel`](Self::kernel), with another name than the symbol for messages.
+    pub(crate) fn kernel_named<S: Checkable>(
+        &self,
+        symbol: &str,
+        name: &str,
+    ) -> Result<Kernel<S>, Error> {
+        let mut found = self.compiled_kernels();
+        found.retain(|kernel| kernel.entry.symbol == symbol);
+        let Some(first) = found.first() else {
+            return Err(Error::no_such_kernel(
+                self.name(),
+                symbol,
+                self.kernel_symbols(),
+            ));
+        };
+        check_sizes::<S>(name, &found)?;
+
+        let mut entries = self
+            .0
+            .entries
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let entry = entries.entry(symbol.into()).or_insert_with(|| {
+            let archs = found.iter().map(|kernel| kernel.target.arch()).collect();
+            Arc::new(Entry::owned(
+                symbol,
+                name,
+                archs,
+                first.entry.required_block,
+            ))
+        });
+        let holder = Shared {
+            module: self.clone(),
+            entry: Arc::clone(entry),
+        };
+        // SAFETY: each argument has the size that the driver will read.
+        Ok(unsafe { Kernel::new(holder) })
+    }
+
+    /// Every kernel, once for each target that has it.
+    fn compiled_kernels(&self) -> Vec<CompiledKernel<'_>> {
+        let mut kernels = Vec::new();
+        for contents in self.images().iter().flat_map(Image::contents) {
+            for entry in &contents.entries {
+                kernels.push(CompiledKernel {
+                    target: contents.target,
+                    entry,
+                });
+            }
+        }
+        kernels
+    }
+}
+
+/// Fails unless the parameters of `S` have the sizes that the code for every target records.
+fn check_sizes<S: Checkable>(name: &str, kernels: &[CompiledKernel<'_>]) -> Result<(), Error> {
+    let parameters = parameters::<S>();
+    let declared: Vec<u64> = parameters.iter().map(|each| each.size as u64).collect();
+    for CompiledKernel { target, entry } in kernels {
+        let compiled: Vec<u64> = entry.params.iter().map(|each| each.size).collect();
+        if compiled != declared || compiled.len() > MAX_PARAMETERS {
+            return Err(Error::WrongSignature {
+                kernel: name.into(),
+                reason: format!(
+                    "its parameters have {compiled:?} bytes in the code for {target}, but are \
+                     declared with {declared:?}"
+                ),
+            });
+        }
+    }
+    Ok(())
+}
+
+impl ModuleCode for Module {
+    fn name(&self) -> &str {
+        Self::name(self)
+    }
+
+    fn targets(&self) -> Vec<Target> {
+        Self::targets(self)
+    }
+
+    fn loadable(&self, arch: Arch) -> Option<Loadable<'_>> {
+        if let Some(image) = self.image_for(arch) {
+            return Some(image.loadable());
+        }
+        // The driver may know better than our rules, so it still gets the likeliest image: the
+        // fatbin, or else that of the newest target.
+        let images = self.images().iter();
+        let likeliest = images.max_by_key(|image| (image.is_fatbin(), image.targets()))?;
+        Some(likeliest.loadable())
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Module")
+            .field("name", &self.0.name)
+            .field("images", &self.0.images)
+            .finish_non_exhaustive()
+    }
+}

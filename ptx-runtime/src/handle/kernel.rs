@@ -1,0 +1,181 @@
+//! The handle of one kernel.
+
+use super::{
+    holder::{Embedded, Holder},
+    module::Module,
+};
+use crate::{
+    args::{Binder, Queue, Signature, Slots},
+    cuda::{self, Attributes},
+    cudarc_api::{CUfunction, CudaContext},
+    device::Device,
+    error::Error,
+    launch::Launch,
+};
+use ptx_manifest::Target;
+use std::{fmt, marker::PhantomData};
+
+/// A kernel, typed by its signature: the tuple of its declared parameter types.
+///
+/// [`kernel!`](crate::kernel) makes one for each declaration, named in capitals.
+///
+/// ```
+/// # use ptx_runtime::{Error, Kernel, Launch, cudarc::driver::CudaSlice};
+/// fn add_twice(
+///     saxpy: Kernel<(f32, &[f32], &mut [f32], u32)>,
+///     x: &CudaSlice<f32>,
+///     y: &mut CudaSlice<f32>,
+/// ) -> Result<(), Error> {
+///     let len = x.len().min(y.len());
+///     // SAFETY: the kernel touches at most `len` elements of each buffer.
+///     unsafe { saxpy.launch(x.stream(), Launch::for_len(len), (2.0, x, y, len as u32)) }
+/// }
+/// ```
+pub struct Kernel<S, H = Embedded> {
+    holder: H,
+    signature: PhantomData<fn() -> S>,
+}
+
+impl<S> Kernel<S> {
+    /// # Safety
+    ///
+    /// `S` must be the signature of the kernel at `place`.
+    #[doc(hidden)]
+    pub const unsafe fn __new(place: Embedded) -> Self {
+        Self {
+            holder: place,
+            signature: PhantomData,
+        }
+    }
+
+    /// The module that holds it.
+    pub fn module(&self) -> &'static Module {
+        self.holder.module
+    }
+}
+
+impl<S, H: Holder> Kernel<S, H> {
+    /// # Safety
+    ///
+    /// `S` must have the sizes of the kernel's parameters.
+    #[cfg(feature = "dynamic")]
+    pub(crate) unsafe fn new(holder: H) -> Self {
+        Self {
+            holder,
+            signature: PhantomData,
+        }
+    }
+
+    /// The kernel as the CUDA back end knows it.
+    fn symbol(&self) -> cuda::Symbol<'_> {
+        self.holder.origin().cuda
+    }
+
+    /// Launches the kernel with a tuple of arguments, and loads it first if need be.
+    ///
+    /// # Safety
+    ///
+    /// The types are checked, but not what the kernel does. With these arguments and this many
+    /// threads it must stay inside its buffers and be free of data races, and whatever a
+    /// [`DeviceAddr`](crate::DeviceAddr) points to must stay valid until it ends. In a captured
+    /// graph that holds for every replay, and a run-time kernel's handle must outlive the graph.
+    /// See
+    /// [`cuLaunchKernel`](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EXEC.html).
+    #[inline]
+    pub unsafe fn launch<'a, Q: Queue>(
+        &self,
+        queue: &'a Q,
+        launch: impl Into<Launch>,
+        arguments: S::Arguments<'a, Q>,
+    ) -> Result<(), Error>
+    where
+        S: Signature + 'a,
+    {
+        let mut binder = Binder::new(queue);
+        // This holds the buffers' guards, which record their events after the launch.
+        let bound = S::bind(arguments, &mut binder);
+        binder.finish()?;
+        let mut slots = Slots::new();
+        S::point(&bound, &mut slots);
+        // SAFETY: the slots point into `bound`, which matches the kernel's parameters by `__new`'s
+        // contract. The caller vouches for the rest.
+        unsafe { queue.submit(self.holder.origin(), &launch.into(), &mut slots) }
+    }
+
+    /// The C++ name.
+    pub fn name(&self) -> &str {
+        &self.symbol().entry.name
+    }
+
+    /// The images that have it.
+    pub fn targets(&self) -> Vec<Target> {
+        self.symbol().targets()
+    }
+
+    /// The image that this context's GPU gets, which tells machine code from PTX.
+    ///
+    /// Nothing is loaded.
+    pub fn target_on(&self, context: &CudaContext) -> Result<Option<Target>, Error> {
+        let arch = Device::of(context)?.arch();
+        // The driver picks one image for the whole module, which need not have this kernel.
+        let best = Target::best_for(self.symbol().module.targets(), arch);
+        Ok(best.filter(|best| self.targets().contains(best)))
+    }
+
+    /// Whether it can be launched in this context. The driver decides, so this loads the kernel.
+    pub fn runs_on(&self, context: &CudaContext) -> bool {
+        self.preload(context).is_ok()
+    }
+
+    /// Loads it now, so that its first launch neither waits nor synchronises the context.
+    pub fn preload(&self, context: &CudaContext) -> Result<(), Error> {
+        cuda::load_kernel(self.symbol(), context)?;
+        Ok(())
+    }
+
+    /// Its registers, memory and limits on this context's GPU.
+    pub fn attributes(&self, context: &CudaContext) -> Result<Attributes, Error> {
+        let function = cuda::load_kernel(self.symbol(), context)?;
+        Ok(function.kernel.attributes)
+    }
+
+    /// How many blocks of this size fit on one multiprocessor at once.
+    pub fn occupancy(
+        &self,
+        context: &CudaContext,
+        threads_per_block: u32,
+        shared_memory: usize,
+    ) -> Result<u32, Error> {
+        let function = cuda::load_kernel(self.symbol(), context)?;
+        function.kernel.occupancy(
+            self.name(),
+            function.handle,
+            threads_per_block,
+            shared_memory,
+        )
+    }
+
+    /// The driver's handle for it, which is valid for as long as this context is.
+    pub fn cu_function(&self, context: &CudaContext) -> Result<CUfunction, Error> {
+        let function = cuda::load_kernel(self.symbol(), context)?;
+        Ok(function.handle.cast())
+    }
+}
+
+// Deriving these traits would require them of `S`, which is only a marker.
+impl<S, H: Clone> Clone for Kernel<S, H> {
+    fn clone(&self) -> Self {
+        Self {
+            holder: self.holder.clone(),
+            signature: PhantomData,
+        }
+    }
+}
+
+impl<S> Copy for Kernel<S> {}
+
+impl<S, H: Holder> fmt::Debug for Kernel<S, H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Kernel").field(&self.name()).finish()
+    }
+}

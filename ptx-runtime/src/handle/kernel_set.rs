@@ -1,0 +1,68 @@
+//! Groups of kernels, of which one is picked by name.
+
+use super::{holder::Embedded, kernel::Kernel};
+use crate::error::Error;
+use std::{fmt, marker::PhantomData};
+
+/// Kernels with one signature, picked by name at run time.
+pub struct KernelSet<S> {
+    name: &'static str,
+    /// Sorted by name.
+    members: &'static [(&'static str, Embedded)],
+    check_only: bool,
+    signature: PhantomData<fn() -> S>,
+}
+
+impl<S> KernelSet<S> {
+    /// # Safety
+    ///
+    /// `S` must be the signature of every member. The members are searched as if sorted by name.
+    #[doc(hidden)]
+    pub const unsafe fn __new(
+        name: &'static str,
+        members: &'static [(&'static str, Embedded)],
+        check_only: bool,
+    ) -> Self {
+        Self {
+            name,
+            members,
+            check_only,
+            signature: PhantomData,
+        }
+    }
+
+    /// The member with this whole C++ name. Keep the handle to skip the search next time.
+    pub fn by_name(self, name: &str) -> Result<Kernel<S>, Error> {
+        // A build without code may not know the members, which is not the same as having none.
+        if self.check_only && self.members.is_empty() {
+            return Err(Error::CheckOnly { name: name.into() });
+        }
+        let search = self.members.binary_search_by_key(&name, |(known, _)| known);
+        let Ok(position) = search else {
+            return Err(Error::no_such_kernel(self.name, name, self.names()));
+        };
+        let (_, place) = self.members[position];
+        // SAFETY: every member has this signature, by `__new`'s contract.
+        Ok(unsafe { Kernel::__new(place) })
+    }
+
+    /// The members' names, in alphabetical order.
+    pub fn names(self) -> impl ExactSizeIterator<Item = &'static str> + use<S> {
+        self.members.iter().map(|(name, _)| *name)
+    }
+}
+
+// Deriving these traits would require them of the type parameter, which is only a marker.
+impl<S> Clone for KernelSet<S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S> Copy for KernelSet<S> {}
+
+impl<S> fmt::Debug for KernelSet<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("KernelSet").field(&self.name).finish()
+    }
+}

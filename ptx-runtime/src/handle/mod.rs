@@ -1,0 +1,17 @@
+//! The values that `embed!` and `kernel!` make: modules, kernels, families and variables.
+
+mod family;
+mod holder;
+mod kernel;
+mod kernel_set;
+mod module;
+mod variable;
+
+pub use family::{Family, Has, Members, SignatureFor};
+#[cfg(feature = "dynamic")]
+pub(crate) use holder::HoldsKernel;
+pub use holder::{Embedded, Holder};
+pub use kernel::Kernel;
+pub use kernel_set::KernelSet;
+pub use module::{Aligned, Fatbin, Module};
+pub use variable::Variable;

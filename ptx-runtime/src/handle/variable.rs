@@ -1,0 +1,94 @@
+//! The handle of a `__constant__` or `__device__` variable.
+
+use super::holder::Embedded;
+use crate::{
+    args::{Origin, Queue},
+    error::Error,
+    types::{AnyBits, DeviceAddr, DeviceType},
+};
+use std::{fmt, marker::PhantomData, mem::MaybeUninit};
+
+/// A `__constant__` or `__device__` variable. Each device has its own copy.
+pub struct Variable<T> {
+    place: Embedded,
+    read_only: bool,
+    /// Values go both in and out, so the handle is invariant in `T`.
+    ty: PhantomData<fn(T) -> T>,
+}
+
+impl<T: DeviceType> Variable<T> {
+    /// # Safety
+    ///
+    /// The variable at `place` must have the size of `T`.
+    #[doc(hidden)]
+    pub const unsafe fn __new(place: Embedded, read_only: bool) -> Self {
+        Self {
+            place,
+            read_only,
+            ty: PhantomData,
+        }
+    }
+
+    fn origin(&self) -> Origin<'static> {
+        self.place.module.variable_origin(self.place.index)
+    }
+
+    /// The C++ name.
+    pub fn name(&self) -> &'static str {
+        &self.origin().cuda.entry.name
+    }
+
+    /// Its address on the queue's device.
+    pub fn addr(&self, queue: &impl Queue) -> Result<DeviceAddr<T>, Error> {
+        queue.locate(self.origin()).map(DeviceAddr::new)
+    }
+
+    /// Sets it, after the work that is already on the queue and before any that follows.
+    ///
+    /// # Safety
+    ///
+    /// No kernel on another stream or thread may use the variable meanwhile.
+    pub unsafe fn write(&self, queue: &impl Queue, value: &T) -> Result<(), Error> {
+        if self.read_only {
+            return Err(Error::invalid_use(
+                self.name(),
+                "it is `const`, so the compiler may have copied its value into the code",
+            ));
+        }
+        let from = std::ptr::from_ref(value).cast();
+        // SAFETY: the variable and `value` both have this size, and the caller excludes other
+        // users.
+        unsafe { queue.write(self.origin(), from, size_of::<T>()) }
+    }
+
+    /// Gets it, after waiting for the work that is already on the queue.
+    ///
+    /// # Safety
+    ///
+    /// No kernel on another stream or thread may write the variable meanwhile.
+    pub unsafe fn read(&self, queue: &impl Queue) -> Result<T, Error>
+    where
+        T: AnyBits,
+    {
+        let mut value = MaybeUninit::<T>::uninit();
+        // SAFETY: the variable and `value` both have this size, and the caller excludes writers.
+        unsafe { queue.read(self.origin(), value.as_mut_ptr().cast(), size_of::<T>())? };
+        // SAFETY: the copy filled all of it, and `AnyBits` makes any bytes a `T`.
+        Ok(unsafe { value.assume_init() })
+    }
+}
+
+// Deriving these traits would require them of the type parameter, which is only a marker.
+impl<T> Clone for Variable<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Variable<T> {}
+
+impl<T: DeviceType> fmt::Debug for Variable<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Variable").field(&self.name()).finish()
+    }
+}

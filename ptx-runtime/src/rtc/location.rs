@@ -1,0 +1,97 @@
+//! Where NVRTC's library and its toolkit's headers are, and how the library is opened.
+
+use crate::error::{Cause, Error};
+use libloading::Library;
+use ptx_toolkit::{Env, Tool};
+use std::path::{Path, PathBuf};
+
+/// The names to ask the system's loader for, newest first.
+const SYSTEM_NAMES: &[&str] = if cfg!(windows) {
+    &["nvrtc64_130_0.dll", "nvrtc64_120_0.dll"]
+} else {
+    &["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"]
+};
+
+/// Where NVRTC is to be loaded from.
+pub(super) enum Location {
+    /// This library of a toolkit.
+    File(PathBuf),
+    /// No toolkit has it, so the system's loader is asked. `tried` tells where we looked.
+    System { tried: String },
+}
+
+impl Location {
+    pub(super) fn find(preferred: Option<&Path>) -> Self {
+        match Tool::Nvrtc.find(&Env::default(), preferred) {
+            Ok(found) => Self::File(found.path),
+            Err(tried) => Self::System { tried },
+        }
+    }
+
+    pub(super) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            Self::System { .. } => None,
+        }
+    }
+
+    /// The toolkit's directories of headers.
+    pub(super) fn include_directories(&self) -> Vec<PathBuf> {
+        let Some(library_directory) = self.path().and_then(Path::parent) else {
+            return Vec::new();
+        };
+        // The library is one level below the toolkit's root, as in `lib`, or two, as in `bin/x64`.
+        for root in library_directory.ancestors().skip(1).take(2) {
+            let include = root.join("include");
+            if include.join("cuda_fp16.h").exists() {
+                return vec![include.join("cccl"), include];
+            }
+        }
+        Vec::new()
+    }
+
+    pub(super) fn open(&self) -> Result<Library, Error> {
+        match self {
+            Self::File(path) => open_library(path).map_err(|error| Error::ToolNotFound {
+                reason: format!("{} cannot be loaded: {error}", path.display()),
+                cause: Cause::new(error),
+            }),
+            Self::System { tried } => {
+                for name in SYSTEM_NAMES {
+                    if let Ok(library) = open_library(Path::new(name)) {
+                        return Ok(library);
+                    }
+                }
+                let reason = format!("{tried}\n  the system's libraries: not there");
+                Err(Error::tool_not_found(reason))
+            }
+        }
+    }
+}
+
+fn open_library(path: &Path) -> Result<Library, libloading::Error> {
+    if let Some(directory) = path.parent() {
+        preload_builtins(directory);
+    }
+    // SAFETY: NVIDIA's libraries have no preconditions for being loaded.
+    unsafe { Library::new(path) }
+}
+
+/// NVRTC loads its built-ins by name, and a wheel's directory is on no search path. The system's
+/// loader finds them all the same if they are loaded already.
+fn preload_builtins(directory: &Path) {
+    let Ok(files) = directory.read_dir() else {
+        return;
+    };
+    for file in files.flatten() {
+        if let Some(name) = file.file_name().to_str()
+            && name.contains("nvrtc-builtins")
+            && !name.contains("alt")
+        {
+            // SAFETY: NVIDIA's libraries have no preconditions for being loaded.
+            let builtins = unsafe { Library::new(file.path()) };
+            // They must stay loaded for as long as NVRTC is, which is for good.
+            std::mem::forget(builtins);
+        }
+    }
+}

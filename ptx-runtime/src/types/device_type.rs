@@ -1,0 +1,59 @@
+//! The traits of types that device code can read and write.
+
+use super::layout::{Kind, Layout};
+use crate::cudarc_api::{DeviceRepr, ValidAsZeroBits};
+
+/// A type that kernels can take by value or as a buffer's element.
+///
+/// Get it with [`#[derive(DeviceType)]`](derive@crate::DeviceType), which also makes the type an
+/// element of cudarc's buffers.
+///
+/// # Safety
+///
+/// Only the derive macro may implement it, since its hidden items must tell the true layout.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed to a kernel",
+    note = "derive `DeviceType` for your own structs and enums; write a pointer as `&[T]`, \
+            `&mut [T]` or `DeviceAddr<T>`",
+    note = "`f16`, `bf16` and the 8-bit floats need the features `half` and `float8` of \
+            ptx-runtime"
+)]
+pub unsafe trait DeviceType: DeviceRepr + Copy + 'static {
+    /// The whole layout, with every field.
+    #[doc(hidden)]
+    const LAYOUT: &'static Layout;
+
+    /// The layout as a pointer sees it: without fields, so that a struct can point to itself.
+    #[doc(hidden)]
+    const OUTLINE: &'static Layout;
+
+    /// The whole layout of what it points to, if it is an address.
+    #[doc(hidden)]
+    const POINTEE: Option<&'static Layout> = None;
+}
+
+/// A [`DeviceType`] for which every bit pattern is a value, so that a kernel may write it.
+///
+/// The derive macro gives it to a struct whose fields all have it.
+///
+/// # Safety
+///
+/// Any initialised bytes must be a valid value.
+#[diagnostic::on_unimplemented(
+    message = "a kernel may not write `{Self}`, since not every bit pattern is a valid value",
+    note = "use `ptx_runtime::Bool` in place of `bool`, and an integer or a newtype of one in \
+            place of an enum"
+)]
+pub unsafe trait AnyBits: DeviceType + ValidAsZeroBits {}
+
+/// Fails to compile unless a kernel may write `T`.
+pub const fn assert_any_bits<T: AnyBits>() {}
+
+// SAFETY: an array is its elements, one after the other.
+unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
+    const LAYOUT: &'static Layout = &Layout::of::<Self>("", Kind::Array(T::LAYOUT, N));
+    const OUTLINE: &'static Layout = &Layout::of::<Self>("", Kind::Array(T::OUTLINE, N));
+}
+
+// SAFETY: an array has no bytes but those of its elements, which take any bits.
+unsafe impl<T: AnyBits, const N: usize> AnyBits for [T; N] {}

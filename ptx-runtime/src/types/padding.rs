@@ -1,0 +1,38 @@
+//! Explicit gaps in a struct.
+
+use super::{
+    device_type::{AnyBits, DeviceType},
+    layout::{Kind, Layout},
+};
+use crate::cudarc_api::{DeviceRepr, ValidAsZeroBits};
+use std::mem::MaybeUninit;
+
+/// Unused bytes in a struct, for a gap that `#[repr(C)]` would not leave. They match no C++ field.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct Padding<const N: usize>(MaybeUninit<[u8; N]>);
+
+impl<const N: usize> Default for Padding<N> {
+    fn default() -> Self {
+        Self(MaybeUninit::zeroed())
+    }
+}
+
+/// Padding holds no value, so it never makes two structs differ.
+impl<const N: usize> PartialEq for Padding<N> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+// SAFETY: it is `N` bytes that are never read.
+unsafe impl<const N: usize> DeviceType for Padding<N> {
+    const LAYOUT: &'static Layout = &Layout::of::<Self>("Padding", Kind::Padding);
+    const OUTLINE: &'static Layout = Self::LAYOUT;
+}
+// SAFETY: `MaybeUninit` holds any bytes.
+unsafe impl<const N: usize> AnyBits for Padding<N> {}
+// SAFETY: it is plain bytes, with no pointer to host memory.
+unsafe impl<const N: usize> DeviceRepr for Padding<N> {}
+// SAFETY: `MaybeUninit` holds any bytes, zeros too.
+unsafe impl<const N: usize> ValidAsZeroBits for Padding<N> {}
