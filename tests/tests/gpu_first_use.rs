@@ -53,7 +53,8 @@ fn a_graph_captures_a_kernels_first_launch() -> Result<(), Error> {
 #[ignore = "needs an NVIDIA GPU"]
 fn many_threads_race_to_the_first_launch() -> Result<(), Error> {
     let _alone = ALONE.lock();
-    let (context, start) = (ptx_runtime::context(0)?, Barrier::new(32));
+    let context = ptx_runtime::context(0)?;
+    let start = Barrier::new(32);
     let mut counts = (0..32)
         .map(|_| context.new_stream()?.alloc_zeros::<u32>(1))
         .collect::<Result<Vec<_>, _>>()?;
@@ -83,7 +84,8 @@ fn handles_outlive_a_context() -> Result<(), Error> {
     for _ in 0..2 {
         let context = ptx_runtime::context(0)?;
         assert!(std::sync::Arc::ptr_eq(&context, &ptx_runtime::context(0)?));
-        let (stream, mut id) = (context.default_stream(), 0);
+        let stream = context.default_stream();
+        let mut id = 0;
         unsafe { sys::cuCtxGetId(context.cu_ctx(), &mut id).result()? };
         ids.push(id);
         let mut out = stream.alloc_zeros(1)?;
@@ -111,10 +113,8 @@ fn handles_outlive_a_context() -> Result<(), Error> {
 #[ignore = "needs an NVIDIA GPU"]
 fn the_default_stream_is_that_of_its_own_context_whichever_is_current() -> Result<(), Error> {
     let _alone = ALONE.lock();
-    let (stream, other) = (
-        ptx_runtime::context(0)?.default_stream(),
-        CudaContext::new_non_primary(0, 0)?,
-    );
+    let stream = ptx_runtime::context(0)?.default_stream();
+    let other = CudaContext::new_non_primary(0, 0)?;
     let mut out = stream.alloc_zeros(1)?;
     for value in 1..5 {
         other.bind_to_thread()?;

@@ -28,11 +28,9 @@ static ALLOCATOR: Counting = Counting;
 #[ignore = "needs an NVIDIA GPU"]
 fn a_warm_launch_allocates_nothing() -> Outcome {
     let stream = stream();
-    let (x, mut y, mut size) = (
-        put(&stream, &[1.0]),
-        put(&stream, &[0.0]),
-        put(&stream, &[0]),
-    );
+    let x = put(&stream, &[1.0]);
+    let mut y = put(&stream, &[0.0]);
+    let mut size = put(&stream, &[0]);
     let mut launch = || unsafe {
         saxpy(&stream, Launch::for_len(1), 1.0, &x, &mut y, 1)?;
         ADD.of::<f32>()?.launch(&stream, one(), (&x, 1.0, &mut y))?;

@@ -12,7 +12,8 @@ fn double<Q: Queue>(queue: &Q, x: &Q::In<'_, f32>, y: &mut Q::Out<'_, f32>, n: u
 fn slices_views_addresses_and_handles() -> Outcome {
     const HANDLE: Kernel<(f32, &[f32], &mut [f32], u32)> = SAXPY;
     let stream = stream();
-    let (x, mut y) = (put(&stream, &[1.0, 2.0, 3.0]), put(&stream, &[0.0; 3]));
+    let x = put(&stream, &[1.0, 2.0, 3.0]);
+    let mut y = put(&stream, &[0.0; 3]);
     double(&stream, &x, &mut y, 3)?;
     double(&*stream, &x.slice(2..), &mut y.slice_mut(..1), 1)?;
     unsafe {
@@ -38,7 +39,8 @@ fn slices_views_addresses_and_handles() -> Outcome {
 #[ignore = "needs an NVIDIA GPU"]
 fn none_and_an_empty_buffer_are_null() -> Outcome {
     let stream = stream();
-    let (from, mut to) = (put(&stream, &[4]), put(&stream, &[9]));
+    let from = put(&stream, &[4]);
+    let mut to = put(&stream, &[9]);
     unsafe { copy_or_zero(&stream, one(), None, &mut to)? };
     assert_eq!(get(&to), [0]);
     unsafe { copy_or_zero(&stream, one(), Some(&from), &mut to)? };
@@ -50,7 +52,8 @@ fn none_and_an_empty_buffer_are_null() -> Outcome {
 
 fn add_any<T: DeviceType>(value: T) -> Result<T, ptx_runtime::Error> {
     let stream = stream();
-    let (a, mut out) = (put(&stream, &[value]), put(&stream, &[value]));
+    let a = put(&stream, &[value]);
+    let mut out = put(&stream, &[value]);
     unsafe {
         ADD.of::<T>()?
             .launch(&stream, one(), (&a, value, &mut out))?
@@ -66,11 +69,9 @@ fn families_and_sets() -> Outcome {
         (3.0, 1 << 41, -4)
     );
     let stream = stream();
-    let (bytes, mut wide, mut float) = (
-        put(&stream, &[255u8, 1, 0, 0]),
-        put(&stream, &[0f64]),
-        put(&stream, &[0f32]),
-    );
+    let bytes = put(&stream, &[255u8, 1, 0, 0]);
+    let mut wide = put(&stream, &[0f64]);
+    let mut float = put(&stream, &[0f32]);
     unsafe { cast(&stream, one(), &bytes, &mut wide)? };
     assert_eq!(get(&wide), [255.0]);
     unsafe { decode(&stream, one(), "decode_u16", &bytes, &mut float)? };
@@ -88,8 +89,10 @@ fn families_and_sets() -> Outcome {
 #[ignore = "needs an NVIDIA GPU"]
 fn overloads_templates_and_modules() -> Outcome {
     let stream = stream();
-    let (mut narrow, mut wide) = (put(&stream, &[0f32; 2]), put(&stream, &[0f64; 2]));
-    let (mut byte, mut int) = (put(&stream, &[0u8]), put(&stream, &[0; 4]));
+    let mut narrow = put(&stream, &[0f32; 2]);
+    let mut wide = put(&stream, &[0f64; 2]);
+    let mut byte = put(&stream, &[0u8]);
+    let mut int = put(&stream, &[0; 4]);
     unsafe {
         overloaded_f32(&stream, one(), &mut narrow)?;
         overloaded(&stream, one(), &mut wide)?;
@@ -113,11 +116,9 @@ fn overloads_templates_and_modules() -> Outcome {
 #[ignore = "needs an NVIDIA GPU"]
 fn derived_types_and_long_lists() -> Outcome {
     let stream = stream();
-    let (data, mut out, mut int) = (
-        put(&stream, &[4.0]),
-        stream.alloc_zeros(1)?,
-        put(&stream, &[0]),
-    );
+    let data = put(&stream, &[4.0]);
+    let mut out = stream.alloc_zeros(1)?;
+    let mut int = put(&stream, &[0]);
     unsafe {
         shade(
             &stream,

@@ -9,7 +9,8 @@ use ptx_tests::kernels::{ONLY_AMPERE, READY_FATBIN};
 const PTX: &str = include_str!("../../kernels/main/handwritten.ptx");
 
 fn run_iota(module: &Module) -> Result<Code, ptx_runtime::Error> {
-    let (stream, iota) = (stream(), module.kernel::<(&mut [u32], u32)>("iota")?);
+    let stream = stream();
+    let iota = module.kernel::<(&mut [u32], u32)>("iota")?;
     let mut out = put(&stream, &[0; 48]);
     unsafe { iota.launch(&stream, Launch::for_len(48), (&mut out, 5))? };
     assert_eq!(get(&out), Vec::from_iter(5..53));

@@ -34,7 +34,8 @@ fn problem_sizes_are_covered_within_the_kernels_bounds() -> Outcome {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn more_than_four_billion_elements() -> Outcome {
-    let (stream, len) = (stream(), (1 << 32) + 1001);
+    let stream = stream();
+    let len = (1 << 32) + 1001;
     let mut bytes = stream.alloc_zeros::<u8>(len)?;
     unsafe { mark_last(&stream, Launch::for_len(len), &mut bytes, len)? };
     assert_eq!(stream.clone_dtoh(&bytes.slice(len - 3..))?, [0, 1, 1]);
@@ -45,7 +46,8 @@ fn more_than_four_billion_elements() -> Outcome {
 #[ignore = "needs an NVIDIA GPU"]
 fn large_shared_memory_needs_no_further_step() -> Outcome {
     let stream = stream();
-    let (attributes, mut out) = (SUM_SHARED.attributes(stream.context())?, put(&stream, &[0]));
+    let attributes = SUM_SHARED.attributes(stream.context())?;
+    let mut out = put(&stream, &[0]);
     let most = attributes.max_dynamic_shared_memory;
     assert_eq!((attributes.static_shared_memory, most), (1024, 226 << 10));
     // 48 KiB is over the limit only with the static part.
@@ -123,7 +125,8 @@ fn clusters() -> Outcome {
 #[ignore = "needs an NVIDIA GPU"]
 fn cooperative_launch() -> Outcome {
     let stream = stream();
-    let (mut arrived, mut seen) = (put(&stream, &[0]), put(&stream, &[0; 100]));
+    let mut arrived = put(&stream, &[0]);
+    let mut seen = put(&stream, &[0; 100]);
     unsafe {
         count_blocks_together(
             &stream,

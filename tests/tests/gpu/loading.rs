@@ -34,7 +34,8 @@ fn every_kind_of_input_runs() -> Outcome {
 #[ignore = "needs an NVIDIA GPU"]
 fn load_errors_explain_themselves() {
     let stream = stream();
-    let (card, mut out) = (stream.context().name().unwrap(), put(&stream, &[0]));
+    let card = stream.context().name().unwrap();
+    let mut out = put(&stream, &[0]);
     unsafe {
         assert_fails(
             only_ampere(&stream, one(), 0, &mut out),

@@ -15,8 +15,10 @@ struct Pipeline {
 
 impl Pipeline {
     fn new() -> Self {
-        let (producer, consumer) = (stream(), stream());
-        let (data, seen) = (put(&producer, &[0]), put(&consumer, &[0]));
+        let producer = stream();
+        let consumer = stream();
+        let data = put(&producer, &[0]);
+        let seen = put(&consumer, &[0]);
         // Loading a kernel may synchronise, which would hide missing order.
         CONSUME.preload(producer.context()).unwrap();
         producer.context().synchronize().unwrap();

@@ -25,7 +25,8 @@ fn every_field_of_every_record_arrives() {
             [Base(25, 26), Base(27, 28)],
             true,
         );
-        let (derived, gap) = (Derived(Base(1, 2), 3, 4.0), Gap(17, Padding::default(), 18));
+        let derived = Derived(Base(1, 2), 3, 4.0);
+        let gap = Gap(17, Padding::default(), 18);
         unsafe {
             records(
                 stream,
@@ -52,13 +53,12 @@ fn every_field_of_every_record_arrives() {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn every_scalar_arrives_declared_or_inferred() -> Outcome {
-    let (stream, wide, vector, tiny) = (
-        stream(),
-        6 << 64 | 7,
-        [9.0, 10.0, 11.0].into(),
-        F8E4M3::from_f32(12.0),
-    );
-    let (mut declared, mut inferred) = (put(&stream, &[0.0; 12]), put(&stream, &[0.0; 12]));
+    let stream = stream();
+    let wide = 6 << 64 | 7;
+    let vector = [9.0, 10.0, 11.0].into();
+    let tiny = F8E4M3::from_f32(12.0);
+    let mut declared = put(&stream, &[0.0; 12]);
+    let mut inferred = put(&stream, &[0.0; 12]);
     unsafe {
         scalars(
             &stream,
@@ -105,28 +105,20 @@ fn every_scalar_arrives_declared_or_inferred() -> Outcome {
 #[ignore = "needs an NVIDIA GPU"]
 fn every_kind_of_pointer_arrives() {
     assert_counts_to(8, |stream, out| {
-        let (row, last) = (
-            put(stream, &[3.0]),
-            put(stream, &[Node(DeviceAddr::NULL, 8)]),
+        let row = put(stream, &[3.0]);
+        let last = put(stream, &[Node(DeviceAddr::NULL, 8)]);
+        let rows = put(stream, &[DeviceAddr::of(&row, stream)]);
+        let list = put(stream, &[Node(DeviceAddr::of(&last, stream), 0)]);
+        let mut any = put(stream, &[4]);
+        let mut tile = put(stream, &[[0.0; 4], [0.0, 0.0, 5.0, 0.0]]);
+        let mut pairs = put(
+            stream,
+            &[Bfloat162 {
+                x: bf16::ZERO,
+                y: bf16::from_f32(6.0),
+            }],
         );
-        let (rows, list) = (
-            put(stream, &[DeviceAddr::of(&row, stream)]),
-            put(stream, &[Node(DeviceAddr::of(&last, stream), 0)]),
-        );
-        let (mut any, mut tile) = (
-            put(stream, &[4]),
-            put(stream, &[[0.0; 4], [0.0, 0.0, 5.0, 0.0]]),
-        );
-        let (mut pairs, mut flag) = (
-            put(
-                stream,
-                &[Bfloat162 {
-                    x: bf16::ZERO,
-                    y: bf16::from_f32(6.0),
-                }],
-            ),
-            put(stream, &[Bool::from(false)]),
-        );
+        let mut flag = put(stream, &[Bool::from(false)]);
         unsafe {
             pointers(
                 stream,
@@ -168,7 +160,8 @@ fn keywords_variables_tensor_maps_and_hidden_kernels() {
     });
     assert_counts_to(1, |stream, out| unsafe { hidden(stream, one(), out) });
     assert_counts_to(2, |stream, out| unsafe {
-        let (mut float, mut byte) = (put(stream, &[0.0]), put(stream, &[0]));
+        let mut float = put(stream, &[0.0]);
+        let mut byte = put(stream, &[0]);
         fold(stream, one(), &put(stream, &[5.0]), &mut float)?;
         copy_u8(stream, one(), &put(stream, &[6]), &mut byte)?;
         assert_eq!((get(&float), get(&byte)), (vec![5.0], vec![6]));
