@@ -1,14 +1,21 @@
 //! The builder that build scripts call.
 
 use crate::{
-    Arch, Compression, CpuOptions, Error, Options, Output, cargo::Script, config::Config, run,
+    error::Error,
+    exec::{AfterFailure, Script},
+    output::Output,
+    pipeline,
+    plan::{Compression, Config, CpuOptions},
+    resolve,
 };
+use ptx_manifest::Arch;
+use ptx_toolkit::Options;
 use std::path::Path;
 
 /// A set of kernel sources and the options that they share.
 ///
 /// Files that need other options go into another `Build` in the same script.
-/// Relative paths start at the package's folder.
+/// Relative paths start at the package's directory.
 #[derive(Clone, Debug, Default)]
 pub struct Build {
     pub(crate) config: Config,
@@ -20,11 +27,6 @@ impl Build {
         Self::default()
     }
 
-    fn set(&mut self, change: impl FnOnce(&mut Config)) -> &mut Self {
-        change(&mut self.config);
-        self
-    }
-
     /// Adds a `.cu`, `.ptx`, `.cubin`, `.fatbin` or `.cl` file. Its stem names the module.
     pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Self {
         self.files([path])
@@ -32,51 +34,59 @@ impl Build {
 
     /// Adds several files.
     pub fn files(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> &mut Self {
-        self.set(|config| {
-            config
-                .files
-                .extend(paths.into_iter().map(|path| path.as_ref().into()))
-        })
+        self.config
+            .files
+            .extend(paths.into_iter().map(|path| path.as_ref().into()));
+        self
     }
 
-    /// Adds every such file in a folder and below it, except hidden ones.
+    /// Adds every such file in a directory and below it, except hidden ones.
     pub fn dir(&mut self, path: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.dirs.push(path.as_ref().into()))
+        self.config.dirs.push(path.as_ref().into());
+        self
     }
 
-    /// Leaves out the files and folders that match a glob, such as `moe_*.cu` or `legacy/**`.
+    /// Leaves out the files and directories that match a glob, such as `moe_*.cu` or `legacy/**`.
     ///
-    /// `*` stands for any part of a name and `**` for any folders. A glob may match at any depth.
+    /// `*` stands for any part of a name, `?` for one character, `[a-c]` for one of a set, and `**`
+    /// for any directories. A glob may match at any depth.
     pub fn exclude(&mut self, glob: impl AsRef<str>) -> &mut Self {
-        self.set(|config| config.excludes.push(glob.as_ref().into()))
+        self.config.excludes.push(glob.as_ref().into());
+        self
     }
 
     /// Names the module, where there is one file or the files are [linked](Self::relocatable).
     pub fn name(&mut self, name: impl AsRef<str>) -> &mut Self {
-        self.set(|config| config.name = Some(name.as_ref().into()))
+        self.config.name = Some(name.as_ref().into());
+        self
     }
 
-    /// Adds a folder to search for headers.
+    /// Adds a directory to search for headers.
     pub fn include(&mut self, dir: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.includes.push(dir.as_ref().into()))
+        self.config.includes.push(dir.as_ref().into());
+        self
     }
 
     /// Defines a macro. The value reaches the preprocessor as it is, and needs no quoting.
     pub fn define<'a>(&mut self, name: &str, value: impl Into<Option<&'a str>>) -> &mut Self {
-        let define = value
-            .into()
-            .map_or_else(|| name.into(), |value| format!("{name}={value}"));
-        self.set(|config| config.defines.push(define))
+        let define = match value.into() {
+            Some(value) => format!("{name}={value}"),
+            None => name.into(),
+        };
+        self.config.defines.push(define);
+        self
     }
 
     /// Passes one more argument to nvcc.
     pub fn flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
-        self.set(|config| config.flags.push(flag.as_ref().into()))
+        self.config.flags.push(flag.as_ref().into());
+        self
     }
 
     /// Instantiates a kernel template, such as `reduce::sum<float, 256>`, in each file that has it.
     pub fn instantiate(&mut self, instance: impl AsRef<str>) -> &mut Self {
-        self.set(|config| config.instances.push(instance.as_ref().trim().into()))
+        self.config.instances.push(instance.as_ref().trim().into());
+        self
     }
 
     /// Sets the targets. `PTX_ARCHS` overrides them; without either, `CUDAARCHS`,
@@ -84,100 +94,116 @@ impl Build {
     ///
     /// | Spelling | Meaning |
     /// |---|---|
-    /// | `80`, `8.0`, `sm_80`, `90a`, `100f` | machine code, and PTX where later cards need it |
+    /// | `80`, `8.0`, `sm_80`, `90a`, `100f` | machine code, and PTX where later GPUs need it |
     /// | `80-real` | machine code only |
     /// | `80-virtual`, `compute_80` | PTX only |
     /// | `8.6+PTX` | both |
     /// | `all-major` | the first target of each major version that nvcc has |
-    /// | `native` | every card in this machine |
+    /// | `native` | every GPU in this machine |
     pub fn archs(&mut self, archs: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
-        self.set(|config| {
-            config.archs = Some(archs.into_iter().map(|arch| arch.as_ref().into()).collect())
-        })
+        self.config.archs = Some(archs.into_iter().map(|arch| arch.as_ref().into()).collect());
+        self
     }
 
     /// Keeps these sources off targets that lack the features of `arch`, whatever the list says.
     pub fn min_arch(&mut self, arch: impl AsRef<str>) -> &mut Self {
-        self.set(|config| config.min_arch = Some(arch.as_ref().into()))
+        self.config.min_arch = Some(arch.as_ref().into());
+        self
     }
 
     /// Adds a target that the code has a special path for, unless `PTX_ARCHS` is set.
     pub fn also_arch(&mut self, arch: impl AsRef<str>) -> &mut Self {
-        self.set(|config| config.also_archs.push(arch.as_ref().into()))
+        self.config.also_archs.push(arch.as_ref().into());
+        self
     }
 
-    /// Whether PTX is added for cards between and above the listed targets. On by default.
+    /// Whether PTX is added for GPUs between and above the listed targets. On by default.
     pub fn ptx_fallback(&mut self, on: bool) -> &mut Self {
-        self.set(|config| config.no_ptx_fallback = !on)
+        self.config.no_ptx_fallback = !on;
+        self
     }
 
     /// Sets the compiler's options.
     pub fn options(&mut self, options: Options) -> &mut Self {
-        self.set(|config| config.options = options)
+        self.config.options = options;
+        self
     }
 
     /// Sets how images are compressed.
     pub fn compression(&mut self, compression: Compression) -> &mut Self {
-        self.set(|config| config.compression = compression)
+        self.config.compression = compression;
+        self
     }
 
     /// Links all the `.cu` files into one module, so that they can call each other's device code.
     ///
-    /// Linked code is machine code only: it has no PTX for later cards.
+    /// Linked code is machine code only: it has no PTX for later GPUs.
     pub fn relocatable(&mut self, on: bool) -> &mut Self {
-        self.set(|config| config.relocatable = on)
+        self.config.relocatable = on;
+        self
     }
 
     /// Optimises across the files of a [relocatable](Self::relocatable) module.
     pub fn link_time_optimization(&mut self, on: bool) -> &mut Self {
-        self.set(|config| config.lto = on)
+        self.config.link_time_optimization = on;
+        self
     }
 
-    /// Uses the toolkit in this folder instead of searching for one.
+    /// Uses the toolkit in this directory instead of searching for one.
     pub fn toolkit_dir(&mut self, dir: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.toolkit_dir = Some(dir.as_ref().into()))
+        self.config.toolkit_dir = Some(dir.as_ref().into());
+        self
     }
 
     /// Sets the C++ compiler that nvcc preprocesses with.
     pub fn host_compiler(&mut self, program: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.host_compiler = Some(program.as_ref().into()))
+        self.config.host_compiler = Some(program.as_ref().into());
+        self
     }
 
-    /// Uses the bundle that `cargo ptx vendor` writes to this folder, so that no toolkit is needed.
+    /// Uses the bundle that `cargo ptx vendor` writes to this directory, so that no toolkit is needed.
     ///
     /// If it does not match the sources, settings and targets, they are compiled as usual.
     pub fn prebuilt(&mut self, dir: impl AsRef<Path>) -> &mut Self {
-        self.set(|config| config.prebuilt = Some(dir.as_ref().into()))
+        self.config.prebuilt = Some(dir.as_ref().into());
+        self
     }
 
     /// Also compiles the `.cu` files for the CPU, for the `cpu` feature of `ptx-runtime`.
     pub fn cpu(&mut self, on: bool) -> &mut Self {
-        self.set(|config| config.cpu = on)
+        self.config.cpu = on;
+        self
     }
 
     /// Sets how code for the [CPU](Self::cpu) is compiled.
     pub fn cpu_options(&mut self, options: CpuOptions) -> &mut Self {
-        self.set(|config| config.cpu_options = options)
+        self.config.cpu_options = options;
+        self
     }
 
     /// Fails the build if a kernel spills registers to memory.
     pub fn deny_spills(&mut self, on: bool) -> &mut Self {
-        self.set(|config| config.deny_spills = on)
+        self.config.deny_spills = on;
+        self
     }
 
     /// Fails the build if a kernel uses more registers than this. The code does not change.
     pub fn register_budget(&mut self, registers: u32) -> &mut Self {
-        self.set(|config| config.register_budget = Some(registers))
+        self.config.register_budget = Some(registers);
+        self
     }
 
     /// Fails the build if a module embeds more bytes than this.
     pub fn size_budget(&mut self, bytes: u64) -> &mut Self {
-        self.set(|config| config.size_budget = Some(bytes))
+        self.config.size_budget = Some(bytes);
+        self
     }
 
     /// The architectures that get code, after the variables and [`min_arch`](Self::min_arch).
     pub fn resolved_archs(&self) -> Result<Vec<Arch>, Error> {
-        Script::run(true, |script| run::resolved_archs(script, &self.config))
+        Script::run(AfterFailure::Continues, |script| {
+            resolve::resolved_archs(script, &self.config)
+        })
     }
 
     /// Builds the modules. On failure it prints the cause and ends the process.
@@ -193,7 +219,7 @@ impl Build {
 
 /// Runs several builds as one job graph. On failure it prints the cause and ends the process.
 pub fn compile_all<'a>(builds: impl IntoIterator<Item = &'a Build>) -> Output {
-    run_all(builds, false).unwrap_or_else(|error| {
+    run_all(builds, AfterFailure::Exits).unwrap_or_else(|error| {
         eprintln!("error: {error}");
         std::process::exit(1)
     })
@@ -201,13 +227,13 @@ pub fn compile_all<'a>(builds: impl IntoIterator<Item = &'a Build>) -> Output {
 
 /// Runs several builds as one job graph.
 pub fn try_compile_all<'a>(builds: impl IntoIterator<Item = &'a Build>) -> Result<Output, Error> {
-    run_all(builds, true)
+    run_all(builds, AfterFailure::Continues)
 }
 
 fn run_all<'a>(
     builds: impl IntoIterator<Item = &'a Build>,
-    may_go_on: bool,
+    after_failure: AfterFailure,
 ) -> Result<Output, Error> {
     let configs: Vec<_> = builds.into_iter().map(|build| &build.config).collect();
-    Script::run(may_go_on, |script| run::build(script, &configs))
+    Script::run(after_failure, |script| pipeline::build(script, &configs))
 }

@@ -1,14 +1,15 @@
 //! Why a build failed.
 
-use std::{fmt, io, path::Path};
+use std::{fmt, io, path::Path, sync::Arc};
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a build failed. It prints the cause and the remedy.
 #[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    source: Option<Arc<io::Error>>,
 }
 
 /// The kind of an [`Error`].
@@ -43,7 +44,19 @@ impl Error {
 
     /// For `map_err`: says what could not be done to which path.
     pub(crate) fn io(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |error| ErrorKind::Io.with(format!("cannot {action} {}: {error}", path.display()))
+        move |error| Self {
+            kind: ErrorKind::Io,
+            message: format!("cannot {action} {}: {error}", path.display()),
+            source: Some(Arc::new(error)),
+        }
+    }
+
+    /// The same error, with a message that `edit` makes from the present one.
+    pub(crate) fn reworded(self, edit: impl FnOnce(&str) -> String) -> Self {
+        Self {
+            message: edit(&self.message),
+            ..self
+        }
     }
 }
 
@@ -52,6 +65,7 @@ impl ErrorKind {
         Error {
             kind: self,
             message: message.into(),
+            source: None,
         }
     }
 }
@@ -69,12 +83,13 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
-
-pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
-    std::fs::read(path).map_err(Error::io("read", path))
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        let source: &io::Error = self.source.as_ref()?;
+        Some(source)
+    }
 }
 
-pub(crate) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    std::fs::write(path, bytes).map_err(Error::io("write", path))
-}
+// An `io::Error` may box anything and so is not unwind safe, but ours are never changed once made.
+impl std::panic::UnwindSafe for Error {}
+impl std::panic::RefUnwindSafe for Error {}

@@ -1,34 +1,34 @@
 //! Ways into the private parsers, for the tests that feed them damaged input.
 
-use crate::{bundle, compile, config::Config, cpu, cuda::signatures, plan::Wishes};
-use ptx_manifest::{Interface, readers::Contents};
+use crate::{
+    bundle, cpu,
+    cuda::{self, signatures},
+    plan::{Config, TargetRequest},
+};
+use ptx_manifest::{Interface, decode_text, readers::Contents};
+use ptx_toolkit::Env;
 
 /// Reads the compiler's by-products.
 pub fn by_products(device: &str, stub: &str, source: &str, contents: &Contents) -> Interface {
-    let instances = &["k<int>".into()];
-    signatures::read(
-        &signatures::ByProducts {
-            device,
-            stub,
-            source_with_int128: Some(source),
-            instances,
-            abi: Default::default(),
-        },
-        contents,
-    )
+    let by_products = signatures::ByProducts {
+        device,
+        stub,
+        source_with_int128: Some(source),
+        instances: &["k<int>".into()],
+        abi: signatures::Abi::default(),
+    };
+    signatures::read(&by_products, contents)
 }
 
 /// Reads the preprocessor's output, for the GPU and for the CPU.
 pub fn preprocessed(text: &[u8]) {
-    compile::reduce(
-        text,
-        &compile::Setting {
-            toolkit_prefix: "/cuda",
-            instances: &["k<int>".into()],
-            record_lines_from: Some("/".as_ref()),
-        },
-    );
-    let _ = cpu::rewrite::rewrite(&String::from_utf8_lossy(text));
+    let settings = cuda::InputSettings {
+        toolkit_prefix: "/cuda",
+        instances: &["k<int>".into()],
+        record_lines_from: Some("/".as_ref()),
+    };
+    cuda::prepare_input(text, &settings);
+    let _ = cpu::rewrite::rewrite(&decode_text(text));
 }
 
 /// Whether a list of targets is accepted.
@@ -37,9 +37,8 @@ pub fn targets(list: &str) -> bool {
         archs: Some(vec![list.into()]),
         ..Config::default()
     };
-    Wishes::new(&Default::default(), &config)
-        .and_then(|wishes| wishes.select(&[], |_| true))
-        .is_ok()
+    let request = TargetRequest::new(&Env::default(), &config);
+    request.and_then(|request| request.as_written()).is_ok()
 }
 
 /// Whether a bundle's index is accepted.

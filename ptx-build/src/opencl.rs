@@ -1,11 +1,12 @@
 //! OpenCL text, made self-contained: its compiler runs later, where the headers are not.
 
 use crate::{
-    cargo::Script,
-    error::{self, Error, Result},
-    output::{Built, write_if_changed},
+    artifact::Artifact,
+    error::{Error, Result},
+    exec::{Script, files},
     plan::ModulePlan,
 };
+use ptx_manifest::decode_text;
 use ptx_toolkit::Key;
 use std::{
     collections::HashSet,
@@ -15,135 +16,170 @@ use std::{
 const MAX_BYTES: usize = 64 << 20;
 const MAX_DEPTH: usize = 200;
 
-pub(crate) fn embed(script: &Script, plan: &ModulePlan<'_>) -> Result<Built> {
-    let define = |define: &String| {
-        format!(
-            "#define {}\n",
-            define
-                .split_once('=')
-                .map_or(format!("{define} 1"), |(name, value)| format!(
-                    "{name} {value}"
-                ))
-        )
-    };
-    let text = plan.config.defines.iter().map(define).collect();
-    let includes = plan
-        .config
-        .includes
-        .iter()
-        .map(|dir| script.relative(dir))
-        .collect();
+/// Writes the source with the build's defines before it and its headers pasted in.
+pub(crate) fn embed(script: &Script, plan: &ModulePlan<'_>) -> Result<Artifact> {
     let mut inliner = Inliner {
         script,
-        includes,
-        text,
-        open: Vec::new(),
-        once: HashSet::new(),
+        include_dirs: plan
+            .config
+            .includes
+            .iter()
+            .map(|dir| script.relative(dir))
+            .collect(),
+        text: String::new(),
+        open_files: Vec::new(),
+        included_once: HashSet::new(),
     };
-    inliner.inline(&plan.files[0])?;
-    let mut built = Built::empty(plan);
-    write_if_changed(
-        &script.dir().join(built.module.opencl_file()),
-        inliner.text.as_bytes(),
+    for define in &plan.config.defines {
+        let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+        inliner.text += &format!("#define {name} {value}\n");
+    }
+    inliner.inline(plan.file())?;
+
+    let mut artifact = Artifact::empty(plan);
+    files::write_if_changed(
+        &script.dir().join(artifact.entry.opencl_file()),
+        &inliner.text,
     )?;
-    built.module.opencl = Some(Key::of(&inliner.text).to_string());
-    Ok(built)
+    artifact.entry.opencl = Some(Key::of(&inliner.text).to_string());
+    Ok(artifact)
+}
+
+/// What a line means to the inliner. Conditions are left to the OpenCL compiler.
+enum Line<'a> {
+    Include { name: &'a str, is_quoted: bool },
+    PragmaOnce,
+    If,
+    EndIf,
+    Other,
+}
+
+impl<'a> Line<'a> {
+    fn parse(line: &'a str) -> Self {
+        let Some(directive) = line.trim_start().strip_prefix('#').map(str::trim) else {
+            return Self::Other;
+        };
+        if let Some(operand) = directive.strip_prefix("include")
+            && let Some(name) = operand.split(['"', '<', '>']).nth(1)
+        {
+            Self::Include {
+                name,
+                is_quoted: operand.trim_start().starts_with('"'),
+            }
+        } else if directive.split_whitespace().eq(["pragma", "once"]) {
+            Self::PragmaOnce
+        } else if directive.starts_with("if") {
+            Self::If
+        } else if directive.starts_with("endif") {
+            Self::EndIf
+        } else {
+            Self::Other
+        }
+    }
 }
 
 struct Inliner<'a> {
     script: &'a Script,
-    includes: Vec<PathBuf>,
+    include_dirs: Vec<PathBuf>,
     text: String,
-    open: Vec<PathBuf>,
-    once: HashSet<PathBuf>,
+    /// The real paths of the files that are being pasted, outermost first.
+    open_files: Vec<PathBuf>,
+    /// The real paths of the files that have said `#pragma once`.
+    included_once: HashSet<PathBuf>,
 }
 
 impl Inliner<'_> {
     fn inline(&mut self, path: &Path) -> Result<()> {
-        let real = path.canonicalize().map_err(Error::io("read", path))?;
+        let real_path = path.canonicalize().map_err(Error::io("read", path))?;
         // A header that includes itself can only work with a guard, which would skip it.
-        if self.open.contains(&real) || self.once.contains(&real) {
+        if self.open_files.contains(&real_path) || self.included_once.contains(&real_path) {
             return Ok(());
         }
-        if self.text.len() > MAX_BYTES || self.open.len() > MAX_DEPTH {
+        if self.text.len() > MAX_BYTES || self.open_files.len() > MAX_DEPTH {
             return Err(Error::input(format!(
                 "{} is included more than {MAX_DEPTH} deep, or into more than {MAX_BYTES} bytes",
                 path.display()
             )));
         }
         self.script.watch(path);
-        self.open.push(real.clone());
-        let (bytes, shown) = (
-            error::read(path)?,
-            path.display().to_string().replace(['\\', '"', '\n'], "/"),
-        );
-        let (mut in_comment, mut conditions) = (false, 0usize);
-        self.text += &format!("#line 1 \"{shown}\"\n");
-        for (line, number) in String::from_utf8_lossy(&bytes)
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .zip(1..)
-        {
-            let directive = line
-                .trim_start()
-                .strip_prefix('#')
-                .filter(|_| !in_comment)
-                .map_or("", str::trim);
-            in_comment = ends_in_comment(line, in_comment);
-            conditions = (conditions + usize::from(directive.starts_with("if")))
-                .saturating_sub(directive.starts_with("endif").into());
-            let named = directive.strip_prefix("include").and_then(|rest| {
-                Some((
-                    rest.trim_start().starts_with('"'),
-                    rest.split(['"', '<', '>']).nth(1)?,
-                ))
-            });
-            match named.map(|(quoted, name)| {
-                (
-                    quoted,
-                    name,
-                    self.find(name, path.parent().filter(|_| quoted)),
-                )
-            }) {
-                Some((_, _, Some(header))) => {
-                    self.inline(&header)?;
-                    self.text += &format!(
-                        "#line {} \"{shown}\"\n{}",
-                        number + 1,
-                        if in_comment { "/*" } else { "" }
-                    );
-                }
-                Some((true, name, None)) if conditions == 0 => {
-                    return Err(Error::input(format!(
-                        "{}({number}): the header \"{name}\" was not found; add its folder with `include`",
-                        path.display()
-                    )));
-                }
-                _ if directive.split_whitespace().eq(["pragma", "once"]) => {
-                    self.once.insert(real.clone());
-                    self.text.push('\n');
-                }
-                _ => self.text += &format!("{line}\n"),
-            }
-        }
-        self.open.pop();
+        self.open_files.push(real_path.clone());
+        self.paste(path, &real_path)?;
+        self.open_files.pop();
         Ok(())
     }
 
-    fn find(&self, name: &str, beside: Option<&Path>) -> Option<PathBuf> {
-        let mut candidates = beside
-            .into_iter()
-            .chain(self.includes.iter().map(PathBuf::as_path))
-            .map(|dir| dir.join(name));
-        candidates.find(|candidate| {
-            self.script.watch(candidate);
-            candidate.is_file()
-        })
+    fn paste(&mut self, path: &Path, real_path: &Path) -> Result<()> {
+        let bytes = files::read(path)?;
+        let source = decode_text(files::without_byte_order_mark(&bytes));
+        let mut in_comment = false;
+        let mut open_conditions = 0usize;
+        self.mark_line(path, 1);
+        for (line, number) in source.lines().zip(1..) {
+            let meaning = if in_comment {
+                Line::Other
+            } else {
+                Line::parse(line)
+            };
+            in_comment = ends_in_comment(line, in_comment);
+            match meaning {
+                Line::Include { name, is_quoted } => {
+                    let own_dir = path.parent().filter(|_| is_quoted);
+                    if let Some(header) = self.find(name, own_dir) {
+                        self.inline(&header)?;
+                        self.mark_line(path, number + 1);
+                        // The line is dropped, and with it the start of a comment that goes on.
+                        if in_comment {
+                            self.text += "/*";
+                        }
+                        continue;
+                    }
+                    // The compiler may have a `<header>` itself, or never take the branch.
+                    if is_quoted && open_conditions == 0 {
+                        return Err(Error::input(format!(
+                            "{}({number}): the header \"{name}\" was not found; \
+                             add its directory with `include`",
+                            path.display()
+                        )));
+                    }
+                }
+                Line::PragmaOnce => {
+                    self.included_once.insert(real_path.into());
+                    self.text.push('\n');
+                    continue;
+                }
+                Line::If => open_conditions += 1,
+                Line::EndIf => open_conditions = open_conditions.saturating_sub(1),
+                Line::Other => {}
+            }
+            self.text.extend([line, "\n"]);
+        }
+        Ok(())
+    }
+
+    /// Tells the compiler where the next line comes from, so that its messages name real places.
+    fn mark_line(&mut self, path: &Path, number: usize) {
+        let name = path.display().to_string().replace(['\\', '"', '\n'], "/");
+        self.text += &format!("#line {number} \"{name}\"\n");
+    }
+
+    fn find(&self, name: &str, own_dir: Option<&Path>) -> Option<PathBuf> {
+        let include_dirs = self.include_dirs.iter().map(PathBuf::as_path);
+        for dir in own_dir.into_iter().chain(include_dirs) {
+            let candidate = dir.join(name);
+            // A header that appears here later would take the place of the one that is found now.
+            self.script.watch(&candidate);
+            if candidate.is_file() {
+                return Some(candidate);
+            }
+        }
+        None
     }
 }
 
+/// Whether a `/*` comment is open at the end of the line, given whether one was at its start.
 fn ends_in_comment(line: &str, mut in_comment: bool) -> bool {
-    let (mut rest, mut in_string) = (line.as_bytes(), false);
+    let mut rest = line.as_bytes();
+    let mut in_string = false;
     loop {
         rest = match rest {
             [b'*', b'/', after @ ..] if in_comment => {

@@ -1,6 +1,8 @@
 //! A content-addressed store that processes share. Trouble with it is only ever a miss.
+//!
+//! An entry is one file, named by its key: a checksum, and then the [`Stored`] value.
 
-use crate::{Env, Key, temp::unique_name};
+use crate::{Env, Key, Stored, temp::unique_name};
 use std::{
     fs::{self, File},
     io::{self, Write},
@@ -9,8 +11,8 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-/// The folder of this format. Eviction touches nothing outside it.
-const FORMAT: &str = "entries-v1";
+/// The directory of the entries. Eviction touches nothing outside it.
+const ENTRIES_DIR: &str = "entries-v1";
 const DEFAULT_LIMIT: u64 = 5 << 30;
 /// After this long, a temporary file belongs to a process that died.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
@@ -35,6 +37,12 @@ pub struct Usage {
     pub bytes: u64,
 }
 
+struct EntryFile {
+    path: PathBuf,
+    bytes: u64,
+    last_used: SystemTime,
+}
+
 impl Cache {
     /// The cache that `PTX_CACHE_DIR` and `PTX_CACHE_SIZE` describe.
     pub fn from_env() -> Result<Self, String> {
@@ -50,19 +58,21 @@ impl Cache {
                 )
             })?,
         };
-        let dir = Env::chosen_cache_dir().or_else(Env::default_cache_dir);
-        Ok(dir.map_or_else(Self::default, |dir| Self::new(&dir, limit)))
+        match Env::chosen_cache_dir().or_else(Env::default_cache_dir) {
+            Some(dir) => Ok(Self::new(&dir, limit)),
+            None => Ok(Self::default()),
+        }
     }
 
     fn new(dir: &Path, limit: u64) -> Self {
         Self {
-            dir: Some(dir.join(FORMAT)),
+            dir: Some(dir.join(ENTRIES_DIR)),
             limit,
             has_grown: AtomicBool::new(false),
         }
     }
 
-    /// The folder that holds the entries.
+    /// The directory that holds the entries.
     pub fn dir(&self) -> Option<&Path> {
         self.dir.as_deref()
     }
@@ -72,49 +82,38 @@ impl Cache {
         self.limit
     }
 
+    /// Entries are spread over 256 directories, by the first two digits of their key.
     fn path(&self, key: Key) -> Option<PathBuf> {
-        Some(
-            self.dir
-                .as_ref()?
-                .join(format!("{key:.2}"))
-                .join(key.to_string()),
-        )
+        let shard = self.dir.as_ref()?.join(format!("{key:.2}"));
+        Some(shard.join(key.to_string()))
     }
 
     /// The entry, if it is there and whole.
-    pub fn get<const N: usize>(&self, key: Key) -> Option<Parts<N>> {
+    pub fn get<T: Stored>(&self, key: Key) -> Option<T> {
         let path = self.path(key)?;
         let bytes = fs::read(&path).ok()?;
-        let (stored_checksum, mut rest) = bytes.split_at_checked(32)?;
-        let mut parts = [const { Vec::new() }; N];
-        for part in &mut parts {
-            let (len, after) = rest.split_first_chunk()?;
-            let (data, after) =
-                after.split_at_checked(u64::from_le_bytes(*len).try_into().ok()?)?;
-            (*part, rest) = (data.to_vec(), after);
-        }
-        if stored_checksum != checksum(key, &parts).as_ref() {
+        let (recorded_checksum, mut payload) = bytes.split_at_checked(Key::BYTES)?;
+        if recorded_checksum != checksum(key, payload).as_ref() {
             return None;
         }
-        // The date says when an entry was last used.
-        let _ = File::options()
-            .write(true)
-            .open(path)
-            .and_then(|file| file.set_modified(SystemTime::now()));
-        Some(parts)
+        // Eviction goes by the file's date. A read-only cache is never trimmed, so needs none.
+        if let Ok(file) = File::options().write(true).open(path) {
+            let _ = file.set_modified(SystemTime::now());
+        }
+        T::load(&mut payload)
     }
 
     /// Stores an entry if it can. Readers see all of it or none.
-    pub fn put(&self, key: Key, parts: &[Vec<u8>]) {
+    pub fn put(&self, key: Key, value: &impl Stored) {
         let Some(path) = self.path(key) else { return };
+        let mut payload = Vec::new();
+        value.store(&mut payload);
         let temporary = path.with_file_name(unique_name());
         let write = || {
             let mut file = create(&temporary)?;
-            file.write_all(checksum(key, parts).as_ref())?;
-            for part in parts {
-                file.write_all(&(part.len() as u64).to_le_bytes())?;
-                file.write_all(part)?;
-            }
+            file.write_all(checksum(key, &payload).as_ref())?;
+            file.write_all(&payload)?;
+            // Windows cannot rename a file that is open.
             drop(file);
             fs::rename(&temporary, &path)
         };
@@ -125,27 +124,22 @@ impl Cache {
     }
 
     /// The entry, made by `make` if it is missing. Others who want the same key wait for it.
-    pub fn get_or_make<const N: usize, E>(
+    pub fn get_or_make<T: Stored, E>(
         &self,
         key: Key,
-        make: impl FnOnce() -> Result<Parts<N>, E>,
-    ) -> Result<Parts<N>, E> {
-        if let Some(parts) = self.get(key) {
-            return Ok(parts);
+        make: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        if let Some(value) = self.get(key) {
+            return Ok(value);
         }
-        let lock_path = self.path(key).map(|path| path.with_extension("lock"));
-        let _lock = lock_path
-            .as_ref()
-            .and_then(|path| create(path).ok())
-            .inspect(|file| _ = file.lock());
-        let result = match self.get(key) {
-            Some(parts) => Ok(parts),
-            None => make().inspect(|parts| self.put(key, parts)),
-        };
-        if let Some(path) = lock_path {
-            let _ = fs::remove_file(path);
+        let _lock = self.path(key).and_then(|path| EntryLock::acquire(&path));
+        // Whoever held the lock may have made the entry meanwhile.
+        if let Some(value) = self.get(key) {
+            return Ok(value);
         }
-        result
+        let value = make()?;
+        self.put(key, &value);
+        Ok(value)
     }
 
     /// Evicts the least recently used entries, if this process added some and the limit is passed.
@@ -154,14 +148,14 @@ impl Cache {
             return;
         }
         let mut entries = self.entries();
-        entries.sort_unstable();
-        let mut total: u64 = entries.iter().map(|(_, len, _)| len).sum();
-        for (_, len, path) in entries {
+        entries.sort_unstable_by_key(|entry| entry.last_used);
+        let mut total: u64 = entries.iter().map(|entry| entry.bytes).sum();
+        for entry in entries {
             if total <= self.limit {
                 break;
             }
-            let _ = fs::remove_file(path);
-            total -= len;
+            let _ = fs::remove_file(entry.path);
+            total -= entry.bytes;
         }
     }
 
@@ -170,61 +164,83 @@ impl Cache {
         let entries = self.entries();
         Usage {
             entries: entries.len(),
-            bytes: entries.iter().map(|(_, len, _)| len).sum(),
+            bytes: entries.iter().map(|entry| entry.bytes).sum(),
         }
     }
 
     /// Removes every entry.
     pub fn clear(&self) -> io::Result<()> {
-        self.dir
-            .as_ref()
-            .filter(|dir| dir.exists())
-            .map_or(Ok(()), fs::remove_dir_all)
+        match &self.dir {
+            Some(dir) if dir.exists() => fs::remove_dir_all(dir),
+            _ => Ok(()),
+        }
     }
 
-    fn entries(&self) -> Vec<(SystemTime, u64, PathBuf)> {
+    /// Lists the entries, and on the way removes what killed processes left behind.
+    fn entries(&self) -> Vec<EntryFile> {
         let list = |dir: &Path| fs::read_dir(dir).into_iter().flatten().flatten();
-        let files = self
-            .dir
-            .iter()
-            .flat_map(|dir| list(dir))
-            .flat_map(|shard| list(&shard.path()));
-        let describe = |file: fs::DirEntry| {
-            let metadata = file.metadata().ok()?;
-            let used = metadata.modified().ok()?;
-            if file.file_name().len() == 64 {
-                return Some((used, metadata.len(), file.path()));
-            }
-            if used.elapsed().is_ok_and(|age| age > ABANDONED_AFTER) {
+        let shards = self.dir.iter().flat_map(|dir| list(dir));
+        let mut entries = Vec::new();
+        for file in shards.flat_map(|shard| list(&shard.path())) {
+            let Ok(metadata) = file.metadata() else {
+                continue;
+            };
+            let Ok(last_used) = metadata.modified() else {
+                continue;
+            };
+            let is_named_by_key = file.file_name().len() == 2 * Key::BYTES;
+            if is_named_by_key {
+                entries.push(EntryFile {
+                    path: file.path(),
+                    bytes: metadata.len(),
+                    last_used,
+                });
+            } else if last_used.elapsed().is_ok_and(|age| age > ABANDONED_AFTER) {
                 let _ = fs::remove_file(file.path());
             }
-            None
-        };
-        files.filter_map(describe).collect()
+        }
+        entries
+    }
+}
+
+/// The sole right to make one entry. Without it the work may be done twice, which does no harm.
+struct EntryLock {
+    path: PathBuf,
+    _file: File,
+}
+
+impl EntryLock {
+    fn acquire(entry: &Path) -> Option<Self> {
+        let path = entry.with_extension("lock");
+        let file = create(&path).ok()?;
+        let _ = file.lock();
+        Some(Self { path, _file: file })
+    }
+}
+
+impl Drop for EntryLock {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
     }
 }
 
 /// Covers the key too, so that an entry under the wrong name is refused.
-fn checksum(key: Key, parts: &[Vec<u8>]) -> Key {
-    parts
-        .iter()
-        .fold(Key::for_purpose("entry").add(key), |hasher, part| {
-            hasher.add(part)
-        })
-        .finish()
+fn checksum(key: Key, payload: &[u8]) -> Key {
+    Key::for_purpose("entry").add(key).add(payload).finish()
 }
 
 fn create(path: &Path) -> io::Result<File> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    if let Some(dir) = path.parent() {
+        fs::create_dir_all(dir)?;
+    }
     File::create(path)
 }
 
+/// Reads a size such as `500M`, `500MB` or `2 GiB`. Every unit is a power of 1024.
 fn parse_size(text: &str) -> Option<u64> {
     let text = text.trim().to_ascii_uppercase();
-    let (number, unit) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
+    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    let (number, unit) = text.split_at(digits);
     let unit = unit.trim().trim_end_matches('B').trim_end_matches('I');
     let power = ["", "K", "M", "G", "T"]
         .iter()
@@ -240,8 +256,9 @@ mod tests {
     #[test]
     fn any_damage_is_a_miss() {
         let dir = tempfile::tempdir().unwrap();
-        let (cache, key) = (Cache::new(dir.path(), 1 << 20), Key::of("k"));
-        let parts = [b"code".to_vec(), b"log".to_vec()];
+        let cache = Cache::new(dir.path(), 1 << 20);
+        let key = Key::of("k");
+        let parts = vec![b"code".to_vec(), b"log".to_vec()];
         cache.put(key, &parts);
         assert_eq!(cache.get(key), Some(parts));
         let path = cache.path(key).unwrap();
@@ -251,7 +268,7 @@ mod tests {
             flipped[at] ^= 1;
             for damaged in [&whole[..at], &flipped] {
                 fs::write(&path, damaged).unwrap();
-                assert_eq!(cache.get::<2>(key), None, "byte {at}");
+                assert_eq!(cache.get::<Vec<Vec<u8>>>(key), None, "byte {at}");
             }
         }
         let other = Key::of("other");
@@ -259,7 +276,7 @@ mod tests {
             .unwrap()
             .write_all(&whole)
             .unwrap();
-        assert_eq!(cache.get::<2>(other), None);
+        assert_eq!(cache.get::<Vec<Vec<u8>>>(other), None);
     }
 
     #[test]
@@ -268,7 +285,7 @@ mod tests {
         let cache = Cache::new(dir.path(), 2500);
         let keys = ["a", "b", "c"].map(Key::of);
         for (age, key) in [30, 20, 10].into_iter().zip(keys) {
-            cache.put(key, &[vec![0; 1000]]);
+            cache.put(key, &vec![0u8; 1000]);
             let file = File::options()
                 .write(true)
                 .open(cache.path(key).unwrap())
@@ -276,10 +293,10 @@ mod tests {
             file.set_modified(SystemTime::now() - Duration::from_secs(age))
                 .unwrap();
         }
-        cache.get::<1>(keys[0]).unwrap();
+        cache.get::<Vec<u8>>(keys[0]).unwrap();
         cache.trim();
         assert_eq!(
-            keys.map(|key| cache.get::<1>(key).is_some()),
+            keys.map(|key| cache.get::<Vec<u8>>(key).is_some()),
             [true, false, true]
         );
     }
@@ -291,14 +308,14 @@ mod tests {
         let make = || {
             made.fetch_add(1, Ordering::Relaxed);
             std::thread::sleep(Duration::from_millis(50));
-            Ok::<_, ()>([vec![7]])
+            Ok::<_, ()>(7u64)
         };
         std::thread::scope(|scope| {
             for _ in 0..8 {
                 scope.spawn(|| {
                     assert_eq!(
                         Cache::new(dir.path(), 1 << 20).get_or_make(Key::of("k"), make),
-                        Ok([vec![7]])
+                        Ok(7u64)
                     );
                 });
             }

@@ -1,15 +1,18 @@
-//! Asks the driver which cards this machine has, without cudarc's build time.
+//! Asks the driver which GPUs this machine has, without cudarc's build time.
 
 use libloading::Library;
-use ptx_manifest::{Arch, Version};
-use std::ffi::{CStr, c_char, c_int};
+use ptx_manifest::{Arch, Version, decode_text};
+use std::{
+    ffi::{CStr, c_char, c_int, c_uint},
+    mem::ManuallyDrop,
+};
 
-/// The driver and the cards of this machine.
+/// The driver and the GPUs of this machine.
 #[derive(Clone, Debug)]
 pub struct Machine {
     /// The newest CUDA version that the driver supports.
     pub driver: Version,
-    /// The cards, by ordinal.
+    /// The GPUs, by ordinal.
     pub cards: Vec<Card>,
 }
 
@@ -22,13 +25,36 @@ pub struct Card {
     pub arch: Arch,
 }
 
-const NO_DEVICE: c_int = 100;
-const CAPABILITY_MAJOR: c_int = 75;
-const CAPABILITY_MINOR: c_int = 76;
+const SUCCESS: c_int = 0;
+const ERROR_NO_DEVICE: c_int = 100;
+const ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: c_int = 75;
+const ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: c_int = 76;
 
 impl Machine {
-    /// Loads the driver and lists its cards.
+    /// Loads the driver and lists its GPUs.
     pub fn query() -> Result<Self, String> {
+        let driver = Driver::load()?;
+        let version = driver.version()?;
+        let gpus = (0..driver.gpu_count()?).map(|ordinal| driver.gpu(ordinal));
+        Ok(Self {
+            driver: version,
+            cards: gpus.collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+/// The few functions of the driver that are needed here, with the types that cuda.h gives them.
+struct Driver {
+    get_version: unsafe extern "system" fn(*mut c_int) -> c_int,
+    init: unsafe extern "system" fn(c_uint) -> c_int,
+    get_count: unsafe extern "system" fn(*mut c_int) -> c_int,
+    get_device: unsafe extern "system" fn(*mut c_int, c_int) -> c_int,
+    get_name: unsafe extern "system" fn(*mut c_char, c_int, c_int) -> c_int,
+    get_attribute: unsafe extern "system" fn(*mut c_int, c_int, c_int) -> c_int,
+}
+
+impl Driver {
+    fn load() -> Result<Self, String> {
         let name = if cfg!(windows) {
             "nvcuda.dll"
         } else {
@@ -38,61 +64,85 @@ impl Machine {
         let library = unsafe { Library::new(name) }
             .map_err(|_| format!("the NVIDIA driver ({name}) was not found"))?;
         // The driver starts threads of its own, so it must stay loaded.
-        let library = std::mem::ManuallyDrop::new(library);
+        let library = ManuallyDrop::new(library);
+        // SAFETY: each field has the type of the function that it is given, and the library is
+        // never unloaded.
+        unsafe {
+            Ok(Self {
+                get_version: function(&library, "cuDriverGetVersion")?,
+                init: function(&library, "cuInit")?,
+                get_count: function(&library, "cuDeviceGetCount")?,
+                get_device: function(&library, "cuDeviceGet")?,
+                get_name: function(&library, "cuDeviceGetName")?,
+                get_attribute: function(&library, "cuDeviceGetAttribute")?,
+            })
+        }
+    }
 
-        macro_rules! call {
-            ($name:ident($($value:expr => $ty:ty),*)) => {{
-                let symbol = concat!(stringify!($name), "\0").as_bytes();
-                let arguments = |call: unsafe extern "system" fn($($ty),*) -> c_int| {
-                    // SAFETY: each pointer below leads to a local of the size that the call writes.
-                    unsafe { call($($value),*) }
-                };
-                // SAFETY: the types below are those of cuda.h.
-                let call = unsafe { library.get(symbol) };
-                call.map(|call| *call).map(arguments).map_err(|_| format!("the driver lacks {}", stringify!($name)))?
-            }};
-        }
-        let check = |code| match code {
-            0 => Ok(()),
-            _ => Err(format!(
-                "the NVIDIA driver does not work (CUDA error {code})"
-            )),
-        };
+    fn version(&self) -> Result<Version, String> {
+        let mut version = 0;
+        // SAFETY: the pointer leads to a local of the type that the call writes.
+        check(unsafe { (self.get_version)(&raw mut version) })?;
+        Ok(Version::from_driver(version))
+    }
 
-        let (mut version, mut count) = (0, 0);
-        check(call!(cuDriverGetVersion(&raw mut version => *mut c_int)))?;
-        let started = call!(cuInit(0 => u32));
-        if started != NO_DEVICE {
-            check(started)?;
-            check(call!(cuDeviceGetCount(&raw mut count => *mut c_int)))?;
+    fn gpu_count(&self) -> Result<c_int, String> {
+        // SAFETY: the call takes no pointer, and its flags must be 0.
+        let status = unsafe { (self.init)(0) };
+        if status == ERROR_NO_DEVICE {
+            return Ok(0);
         }
-        let mut cards = Vec::new();
-        for ordinal in 0..count {
-            let (mut device, mut name, mut capability) = (0, [0u8; 256], [0, 0]);
-            check(call!(cuDeviceGet(&raw mut device => *mut c_int, ordinal => c_int)))?;
-            check(
-                call!(cuDeviceGetName(name.as_mut_ptr().cast() => *mut c_char, 255 => c_int, device => c_int)),
-            )?;
-            for (value, attribute) in capability
-                .iter_mut()
-                .zip([CAPABILITY_MAJOR, CAPABILITY_MINOR])
-            {
-                check(
-                    call!(cuDeviceGetAttribute(value => *mut u32, attribute => c_int, device => c_int)),
-                )?;
-            }
-            let name = CStr::from_bytes_until_nul(&name)
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned();
-            cards.push(Card {
-                name,
-                arch: Arch::new(capability[0], capability[1]),
-            });
-        }
-        Ok(Self {
-            driver: Version::from_driver(version),
-            cards,
+        check(status)?;
+        let mut count = 0;
+        // SAFETY: the pointer leads to a local of the type that the call writes.
+        check(unsafe { (self.get_count)(&raw mut count) })?;
+        Ok(count)
+    }
+
+    fn gpu(&self, ordinal: c_int) -> Result<Card, String> {
+        let mut device = 0;
+        // SAFETY: the pointer leads to a local of the type that the call writes.
+        check(unsafe { (self.get_device)(&raw mut device, ordinal) })?;
+
+        let mut name = [0u8; 256];
+        let room = name.len() as c_int - 1;
+        // SAFETY: the call writes at most `room` bytes, which the array has.
+        check(unsafe { (self.get_name)(name.as_mut_ptr().cast(), room, device) })?;
+        let name = CStr::from_bytes_until_nul(&name).unwrap_or_default();
+
+        let major = self.attribute(device, ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor = self.attribute(device, ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        Ok(Card {
+            name: decode_text(name.to_bytes()).into_owned(),
+            arch: Arch::new(major, minor),
         })
+    }
+
+    fn attribute(&self, device: c_int, attribute: c_int) -> Result<u32, String> {
+        let mut value = 0;
+        // SAFETY: the pointer leads to a local of the type that the call writes.
+        check(unsafe { (self.get_attribute)(&raw mut value, attribute, device) })?;
+        Ok(value.cast_unsigned())
+    }
+}
+
+/// Looks a function up.
+///
+/// # Safety
+/// `F` must be the type of a pointer to that function.
+unsafe fn function<F: Copy>(library: &Library, name: &str) -> Result<F, String> {
+    // SAFETY: the caller vouches for the type.
+    let symbol = unsafe { library.get::<F>(name) };
+    symbol
+        .map(|symbol| *symbol)
+        .map_err(|_| format!("the driver lacks {name}"))
+}
+
+fn check(status: c_int) -> Result<(), String> {
+    match status {
+        SUCCESS => Ok(()),
+        _ => Err(format!(
+            "the NVIDIA driver does not work (CUDA error {status})"
+        )),
     }
 }

@@ -59,32 +59,32 @@ impl Env {
             .collect()
     }
 
-    /// The folder that `PTX_CACHE_DIR` names, unless that says `off`.
+    /// The directory that `PTX_CACHE_DIR` names, unless that says `off`.
     pub(crate) fn chosen_cache_dir() -> Option<PathBuf> {
         let dir = Self::unwatched("PTX_CACHE_DIR").filter(|dir| dir != "off")?;
         std::path::absolute(dir).ok()
     }
 
-    /// Our folder in the user's cache folder.
+    /// Our directory in the user's cache directory.
     pub(crate) fn default_cache_dir() -> Option<PathBuf> {
-        let dir = |name| {
-            Self::unwatched(name)
-                .map(PathBuf::from)
-                .filter(|dir| dir.is_absolute())
+        let absolute_dir = |name| {
+            let dir = PathBuf::from(Self::unwatched(name)?);
+            dir.is_absolute().then_some(dir)
+        };
+        let variable = if cfg!(windows) {
+            "LOCALAPPDATA"
+        } else {
+            "XDG_CACHE_HOME"
         };
         let in_home = if cfg!(target_os = "macos") {
             "Library/Caches"
         } else {
             ".cache"
         };
-        let base = dir(if cfg!(windows) {
-            "LOCALAPPDATA"
-        } else {
-            "XDG_CACHE_HOME"
-        });
-        Some(
-            base.or_else(|| Some(dir("HOME")?.join(in_home)))?
-                .join("ptx"),
-        )
+        let caches = match absolute_dir(variable) {
+            Some(dir) => dir,
+            None => absolute_dir("HOME")?.join(in_home),
+        };
+        Some(caches.join("ptx"))
     }
 }

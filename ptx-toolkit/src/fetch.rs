@@ -1,13 +1,11 @@
 //! Installs NVIDIA's own wheels into the user's cache.
 
 use crate::{
-    Env, Found, TempDir, Tool,
-    search::{newest_first, wheel_roots},
+    Env, Found, TempDir, Tool, paths::newest_first, pip, temp::TEMPORARY_PREFIX, tool::wheel_roots,
 };
 use std::{
     fs::{self, File},
     path::{Path, PathBuf},
-    process::{Command, Stdio},
     str::FromStr,
 };
 
@@ -18,6 +16,25 @@ pub const FETCH_VARIABLE: &str = "PTX_FETCH_TOOLKIT";
 pub const LICENCE_NOTICE: &str =
     "NVIDIA's licence applies to it: https://docs.nvidia.com/cuda/eula/index.html";
 
+/// The first major version whose wheels hold nvcc.
+const FIRST_MAJOR_WITH_NVCC: u16 = 13;
+
+/// A selection of the wheels behind NVIDIA's `cuda-toolkit` package.
+struct Wheels {
+    /// The start of the name of the directory that they are installed in.
+    dir_prefix: &'static str,
+    extras: &'static str,
+}
+
+const COMPILER: Wheels = Wheels {
+    dir_prefix: "cuda-",
+    extras: "nvcc,cudart,cccl,crt,nvvm",
+};
+const NVRTC: Wheels = Wheels {
+    dir_prefix: "nvrtc-",
+    extras: "nvrtc,cudart,cccl,crt",
+};
+
 /// A toolkit version that can be fetched: `13.0.2`, or `13.0` for its last update.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Release(String);
@@ -26,25 +43,21 @@ impl FromStr for Release {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let is_number = |part: &str| {
-            part.bytes()
-                .all(|b| b.is_ascii_digit())
-                .then(|| part.parse::<u16>().ok())?
-        };
-        match text
-            .split('.')
-            .map(is_number)
-            .collect::<Option<Vec<_>>>()
-            .as_deref()
-        {
-            Some([major, rest @ ..]) if *major >= 13 && (1..=3).contains(&rest.len()) => {
-                Ok(Self(text.into()))
-            }
-            _ => Err(format!(
-                "cannot fetch the toolkit `{text}`: {FETCH_VARIABLE} takes a version from 13.0 on, \
-                 such as 13.0 or 13.0.2, since older wheels hold no nvcc"
-            )),
+        // The text reaches pip, so nothing but digits and dots may pass. `parse` alone allows `+`.
+        let is_plain = text
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'.');
+        let numbers: Result<Vec<u16>, _> = text.split('.').map(str::parse).collect();
+        let is_fetchable = numbers.is_ok_and(|numbers| {
+            (2..=4).contains(&numbers.len()) && numbers[0] >= FIRST_MAJOR_WITH_NVCC
+        });
+        if is_plain && is_fetchable {
+            return Ok(Self(text.into()));
         }
+        Err(format!(
+            "cannot fetch the toolkit `{text}`: {FETCH_VARIABLE} takes a version from 13.0 on, \
+             such as 13.0 or 13.0.2, since older wheels hold no nvcc"
+        ))
     }
 }
 
@@ -52,20 +65,22 @@ impl Release {
     /// The [`Found::origin`] of a fetched tool.
     pub const ORIGIN: &str = "toolkits fetched earlier";
 
-    /// The toolkit folders that were fetched for this release, or for any.
+    /// The toolkit directories that were fetched for this release, or for any.
     pub(crate) fn fetched(release: Option<&Self>) -> Vec<PathBuf> {
-        let matches = |name: &str| {
-            let version = name
-                .strip_prefix("cuda-")
-                .or_else(|| name.strip_prefix("nvrtc-"));
-            version.is_some_and(|version| {
-                release.is_none_or(|release| {
-                    format!("{version}.").starts_with(&format!("{}.", release.0))
-                })
-            })
+        let is_wanted = |name: &str| {
+            let version = [COMPILER, NVRTC]
+                .iter()
+                .find_map(|wheels| name.strip_prefix(wheels.dir_prefix));
+            version.is_some_and(|version| release.is_none_or(|release| release.covers(version)))
         };
-        let installs = homes().flat_map(|home| newest_first(&home, matches));
+        let installs = homes().flat_map(|home| newest_first(&home, is_wanted));
         installs.flat_map(|install| wheel_roots(&install)).collect()
+    }
+
+    /// Whether `version` is this release or an update of it.
+    fn covers(&self, version: &str) -> bool {
+        let rest = version.strip_prefix(&self.0);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     }
 
     /// Installs the tool unless another process has done so, in the cache or else in `fallback`.
@@ -77,51 +92,34 @@ impl Release {
         fallback: Option<&Path>,
         show_progress: bool,
     ) -> Result<Found, String> {
-        let (home, lock) = homes()
-            .chain(fallback.map(|dir| dir.join("toolkits")))
-            .find_map(|home| {
-                let lock = fs::create_dir_all(&home).and_then(|()| File::create(home.join("lock")));
-                Some((home, lock.ok()?))
-            })
-            .ok_or("no folder for the toolkit can be written; set PTX_CACHE_DIR to one")?;
-        let (name, extras) = match tool {
-            Tool::Nvrtc => ("nvrtc", "nvrtc,cudart,cccl,crt"),
-            Tool::Nvcc | Tool::Ptxas => ("cuda", "nvcc,cudart,cccl,crt,nvvm"),
+        let wheels = match tool {
+            Tool::Nvrtc => NVRTC,
+            Tool::Nvcc | Tool::Ptxas => COMPILER,
         };
-        let install = home.join(format!("{name}-{}", self.0));
+        let home = Home::open(fallback)?;
+        let install = home.dir.join(format!("{}{}", wheels.dir_prefix, self.0));
         let find = || {
             wheel_roots(&install)
                 .iter()
                 .find_map(|root| tool.inside(root))
         };
-        // Without a lock the rename below still keeps an install whole.
-        let alone = lock.lock().is_ok();
         if find().is_none() {
-            let failed =
-                |error| format!("cannot install the toolkit in {}: {error}", home.display());
-            if alone {
-                for leftover in newest_first(&home, |name| name.starts_with("tmp-"))
-                    .iter()
-                    .chain([&install])
-                {
-                    let _ = fs::remove_dir_all(leftover);
-                }
-            }
-            let staging = TempDir::new_in(&home).map_err(failed)?;
-            let wildcard = if self.0.split('.').count() == 2 {
-                ".*"
-            } else {
-                ""
+            let failed = |error| {
+                format!(
+                    "cannot install the toolkit in {}: {error}",
+                    home.dir.display()
+                )
             };
+            home.remove_leftovers(&install);
+            // The wheels are installed aside and then renamed, so that an install is always whole.
+            let staging = TempDir::new_in(&home.dir).map_err(failed)?;
             let packages = staging.path().join("packages");
-            pip_install(
-                &format!("cuda-toolkit[{extras}]=={}{wildcard}", self.0),
-                &packages,
-                show_progress,
-            )?;
-            fs::rename(packages, &install)
-                .or_else(|error| find().map(drop).ok_or(error))
-                .map_err(failed)?;
+            pip::install(&self.requirement(&wheels), &packages, show_progress)?;
+            if let Err(error) = fs::rename(packages, &install)
+                && find().is_none()
+            {
+                return Err(failed(error));
+            }
         }
         let path = find().ok_or_else(|| {
             format!(
@@ -135,63 +133,52 @@ impl Release {
             origin: Self::ORIGIN,
         })
     }
-}
 
-fn homes() -> impl Iterator<Item = PathBuf> {
-    [Env::chosen_cache_dir(), Env::default_cache_dir()]
-        .into_iter()
-        .flatten()
-        .map(|dir| dir.join("toolkits"))
-}
-
-fn pip_install(requirement: &str, target: &Path, show_progress: bool) -> Result<(), String> {
-    let command = |words: &[&str]| {
-        let mut command = Command::new(words[0]);
-        command.args(&words[1..]).stdin(Stdio::null());
-        command
-    };
-    let pips: [&[&str]; 5] = [
-        &["python3", "-m", "pip"],
-        &["python", "-m", "pip"],
-        &["py", "-m", "pip"],
-        &["pip3"],
-        &["pip"],
-    ];
-    let works = |pip: &&[&str]| {
-        command(pip)
-            .arg("--version")
-            .output()
-            .is_ok_and(|output| output.status.success())
-    };
-    let pip = pips.into_iter().find(works).ok_or(
-        "fetching the toolkit needs pip, which was not found; install Python with pip, or the CUDA toolkit",
-    )?;
-    let mut install = command(pip);
-    install.args([
-        "install",
-        "--only-binary=:all:",
-        "--no-compile",
-        "--no-cache-dir",
-        "--no-input",
-    ]);
-    install
-        .args(["--disable-pip-version-check", "--target"])
-        .arg(target)
-        .arg(requirement);
-    install
-        .env("PIP_USER", "0")
-        .env("PIP_REQUIRE_VIRTUALENV", "0")
-        .env("PIP_ROOT_USER_ACTION", "ignore");
-    if show_progress {
-        install.stdout(std::io::stderr());
+    fn requirement(&self, wheels: &Wheels) -> String {
+        let names_no_update = self.0.split('.').count() == 2;
+        let wildcard = if names_no_update { ".*" } else { "" };
+        format!("cuda-toolkit[{}]=={}{wildcard}", wheels.extras, self.0)
     }
-    match install.output() {
-        Ok(output) if output.status.success() => Ok(()),
-        Ok(output) => Err(format!(
-            "pip could not install {requirement}; check the version and the network\n{}",
-            String::from_utf8_lossy(&output.stderr).trim_end()
-        )),
-        Err(error) => Err(format!("cannot run pip: {error}")),
+}
+
+/// The directories that fetched toolkits are kept in.
+fn homes() -> impl Iterator<Item = PathBuf> {
+    let caches = [Env::chosen_cache_dir(), Env::default_cache_dir()];
+    caches.into_iter().flatten().map(|dir| dir.join("toolkits"))
+}
+
+/// A writable directory for toolkits, locked against other processes until it is dropped.
+struct Home {
+    dir: PathBuf,
+    /// Some file systems have no locks.
+    is_locked: bool,
+    _lock: File,
+}
+
+impl Home {
+    fn open(fallback: Option<&Path>) -> Result<Self, String> {
+        for dir in homes().chain(fallback.map(|dir| dir.join("toolkits"))) {
+            if fs::create_dir_all(&dir).is_ok()
+                && let Ok(lock) = File::create(dir.join("lock"))
+            {
+                return Ok(Self {
+                    dir,
+                    is_locked: lock.lock().is_ok(),
+                    _lock: lock,
+                });
+            }
+        }
+        Err("no directory for the toolkit can be written; set PTX_CACHE_DIR to one".into())
+    }
+
+    /// Removes what interrupted downloads left. Without the lock they could still be running.
+    fn remove_leftovers(&self, install: &Path) {
+        if self.is_locked {
+            let _ = fs::remove_dir_all(install);
+            for staging in newest_first(&self.dir, |name| name.starts_with(TEMPORARY_PREFIX)) {
+                let _ = fs::remove_dir_all(staging);
+            }
+        }
     }
 }
 

@@ -4,9 +4,12 @@ use std::{ffi::OsStr, fmt, fs, path::Path};
 
 /// A BLAKE3 hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key([u8; 32]);
+pub struct Key([u8; Self::BYTES]);
 
 impl Key {
+    /// The length of a key.
+    pub(crate) const BYTES: usize = 32;
+
     /// The hash of these bytes.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(blake3::hash(bytes.as_ref()).into())
@@ -20,7 +23,7 @@ impl Key {
     }
 
     /// Reads back the bytes of [`as_ref`](AsRef::as_ref).
-    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Self> {
         bytes.try_into().ok().map(Self)
     }
 }
@@ -55,23 +58,22 @@ impl Hasher {
     }
 
     /// Adds a list of arguments or paths.
-    pub fn add_all(self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        let add = |hasher: Self, word: &OsStr| hasher.add([1]).add(word.as_encoded_bytes());
-        words
-            .into_iter()
-            .fold(self, |hasher, word| add(hasher, word.as_ref()))
-            .add([0])
+    pub fn add_all(mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        const ANOTHER_WORD: [u8; 1] = [1];
+        const END_OF_LIST: [u8; 1] = [0];
+        for word in words {
+            self = self.add(ANOTHER_WORD).add(word.as_ref().as_encoded_bytes());
+        }
+        self.add(END_OF_LIST)
     }
 
     /// Adds a program's identity: its real path, size and date. Programs are too large to read.
     pub fn add_program(self, path: &Path) -> Self {
-        let stamp = fs::metadata(path)
-            .map(|file| (file.len(), file.modified().ok()))
-            .ok();
-        self.add(format!(
-            "{:?} {stamp:?}",
-            fs::canonicalize(path).as_deref().unwrap_or(path)
-        ))
+        let real_path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let metadata = fs::metadata(path).ok();
+        let size = metadata.as_ref().map(fs::Metadata::len);
+        let date = metadata.and_then(|file| file.modified().ok());
+        self.add(format!("{real_path:?} {size:?} {date:?}"))
     }
 
     /// The key.

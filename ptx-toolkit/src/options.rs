@@ -1,5 +1,7 @@
 //! Typed compiler options, for builds and for compiling at run time.
 
+use std::ops::RangeInclusive;
+
 /// How device code is compiled.
 ///
 /// ```
@@ -194,25 +196,50 @@ impl Options {
     }
 }
 
+/// An option that ptxas drops for some kernel, and why.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct IgnoredOption {
+    /// The name of its method in [`Options`].
+    pub name: &'static str,
+    /// Why it has no effect.
+    pub reason: &'static str,
+}
+
+/// The values of `CUjit_option` and `CUjit_cacheMode` in cuda.h.
+mod jit {
+    pub(super) const MAX_REGISTERS: u32 = 0;
+    pub(super) const OPTIMIZATION_LEVEL: u32 = 7;
+    pub(super) const GENERATE_DEBUG_INFO: u32 = 11;
+    pub(super) const GENERATE_LINE_INFO: u32 = 13;
+    pub(super) const CACHE_MODE: u32 = 14;
+    pub(super) const MIN_CTA_PER_SM: u32 = 31;
+    pub(super) const MAX_THREADS_PER_BLOCK: u32 = 32;
+
+    pub(super) const CACHE_OPTION_CG: u32 = 1;
+    pub(super) const CACHE_OPTION_CA: u32 = 2;
+}
+
+fn check_range(name: &str, value: Option<u32>, allowed: RangeInclusive<u32>) -> Result<(), String> {
+    match value {
+        Some(value) if !allowed.contains(&value) => Err(format!(
+            "{name}({value}) is out of range: it takes {} to {}",
+            allowed.start(),
+            allowed.end()
+        )),
+        _ => Ok(()),
+    }
+}
+
 /// The options as each tool spells them; for the other ptx crates.
 #[doc(hidden)]
 impl Options {
+    /// Refuses values that no GPU allows, and options that contradict each other.
     pub fn validate(&self) -> Result<(), String> {
-        for (name, value, allowed) in [
-            ("max_registers", self.max_registers, 16..=255),
-            ("threads_per_block", self.threads_per_block, 1..=1024),
-            ("min_blocks_per_multiprocessor", self.min_blocks, 1..=32),
-        ] {
-            if let Some(value) = value.filter(|value| !allowed.contains(value)) {
-                return Err(format!(
-                    "{name}({value}) is out of range: it takes {} to {}",
-                    allowed.start(),
-                    allowed.end()
-                ));
-            }
-        }
-        if self.device_debug && !matches!(self.opt_level, None | Some(OptLevel::Off | OptLevel::O0))
-        {
+        check_range("max_registers", self.max_registers, 16..=255)?;
+        check_range("threads_per_block", self.threads_per_block, 1..=1024)?;
+        check_range("min_blocks_per_multiprocessor", self.min_blocks, 1..=32)?;
+        let optimises = !matches!(self.opt_level, None | Some(OptLevel::Off | OptLevel::O0));
+        if self.device_debug && optimises {
             return Err(
                 "device_debug turns optimisation off; drop opt_level, or use line_info instead"
                     .into(),
@@ -221,62 +248,78 @@ impl Options {
         Ok(())
     }
 
-    /// The options that ptxas ignores for a kernel with these PTX directives, each with the reason.
-    pub fn ignored_for(&self, directives: &[String]) -> Vec<(&'static str, &'static str)> {
+    /// Whether any of the options is one that ptxas may ignore.
+    pub fn has_launch_bounds(&self) -> bool {
+        self.max_registers.is_some()
+            || self.threads_per_block.is_some()
+            || self.min_blocks.is_some()
+    }
+
+    /// The options that ptxas ignores for a kernel with these PTX directives.
+    pub fn ignored_for(&self, directives: &[String]) -> Vec<IgnoredOption> {
+        const OWN_BOUND: &str = "the kernel sets its own bound";
+        const REGISTERS_WIN: &str = "max_registers is set too";
+        const NO_BLOCK_SIZE: &str = "it needs threads_per_block or __launch_bounds__";
+
         let has = |name: &str| directives.iter().any(|directive| directive == name);
-        let bounded = has(".maxntid") || has(".reqntid");
-        let limited = self.max_registers.map(|_| "max_registers is set too");
-        let own = |present: bool| present.then_some("the kernel sets its own bound");
-        let unbounded = (!bounded && self.threads_per_block.is_none())
-            .then_some("it needs threads_per_block or __launch_bounds__");
-        let checks = [
-            (
-                "max_registers",
-                self.max_registers,
-                own(has(".maxnreg") || bounded),
-            ),
-            (
-                "threads_per_block",
-                self.threads_per_block,
-                own(bounded).or(limited),
-            ),
-            (
-                "min_blocks_per_multiprocessor",
-                self.min_blocks,
-                own(has(".minnctapersm")).or(limited).or(unbounded),
-            ),
-        ];
-        checks
-            .into_iter()
-            .filter_map(|(name, value, reason)| value.and(Some((name, reason?))))
-            .collect()
+        let has_block_size = has(".maxntid") || has(".reqntid");
+        let mut ignored = Vec::new();
+        let mut ignore = |name, reason| ignored.push(IgnoredOption { name, reason });
+        if self.max_registers.is_some() && (has_block_size || has(".maxnreg")) {
+            ignore("max_registers", OWN_BOUND);
+        }
+        if self.threads_per_block.is_some() {
+            let name = "threads_per_block";
+            if has_block_size {
+                ignore(name, OWN_BOUND);
+            } else if self.max_registers.is_some() {
+                ignore(name, REGISTERS_WIN);
+            }
+        }
+        if self.min_blocks.is_some() {
+            let name = "min_blocks_per_multiprocessor";
+            if has(".minnctapersm") {
+                ignore(name, OWN_BOUND);
+            } else if self.max_registers.is_some() {
+                ignore(name, REGISTERS_WIN);
+            } else if !has_block_size && self.threads_per_block.is_none() {
+                ignore(name, NO_BLOCK_SIZE);
+            }
+        }
+        ignored
     }
 
     /// What nvcc and NVRTC take, and pass on to ptxas where it needs them.
     pub fn compiler_flags(&self) -> Vec<String> {
-        let mut flags = Vec::from_iter(
-            self.cpp_standard
-                .map(|standard| format!("--std={}", standard.flag())),
-        );
-        flags.extend(self.fast_math.then(|| "--use_fast_math".into()));
+        let mut flags = Vec::new();
+        if let Some(standard) = self.cpp_standard {
+            flags.push(format!("--std={}", standard.flag()));
+        }
+        if self.fast_math {
+            flags.push("--use_fast_math".into());
+        }
         flags.extend(self.common_flags());
         flags
     }
 
     /// What nvcc, NVRTC and ptxas spell alike.
     pub fn common_flags(&self) -> Vec<String> {
-        let mut flags = Vec::from_iter(
-            self.max_registers
-                .map(|count| format!("--maxrregcount={count}")),
-        );
-        flags.extend((self.line_info && !self.device_debug).then(|| "--generate-line-info".into()));
-        flags.extend(self.device_debug.then(|| "--device-debug".into()));
+        let mut flags = Vec::new();
+        if let Some(count) = self.max_registers {
+            flags.push(format!("--maxrregcount={count}"));
+        }
+        // Debug information includes the lines, and nvcc warns when it is asked for both.
+        if self.device_debug {
+            flags.push("--device-debug".into());
+        } else if self.line_info {
+            flags.push("--generate-line-info".into());
+        }
         flags
     }
 
     /// What only ptxas takes.
     pub fn assembler_flags(&self) -> Vec<String> {
-        [
+        let flags = [
             self.opt_level.map(|level| format!("-O{}", level.flag())),
             self.threads_per_block
                 .map(|count| format!("-maxntid={count}")),
@@ -287,25 +330,22 @@ impl Options {
             self.store_caching
                 .map(|caching| format!("-dscm={}", caching.flag())),
             self.warnings_as_errors.then(|| "--warning-as-error".into()),
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
+        ];
+        flags.into_iter().flatten().collect()
     }
 
-    /// What only nvcc takes.
+    /// Every option as nvcc takes it. Bundles store these words, so their spelling never changes.
     pub fn nvcc_flags(&self) -> Vec<String> {
         let mut flags = self.compiler_flags();
-        flags.extend(
-            self.assembler_flags()
-                .iter()
-                .map(|flag| format!("-Xptxas={flag}")),
-        );
-        flags.extend((self.opt_level == Some(OptLevel::Off)).then(|| "-Xcicc=-O0".into()));
-        flags.extend(
-            self.warnings_as_errors
-                .then(|| "-Werror=all-warnings".into()),
-        );
+        for flag in self.assembler_flags() {
+            flags.push(format!("-Xptxas={flag}"));
+        }
+        if self.opt_level == Some(OptLevel::Off) {
+            flags.push("-Xcicc=-O0".into());
+        }
+        if self.warnings_as_errors {
+            flags.push("-Werror=all-warnings".into());
+        }
         flags
     }
 
@@ -313,8 +353,8 @@ impl Options {
     pub fn driver_options(&self) -> Result<Vec<(u32, u32)>, &'static str> {
         let cache_mode = match self.load_caching {
             None => None,
-            Some(LoadCaching::Global) => Some(1),
-            Some(LoadCaching::All) => Some(2),
+            Some(LoadCaching::Global) => Some(jit::CACHE_OPTION_CG),
+            Some(LoadCaching::All) => Some(jit::CACHE_OPTION_CA),
             Some(_) => return Err("this load_caching"),
         };
         if self.store_caching.is_some() {
@@ -323,21 +363,19 @@ impl Options {
         if self.warnings_as_errors {
             return Err("warnings_as_errors");
         }
+        let level = self.opt_level.and_then(|level| level.flag().parse().ok());
         let options = [
-            (0, self.max_registers),
-            (
-                7,
-                self.opt_level.and_then(|level| level.flag().parse().ok()),
-            ),
-            (11, self.device_debug.then_some(1)),
-            (13, self.line_info.then_some(1)),
-            (14, cache_mode),
-            (31, self.min_blocks),
-            (32, self.threads_per_block),
+            (jit::MAX_REGISTERS, self.max_registers),
+            (jit::OPTIMIZATION_LEVEL, level),
+            (jit::GENERATE_DEBUG_INFO, self.device_debug.then_some(1)),
+            (jit::GENERATE_LINE_INFO, self.line_info.then_some(1)),
+            (jit::CACHE_MODE, cache_mode),
+            (jit::MIN_CTA_PER_SM, self.min_blocks),
+            (jit::MAX_THREADS_PER_BLOCK, self.threads_per_block),
         ];
-        Ok(options
+        let chosen = options
             .into_iter()
-            .filter_map(|(option, value)| Some((option, value?)))
-            .collect())
+            .filter_map(|(option, value)| Some((option, value?)));
+        Ok(chosen.collect())
     }
 }

@@ -1,4 +1,4 @@
-//! Folders that remove themselves.
+//! Directories that remove themselves.
 
 use std::{
     fs, io,
@@ -7,25 +7,26 @@ use std::{
     time::SystemTime,
 };
 
+/// How the name of every temporary file and directory starts.
+pub(crate) const TEMPORARY_PREFIX: &str = "tmp-";
+
 /// A name that no other thread or process uses, even in another container.
 pub(crate) fn unique_name() -> String {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     let nanos = SystemTime::UNIX_EPOCH
         .elapsed()
         .map_or(0, |time| time.subsec_nanos());
-    format!(
-        "tmp-{:x}-{nanos:x}-{:x}",
-        std::process::id(),
-        COUNT.fetch_add(1, Ordering::Relaxed)
-    )
+    let process = std::process::id();
+    let count = COUNT.fetch_add(1, Ordering::Relaxed);
+    format!("{TEMPORARY_PREFIX}{process:x}-{nanos:x}-{count:x}")
 }
 
-/// A new folder, removed with its contents on drop.
+/// A new directory, removed with its contents on drop.
 #[derive(Debug)]
 pub struct TempDir(PathBuf);
 
 impl TempDir {
-    /// Creates a folder inside `parent` that only this user can enter.
+    /// Creates a directory inside `parent` that only this user can enter.
     pub fn new_in(parent: &Path) -> io::Result<Self> {
         fs::create_dir_all(parent)?;
         let path = parent.join(unique_name());

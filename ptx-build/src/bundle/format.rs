@@ -1,116 +1,169 @@
-//! The files of a prebuilt bundle. docs/shipping.md describes them; every release must read format 1.
+//! The files of a prebuilt bundle.
+//!
+//! docs/shipping.md describes them. Every release must read format 1, so a stored name never
+//! changes and a new field must be optional.
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    exec::files,
+};
 use ptx_toolkit::Key;
 use serde::{Deserialize, Serialize};
 use std::{
     collections::{BTreeMap, BTreeSet},
+    fmt::Display,
     path::Path,
 };
 
-pub(crate) const INDEX_FILE: &str = "bundle.json";
+pub(super) const INDEX_FILE: &str = "bundle.json";
 const FORMAT: u32 = 1;
 
-pub(super) const MAX_JSON: u64 = 64 << 20;
-pub(super) const MAX_FATBIN: u64 = 2 << 30;
+const MAX_JSON_BYTES: u64 = 64 << 20;
+const MAX_FATBIN_BYTES: u64 = 2 << 30;
 
+/// The contents of [`INDEX_FILE`].
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Index {
     format: u32,
-    pub(crate) modules: Vec<Record>,
+    pub(super) modules: Vec<Record>,
 }
 
 /// One module, and what it was made from.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Record {
-    pub(crate) module: ptx_manifest::Module,
+pub(super) struct Record {
+    pub(super) module: ptx_manifest::Module,
     /// Whether its fatbin was left out.
-    pub(crate) signatures_only: bool,
+    pub(super) signatures_only: bool,
     /// The build's settings that decide the code, one line each.
     pub(super) settings: Vec<String>,
-    /// The hash of each of the package's files that was read, with LF line ends.
-    pub(crate) inputs: BTreeMap<String, String>,
-    /// The folders that were searched for headers.
+    /// The hash of each of the user's files that was read, with LF line ends.
+    pub(super) inputs: BTreeMap<String, String>,
+    /// The directories that were searched for headers.
     pub(super) header_dirs: BTreeSet<String>,
-    /// The other names that a new file there must not have, separated by `|`.
+    /// The names of the other headers that were read or probed for, separated by `|`. A new file
+    /// with such a name in one of the directories could change the code.
     pub(super) header_names: String,
-    /// The files that had such a name and were not read.
+    /// The files that already had such a name, and were not read.
     pub(super) bystanders: BTreeSet<String>,
+    /// The arguments of `instantiate` that the module has.
     pub(super) instances: BTreeSet<String>,
 }
 
-fn refuse(path: &Path, reason: impl std::fmt::Display) -> Error {
-    ErrorKind::Bundle.with(format!(
-        "the prebuilt bundle's {} {reason}; `cargo ptx vendor` writes it anew",
-        path.display()
-    ))
-}
-
-/// Reads a file that may not be larger than `limit`, and has this hash if one is given.
-pub(super) fn read(path: &Path, limit: u64, hash: Option<&str>) -> Result<Vec<u8>> {
-    let unreadable = |error| refuse(path, format!("cannot be read ({error})"));
-    let file = path.metadata().map_err(unreadable)?;
-    if file.len() > limit || !file.is_file() {
-        return Err(refuse(
-            path,
-            format!("is not a file of at most {limit} bytes"),
-        ));
-    }
-    let bytes = std::fs::read(path).map_err(unreadable)?;
-    match hash {
-        Some(hash) if Key::of(&bytes).to_string() != hash => Err(refuse(
-            path,
-            "is corrupt: its hash differs from the recorded one",
-        )),
-        _ => Ok(bytes),
-    }
-}
-
 impl Index {
-    pub(crate) fn new(modules: Vec<Record>) -> Self {
+    pub(super) fn new(modules: Vec<Record>) -> Self {
         Self {
             format: FORMAT,
             modules,
         }
     }
 
-    /// Nothing if the folder holds no bundle.
-    pub(crate) fn load(dir: &Path) -> Result<Option<Self>> {
+    /// The index, if the directory holds a bundle.
+    pub(super) fn load(dir: &Path) -> Result<Option<Self>> {
         let path = dir.join(INDEX_FILE);
-        path.exists()
-            .then(|| {
-                Self::parse(&read(&path, MAX_JSON, None)?).map_err(|reason| refuse(&path, reason))
-            })
-            .transpose()
+        if !path.exists() {
+            return Ok(None);
+        }
+        let bytes = read_at_most(&path, MAX_JSON_BYTES)?;
+        Self::parse(&bytes)
+            .map(Some)
+            .map_err(|reason| refusal(&path, reason))
     }
 
-    pub(crate) fn parse(bytes: &[u8]) -> std::result::Result<Self, String> {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, String> {
+        /// The one field that every format has.
         #[derive(Deserialize)]
-        struct Head {
+        struct Header {
             format: u64,
         }
         let corrupt = |error| format!("is corrupt ({error})");
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let format = serde_json::from_slice::<Head>(bytes)
-            .map_err(corrupt)?
-            .format;
+        let bytes = files::without_byte_order_mark(bytes);
+        let Header { format } = serde_json::from_slice(bytes).map_err(corrupt)?;
         if format != u64::from(FORMAT) {
             return Err(format!(
                 "has format {format}, and this ptx-build reads format {FORMAT}: update ptx-build"
             ));
         }
         let index: Self = serde_json::from_slice(bytes).map_err(corrupt)?;
-        let is_whole = |Record { module, .. }: &Record| {
-            module.interface.is_some()
-                && module
-                    .stem
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || c == '_')
-        };
-        if index.modules.iter().all(is_whole) {
-            Ok(index)
-        } else {
-            Err("is corrupt (a module's files are not named properly)".into())
+        if !index.modules.iter().all(Record::names_its_files) {
+            return Err("is corrupt (a module's files are not named properly)".into());
         }
+        Ok(index)
     }
+}
+
+impl Record {
+    /// The stem becomes part of a path, so it must not be able to leave the bundle.
+    fn names_its_files(&self) -> bool {
+        let is_plain = self
+            .module
+            .stem
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c == '_');
+        is_plain && self.module.interface.is_some()
+    }
+
+    /// The module's code, if the bundle has it.
+    pub(super) fn fatbin(&self) -> Option<&ptx_manifest::Fatbin> {
+        self.module
+            .fatbin
+            .as_ref()
+            .filter(|_| !self.signatures_only)
+    }
+
+    /// The names of its files in the bundle.
+    pub(super) fn files(&self) -> Vec<String> {
+        let mut names = vec![self.module.interface_file()];
+        if self.fatbin().is_some() {
+            names.push(self.module.fatbin_file());
+        }
+        names
+    }
+
+    pub(super) fn read_interface(&self, dir: &Path) -> Result<Vec<u8>> {
+        let hash = self.module.interface.as_deref().unwrap_or_default();
+        read_verified(
+            &dir.join(self.module.interface_file()),
+            MAX_JSON_BYTES,
+            hash,
+        )
+    }
+
+    /// The bytes of its code, or none if the bundle has no code for it.
+    pub(super) fn read_fatbin(&self, dir: &Path) -> Result<Vec<u8>> {
+        let Some(fatbin) = self.fatbin() else {
+            return Ok(Vec::new());
+        };
+        let limit = fatbin.size.min(MAX_FATBIN_BYTES);
+        read_verified(&dir.join(self.module.fatbin_file()), limit, &fatbin.hash)
+    }
+}
+
+fn read_verified(path: &Path, limit: u64, hash: &str) -> Result<Vec<u8>> {
+    let bytes = read_at_most(path, limit)?;
+    if Key::of(&bytes).to_string() != hash {
+        return Err(refusal(
+            path,
+            "is corrupt: its hash differs from the recorded one",
+        ));
+    }
+    Ok(bytes)
+}
+
+fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let unreadable = |error| refusal(path, format!("cannot be read ({error})"));
+    let metadata = path.metadata().map_err(unreadable)?;
+    if !metadata.is_file() || metadata.len() > limit {
+        return Err(refusal(
+            path,
+            format!("is not a file of at most {limit} bytes"),
+        ));
+    }
+    std::fs::read(path).map_err(unreadable)
+}
+
+fn refusal(path: &Path, reason: impl Display) -> Error {
+    ErrorKind::Bundle.with(format!(
+        "the prebuilt bundle's {} {reason}; `cargo ptx vendor` writes it anew",
+        path.display()
+    ))
 }

@@ -1,3 +1,25 @@
-//! The CUDA back end.
+//! The CUDA back end, which turns one module's sources into a fatbin and an interface.
+//!
+//! nvcc only plans; its tools are run from here, and every step goes through the cache.
+//! `compile.rs` has their order.
 
+mod assemble;
+mod compile;
+mod describe;
+mod front_end;
+mod input;
+mod job;
+mod link;
+mod nvcc;
+mod pack;
+mod preprocess;
+mod resources;
 pub(crate) mod signatures;
+mod tools;
+mod unit;
+
+pub(crate) use compile::compile;
+#[cfg(feature = "fuzzing")]
+pub(crate) use input::{InputSettings, prepare_input};
+pub(crate) use nvcc::Toolkit;
+pub(crate) use tools::Tools;

@@ -1,19 +1,26 @@
 //! Finds a build's source files.
 
+use super::config::Config;
 use crate::{
-    cargo::Script,
-    config::Config,
     error::{Error, Result},
+    exec::Script,
 };
-use ptx_manifest::{join, matches_glob};
+use glob::{MatchOptions, Pattern};
+use ptx_manifest::join;
 use std::{
     collections::HashSet,
-    fs,
+    ffi::OsString,
+    fs, io,
     path::{Path, PathBuf},
 };
 
+const EXTENSIONS: &str = "`.cu`, `.ptx`, `.cubin`, `.fatbin` or `.cl`";
+/// Cargo puts this file into each target directory.
+const CACHE_DIR_TAG: &str = "CACHEDIR.TAG";
+
+/// What a source file holds, as its extension tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum SourceKind {
     Cuda,
     Ptx,
     Cubin,
@@ -21,41 +28,48 @@ pub(crate) enum Kind {
     OpenCl,
 }
 
-impl Kind {
+impl SourceKind {
+    fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "cu" => Some(Self::Cuda),
+            "ptx" => Some(Self::Ptx),
+            "cubin" => Some(Self::Cubin),
+            "fatbin" => Some(Self::Fatbin),
+            "cl" => Some(Self::OpenCl),
+            _ => None,
+        }
+    }
+
     pub(crate) fn needs_toolkit(self) -> bool {
         !matches!(self, Self::Fatbin | Self::OpenCl)
     }
 }
 
-const EXTENSIONS: &str = "`.cu`, `.ptx`, `.cubin`, `.fatbin` or `.cl`";
-
-fn kind_of(path: &Path) -> Option<Kind> {
-    match path.extension()?.to_ascii_lowercase().to_str()? {
-        "cu" => Some(Kind::Cuda),
-        "ptx" => Some(Kind::Ptx),
-        "cubin" => Some(Kind::Cubin),
-        "fatbin" => Some(Kind::Fatbin),
-        "cl" => Some(Kind::OpenCl),
-        _ => None,
-    }
+pub(super) struct Source {
+    pub(super) path: PathBuf,
+    pub(super) kind: SourceKind,
 }
 
 /// At least one source, each once and in a stable order.
-pub(super) fn discover(script: &Script, config: &Config) -> Result<Vec<(PathBuf, Kind)>> {
+pub(super) fn discover(script: &Script, config: &Config) -> Result<Vec<Source>> {
     let mut search = Search {
         script,
-        config,
+        excludes: config
+            .excludes
+            .iter()
+            .flat_map(|glob| patterns(glob))
+            .collect(),
         found: Vec::new(),
         visited: HashSet::new(),
     };
     for file in &config.files {
         let path = script.relative(file);
-        let unknown = || Error::input(format!("{} is not a {EXTENSIONS} file", path.display()));
-        let kind = kind_of(&path).ok_or_else(unknown)?;
-        if !search.is_excluded(path.file_name().unwrap_or_default().as_ref())
-            && !search.is_excluded_from_root(&path)
-        {
-            search.add(path, kind)?;
+        let kind = SourceKind::of(&path).ok_or_else(|| {
+            Error::input(format!("{} is not a {EXTENSIONS} file", path.display()))
+        })?;
+        let name = Path::new(path.file_name().unwrap_or_default());
+        if !search.is_excluded(&path, name) {
+            search.add(Source { path, kind })?;
         }
     }
     for dir in &config.dirs {
@@ -64,108 +78,119 @@ pub(super) fn discover(script: &Script, config: &Config) -> Result<Vec<(PathBuf,
         search.walk(&dir, Path::new(""))?;
     }
     if search.found.is_empty() {
-        let excluded = if config.excludes.is_empty() {
-            ""
-        } else {
-            " that is not excluded"
-        };
-        return Err(Error::input(match &config.dirs[..] {
-            [] => {
-                format!("this build has no source{excluded}; add `.file(\"…\")` or `.dir(\"…\")`")
-            }
-            dirs => format!(
-                "there is no {EXTENSIONS} file{excluded} in {}",
-                join(dirs.iter().map(|dir| dir.display()))
-            ),
-        }));
+        return Err(no_source(config));
     }
     Ok(search.found)
 }
 
+fn no_source(config: &Config) -> Error {
+    let excluded = if config.excludes.is_empty() {
+        ""
+    } else {
+        " that is not excluded"
+    };
+    if config.dirs.is_empty() {
+        return Error::input(format!(
+            "this build has no source{excluded}; add `.file(\"…\")` or `.dir(\"…\")`"
+        ));
+    }
+    let dirs = join(config.dirs.iter().map(|dir| dir.display()));
+    Error::input(format!("there is no {EXTENSIONS} file{excluded} in {dirs}"))
+}
+
+/// The patterns for one argument of `exclude`, which may match at any depth.
+///
+/// There are two, because `[` and `?` may also be meant as themselves, as in `kernel[old].cu`.
+fn patterns(glob: &str) -> Vec<Pattern> {
+    let mut parts = vec!["**".to_owned()];
+    for part in glob
+        .split(['/', '\\'])
+        .filter(|part| !matches!(*part, "" | "."))
+    {
+        let mut part = part.to_owned();
+        // `**` spans directories only where it stands alone.
+        while part != "**" && part.contains("**") {
+            part = part.replace("**", "*");
+        }
+        parts.push(part);
+    }
+    let glob = parts.join("/");
+    let literal_pieces: Vec<String> = glob.split('*').map(Pattern::escape).collect();
+    [glob, literal_pieces.join("*")]
+        .iter()
+        .filter_map(|text| Pattern::new(text).ok())
+        .collect()
+}
+
 struct Search<'a> {
     script: &'a Script,
-    config: &'a Config,
-    found: Vec<(PathBuf, Kind)>,
-    /// Real paths, since symbolic links can lead to a folder twice or in a circle.
+    excludes: Vec<Pattern>,
+    found: Vec<Source>,
+    /// Real paths, since symbolic links can lead to a directory twice or in a circle.
     visited: HashSet<PathBuf>,
 }
 
 impl Search<'_> {
-    fn add(&mut self, path: PathBuf, kind: Kind) -> Result<()> {
-        self.script.watch(&path);
-        fs::File::open(&path).map_err(Error::io("read", &path))?;
-        if !self.found.iter().any(|(known, _)| *known == path) {
-            self.found.push((path, kind));
+    fn add(&mut self, source: Source) -> Result<()> {
+        self.script.watch(&source.path);
+        fs::File::open(&source.path).map_err(Error::io("read", &source.path))?;
+        if !self.found.iter().any(|known| known.path == source.path) {
+            self.found.push(source);
         }
         Ok(())
     }
 
-    fn walk(&mut self, top: &Path, below: &Path) -> Result<()> {
-        let dir = top.join(below);
-        let unreadable = || {
-            Error::io(
-                "read the folder",
-                if below.as_os_str().is_empty() {
-                    top
-                } else {
-                    &dir
-                },
-            )
-        };
-        let is_target_dir = !below.as_os_str().is_empty() && dir.join("CACHEDIR.TAG").exists();
-        if is_target_dir
-            || !self
-                .visited
-                .insert(dir.canonicalize().map_err(unreadable())?)
-        {
+    /// Searches `dir`, which lies at `below_top` in the directory that the build named.
+    fn walk(&mut self, dir: &Path, below_top: &Path) -> Result<()> {
+        let unreadable = || Error::io("read the folder", dir);
+        let real_dir = dir.canonicalize().map_err(unreadable())?;
+        if !self.visited.insert(real_dir) {
             return Ok(());
         }
-        let entries = fs::read_dir(&dir)
-            .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
-        let mut names: Vec<std::ffi::OsString> = entries.map_err(unreadable())?;
-        names.sort();
-        for name in names
-            .iter()
-            .filter(|name| !name.as_encoded_bytes().starts_with(b"."))
-        {
-            let (inner, path) = (below.join(name), self.script.relative(&dir.join(name)));
-            if self.is_excluded(&inner) || self.is_excluded_from_root(&path) {
+        for name in visible_entries(dir).map_err(unreadable())? {
+            let path = self.script.relative(&dir.join(&name));
+            let below_top = below_top.join(&name);
+            if self.is_excluded(&path, &below_top) {
                 continue;
             }
             if path.is_dir() {
-                self.walk(top, &inner)?;
-            } else if let Some(kind) = kind_of(&path) {
-                self.add(path, kind)?;
+                if !path.join(CACHE_DIR_TAG).exists() {
+                    self.walk(&path, &below_top)?;
+                }
+            } else if let Some(kind) = SourceKind::of(&path) {
+                self.add(Source { path, kind })?;
             }
         }
         Ok(())
     }
 
-    fn is_excluded_from_root(&self, path: &Path) -> bool {
-        path.is_relative() && self.is_excluded(path)
+    /// Globs see the path within the package, and that below the directory that the build named.
+    /// They never see an absolute path, whose parts depend on where the checkout lies.
+    fn is_excluded(&self, path: &Path, below_top: &Path) -> bool {
+        self.matches(below_top) || path.is_relative() && self.matches(path)
     }
 
-    fn is_excluded(&self, path: &Path) -> bool {
-        let names: Vec<_> = path.iter().map(|name| name.to_string_lossy()).collect();
-        let names: Vec<&str> = names.iter().map(|name| name.as_ref()).collect();
-        self.config.excludes.iter().any(|glob| {
-            let parts = glob
-                .split(['/', '\\'])
-                .filter(|part| !matches!(*part, "" | "."));
-            matches_path(&["**"].into_iter().chain(parts).collect::<Vec<_>>(), &names)
-        })
+    fn matches(&self, path: &Path) -> bool {
+        let options = MatchOptions {
+            require_literal_separator: true,
+            ..MatchOptions::new()
+        };
+        let text = path.to_string_lossy();
+        self.excludes
+            .iter()
+            .any(|pattern| pattern.matches_with(&text, options))
     }
 }
 
-fn matches_path(glob: &[&str], names: &[&str]) -> bool {
-    match (glob, names) {
-        ([], _) => names.is_empty(),
-        (["**", rest @ ..], _) => {
-            (0..=names.len()).any(|skipped| matches_path(rest, &names[skipped..]))
+/// The names in a directory that do not start with a dot, sorted.
+fn visible_entries(dir: &Path) -> io::Result<Vec<OsString>> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(dir)? {
+        let name = entry?.file_name();
+        if !name.as_encoded_bytes().starts_with(b".") {
+            names.push(name);
         }
-        ([part, glob @ ..], [name, names @ ..]) => {
-            matches_glob(part, name) && matches_path(glob, names)
-        }
-        (_, []) => false,
     }
+    names.sort();
+    Ok(names)
 }

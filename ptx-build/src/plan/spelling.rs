@@ -4,60 +4,71 @@ use crate::error::{ErrorKind, Result};
 use ptx_manifest::Arch;
 
 /// One entry of a list of targets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Wish {
-    One(Arch, Form),
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum ListEntry {
+    One(ArchRequest),
     AllMajor,
     Native,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// One compute capability, and the code that is asked for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct ArchRequest {
+    pub(super) arch: Arch,
+    pub(super) form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {
-    /// Machine code, and PTX if the fallback rule wants it.
+    /// Machine code, and PTX if some GPUs would otherwise have no code.
     Usual,
-    Machine,
-    Ptx,
+    MachineOnly,
+    PtxOnly,
     Both,
 }
 
 /// Reads entries that commas, semicolons or spaces separate. `origin` says where they stand.
-pub(super) fn parse_list(text: &str, origin: &str) -> Result<Vec<Wish>> {
-    let unknown = |word: &str| {
-        ErrorKind::Target.with(format!(
-            "unknown target `{word}` in {origin}; write it like 80, 8.6, sm_90a, 100f, compute_80, \
-             8.6+PTX, 80-real, 80-virtual, all-major or native"
-        ))
-    };
-    let words = text
-        .split(|c: char| c == ',' || c == ';' || c.is_whitespace())
-        .filter(|word| !word.is_empty());
-    let wishes = words
-        .map(|word| parse(&word.to_ascii_lowercase()).ok_or_else(|| unknown(word)))
-        .collect::<Result<Vec<_>>>()?;
-    if wishes.is_empty() {
+pub(super) fn parse_list(text: &str, origin: &str) -> Result<Vec<ListEntry>> {
+    let is_separator = |c: char| c == ',' || c == ';' || c.is_whitespace();
+    let mut entries = Vec::new();
+    for word in text.split(is_separator).filter(|word| !word.is_empty()) {
+        let entry = parse_entry(&word.to_ascii_lowercase()).ok_or_else(|| {
+            ErrorKind::Target.with(format!(
+                "unknown target `{word}` in {origin}; write it like 80, 8.6, sm_90a, 100f, \
+                 compute_80, 8.6+PTX, 80-real, 80-virtual, all-major or native"
+            ))
+        })?;
+        entries.push(entry);
+    }
+    if entries.is_empty() {
         return Err(
             ErrorKind::Target.with(format!("{origin} lists no target; name one, such as 80"))
         );
     }
-    Ok(wishes)
+    Ok(entries)
 }
 
-fn parse(word: &str) -> Option<Wish> {
-    let forms = [
-        (word.strip_suffix("+ptx"), Form::Both),
-        (word.strip_suffix("-real"), Form::Machine),
-        (
-            word.strip_suffix("-virtual")
-                .or(word.strip_prefix("compute_")),
-            Form::Ptx,
-        ),
-        (Some(word), Form::Usual),
-    ];
-    match word {
-        "all-major" => Some(Wish::AllMajor),
-        "native" => Some(Wish::Native),
-        _ => forms
-            .into_iter()
-            .find_map(|(arch, form)| Some(Wish::One(arch?.parse().ok()?, form))),
+fn parse_entry(word: &str) -> Option<ListEntry> {
+    let one = |arch: &str, form| {
+        Some(ListEntry::One(ArchRequest {
+            arch: arch.parse().ok()?,
+            form,
+        }))
+    };
+    if word == "all-major" {
+        Some(ListEntry::AllMajor)
+    } else if word == "native" {
+        Some(ListEntry::Native)
+    } else if let Some(arch) = word.strip_suffix("+ptx") {
+        one(arch, Form::Both)
+    } else if let Some(arch) = word.strip_suffix("-real") {
+        one(arch, Form::MachineOnly)
+    } else if let Some(arch) = word
+        .strip_suffix("-virtual")
+        .or(word.strip_prefix("compute_"))
+    {
+        one(arch, Form::PtxOnly)
+    } else {
+        one(word, Form::Usual)
     }
 }

@@ -1,214 +1,260 @@
 //! Which targets get code, and which only have their signatures read.
 
-use super::spelling::{Form, Wish, parse_list};
-use crate::{
+use super::{
     config::Config,
-    error::{ErrorKind, Result},
+    spelling::{ArchRequest, Form, ListEntry, parse_list},
 };
+use crate::error::{ErrorKind, Result};
 use ptx_manifest::{Arch, Code, Suffix, Target};
 use ptx_toolkit::{Env, Machine};
 use std::collections::BTreeSet;
 
-const FROM_SCRIPT: &str = "`archs`";
-const BY_DEFAULT: &str = "the default list";
+/// Where a list of targets comes from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Origin {
+    Script,
+    Variable(&'static str),
+    Default,
+}
+
+impl Origin {
+    /// Its name in messages.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Script => "`archs`",
+            Self::Variable(name) => name,
+            Self::Default => "the default list",
+        }
+    }
+}
 
 /// The lists of targets that apply to one build, before any tool is asked.
-#[derive(Debug)]
-pub(crate) struct Wishes {
-    chosen: Vec<Wish>,
-    /// Where `chosen` comes from.
-    pub(crate) origin: &'static str,
-    also: Vec<Wish>,
+#[derive(Clone, Debug)]
+pub(crate) struct TargetRequest {
+    list: Vec<ListEntry>,
+    origin: Origin,
+    /// The entries of `also_arch`, which count only where the toolkit has them.
+    optional: Vec<ListEntry>,
     /// What the author would build, if `PTX_ARCHS` overrides it.
-    overridden: Vec<Wish>,
-    min: Option<Arch>,
-    fallback: bool,
-    linked: bool,
+    overridden: Vec<ListEntry>,
+    min_arch: Option<Arch>,
+    ptx_fallback: bool,
+    /// Linked code is machine code only.
+    is_linked: bool,
 }
 
 /// The targets of one build.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Selection {
+pub(crate) struct Targets {
     pub(crate) embedded: BTreeSet<Target>,
     /// The architectures whose signatures are read: the embedded ones, and the author's own.
     pub(crate) read: BTreeSet<Arch>,
 }
 
-impl Wishes {
+impl TargetRequest {
     pub(crate) fn new(env: &Env, config: &Config) -> Result<Self> {
-        let from_env = |name| env.text(name).map(|list| (list, name));
-        let authors = config
-            .archs
-            .as_ref()
-            .map(|archs| (archs.join(","), FROM_SCRIPT));
-        let (list, origin) = authors
-            .or_else(|| from_env("CUDAARCHS"))
-            .or_else(|| from_env("CUDA_COMPUTE_CAP"))
-            .unwrap_or(("all-major".into(), BY_DEFAULT));
-        let also = config
-            .also_archs
-            .iter()
-            .map(|arch| parse_list(arch, "`also_arch`"));
-        let min = config
-            .min_arch
-            .as_ref()
-            .map(|arch| arch.parse())
-            .transpose();
-        let mut wishes = Self {
-            chosen: parse_list(&list, origin)?,
-            origin,
-            also: also.collect::<Result<Vec<_>>>()?.concat(),
-            overridden: Vec::new(),
-            min: min.map_err(|error| ErrorKind::Target.with(format!("in `min_arch`, {error}")))?,
-            fallback: !config.no_ptx_fallback && !config.relocatable,
-            linked: config.relocatable,
-        };
-        if let Some((list, origin)) = from_env("PTX_ARCHS") {
-            wishes.overridden = std::mem::replace(&mut wishes.chosen, parse_list(&list, origin)?);
-            wishes.overridden.append(&mut wishes.also);
-            wishes.overridden.retain(|wish| *wish != Wish::Native);
-            wishes.origin = origin;
+        let (text, origin) = authors_list(env, config);
+        let mut optional = Vec::new();
+        for arch in &config.also_archs {
+            optional.extend(parse_list(arch, "`also_arch`")?);
         }
-        Ok(wishes)
+        let min_arch = config.min_arch.as_deref().map(str::parse).transpose();
+        let mut request = Self {
+            list: parse_list(&text, origin.name())?,
+            origin,
+            optional,
+            overridden: Vec::new(),
+            min_arch: min_arch
+                .map_err(|error| ErrorKind::Target.with(format!("in `min_arch`, {error}")))?,
+            ptx_fallback: !config.no_ptx_fallback,
+            is_linked: config.relocatable,
+        };
+        if let Some(text) = env.text("PTX_ARCHS") {
+            request.override_with(&text, "PTX_ARCHS")?;
+        }
+        Ok(request)
     }
 
-    /// Whether [`select`](Self::select) looks at the toolkit's list.
-    pub(crate) fn needs_toolkit(&self) -> bool {
-        self.chosen.contains(&Wish::AllMajor) || !self.also.is_empty()
+    fn override_with(&mut self, text: &str, variable: &'static str) -> Result<()> {
+        self.overridden = std::mem::replace(&mut self.list, parse_list(text, variable)?);
+        self.overridden.append(&mut self.optional);
+        // Whoever overrides the list may have no GPU.
+        self.overridden.retain(|entry| *entry != ListEntry::Native);
+        self.origin = Origin::Variable(variable);
+        Ok(())
     }
 
-    /// What a variable asks for that a bundle with these targets lacks. The author's own list made the bundle.
-    pub(crate) fn not_served_by(
+    /// Where the list comes from, for messages.
+    pub(crate) fn origin(&self) -> &'static str {
+        self.origin.name()
+    }
+
+    /// Whether the outcome depends on which targets the toolkit has.
+    pub(crate) fn depends_on_toolkit(&self) -> bool {
+        self.list.contains(&ListEntry::AllMajor) || !self.optional.is_empty()
+    }
+
+    /// What a variable asks for that a bundle with these targets lacks.
+    ///
+    /// The author's own list is not compared, since it is what made the bundle.
+    pub(crate) fn missing_from(
         &self,
         bundled: &[Target],
-        made_with_default: bool,
+        made_with_default_list: bool,
     ) -> Result<Vec<String>> {
-        if [FROM_SCRIPT, BY_DEFAULT].contains(&self.origin) {
+        if !matches!(self.origin, Origin::Variable(_)) {
             return Ok(Vec::new());
         }
-        let asked = Self {
-            fallback: false,
-            also: Vec::new(),
-            overridden: Vec::new(),
-            chosen: self.chosen.clone(),
-            ..*self
+        let bare_list = Self {
+            ptx_fallback: false,
+            optional: Vec::new(),
+            ..self.clone()
         };
-        let lacking = asked
-            .select(&[], |_| true)?
-            .embedded
-            .into_iter()
-            .filter(|target| !bundled.contains(target));
-        let all_major = (self.chosen.contains(&Wish::AllMajor) && !made_with_default)
-            .then(|| "all-major".into());
-        Ok(lacking
-            .map(|target| target.to_string())
-            .chain(all_major)
-            .collect())
+        let mut missing = Vec::new();
+        for target in bare_list.as_written()?.embedded {
+            if !bundled.contains(&target) {
+                missing.push(target.to_string());
+            }
+        }
+        if self.list.contains(&ListEntry::AllMajor) && !made_with_default_list {
+            missing.push("all-major".into());
+        }
+        Ok(missing)
     }
 
-    /// `supported` lists the toolkit's plain targets, and `has` tells whether it has any one target.
+    /// The targets that are spelt out, for when there is no toolkit to ask.
+    pub(crate) fn as_written(&self) -> Result<Targets> {
+        self.select(&[], |_| true)
+    }
+
+    /// `plain_archs` lists the toolkit's targets without a suffix, and `toolkit_has` tells whether
+    /// it has any one target.
     pub(crate) fn select(
         &self,
-        supported: &[Arch],
-        has: impl Fn(Arch) -> bool,
-    ) -> Result<Selection> {
-        let expand = |wishes: &[Wish]| {
-            let entries = wishes
+        plain_archs: &[Arch],
+        toolkit_has: impl Fn(Arch) -> bool,
+    ) -> Result<Targets> {
+        let is_available = |request: &ArchRequest| toolkit_has(request.arch);
+        let mut requests = self.expand(&self.list, plain_archs)?;
+        requests.extend(
+            self.expand(&self.optional, plain_archs)?
+                .into_iter()
+                .filter(is_available),
+        );
+        let overridden = self
+            .expand(&self.overridden, plain_archs)?
+            .into_iter()
+            .filter(is_available);
+
+        let mut targets = Targets::default();
+        targets.read.extend(
+            requests
                 .iter()
-                .map(|wish| expand(*wish, supported))
-                .collect::<Result<Vec<_>>>()?;
-            let new_enough =
-                |(arch, _): &(Arch, Form)| self.min.is_none_or(|min| arch.has_features_of(min));
-            Ok(entries
-                .concat()
-                .into_iter()
-                .filter(new_enough)
-                .collect::<Vec<_>>())
-        };
-        let mut entries = expand(&self.chosen)?;
-        entries.extend(
-            expand(&self.also)?
-                .into_iter()
-                .filter(|(arch, _)| has(*arch)),
+                .copied()
+                .chain(overridden)
+                .map(|request| request.arch),
         );
-        let mut read: BTreeSet<_> = entries.iter().map(|(arch, _)| *arch).collect();
-        read.extend(
-            expand(&self.overridden)?
-                .into_iter()
-                .map(|(arch, _)| arch)
-                .filter(|arch| has(*arch)),
-        );
-        if read.is_empty() {
+        if targets.read.is_empty() {
             // The module has no code, but keeps its Rust API.
-            read.extend(self.min);
+            targets.read.extend(self.min_arch);
         }
-        let mut embedded = BTreeSet::new();
-        for &(arch, form) in &entries {
-            if form != Form::Ptx || self.linked {
-                embedded.insert(Target::new(arch, Code::Machine));
+        for &ArchRequest { arch, form } in &requests {
+            let wants_ptx = match form {
+                Form::Usual => self.ptx_fallback && needs_fallback(arch, &requests),
+                Form::MachineOnly => false,
+                Form::PtxOnly | Form::Both => true,
+            };
+            if form != Form::PtxOnly || self.is_linked {
+                targets.embedded.insert(Target::new(arch, Code::Machine));
             }
-            let is_fallback =
-                form == Form::Usual && self.fallback && leaves_cards_out(arch, &entries);
-            if !self.linked && (is_fallback || matches!(form, Form::Ptx | Form::Both)) {
-                embedded.insert(Target::new(arch, Code::Ptx));
+            if wants_ptx && !self.is_linked {
+                targets.embedded.insert(Target::new(arch, Code::Ptx));
             }
         }
-        Ok(Selection { embedded, read })
+        Ok(targets)
+    }
+
+    /// The compute capabilities that a list stands for, less those below `min_arch`.
+    fn expand(&self, list: &[ListEntry], plain_archs: &[Arch]) -> Result<Vec<ArchRequest>> {
+        let usual = |arch| ArchRequest {
+            arch,
+            form: Form::Usual,
+        };
+        let mut requests = Vec::new();
+        for entry in list {
+            match entry {
+                ListEntry::One(request) => requests.push(*request),
+                ListEntry::AllMajor => requests.extend(first_of_each_major(plain_archs).map(usual)),
+                ListEntry::Native => requests.extend(native_archs()?.into_iter().map(usual)),
+            }
+        }
+        if let Some(min_arch) = self.min_arch {
+            requests.retain(|request| request.arch.has_features_of(min_arch));
+        }
+        Ok(requests)
     }
 }
 
-fn expand(wish: Wish, supported: &[Arch]) -> Result<Vec<(Arch, Form)>> {
-    let archs: Vec<Arch> = match wish {
-        Wish::One(arch, form) => return Ok(vec![(arch, form)]),
-        Wish::AllMajor => {
-            let is_first = |arch: &&Arch| {
-                !supported
-                    .iter()
-                    .any(|other| other.major() == arch.major() && other < arch)
-            };
-            supported.iter().filter(is_first).copied().collect()
+/// The list that applies unless `PTX_ARCHS` overrides it.
+fn authors_list(env: &Env, config: &Config) -> (String, Origin) {
+    if let Some(archs) = &config.archs {
+        return (archs.join(","), Origin::Script);
+    }
+    for name in ["CUDAARCHS", "CUDA_COMPUTE_CAP"] {
+        if let Some(text) = env.text(name) {
+            return (text, Origin::Variable(name));
         }
-        Wish::Native => {
-            let cards = Machine::query().map(|machine| machine.cards);
-            let cards = cards.and_then(|cards| {
-                if cards.is_empty() {
-                    Err("the driver finds none".into())
-                } else {
-                    Ok(cards)
-                }
-            });
-            let no_card = |reason| {
-                ErrorKind::Target.with(format!("the target `native` needs a GPU, but {reason}; list targets such as 80,90 instead"))
-            };
-            cards
-                .map_err(no_card)?
-                .iter()
-                .map(|card| card.arch)
-                .collect()
-        }
+    }
+    ("all-major".into(), Origin::Default)
+}
+
+fn first_of_each_major(archs: &[Arch]) -> impl Iterator<Item = Arch> {
+    let is_first = |arch: &Arch| {
+        !archs
+            .iter()
+            .any(|other| other.major() == arch.major() && other < arch)
     };
-    Ok(archs.into_iter().map(|arch| (arch, Form::Usual)).collect())
+    archs.iter().copied().filter(is_first)
 }
 
-/// Whether there can be cards after this plain target that the next one does not serve.
-fn leaves_cards_out(arch: Arch, entries: &[(Arch, Form)]) -> bool {
-    let plain = entries
-        .iter()
-        .map(|(other, _)| *other)
-        .filter(|other| other.suffix() == Suffix::Plain);
-    let next = plain.filter(|other| *other > arch).min();
-    arch.suffix() == Suffix::Plain && next.is_none_or(|next| next > Arch::new(arch.major() + 1, 0))
+/// The compute capabilities of this machine's GPUs.
+fn native_archs() -> Result<Vec<Arch>> {
+    let no_gpu = |reason: &str| {
+        ErrorKind::Target.with(format!(
+            "the target `native` needs a GPU, but {reason}; list targets such as 80,90 instead"
+        ))
+    };
+    let machine = Machine::query().map_err(|reason| no_gpu(&reason))?;
+    if machine.cards.is_empty() {
+        return Err(no_gpu("the driver finds none"));
+    }
+    Ok(machine.cards.iter().map(|gpu| gpu.arch).collect())
 }
 
-impl Selection {
-    pub(crate) fn has(&self, arch: Arch, code: Code) -> bool {
+/// Whether GPUs newer than `arch` could be left without code, so that it needs PTX too.
+///
+/// Its machine code serves the rest of its major version. Later GPUs are served only if the next
+/// plain target comes no later than the first of them.
+fn needs_fallback(arch: Arch, requests: &[ArchRequest]) -> bool {
+    if arch.suffix() != Suffix::Plain {
+        return false;
+    }
+    let first_unserved = Arch::new(arch.major() + 1, 0);
+    let takes_over =
+        |other: Arch| other.suffix() == Suffix::Plain && arch < other && other <= first_unserved;
+    !requests.iter().any(|request| takes_over(request.arch))
+}
+
+impl Targets {
+    pub(crate) fn embeds(&self, arch: Arch, code: Code) -> bool {
         self.embedded.contains(&Target::new(arch, code))
     }
 
+    /// The architectures that get code of either form, in order.
     pub(crate) fn embedded_archs(&self) -> Vec<Arch> {
-        BTreeSet::from_iter(self.embedded.iter().map(|target| target.arch()))
-            .into_iter()
-            .collect()
+        let mut archs: Vec<Arch> = self.embedded.iter().map(|target| target.arch()).collect();
+        archs.dedup();
+        archs
     }
 }
 
@@ -217,23 +263,22 @@ mod tests {
     use super::*;
 
     fn embedded(list: &str) -> String {
-        let chosen = parse_list(list, "a test").unwrap();
-        let wishes = Wishes {
-            chosen,
-            origin: "",
-            also: vec![],
+        let request = TargetRequest {
+            list: parse_list(list, "a test").unwrap(),
+            origin: Origin::Script,
+            optional: vec![],
             overridden: vec![],
-            min: None,
-            fallback: true,
-            linked: false,
+            min_arch: None,
+            ptx_fallback: true,
+            is_linked: false,
         };
         let supported =
             ["75", "80", "86", "90", "100", "103", "120"].map(|arch| arch.parse().unwrap());
-        ptx_manifest::join(wishes.select(&supported, |_| true).unwrap().embedded)
+        ptx_manifest::join(request.select(&supported, |_| true).unwrap().embedded)
     }
 
     #[test]
-    fn ptx_covers_the_cards_above_and_between() {
+    fn ptx_covers_the_gpus_above_and_between() {
         assert_eq!(embedded("80,90"), "sm_80, sm_90, compute_90");
         assert_eq!(
             embedded("80;86 89,120"),

@@ -1,0 +1,202 @@
+//! What a module is made from, in terms that hold in any checkout.
+
+use super::format::Record;
+use crate::{
+    artifact::Artifact,
+    cpp::lines,
+    error::Result,
+    exec::{Inputs, Script, files},
+    plan::{Compression, ModulePlan},
+};
+use ptx_toolkit::Key;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{MAIN_SEPARATOR, Path, PathBuf},
+};
+
+/// Stands for Cargo's `OUT_DIR` in a stored path.
+const OUT_DIR: &str = "$OUT_DIR";
+
+/// The record of a module that was just compiled.
+pub(super) fn record(
+    script: &Script,
+    plan: &ModulePlan<'_>,
+    artifact: &Artifact,
+) -> Result<Record> {
+    let mut user_files: BTreeSet<&PathBuf> = plan.files.iter().collect();
+    let mut header_dirs = BTreeSet::new();
+    let mut header_names = BTreeSet::new();
+    for inputs in &artifact.inputs {
+        user_files.extend(&inputs.user_files);
+        header_dirs.extend(inputs.dirs.iter().map(|dir| portable(script, dir)));
+        let system_names = inputs
+            .system_files
+            .iter()
+            .filter_map(|path| path.file_name());
+        header_names.extend(system_names.map(|name| name.to_string_lossy()));
+        header_names.extend(inputs.probed.iter().map(|name| name.to_string_lossy()));
+    }
+    let mut inputs = BTreeMap::new();
+    for path in user_files {
+        inputs.insert(portable(script, path), hash(path)?);
+    }
+    let mut record = Record {
+        module: ptx_manifest::Module {
+            cpu: None,
+            ..artifact.entry.clone()
+        },
+        signatures_only: false,
+        settings: settings(script, plan),
+        inputs,
+        header_dirs,
+        header_names: Vec::from_iter(header_names).join("|"),
+        bystanders: BTreeSet::new(),
+        instances: artifact.instances.clone(),
+    };
+    record.bystanders = new_namesakes(script, &record);
+    Ok(record)
+}
+
+/// How the present sources and settings differ from the record's.
+pub(super) fn changes(script: &Script, plan: &ModulePlan<'_>, record: &Record) -> Vec<String> {
+    let mut changes = changed_settings(&record.settings, &settings(script, plan));
+    for (path, recorded) in &record.inputs {
+        let file = local(script, path);
+        // Reading anything but a file could block.
+        let present = if file.is_file() {
+            hash(&file).ok()
+        } else {
+            None
+        };
+        match present {
+            Some(present) if present == *recorded => {}
+            Some(_) => changes.push(format!("{path} changed")),
+            None => changes.push(format!("{path} is missing")),
+        }
+    }
+    for path in new_namesakes(script, record) {
+        changes.push(format!("{path} is new"));
+    }
+    changes
+}
+
+fn changed_settings(recorded: &[String], present: &[String]) -> Vec<String> {
+    let mut changes = Vec::new();
+    for line in present.iter().filter(|line| !recorded.contains(line)) {
+        changes.push(format!("`{line}` is new"));
+    }
+    for line in recorded.iter().filter(|line| !present.contains(line)) {
+        changes.push(format!("`{line}` is gone"));
+    }
+    if changes.is_empty() && present != recorded {
+        changes.push("the order of the settings changed".into());
+    }
+    changes
+}
+
+/// The files that could now be found in place of a header, and that the record does not know.
+fn new_namesakes(script: &Script, record: &Record) -> BTreeSet<String> {
+    let inputs = Inputs {
+        user_files: record
+            .inputs
+            .keys()
+            .map(|path| local(script, path))
+            .collect(),
+        system_files: Vec::new(),
+        dirs: record
+            .header_dirs
+            .iter()
+            .map(|dir| local(script, dir))
+            .collect(),
+        probed: record
+            .header_names
+            .split_terminator('|')
+            .map(PathBuf::from)
+            .collect(),
+    };
+    for path in inputs.user_files.iter().chain(&inputs.dirs) {
+        script.watch(path);
+    }
+    let is_known =
+        |path: &String| record.inputs.contains_key(path) || record.bystanders.contains(path);
+    let namesakes = inputs
+        .namesakes()
+        .into_iter()
+        .map(|path| portable(script, &path));
+    namesakes.filter(|path| !is_known(path)).collect()
+}
+
+/// The settings that decide the code.
+///
+/// These lines are stored, so their wording and order never change. A default is never written,
+/// so that a setting which a later release adds does not outdate any bundle.
+fn settings(script: &Script, plan: &ModulePlan<'_>) -> Vec<String> {
+    let config = plan.config;
+    let portable_all =
+        |paths: &[PathBuf]| Vec::from_iter(paths.iter().map(|path| portable(script, path)));
+    let mut lines = Vec::new();
+    let mut add = |name: &str, values: &[String]| {
+        lines.extend(values.iter().map(|value| format!("{name} {value}")));
+    };
+    add("file", &portable_all(&plan.files));
+    add("include", &portable_all(&config.includes));
+    add("define", &config.defines);
+    add("option", &config.options.nvcc_flags());
+    add("flag", &config.flags);
+    add("instantiate", &config.instances);
+    if let Some(archs) = &config.archs {
+        add("archs", &[archs.join(",")]);
+    }
+    add("min_arch", config.min_arch.as_slice());
+    add("also_arch", &config.also_archs);
+    if config.compression != Compression::default() {
+        add("compression", &[format!("{:?}", config.compression)]);
+    }
+    for (name, is_on) in [
+        ("no_ptx_fallback", config.no_ptx_fallback),
+        ("relocatable", config.relocatable),
+        ("link_time_optimization", config.link_time_optimization),
+    ] {
+        if is_on {
+            lines.push(name.into());
+        }
+    }
+    lines
+}
+
+/// The path as a bundle stores it.
+fn portable(script: &Script, path: &Path) -> String {
+    let mut path = script.relative(path);
+    if let Ok(generated) = path.strip_prefix(&script.out_dir) {
+        path = Path::new(OUT_DIR).join(generated);
+    }
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// A stored path on this machine.
+fn local(script: &Script, path: &str) -> PathBuf {
+    match Path::new(path).strip_prefix(OUT_DIR) {
+        Ok(generated) => script.out_dir.join(generated),
+        Err(_) => path.into(),
+    }
+}
+
+/// Git may convert the line ends of text on checkout, which changes no code.
+fn hash(path: &Path) -> Result<String> {
+    let bytes = files::read(path)?;
+    // Like Git, take a file with a NUL for binary.
+    if bytes.contains(&0) {
+        return Ok(Key::of(bytes).to_string());
+    }
+    let mut text = Vec::with_capacity(bytes.len());
+    for line in lines(&bytes) {
+        match line.strip_suffix(b"\r\n") {
+            Some(content) => {
+                text.extend_from_slice(content);
+                text.push(b'\n');
+            }
+            None => text.extend_from_slice(line),
+        }
+    }
+    Ok(Key::of(text).to_string())
+}

@@ -1,0 +1,186 @@
+//! Takes modules from a bundle, if it still matches their sources.
+
+use super::{
+    format::{Index, Record},
+    provenance,
+};
+use crate::{
+    artifact::{Artifact, Contents},
+    error::Result,
+    exec::Script,
+    plan::{ModulePlan, TargetRequest},
+};
+use ptx_manifest::{Arch, join};
+use std::{
+    collections::BTreeSet,
+    fmt,
+    path::{Path, PathBuf},
+};
+
+pub(crate) struct Bundle<'a> {
+    dir: &'a Path,
+    /// There is none before the first `cargo ptx vendor`.
+    index: Option<Index>,
+}
+
+/// What a build wants from a bundle.
+#[derive(Clone, Copy)]
+pub(crate) enum Need<'a> {
+    Signatures,
+    /// Signatures, and code for these targets.
+    Code(&'a TargetRequest),
+}
+
+pub(crate) enum Lookup {
+    Found(Box<Artifact>),
+    Mismatch(Mismatch),
+}
+
+/// Why a bundle is of no use for a module.
+pub(crate) struct Mismatch {
+    dir: PathBuf,
+    module: String,
+    reason: Reason,
+}
+
+enum Reason {
+    NoBundle,
+    NoModule,
+    Changed(Vec<String>),
+    SignaturesOnly,
+    MissingTargets {
+        origin: &'static str,
+        missing: Vec<String>,
+        bundled: String,
+    },
+}
+
+impl Mismatch {
+    /// A bundle of signatures is not meant to serve a real build, so that deserves no warning.
+    pub(crate) fn is_intended(&self) -> bool {
+        matches!(self.reason, Reason::SignaturesOnly)
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "the bundle in {} does not serve `{}`: ",
+            self.dir.display(),
+            self.module
+        )?;
+        match &self.reason {
+            Reason::NoBundle => f.write_str("there is none yet"),
+            Reason::NoModule => f.write_str("it lacks that module"),
+            Reason::Changed(changes) => f.write_str(&join(changes)),
+            Reason::SignaturesOnly => f.write_str("it holds only signatures"),
+            Reason::MissingTargets {
+                origin,
+                missing,
+                bundled,
+            } => {
+                write!(
+                    f,
+                    "{origin} asks for {}, but it has {bundled}",
+                    join(missing)
+                )
+            }
+        }
+    }
+}
+
+impl<'a> Bundle<'a> {
+    pub(crate) fn open(script: &Script, dir: &'a Path) -> Result<Self> {
+        script.watch(dir);
+        Ok(Self {
+            dir,
+            index: Index::load(dir)?,
+        })
+    }
+
+    /// The architectures that any of its modules has code for.
+    pub(crate) fn archs(&self) -> Vec<Arch> {
+        let records = self.index.iter().flat_map(|index| &index.modules);
+        let targets = records.flat_map(|record| record.module.targets());
+        Vec::from_iter(BTreeSet::from_iter(targets.map(|target| target.arch())))
+    }
+
+    /// A corrupt bundle is an error; one that is merely out of date is a mismatch.
+    pub(crate) fn look_up(
+        &self,
+        script: &Script,
+        plan: &ModulePlan<'_>,
+        need: Need<'_>,
+    ) -> Result<Lookup> {
+        let mismatch = |reason| {
+            Ok(Lookup::Mismatch(Mismatch {
+                dir: self.dir.into(),
+                module: plan.name.clone(),
+                reason,
+            }))
+        };
+        let Some(index) = &self.index else {
+            return mismatch(Reason::NoBundle);
+        };
+        let Some(record) = index
+            .modules
+            .iter()
+            .find(|record| record.module.name == plan.name)
+        else {
+            return mismatch(Reason::NoModule);
+        };
+        let changes = provenance::changes(script, plan, record);
+        if !changes.is_empty() {
+            return mismatch(Reason::Changed(changes));
+        }
+        if let Need::Code(request) = need {
+            if record.signatures_only {
+                return mismatch(Reason::SignaturesOnly);
+            }
+            let bundled = record.module.targets();
+            let missing = request.missing_from(bundled, plan.config.archs.is_none())?;
+            if !missing.is_empty() {
+                let origin = request.origin();
+                return mismatch(Reason::MissingTargets {
+                    origin,
+                    missing,
+                    bundled: join(bundled),
+                });
+            }
+        }
+        Ok(Lookup::Found(Box::new(
+            self.extract(script, plan, record, need)?,
+        )))
+    }
+
+    fn extract(
+        &self,
+        script: &Script,
+        plan: &ModulePlan<'_>,
+        record: &Record,
+        need: Need<'_>,
+    ) -> Result<Artifact> {
+        let interface = record.read_interface(self.dir)?;
+        // The code is verified even when it is not needed, so that a check finds it corrupt.
+        let mut fatbin = record.read_fatbin(self.dir)?;
+        if matches!(need, Need::Signatures) {
+            fatbin.clear();
+        }
+        let mut artifact = Artifact::write(
+            script,
+            plan,
+            Contents {
+                fatbin: &fatbin,
+                interface: &interface,
+            },
+        )?;
+        // The oldest driver also depends on the toolkit, which the fatbin does not tell.
+        if let (Some(written), Some(recorded)) = (&mut artifact.entry.fatbin, record.fatbin()) {
+            written.min_driver = recorded.min_driver;
+        }
+        artifact.entry.read_for = record.module.read_for.clone();
+        artifact.instances = record.instances.clone();
+        Ok(artifact)
+    }
+}

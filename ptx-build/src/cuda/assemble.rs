@@ -1,0 +1,112 @@
+//! Runs ptxas, which turns PTX into machine code.
+
+use super::{
+    job::{ModuleJob, compile_error},
+    resources, signatures,
+    unit::{Unit, UnitSource},
+};
+use crate::{error::Result, exec::files};
+use ptx_manifest::{Arch, join, readers};
+use ptx_toolkit::{IgnoredOption, Key, Options, stored};
+use std::collections::BTreeMap;
+
+const PTX_FILE: &str = "unit.ptx";
+const CUBIN_FILE: &str = "unit.cubin";
+
+/// How many kernels a warning about an ignored option names.
+const KERNELS_SHOWN: usize = 4;
+
+/// A file of code in the module's directory.
+pub(super) struct Object {
+    pub(super) arch: Arch,
+    pub(super) name: String,
+    /// What the tools said as they made it, with their reports on each kernel's resources.
+    pub(super) log: String,
+}
+
+/// Machine code as the cache holds it.
+pub(super) struct Cubin {
+    pub(super) bytes: Vec<u8>,
+    pub(super) log: String,
+}
+
+stored!(Cubin { bytes, log });
+
+pub(super) fn key(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch) -> Key {
+    Key::for_purpose("assemble")
+        .add(unit.key)
+        .add(job.tools.plan(arch).assemble.key())
+        .finish()
+}
+
+/// Assembles the unit's PTX for `arch`, which is in the module's directory.
+pub(super) fn run(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch) -> Result<Object> {
+    let cubin = job
+        .context
+        .cache
+        .get_or_make(key(job, unit, arch), || run_ptxas(job, unit, arch))?;
+    let name = unit.file_name(arch, "cubin");
+    job.write(&name, &cubin.bytes)?;
+    Ok(Object {
+        arch,
+        name,
+        log: with_source_name(unit, &cubin.log),
+    })
+}
+
+fn run_ptxas(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch) -> Result<Cubin> {
+    let scratch = job.context.script.new_scratch_dir()?;
+    let dir = scratch.path();
+    let ptx = job.read(&unit.file_name(arch, "ptx"))?;
+    files::write(&dir.join(PTX_FILE), &ptx)?;
+
+    let mut command = job
+        .tools
+        .plan(arch)
+        .assemble
+        .command(dir, job.context.wrapper.as_deref());
+    command.args(["-v", PTX_FILE, "-o", CUBIN_FILE]);
+    let log = job.context.run(&mut command, dir).map_err(|failure| {
+        let restore = |log: &str| with_source_name(unit, &resources::without_reports(log));
+        compile_error(failure, unit.file, arch, restore)
+    })?;
+    Ok(Cubin {
+        bytes: files::read(&dir.join(CUBIN_FILE))?,
+        log: log + &warn_of_ignored_options(&job.plan.config.options, &ptx),
+    })
+}
+
+fn with_source_name(unit: &Unit<'_>, log: &str) -> String {
+    let file = unit.file.display();
+    let name = match unit.source {
+        UnitSource::Cuda(_) => format!("the PTX of {file}"),
+        UnitSource::Ptx(_) => file.to_string(),
+    };
+    log.replace(PTX_FILE, &name)
+}
+
+/// ptxas drops some options without a word, depending on each kernel's own directives.
+fn warn_of_ignored_options(options: &Options, ptx: &[u8]) -> String {
+    if !options.has_launch_bounds() {
+        return String::new();
+    }
+    let entries = readers::ptx::read(ptx)
+        .map(|contents| contents.entries)
+        .unwrap_or_default();
+    let mut affected: BTreeMap<IgnoredOption, Vec<String>> = BTreeMap::new();
+    for entry in entries {
+        for option in options.ignored_for(&entry.directives) {
+            let kernel = format!("`{}`", signatures::demangle(&entry.symbol));
+            affected.entry(option).or_default().push(kernel);
+        }
+    }
+    let mut warnings = String::new();
+    for (IgnoredOption { name, reason }, kernels) in affected {
+        let mut shown = join(kernels.iter().take(KERNELS_SHOWN));
+        if kernels.len() > KERNELS_SHOWN {
+            shown += &format!(" and {} more", kernels.len() - KERNELS_SHOWN);
+        }
+        warnings += &format!("ptxas ignores {name} for {shown}: {reason}\n");
+    }
+    warnings
+}

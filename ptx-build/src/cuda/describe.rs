@@ -1,0 +1,139 @@
+//! A module's interface and warnings, with real places, from the results of its steps.
+
+use super::{
+    assemble::Object,
+    job::ModuleJob,
+    preprocess::PreprocessorOutput,
+    resources, signatures,
+    unit::{Unit, UnitSource},
+};
+use crate::{
+    cpp::LineMap,
+    error::{ErrorKind, Result},
+    exec::Script,
+};
+use ptx_manifest::{Interface, Json, Location, Resources, readers};
+use ptx_toolkit::{Key, Stored, stored};
+use std::collections::HashMap;
+
+/// What the front end told of one unit.
+pub(super) struct UnitInterface {
+    pub(super) json: Vec<u8>,
+    pub(super) log: String,
+}
+
+pub(super) struct Description {
+    /// The module's [`Interface`] as JSON.
+    pub(super) interface: Vec<u8>,
+    pub(super) warnings: String,
+}
+
+stored!(Description {
+    interface,
+    warnings
+});
+
+/// Covers what [`run`] uses beyond the code: above all the places, which a new comment moves.
+pub(super) fn key(code_key: Key, units: &[Unit<'_>]) -> Key {
+    let mut key = Key::for_purpose("describe").add(code_key);
+    for unit in units {
+        key = key.add_all([unit.file]);
+        if let Some(run) = unit.preprocessed().first() {
+            let mut lines = Vec::new();
+            run.output.lines.store(&mut lines);
+            key = key.add(lines).add_all(&run.output.summary.templates);
+        }
+    }
+    key.finish()
+}
+
+/// `interfaces` has one entry for each of `units`.
+pub(super) fn run(
+    job: &ModuleJob<'_>,
+    units: &[Unit<'_>],
+    interfaces: &[UnitInterface],
+    cubins: &[Object],
+) -> Result<Description> {
+    let mut parts = Vec::new();
+    let mut logs = Vec::new();
+    for (unit, UnitInterface { json, log }) in units.iter().zip(interfaces) {
+        let mut interface = Interface::from_json(json).map_err(|reason| {
+            ErrorKind::Io.with(format!("a cached interface is damaged: {reason}"))
+        })?;
+        let mut archs = unit.archs.clone();
+        match &unit.source {
+            UnitSource::Cuda(runs) => {
+                let preprocessed = &runs[0].output;
+                restore_places(job.context.script, preprocessed, &mut interface);
+                interface.templates = preprocessed.summary.templates.clone();
+                logs.push(preprocessed.lines.restore(log));
+            }
+            UnitSource::Ptx(ptx) => archs.push(ptx.contents.target.arch()),
+        }
+        parts.push((archs, interface));
+    }
+
+    let mut interface = signatures::merge(parts);
+    for cubin in cubins {
+        add_resources(&mut interface, cubin, &job.read(&cubin.name)?);
+        logs.extend(
+            resources::without_reports(&cubin.log)
+                .lines()
+                .map(String::from),
+        );
+    }
+    Ok(Description {
+        interface: interface.to_json(),
+        warnings: distinct_messages(logs.iter().map(String::as_str)),
+    })
+}
+
+fn restore_places(script: &Script, preprocessed: &PreprocessorOutput, interface: &mut Interface) {
+    let resolve = preprocessed.lines.resolver();
+    let real_place = |place: Location| {
+        if LineMap::is_placeholder(&place.file) {
+            return resolve(place.line);
+        }
+        // The front end was given real names, which may be absolute.
+        let file = script.relative(place.file.as_ref()).display().to_string();
+        Some(Location { file, ..place })
+    };
+    let kernels = interface.kernels.iter_mut().map(|kernel| &mut kernel.item);
+    let variables = interface
+        .variables
+        .iter_mut()
+        .map(|variable| &mut variable.item);
+    for item in kernels.chain(variables) {
+        item.location = item.location.take().and_then(real_place);
+    }
+}
+
+/// Adds each kernel's registers, memory and code size on the cubin's architecture.
+fn add_resources(interface: &mut Interface, cubin: &Object, bytes: &[u8]) {
+    let reported = resources::read(&cubin.log, cubin.arch);
+    let machine_code: HashMap<_, _> = readers::cubin::machine_code(bytes)
+        .unwrap_or_default()
+        .into_iter()
+        .collect();
+    for kernel in &mut interface.kernels {
+        let symbol = kernel.item.symbol.as_str();
+        if let Some(used) = reported.get(symbol) {
+            let code = machine_code.get(symbol).map_or(0, |code| code.len() as u64);
+            kernel.resources.push(Resources { code, ..*used });
+        }
+    }
+}
+
+/// Each message once, however many targets gave it. Blank lines separate messages.
+pub(super) fn distinct_messages<'a>(logs: impl IntoIterator<Item = &'a str>) -> String {
+    let mut messages = Vec::new();
+    for message in logs.into_iter().flat_map(|log| log.split("\n\n")) {
+        let message = message.trim_matches('\n');
+        // The front end follows its first warning with a remark on how to suppress warnings.
+        let is_noise = message.is_empty() || message.starts_with("Remark: ");
+        if !is_noise && !messages.contains(&message) {
+            messages.push(message);
+        }
+    }
+    messages.join("\n\n")
+}

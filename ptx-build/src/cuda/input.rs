@@ -1,0 +1,156 @@
+//! Makes the front end's input from the preprocessor's output.
+
+use super::signatures::{INSTANCE_MARK, find_templates};
+use crate::cpp::{
+    LineMap, Normalizer, SourceFile, depends_on_layout, lexer::Lexer, with_absolute_paths,
+};
+use ptx_manifest::decode_text;
+use ptx_toolkit::stored;
+use std::path::Path;
+
+pub(crate) struct InputSettings<'a> {
+    /// The start of the path of each of the toolkit's headers.
+    pub(crate) toolkit_prefix: &'a str,
+    /// The arguments of `Build::instantiate`.
+    pub(crate) instances: &'a [String],
+    /// The directory to make file names absolute against, if they go into the code.
+    pub(crate) record_lines_from: Option<&'a Path>,
+}
+
+/// What the user's own part of the text tells.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Summary {
+    /// Its length, which predicts the time to compile it.
+    pub(super) weight: u64,
+    pub(super) mentions_int128: bool,
+    /// The qualified names of its kernel templates.
+    pub(super) templates: Vec<String>,
+    /// Those of the build's instances whose template is here.
+    pub(super) instances: Vec<String>,
+}
+
+stored!(Summary {
+    weight,
+    mentions_int128,
+    templates,
+    instances
+});
+
+pub(crate) struct FrontEndInput {
+    pub(super) text: Vec<u8>,
+    pub(super) lines: LineMap,
+    pub(super) summary: Summary,
+    /// The files that the preprocessor read.
+    pub(super) files: Vec<SourceFile>,
+}
+
+pub(crate) fn prepare_input(raw: &[u8], settings: &InputSettings<'_>) -> FrontEndInput {
+    let mut normalizer = Normalizer::new(settings.toolkit_prefix);
+    normalizer.feed(raw);
+    let files = normalizer.files().to_vec();
+    let users_text = decode_text(normalizer.users_text()).into_owned();
+    let tokens: Vec<_> = Lexer::new(&users_text).collect();
+
+    let templates = find_templates(&tokens);
+    let mut instances = settings.instances.to_vec();
+    instances.retain(|instance| {
+        templates
+            .iter()
+            .any(|template| is_instance_of(instance, template))
+    });
+    let mut instantiations = String::new();
+    for (index, instance) in instances.iter().enumerate() {
+        instantiations += &instantiation(index, instance);
+    }
+    normalizer.feed(instantiations.as_bytes());
+
+    let normalized = normalizer.finish();
+    let text = match settings.record_lines_from {
+        Some(root) => [&with_absolute_paths(raw, root), instantiations.as_bytes()].concat(),
+        None if tokens.iter().any(depends_on_layout) => [raw, instantiations.as_bytes()].concat(),
+        None => normalized.text,
+    };
+    let is_int128 = |word| matches!(word, "__int128" | "__int128_t" | "__uint128_t");
+    let summary = Summary {
+        weight: users_text.len() as u64,
+        mentions_int128: tokens.iter().any(|token| is_int128(token.text)),
+        templates,
+        instances,
+    };
+    FrontEndInput {
+        text,
+        lines: normalized.lines,
+        summary,
+        files,
+    }
+}
+
+/// An instance may leave out its template's outer namespaces, since some may be unnamed or inline.
+fn is_instance_of(instance: &str, template: &str) -> bool {
+    let name = instance
+        .split('<')
+        .next()
+        .unwrap_or_default()
+        .trim()
+        .trim_start_matches("::");
+    template
+        .strip_suffix(name)
+        .is_some_and(|outer| outer.is_empty() || outer.ends_with("::"))
+}
+
+/// Host code that takes a kernel's address, and so instantiates it.
+///
+/// The enum appears in the front end's by-products with the kernel in its mangled name, which
+/// shows what the user's spelling stood for.
+fn instantiation(index: usize, instance: &str) -> String {
+    let mark = format!("{INSTANCE_MARK}{index}");
+    let origin = format!("instantiate({instance:?})");
+    format!(
+        "# 1 {origin:?}\n\
+         template <class F, F* K> struct {mark} {{ enum Mark {{ mark }}; }};\n\
+         # 1\n\
+         void* {mark}_use() {{ return (char*)(void*)&{instance} + \
+         {mark}<decltype({instance}), &{instance} >::mark; }}\n"
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn prepared(raw: &str) -> FrontEndInput {
+        let settings = InputSettings {
+            toolkit_prefix: "/cuda",
+            instances: &[],
+            record_lines_from: None,
+        };
+        prepare_input(raw.as_bytes(), &settings)
+    }
+
+    #[test]
+    fn moved_lines_give_the_same_text_and_their_own_places() {
+        let before =
+            prepared("# 1 \"k.cu\"\nint a;\n# 1 \"/cuda/h.h\" 1\nint b;\n# 3 \"k.cu\" 2\nint c;\n");
+        let after = prepared(
+            "# 1 \"k.cu\"\n\n  int a;\r\n# 1 \"/cuda/h.h\" 1\nint b;\n# 9 \"k.cu\" 2\n\nint c;\n",
+        );
+        assert_eq!(before.text, after.text);
+        let file = |path: &str, is_users| SourceFile {
+            path: path.into(),
+            is_users,
+        };
+        assert_eq!(after.files, [file("k.cu", true), file("/cuda/h.h", false)]);
+        assert_eq!(
+            before.lines.restore("ptx_unit.cu(3): declared at line 2"),
+            "k.cu(3): declared at line 1 of /cuda/h.h"
+        );
+        assert_eq!(after.lines.restore("ptx_unit.cu(3): x"), "k.cu(10): x");
+    }
+
+    #[test]
+    fn raw_strings_keep_their_blank_lines() {
+        let with =
+            |body: &str| prepared(&format!("# 1 \"k.cu\"\nauto s = R\"(a{body}b)\";\n")).text;
+        assert_ne!(with("\n\n"), with("\n"));
+    }
+}

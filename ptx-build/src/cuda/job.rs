@@ -1,0 +1,66 @@
+//! What every step of one module's compilation is given.
+
+use super::{nvcc::with_hint, tools::Tools};
+use crate::{
+    error::{Error, Result},
+    exec::{Context, Failure, Job, files},
+    plan::ModulePlan,
+};
+use ptx_manifest::Arch;
+use ptx_toolkit::{Key, TempDir};
+use std::{path::Path, sync::LazyLock};
+
+pub(super) struct ModuleJob<'a> {
+    pub(super) context: &'a Context<'a>,
+    pub(super) tools: &'a Tools,
+    pub(super) plan: &'a ModulePlan<'a>,
+    /// Holds the module's images until they are packed, so that they take no memory meanwhile.
+    pub(super) dir: TempDir,
+}
+
+impl ModuleJob<'_> {
+    /// A job for the scheduler that works on this module for `arch`.
+    pub(super) fn job<T>(&self, arch: Arch, weight: u64, input: T) -> Job<T> {
+        Job {
+            weight,
+            label: format!("{} for {arch}", self.plan.name),
+            input,
+        }
+    }
+
+    /// Writes a file in the module's directory.
+    pub(super) fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        files::write(&self.dir.path().join(name), bytes)
+    }
+
+    /// Reads a file in the module's directory.
+    pub(super) fn read(&self, name: &str) -> Result<Vec<u8>> {
+        files::read(&self.dir.path().join(name))
+    }
+}
+
+/// The error for a tool that failed on `file`. `restore` puts real names into its messages.
+pub(super) fn compile_error(
+    failure: Failure,
+    file: &Path,
+    arch: Arch,
+    restore: impl FnOnce(&str) -> String,
+) -> Error {
+    failure.into_error(file, arch, |log| with_hint(&restore(log)))
+}
+
+/// Covers the code whose results are cached, so that a change to it needs no new version number.
+pub(super) fn revision() -> Key {
+    static REVISION: LazyLock<Key> = LazyLock::new(|| {
+        Key::of(concat!(
+            include_str!("../cpp/lexer.rs"),
+            include_str!("../cpp/line_map.rs"),
+            include_str!("../cpp/normalize.rs"),
+            include_str!("describe.rs"),
+            include_str!("input.rs"),
+            include_str!("resources.rs"),
+            include_str!("signatures/mod.rs"),
+        ))
+    });
+    *REVISION
+}

@@ -1,0 +1,146 @@
+//! Runs nvlink, which joins the files of a relocatable module into one cubin.
+
+use super::{
+    assemble::{Cubin, Object},
+    job::{ModuleJob, compile_error},
+    nvcc::NvccPlan,
+    resources,
+    unit::Unit,
+};
+use crate::{
+    error::{ErrorKind, Result},
+    exec::files,
+};
+use ptx_manifest::Arch;
+use ptx_toolkit::Key;
+use std::path::{Path, PathBuf};
+
+const LINKED_FILE: &str = "linked.cubin";
+
+/// Wraps one file's intermediate code in a fatbin, which is how the linker takes it to optimise.
+pub(super) fn wrap_intermediate(
+    job: &ModuleJob<'_>,
+    unit: &Unit<'_>,
+    arch: Arch,
+    intermediate: &[u8],
+) -> Result<Object> {
+    let scratch = job.context.script.new_scratch_dir()?;
+    let dir = scratch.path();
+    files::write(&dir.join("unit.ltoir"), intermediate)?;
+    let mut command = job.tools.plan(arch).pack.command(dir, None);
+    command.arg("--create=unit.fatbin");
+    command.arg(format!(
+        "--image3=kind=nvvm,sm={},file=unit.ltoir",
+        arch.short_name()
+    ));
+    let log = job
+        .context
+        .run(&mut command, dir)
+        .map_err(|failure| compile_error(failure, unit.file, arch, str::to_owned))?;
+    let name = unit.file_name(arch, "fatbin");
+    job.write(&name, &files::read(&dir.join("unit.fatbin"))?)?;
+    Ok(Object { arch, name, log })
+}
+
+/// Links `objects`, of which there is one for each of the module's files, in their order.
+pub(super) fn run(
+    job: &ModuleJob<'_>,
+    arch: Arch,
+    objects: &[Object],
+    code_key: Key,
+) -> Result<Object> {
+    let key = Key::for_purpose("link")
+        .add(code_key)
+        .add(arch.to_string())
+        .finish();
+    let cubin = job
+        .context
+        .cache
+        .get_or_make(key, || run_nvlink(job, arch, objects))?;
+    let name = format!("linked-{arch}.cubin");
+    job.write(&name, &cubin.bytes)?;
+    let mut log: String = objects.iter().map(|object| object.log.as_str()).collect();
+    log += &cubin.log;
+    Ok(Object { arch, name, log })
+}
+
+fn run_nvlink(job: &ModuleJob<'_>, arch: Arch, objects: &[Object]) -> Result<Cubin> {
+    let nvcc_plan = job.tools.plan(arch);
+    let step = nvcc_plan
+        .link
+        .as_ref()
+        .ok_or_else(|| ErrorKind::Toolkit.with("nvcc plans no device link"))?;
+    let scratch = job.context.script.new_scratch_dir()?;
+    let dir = scratch.path();
+    let mut command = step.command(dir, None);
+    // NVIDIA's wheels keep the device runtime in `lib`, where nvcc does not look.
+    command
+        .arg("-v")
+        .arg("-L")
+        .arg(wheel_library_dir(nvcc_plan));
+    if job.plan.config.link_time_optimization {
+        command
+            .args(["-dlto", "-Xptxas=-v", "-nvvmpath"])
+            .arg(nvvm_dir(nvcc_plan, dir));
+    }
+    for object in objects {
+        files::write(&dir.join(&object.name), job.read(&object.name)?)?;
+        command.arg(&object.name);
+    }
+    command.args(["-o", LINKED_FILE]);
+
+    let with_source_names = |log: &str| {
+        let mut log = resources::without_reports(log);
+        for (object, file) in objects.iter().zip(&job.plan.files) {
+            log = log.replace(&object.name, &file.to_string_lossy());
+        }
+        log
+    };
+    let log = job.context.run(&mut command, dir).map_err(|failure| {
+        compile_error(failure, job.plan.name.as_ref(), arch, with_source_names)
+    })?;
+    Ok(Cubin {
+        bytes: files::read(&dir.join(LINKED_FILE))?,
+        log,
+    })
+}
+
+fn wheel_library_dir(nvcc_plan: &NvccPlan) -> PathBuf {
+    Path::new(&nvcc_plan.toolkit_prefix).join("lib")
+}
+
+/// The directory whose `lib64` has libnvvm, which does the optimising.
+fn nvvm_dir(nvcc_plan: &NvccPlan, scratch: &Path) -> PathBuf {
+    // In an installed toolkit that is the directory of `bin/cicc`.
+    let installed = nvcc_plan
+        .front_end
+        .program
+        .ancestors()
+        .nth(2)
+        .unwrap_or(scratch);
+    if !installed.join("lib64").exists() && link_wheels_nvvm(nvcc_plan, scratch).is_some() {
+        return ".".into();
+    }
+    installed.into()
+}
+
+/// NVIDIA's wheels keep libnvvm elsewhere, so `scratch` gets a `lib64` with a link to it.
+#[cfg(unix)]
+fn link_wheels_nvvm(nvcc_plan: &NvccPlan, scratch: &Path) -> Option<()> {
+    let mut entries = std::fs::read_dir(wheel_library_dir(nvcc_plan))
+        .ok()?
+        .flatten();
+    let library = entries.find(|entry| {
+        entry
+            .file_name()
+            .as_encoded_bytes()
+            .starts_with(b"libnvvm.so")
+    })?;
+    std::fs::create_dir(scratch.join("lib64")).ok()?;
+    std::os::unix::fs::symlink(library.path(), scratch.join("lib64/libnvvm.so")).ok()
+}
+
+#[cfg(not(unix))]
+fn link_wheels_nvvm(_: &NvccPlan, _: &Path) -> Option<()> {
+    None
+}

@@ -1,0 +1,102 @@
+//! Remedies for the failures that people meet most.
+
+const CHOOSE_HOST: &str =
+    "with NVCC_CCBIN (for example NVCC_CCBIN=g++-13) or `Build::host_compiler`";
+
+/// A tool's messages, followed by a hint if the failure is a known one.
+pub(in crate::cuda) fn with_hint(log: &str) -> String {
+    let log = log.trim_end();
+    match hint(log) {
+        Some(hint) => format!("{log}\n\nhint: {hint}"),
+        None => log.into(),
+    }
+}
+
+fn hint(log: &str) -> Option<String> {
+    let has = |text: &str| log.contains(text);
+    let has_any = |texts: &[&str]| texts.iter().any(|text| log.contains(text));
+    if has_any(&[
+        "unsupported GNU version",
+        "unsupported clang version",
+        "unsupported Microsoft Visual Studio",
+    ]) {
+        return Some(format!(
+            "the host compiler is too new for this toolkit; \
+             choose an older one {CHOOSE_HOST}, or use a newer toolkit"
+        ));
+    }
+    if has("exception specification is incompatible") && has_any(&["\"sinpi", "\"cospi", "\"rsqrt"])
+    {
+        return Some(
+            "this glibc declares math functions that this toolkit declares differently; \
+             use a newer toolkit"
+                .into(),
+        );
+    }
+    if has("Cannot find compiler 'cl.exe'") {
+        return Some(
+            "install Visual Studio's \"Desktop development with C++\" workload, which has cl.exe"
+                .into(),
+        );
+    }
+    if has_any(&[
+        "Host compiler targets unsupported OS",
+        "ACCESS_VIOLATION",
+        "asm operand type size(8)",
+    ]) {
+        return Some(format!(
+            "this looks like the 32-bit cl.exe; choose the one in Hostx64\\x64 {CHOOSE_HOST}"
+        ));
+    }
+    if has("Failed to preprocess host compiler properties")
+        || has("cannot execute") && has("cc1plus")
+    {
+        return Some(format!(
+            "nvcc needs a C++ compiler; install g++, or choose one {CHOOSE_HOST}"
+        ));
+    }
+    if has_any(&["requires .target sm_", "not supported on .target"]) {
+        return Some(
+            "the code needs a newer target; keep it off this one with `Build::min_arch`".into(),
+        );
+    }
+    if has("Unresolved extern function") {
+        return Some(
+            "to call device code in another file, link the files with `Build::relocatable(true)`"
+                .into(),
+        );
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn known_failures_get_their_remedy() {
+        for (log, remedy) in [
+            (
+                "#error -- unsupported GNU version! gcc versions later than 13 are not supported!",
+                "NVCC_CCBIN",
+            ),
+            (
+                "error: exception specification is incompatible with that of previous function \"cospi\"",
+                "glibc",
+            ),
+            (
+                "nvcc fatal   : Cannot find compiler 'cl.exe' in PATH",
+                "Visual Studio",
+            ),
+            (
+                "nvcc fatal   : Host compiler targets unsupported OS.",
+                "32-bit",
+            ),
+        ] {
+            let explained = super::with_hint(log);
+            assert!(
+                explained.starts_with(log) && explained[log.len()..].contains(remedy),
+                "{explained}"
+            );
+        }
+        assert_eq!(super::with_hint("k.cu(1): error: x\n"), "k.cu(1): error: x");
+    }
+}

@@ -1,0 +1,109 @@
+//! The C++ compiler that nvcc preprocesses with. It is one for this machine, whatever Cargo's target.
+
+use crate::{
+    error::{Error, ErrorKind, Result},
+    exec::{Script, files::without_verbatim_prefix},
+    plan::Config,
+};
+use ptx_toolkit::find_on_path;
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
+
+/// The variables through which nvcc takes more flags.
+pub(super) const FLAG_VARIABLES: [&str; 2] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
+
+#[derive(Default)]
+pub(super) struct HostCompiler {
+    /// What nvcc is told about it.
+    pub(super) nvcc_flags: Vec<String>,
+    /// The variables that it needs.
+    pub(super) env: Vec<(OsString, OsString)>,
+}
+
+impl HostCompiler {
+    pub(super) fn find(script: &Script, config: &Config) -> Result<Self> {
+        let is_in_flags = FLAG_VARIABLES
+            .iter()
+            .filter_map(|name| script.env.text(name))
+            .any(|flags| flags.contains("-ccbin") || flags.contains("--compiler-bindir"));
+        let mut chosen = config.host_compiler.clone();
+        if chosen.is_none() && !is_in_flags {
+            chosen = script.env.get("NVCC_CCBIN").map(PathBuf::from);
+        }
+        let mut program = chosen.map(|chosen| locate(script, &chosen)).transpose()?;
+
+        let mut host = Self::default();
+        let default = if cfg!(windows) {
+            host.set_up_msvc()
+        } else {
+            stand_in_for_gcc()
+        };
+        if program.is_none() && !is_in_flags {
+            program = default;
+        }
+        if let Some(program) = program {
+            host.nvcc_flags
+                .extend(["-ccbin".into(), safe_in_shell(&program)?]);
+        }
+        Ok(host)
+    }
+
+    /// Finds Visual Studio as rustc does, so that no developer prompt is needed. Returns cl.exe.
+    fn set_up_msvc(&mut self) -> Option<PathBuf> {
+        let tool = cc::windows_registry::find_tool("x86_64-pc-windows-msvc", "cl.exe");
+        if let Some(tool) = &tool {
+            self.env = tool
+                .get_envs()
+                .map(|(name, value)| (name.into(), value.into()))
+                .collect();
+            self.nvcc_flags.push("--use-local-env".into());
+        }
+        // CUB and Thrust refuse the traditional preprocessor.
+        self.nvcc_flags.push("-Xcompiler=/Zc:preprocessor".into());
+        tool.map(|tool| tool.path().into())
+    }
+}
+
+/// nvcc takes the compiler itself, or the directory that holds it.
+fn locate(script: &Script, chosen: &Path) -> Result<PathBuf> {
+    if chosen.is_dir() {
+        return Ok(script.root.join(chosen));
+    }
+    find_on_path(chosen.as_os_str()).ok_or_else(|| {
+        ErrorKind::Toolkit.with(format!(
+            "the host compiler {} was not found; install it, or choose another",
+            chosen.display()
+        ))
+    })
+}
+
+/// nvcc only looks for `gcc`, which a machine with Clang alone does not have.
+fn stand_in_for_gcc() -> Option<PathBuf> {
+    if find_on_path("gcc".as_ref()).is_some() {
+        return None;
+    }
+    ["c++", "clang++"]
+        .iter()
+        .find_map(|name| find_on_path(name.as_ref()))
+}
+
+/// nvcc runs the host compiler once through a shell, with only its directory in quotes.
+fn safe_in_shell(program: &Path) -> Result<String> {
+    let special_in_quotes: &[char] = if cfg!(windows) {
+        &['"', '%']
+    } else {
+        &['"', '$', '`', '\\', '\n']
+    };
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"._+-".contains(byte);
+    let name = program.file_name().unwrap_or_default();
+    let has_plain_name = program.is_dir() || name.as_encoded_bytes().iter().all(is_plain);
+    match without_verbatim_prefix(program).to_str() {
+        Some(text) if has_plain_name && !text.contains(special_in_quotes) => Ok(text.into()),
+        _ => Err(Error::input(format!(
+            "nvcc would read the host compiler's path {program:?} as shell; \
+             make a link to it with a plainer path"
+        ))),
+    }
+}

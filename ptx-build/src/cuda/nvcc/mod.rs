@@ -1,0 +1,14 @@
+//! Finds nvcc, and asks it how it would run each of the toolkit's tools.
+
+mod hints;
+mod host;
+mod locate;
+mod plan;
+mod step;
+mod toolkit;
+mod words;
+
+pub(super) use hints::with_hint;
+pub(super) use plan::NvccPlan;
+pub(super) use step::Step;
+pub(crate) use toolkit::Toolkit;

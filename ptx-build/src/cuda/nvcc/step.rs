@@ -1,0 +1,86 @@
+//! One tool of nvcc's plan, ready to run on other files than nvcc named.
+
+use ptx_toolkit::{Key, find_on_path};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+/// The stem of the made-up input, and so of every file that nvcc plans to write.
+pub(super) const PLANNED_STEM: &str = "ptx_unit";
+
+/// One tool with its options, less the names of inputs and outputs.
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub(crate) program: PathBuf,
+    pub(crate) args: Vec<String>,
+    env: Vec<(OsString, OsString)>,
+    program_identity: Key,
+}
+
+impl Step {
+    /// The step for a command that nvcc would run with the variables in `env`.
+    pub(super) fn new(
+        name: &str,
+        args: &[String],
+        env: &[(OsString, OsString)],
+    ) -> Result<Self, String> {
+        let search_path = env.iter().rfind(|(variable, _)| variable == "PATH");
+        let search_path = search_path
+            .map(|(_, value)| value.as_os_str())
+            .unwrap_or_default();
+        let program = std::env::split_paths(search_path)
+            .find_map(|dir| find_on_path(dir.join(name).as_os_str()))
+            .ok_or_else(|| format!("it needs {name}, which was not found"))?;
+        Ok(Self {
+            program_identity: Key::for_purpose("tool").add_program(&program).finish(),
+            program,
+            args: without_files(args),
+            env: env.to_vec(),
+        })
+    }
+
+    /// Covers the program and its options.
+    pub(crate) fn key(&self) -> Key {
+        Key::for_purpose("step")
+            .add(self.program_identity)
+            .add_all(&self.args)
+            .finish()
+    }
+
+    /// The program with its options, to run in `dir` and behind `wrapper` if there is one.
+    pub(crate) fn command(&self, dir: &Path, wrapper: Option<&Path>) -> Command {
+        let mut command = self.bare_command(dir, wrapper);
+        command.args(&self.args);
+        command
+    }
+
+    /// Like [`command`](Self::command), without the options.
+    pub(crate) fn bare_command(&self, dir: &Path, wrapper: Option<&Path>) -> Command {
+        let mut command = Command::new(wrapper.unwrap_or(&self.program));
+        if wrapper.is_some() {
+            command.arg(&self.program);
+        }
+        command.current_dir(dir).envs(self.env.iter().cloned());
+        command
+    }
+}
+
+/// Drops each planned file, with the option that introduces it.
+fn without_files(args: &[String]) -> Vec<String> {
+    let takes_file = |option: &mut String| {
+        option == "-o" || option == ">" || option.ends_with("_name") || option.ends_with("_path")
+    };
+    let mut kept: Vec<String> = Vec::new();
+    for word in args {
+        let is_output = kept.last().is_some_and(|option| option == "-o");
+        if is_output || word.contains(PLANNED_STEM) {
+            kept.pop_if(takes_file);
+        } else if word != "--gen_module_id_file" {
+            // That option would have the front end make up the module's id, which we choose.
+            kept.push(word.clone());
+        }
+    }
+    kept
+}

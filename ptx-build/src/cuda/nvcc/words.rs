@@ -1,0 +1,61 @@
+//! Splits the commands that nvcc prints. Quotes are removed, and nothing is expanded or run.
+
+/// The words of a command for this machine's shell, unless its quotes are unbalanced.
+pub(super) fn split(line: &str) -> Option<Vec<String>> {
+    if cfg!(windows) {
+        Some(split_windows(line))
+    } else {
+        shlex::split(line)
+    }
+}
+
+/// On Windows only double quotes group, and a backslash is special only before one.
+fn split_windows(line: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    let mut word: Option<String> = None;
+    let mut is_quoted = false;
+    let mut chars = line.chars().peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => word
+                .get_or_insert_default()
+                .push(chars.next_if_eq(&'"').unwrap_or(c)),
+            '"' => {
+                is_quoted = !is_quoted;
+                word.get_or_insert_default();
+            }
+            _ if c.is_whitespace() && !is_quoted => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(c),
+        }
+    }
+    words.extend(word);
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[cfg(unix)]
+    fn quotes_are_removed_and_nothing_is_expanded() {
+        let words = split(r#""/a b"/g++  -I"x y" -D "A=\"$(id)\"" --cmdline="" 'c d'"#).unwrap();
+        assert_eq!(
+            words,
+            [
+                "/a b/g++",
+                "-Ix y",
+                "-D",
+                "A=\"$(id)\"",
+                "--cmdline=",
+                "c d"
+            ]
+        );
+    }
+
+    #[test]
+    fn backslashes_in_windows_paths_stay() {
+        let words = split_windows(r#""C:\a b\cl.exe" -I"x y" -D "A=\"1\"" it's"#);
+        assert_eq!(words, [r"C:\a b\cl.exe", "-Ix y", "-D", "A=\"1\"", "it's"]);
+    }
+}

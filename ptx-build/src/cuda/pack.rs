@@ -1,0 +1,85 @@
+//! Runs fatbinary, which packs a module's images into one compressed fatbin.
+
+use super::{
+    job::{ModuleJob, compile_error},
+    nvcc::Step,
+};
+use crate::{
+    error::{Error, Result},
+    plan::Compression,
+};
+use ptx_manifest::{Code, Target, Version};
+
+const FATBIN_FILE: &str = "packed.fatbin";
+
+/// The first toolkit that has `--compress-mode`. Older ones always compress for speed.
+const FIRST_WITH_MODES: Version = Version::new(12, 8);
+/// The first toolkit whose oldest driver can read every mode.
+const FIRST_FOR_BALANCE: Version = Version::new(13, 0);
+
+/// A file of PTX or machine code in the module's directory.
+pub(super) struct Image {
+    pub(super) target: Target,
+    pub(super) name: String,
+}
+
+/// fatbinary with every option but the images.
+pub(super) fn step(job: &ModuleJob<'_>) -> Result<Step> {
+    let version = job.tools.toolkit.version;
+    let mut step = job.tools.any_plan().pack.clone();
+    // What is packed here has been linked, so it is no longer relocatable.
+    step.args.retain(|word| word != "--device-c");
+    let Some(mode) = compression_mode(job.plan.config.compression, version)? else {
+        step.args.push("--compress=false".into());
+        return Ok(step);
+    };
+    // By default fatbinary leaves machine code uncompressed.
+    step.args.push("--compress-all".into());
+    if version >= FIRST_WITH_MODES {
+        step.args.push(format!("--compress-mode={mode}"));
+    }
+    Ok(step)
+}
+
+fn compression_mode(compression: Compression, toolkit: Version) -> Result<Option<&'static str>> {
+    match compression {
+        Compression::None => Ok(None),
+        Compression::Auto if toolkit >= FIRST_FOR_BALANCE => Ok(Some("balance")),
+        Compression::Auto | Compression::Speed => Ok(Some("speed")),
+        _ if toolkit < FIRST_WITH_MODES => Err(Error::input(format!(
+            "`Compression::{compression:?}` needs CUDA {FIRST_WITH_MODES}, and this is {toolkit}; \
+             use `Compression::Auto`"
+        ))),
+        Compression::Balance => Ok(Some("balance")),
+        Compression::Size => Ok(Some("size")),
+    }
+}
+
+/// The fatbin, which is empty if there are no images.
+pub(super) fn run(job: &ModuleJob<'_>, mut images: Vec<Image>) -> Result<Vec<u8>> {
+    images.sort_by_key(|image| image.target);
+    // Written PTX is offered once for each target that wants PTX, and is the same for them all.
+    images.dedup_by_key(|image| image.target);
+    let Some(first) = images.first() else {
+        return Ok(Vec::new());
+    };
+
+    let dir = job.dir.path();
+    let mut command = step(job)?.command(dir, None);
+    command.arg(format!("--create={FATBIN_FILE}"));
+    for Image { target, name } in &images {
+        let kind = if target.code() == Code::Ptx {
+            "ptx"
+        } else {
+            "elf"
+        };
+        command.arg(format!(
+            "--image3=kind={kind},sm={},file={name}",
+            target.arch().short_name()
+        ));
+    }
+    job.context.run(&mut command, dir).map_err(|failure| {
+        compile_error(failure, job.plan.file(), first.target.arch(), str::to_owned)
+    })?;
+    job.read(FATBIN_FILE)
+}

@@ -1,0 +1,232 @@
+//! The build script's side of the conversation with Cargo.
+
+use super::sync::lock;
+use crate::error::{Error, Result};
+use ptx_toolkit::{Env, TempDir};
+use std::{
+    collections::BTreeSet,
+    io::Write,
+    path::{Component, Path, PathBuf},
+    sync::Mutex,
+};
+
+/// No package has this file, and Cargo reruns a script for as long as a watched file is missing.
+const ALWAYS_RERUN: &str = "ptx-always-reruns";
+
+/// What the build script does when a build fails.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum AfterFailure {
+    /// It prints the error and ends, and instructions for Cargo would only bury the message.
+    Exits,
+    /// It gets the error and may still succeed, so Cargo must know when to run it again.
+    Continues,
+}
+
+/// What Cargo tells the script, and what the script will tell Cargo.
+pub(crate) struct Script {
+    pub(crate) env: Env,
+    /// The package's directory, at which relative paths start.
+    pub(crate) root: PathBuf,
+    pub(crate) out_dir: PathBuf,
+    /// Each way to write `root`. Cargo's may lead through a symbolic link.
+    root_spellings: Vec<PathBuf>,
+    watched: Mutex<BTreeSet<PathBuf>>,
+    immutable_dirs: Mutex<Vec<PathBuf>>,
+    instructions: Mutex<Vec<String>>,
+}
+
+impl Script {
+    pub(crate) fn new(out_dir: &Path) -> Result<Self> {
+        let root =
+            std::env::current_dir().map_err(Error::io("find", "the current directory".as_ref()))?;
+        let manifest_dir = Env::unwatched("CARGO_MANIFEST_DIR").map(PathBuf::from);
+        let mut root_spellings = Vec::from_iter(manifest_dir.filter(|dir| is_same_dir(dir, &root)));
+        root_spellings.push(root.clone());
+        Ok(Self {
+            env: Env::default(),
+            out_dir: root.join(out_dir),
+            root,
+            root_spellings,
+            watched: Mutex::default(),
+            immutable_dirs: Mutex::default(),
+            instructions: Mutex::default(),
+        })
+    }
+
+    /// Runs `work`, and then prints the instructions that it left for Cargo.
+    pub(crate) fn run<T>(
+        after_failure: AfterFailure,
+        work: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<T> {
+        let out_dir = Env::unwatched("OUT_DIR").ok_or_else(|| {
+            Error::input("OUT_DIR is not set; call `ptx_build` from a build script")
+        })?;
+        let script = Self::new(out_dir.as_ref())?;
+        let result = work(&script);
+        if result.is_err() {
+            if after_failure == AfterFailure::Exits {
+                return result;
+            }
+            // A failed build has not seen all its inputs, so any change may be the one that mends it.
+            script.instruct("rerun-if-changed", ALWAYS_RERUN);
+        }
+        std::io::stdout()
+            .write_all(script.report().as_bytes())
+            .map_err(Error::io("write to", "Cargo".as_ref()))?;
+        result
+    }
+
+    /// A variable that Cargo sets for every build script, or an empty text outside Cargo.
+    pub(crate) fn cargo_variable(name: &str) -> String {
+        Env::unwatched(name)
+            .unwrap_or_default()
+            .display()
+            .to_string()
+    }
+
+    /// The package's name and version.
+    pub(crate) fn package() -> String {
+        let name = Self::cargo_variable("CARGO_PKG_NAME");
+        let version = Self::cargo_variable("CARGO_PKG_VERSION");
+        format!("{name} {version}")
+    }
+
+    /// The directory of everything that we write.
+    pub(crate) fn dir(&self) -> PathBuf {
+        self.out_dir.join("ptx")
+    }
+
+    /// The parent of the directories that tools run in.
+    pub(crate) fn scratch(&self) -> PathBuf {
+        self.dir().join("scratch")
+    }
+
+    /// A directory for one tool, so that it can work on files with plain, fixed names.
+    pub(crate) fn new_scratch_dir(&self) -> Result<TempDir> {
+        let parent = self.scratch();
+        TempDir::new_in(&parent).map_err(Error::io("create a directory in", &parent))
+    }
+
+    /// The path from the package's directory if it lies inside, so that no checkout's place shows
+    /// in the output.
+    pub(crate) fn relative(&self, path: &Path) -> PathBuf {
+        if self.is_generated(path) {
+            return self.root.join(path);
+        }
+        let inside = self
+            .root_spellings
+            .iter()
+            .find_map(|root| path.strip_prefix(root).ok());
+        let components = inside.unwrap_or(path).components();
+        let path: PathBuf = components
+            .filter(|part| *part != Component::CurDir)
+            .collect();
+        if path.as_os_str().is_empty() {
+            ".".into()
+        } else {
+            path
+        }
+    }
+
+    /// Whether the path lies in `OUT_DIR`.
+    pub(crate) fn is_generated(&self, path: &Path) -> bool {
+        self.root.join(path).starts_with(&self.out_dir)
+    }
+
+    /// Reruns the script when this file, or anything in this directory, changes.
+    pub(crate) fn watch(&self, path: &Path) {
+        lock(&self.watched).insert(self.root.join(path));
+    }
+
+    /// Never watches anything in this directory.
+    pub(crate) fn assume_immutable(&self, dir: &Path) {
+        lock(&self.immutable_dirs).push(dir.into());
+    }
+
+    pub(crate) fn warn(&self, message: &str) {
+        for line in message.split(['\n', '\r']) {
+            if !line.trim().is_empty() {
+                self.instruct("warning", line);
+            }
+        }
+    }
+
+    pub(crate) fn instruct(&self, key: &str, value: &str) {
+        lock(&self.instructions).push(instruction(key, value));
+    }
+
+    /// An instruction that holds a path, which must fit on one line of text.
+    pub(crate) fn instruct_path(&self, key: &str, prefix: &str, path: &Path) -> Result<()> {
+        let line = as_line(path).ok_or_else(|| {
+            Error::input(format!(
+                "Cargo cannot be told the path {path:?}; build in a directory with a plainer name"
+            ))
+        })?;
+        self.instruct(key, &format!("{prefix}{line}"));
+        Ok(())
+    }
+
+    fn report(&self) -> String {
+        let mut triggers = BTreeSet::new();
+        for name in self.env.watched() {
+            triggers.insert(instruction("rerun-if-env-changed", name));
+        }
+        let immutable_dirs = lock(&self.immutable_dirs);
+        let real_out_dir = self.out_dir.canonicalize().unwrap_or_default();
+        for path in lock(&self.watched).iter() {
+            let is_immutable = immutable_dirs.iter().any(|dir| path.starts_with(dir));
+            // The script writes generated files itself, so they are always newer than its start.
+            if is_immutable || self.is_generated(path) {
+                continue;
+            }
+            if let Some(line) = path_to_watch(path, &real_out_dir) {
+                triggers.insert(instruction("rerun-if-changed", line));
+            }
+        }
+        triggers
+            .into_iter()
+            .chain(lock(&self.instructions).drain(..))
+            .collect()
+    }
+}
+
+fn instruction(key: &str, value: &str) -> String {
+    format!("cargo::{key}={value}\n")
+}
+
+/// What Cargo must watch to notice a change of `path`.
+///
+/// That is the nearest ancestor that exists and can be printed. Cargo looks at everything below a
+/// directory, so one that holds `OUT_DIR` would make every build look out of date, and the file
+/// system's root would take minutes. Both are left out.
+fn path_to_watch<'a>(path: &'a Path, real_out_dir: &Path) -> Option<&'a str> {
+    let nearest = path
+        .ancestors()
+        .find(|path| as_line(path).is_some() && path.exists());
+    let can_be_watched = |path: &&Path| {
+        let holds_out_dir = path.is_dir()
+            && path
+                .canonicalize()
+                .is_ok_and(|dir| real_out_dir.starts_with(dir));
+        !holds_out_dir && path.parent().is_some()
+    };
+    match nearest.filter(can_be_watched) {
+        Some(nearest) => as_line(nearest),
+        // A file that was read must never go unwatched.
+        None => path.is_file().then_some(ALWAYS_RERUN),
+    }
+}
+
+/// The path as the rest of a line. Cargo reads UTF-8, and trims each line.
+fn as_line(path: &Path) -> Option<&str> {
+    let text = path.to_str()?;
+    let survives = !text.contains(['\n', '\r']) && text.trim_end() == text;
+    survives.then_some(text)
+}
+
+fn is_same_dir(one: &Path, other: &Path) -> bool {
+    match (one.canonicalize(), other.canonicalize()) {
+        (Ok(one), Ok(other)) => one == other,
+        _ => one == other,
+    }
+}

@@ -1,0 +1,59 @@
+//! What all the jobs of one run share.
+
+use super::{cargo::Script, process::Failure, scheduler::Scheduler, tracked::Tracker};
+use crate::error::{Error, Result};
+use ptx_toolkit::{Cache, Env, find_on_path};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+pub(crate) struct Context<'a> {
+    pub(crate) script: &'a Script,
+    pub(crate) cache: &'a Cache,
+    pub(crate) scheduler: Scheduler,
+    pub(crate) tracker: Tracker<'a>,
+    /// A program such as sccache, through which the compilers are run.
+    pub(crate) wrapper: Option<PathBuf>,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(script: &'a Script, cache: &'a Cache) -> Result<Self> {
+        Ok(Self {
+            script,
+            cache,
+            wrapper: find_wrapper()?,
+            scheduler: Scheduler::new()?,
+            tracker: Tracker::new(script, cache),
+        })
+    }
+
+    /// Runs a tool and returns its messages, which pass through a file in `scratch`.
+    pub(crate) fn run(&self, command: &mut Command, scratch: &Path) -> Result<String, Failure> {
+        self.scheduler.runner().run(command, scratch, None)
+    }
+
+    /// Like [`run`](Self::run), for a tool that prints its result, which goes to `output`.
+    pub(crate) fn run_into(
+        &self,
+        command: &mut Command,
+        scratch: &Path,
+        output: &Path,
+    ) -> Result<String, Failure> {
+        self.scheduler.runner().run(command, scratch, Some(output))
+    }
+}
+
+/// A wrapper must not change the result, so Cargo need not watch its variable.
+fn find_wrapper() -> Result<Option<PathBuf>> {
+    let Some(name) = Env::unwatched("PTX_COMPILER_WRAPPER") else {
+        return Ok(None);
+    };
+    match find_on_path(&name) {
+        Some(wrapper) => Ok(Some(wrapper)),
+        None => Err(Error::input(format!(
+            "PTX_COMPILER_WRAPPER is `{}`, but there is no such program",
+            name.display()
+        ))),
+    }
+}

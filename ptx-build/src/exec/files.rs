@@ -1,0 +1,86 @@
+//! Reading and writing files, with errors that name the path, and paths as arguments.
+
+use crate::error::{Error, Result};
+use ptx_manifest::decode_text;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).map_err(Error::io("read", path))
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    Ok(decode_text(&read(path)?).into_owned())
+}
+
+pub(crate) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    fs::write(path, bytes).map_err(Error::io("write", path))
+}
+
+/// Leaves an equal file alone, because a new date would make Cargo recompile the crate.
+pub(crate) fn write_if_changed(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let bytes = bytes.as_ref();
+    let has_same_size = size(path) == bytes.len() as u64;
+    if has_same_size && fs::read(path).is_ok_and(|old| old == bytes) {
+        return Ok(());
+    }
+    write(path, bytes)
+}
+
+/// Writes indented JSON, since people read and compare these files too.
+pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    let text = serde_json::to_string_pretty(value)
+        .map_err(|error| Error::io("write", path)(error.into()))?;
+    write_if_changed(path, text + "\n")
+}
+
+pub(crate) fn create_dir(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).map_err(Error::io("create", path))
+}
+
+/// The size of a file, or 0 if there is none.
+pub(crate) fn size(path: &Path) -> u64 {
+    path.metadata().map_or(0, |file| file.len())
+}
+
+/// Some editors on Windows start a UTF-8 file with a mark that is no part of its text.
+pub(crate) fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
+}
+
+/// A path that no compiler takes for an option, a response file or a path in the sysroot.
+pub(crate) fn as_argument(path: &Path) -> PathBuf {
+    match path.as_os_str().as_encoded_bytes() {
+        [b'-' | b'@' | b'=' | b'$', ..] => Path::new(".").join(path),
+        _ => without_verbatim_prefix(path),
+    }
+}
+
+/// Canonical Windows paths start with `\\?\`, which compilers do not understand.
+pub(crate) fn without_verbatim_prefix(path: &Path) -> PathBuf {
+    let Some(rest) = path.to_str().and_then(|text| text.strip_prefix(r"\\?\")) else {
+        return path.into();
+    };
+    match rest.strip_prefix(r"UNC\") {
+        Some(share) => format!(r"\\{share}").into(),
+        None => rest.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn verbatim_prefixes_are_dropped() {
+        assert_eq!(as_argument(r"\\?\C:\k.cu".as_ref()), Path::new(r"C:\k.cu"));
+        assert_eq!(
+            as_argument(r"\\?\UNC\host\k.cu".as_ref()),
+            Path::new(r"\\host\k.cu")
+        );
+    }
+}

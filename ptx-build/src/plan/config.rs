@@ -1,0 +1,128 @@
+//! What a [`Build`](crate::Build) has been told.
+
+use super::{cpu_options::CpuOptions, flags};
+use crate::{
+    error::{Error, Result},
+    exec::{Script, files::as_argument},
+};
+use ptx_toolkit::Options;
+use std::{ffi::OsString, path::PathBuf};
+
+/// How images are compressed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Compression {
+    /// `Balance` with toolkit 13 and later; with toolkit 12, what its oldest driver can read.
+    #[default]
+    Auto,
+    /// Not at all.
+    None,
+    /// For the fastest load.
+    Speed,
+    /// About half the size of `Speed`. Needs toolkit 12.8 and driver 550.
+    Balance,
+    /// Smaller still, and much slower to build. Needs toolkit 12.8 and driver 550.
+    Size,
+}
+
+/// The settings of one build. Each field is documented at the method of `Build` that sets it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Config {
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) dirs: Vec<PathBuf>,
+    pub(crate) excludes: Vec<String>,
+    pub(crate) name: Option<String>,
+    pub(crate) includes: Vec<PathBuf>,
+    /// Each is `NAME` or `NAME=value`.
+    pub(crate) defines: Vec<String>,
+    pub(crate) flags: Vec<String>,
+    pub(crate) instances: Vec<String>,
+    pub(crate) archs: Option<Vec<String>>,
+    pub(crate) min_arch: Option<String>,
+    pub(crate) also_archs: Vec<String>,
+    pub(crate) no_ptx_fallback: bool,
+    pub(crate) options: Options,
+    pub(crate) compression: Compression,
+    pub(crate) relocatable: bool,
+    pub(crate) link_time_optimization: bool,
+    pub(crate) toolkit_dir: Option<PathBuf>,
+    pub(crate) host_compiler: Option<PathBuf>,
+    pub(crate) prebuilt: Option<PathBuf>,
+    pub(crate) cpu: bool,
+    pub(crate) cpu_options: CpuOptions,
+    pub(crate) deny_spills: bool,
+    pub(crate) register_budget: Option<u32>,
+    pub(crate) size_budget: Option<u64>,
+}
+
+impl Config {
+    /// The include directories and defines, as a C++ compiler takes them.
+    pub(crate) fn includes_and_defines(&self, script: &Script) -> Vec<OsString> {
+        let mut args = Vec::new();
+        for dir in &self.includes {
+            let mut arg = OsString::from("-I");
+            arg.push(as_argument(&script.relative(dir)));
+            args.push(arg);
+        }
+        for define in &self.defines {
+            args.push(format!("-D{define}").into());
+        }
+        args
+    }
+
+    /// Those of the raw flags that any C++ preprocessor takes.
+    pub(crate) fn preprocessor_flags(&self) -> Vec<&str> {
+        flags::for_preprocessor(&self.flags)
+    }
+
+    /// Every flag that nvcc is given: the typed options, and then the raw flags.
+    pub(crate) fn nvcc_flags(&self) -> Vec<String> {
+        let mut flags = self.options.nvcc_flags();
+        flags.extend_from_slice(&self.flags);
+        flags
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        if self.cpu && self.relocatable {
+            return Err(Error::input(
+                "`cpu` compiles each file alone, so it cannot be combined with `relocatable`",
+            ));
+        }
+        self.options.validate().map_err(Error::input)?;
+        if self.link_time_optimization && !self.relocatable {
+            return Err(Error::input(
+                "`link_time_optimization` works across files; add `.relocatable(true)`",
+            ));
+        }
+        for define in &self.defines {
+            validate_define(define)?;
+        }
+        for instance in &self.instances {
+            validate_instance(instance)?;
+        }
+        flags::refuse_reserved(&self.flags)
+    }
+}
+
+fn validate_define(define: &str) -> Result<()> {
+    let name = define.split(['=', '(']).next().unwrap_or_default();
+    let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if is_identifier && !define.contains(['\n', '\r', '\0']) {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "the define {define:?} is wrong: it takes a macro's name and a value of one line"
+    )))
+}
+
+/// An instance is pasted into C++, so it must not be able to end its statement or line.
+fn validate_instance(instance: &str) -> Result<()> {
+    let has_arguments = instance.contains('<') && instance.ends_with('>');
+    if has_arguments && !instance.contains(['\n', '\r', ';', '#']) {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "cannot instantiate {instance:?}: write it like `reduce::sum<float, 256>`"
+    )))
+}

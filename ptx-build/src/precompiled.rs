@@ -1,0 +1,63 @@
+//! Fatbins that were compiled elsewhere. They are embedded as they are, so they need no toolkit.
+
+use crate::{
+    artifact::{Artifact, Contents},
+    cuda::signatures,
+    error::{Error, Result},
+    exec::{Script, files},
+    plan::ModulePlan,
+};
+use ptx_manifest::{Code, Json, Target, readers};
+
+pub(crate) fn adopt_fatbin(script: &Script, plan: &ModulePlan<'_>) -> Result<Artifact> {
+    let file = plan.file().display();
+    let damaged =
+        |reason: String| Error::input(format!("{file} cannot be read as a fatbin: {reason}"));
+    let bytes = files::read(plan.file())?;
+    let fatbin = readers::fatbin::read(&bytes).map_err(damaged)?;
+
+    let mut interfaces = Vec::new();
+    let mut compressed = Vec::new();
+    for image in &fatbin.images {
+        let Some(contents) = image.contents().map_err(damaged)? else {
+            compressed.push(image.target);
+            continue;
+        };
+        let mut interface = signatures::untyped(&contents, "");
+        // A line within an image is no place that the user could open.
+        for kernel in &mut interface.kernels {
+            kernel.item.location = None;
+        }
+        interfaces.push((vec![image.target.arch()], interface));
+    }
+
+    // nvcc compresses PTX by default, and the machine code that was made from it tells the same.
+    let is_described = |target: &Target| {
+        target.code() == Code::Ptx
+            && interfaces
+                .iter()
+                .any(|(archs, _)| archs.contains(&target.arch()))
+    };
+    if let Some(target) = compressed.iter().find(|target| !is_described(target)) {
+        return Err(Error::input(format!(
+            "the image for {target} in {file} is compressed; \
+             turn on the feature `decompress` of ptx-build to check it"
+        )));
+    }
+    if interfaces.is_empty() {
+        return Err(damaged("it holds neither machine code nor PTX".into()));
+    }
+
+    let contents = Contents {
+        fatbin: &bytes[..fatbin.len],
+        interface: &signatures::merge(interfaces).to_json(),
+    };
+    let mut artifact = Artifact::write(script, plan, contents)?;
+    artifact.entry.read_for = fatbin
+        .targets()
+        .iter()
+        .map(|target| target.arch())
+        .collect();
+    artifact.entry.read_for.dedup();
+    Ok(artifact)
+}

@@ -1,0 +1,69 @@
+//! `compile_commands.json`, with which clangd understands `.cu` files.
+
+use crate::{
+    error::Result,
+    exec::{Script, files},
+    plan::{ModulePlan, SourceKind},
+};
+use serde::Serialize;
+use std::path::{Path, PathBuf};
+
+const FILE: &str = "compile_commands.json";
+
+/// Has Clang read a file as device code, whichever toolkit there is.
+const CLANG: [&str; 5] = [
+    "clang++",
+    "-xcuda",
+    "--cuda-device-only",
+    "--no-cuda-version-check",
+    "-nocudalib",
+];
+
+#[derive(Serialize)]
+pub(super) struct CompileCommand {
+    arguments: Vec<String>,
+    directory: String,
+    file: String,
+}
+
+/// One command for each of the module's CUDA sources.
+pub(super) fn commands(
+    script: &Script,
+    plan: &ModulePlan<'_>,
+    toolkit_flags: &[String],
+) -> Vec<CompileCommand> {
+    if plan.kind != SourceKind::Cuda {
+        return Vec::new();
+    }
+    let config = plan.config;
+    let mut flags = Vec::from(CLANG.map(String::from));
+    flags.extend_from_slice(toolkit_flags);
+    flags.extend(
+        config
+            .includes_and_defines(script)
+            .iter()
+            .map(|flag| flag.display().to_string()),
+    );
+    flags.extend(config.preprocessor_flags().into_iter().map(String::from));
+    let sets_standard = |flag: &String| flag.trim_start_matches('-').starts_with("std=");
+    flags.extend(config.nvcc_flags().into_iter().filter(sets_standard));
+
+    let command = |file: &PathBuf| {
+        let file = files::as_argument(file).display().to_string();
+        let mut arguments = flags.clone();
+        arguments.extend(["-c".into(), file.clone()]);
+        CompileCommand {
+            arguments,
+            directory: script.root.display().to_string(),
+            file,
+        }
+    };
+    plan.files.iter().map(command).collect()
+}
+
+pub(super) fn write<'a>(
+    dir: &Path,
+    commands: impl Iterator<Item = &'a CompileCommand>,
+) -> Result<()> {
+    files::write_json(&dir.join(FILE), &Vec::from_iter(commands))
+}

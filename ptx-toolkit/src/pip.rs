@@ -1,0 +1,64 @@
+//! Runs pip.
+
+use ptx_manifest::decode_text;
+use std::{
+    path::Path,
+    process::{Command, Stdio},
+};
+
+/// The ways in which pip is started on Linux, macOS and Windows.
+const COMMANDS: [&[&str]; 5] = [
+    &["python3", "-m", "pip"],
+    &["python", "-m", "pip"],
+    &["py", "-m", "pip"],
+    &["pip3"],
+    &["pip"],
+];
+
+/// Installs the wheels that satisfy `requirement` into `target`.
+pub(crate) fn install(requirement: &str, target: &Path, show_progress: bool) -> Result<(), String> {
+    let pip = COMMANDS.into_iter().find(|words| works(words)).ok_or(
+        "fetching the toolkit needs pip, which was not found; \
+         install Python with pip, or the CUDA toolkit",
+    )?;
+    let mut install = command(pip);
+    install
+        .args([
+            "install",
+            "--only-binary=:all:",
+            "--no-compile",
+            "--no-cache-dir",
+        ])
+        .args(["--no-input", "--disable-pip-version-check", "--target"])
+        .arg(target)
+        .arg(requirement);
+    // These settings are meant for Python's own packages, and would make `--target` fail or warn.
+    install
+        .env("PIP_USER", "0")
+        .env("PIP_REQUIRE_VIRTUALENV", "0")
+        .env("PIP_ROOT_USER_ACTION", "ignore");
+    if show_progress {
+        install.stdout(std::io::stderr());
+    }
+    let output = install
+        .output()
+        .map_err(|error| format!("cannot run pip: {error}"))?;
+    if output.status.success() {
+        return Ok(());
+    }
+    Err(format!(
+        "pip could not install {requirement}; check the version and the network\n{}",
+        decode_text(&output.stderr).trim_end()
+    ))
+}
+
+fn works(words: &[&str]) -> bool {
+    let output = command(words).arg("--version").output();
+    output.is_ok_and(|output| output.status.success())
+}
+
+fn command(words: &[&str]) -> Command {
+    let mut command = Command::new(words[0]);
+    command.args(&words[1..]).stdin(Stdio::null());
+    command
+}
