@@ -2,9 +2,21 @@
 
 use std::{fmt, str::FromStr};
 
-/// A compute capability, as a card has it or as code is compiled for it.
+const MAX_MAJOR_DIGITS: usize = 2;
+const MAX_MINOR_DIGITS: usize = 1;
+
+/// A compute capability, as a GPU has it or as code is compiled for it.
 ///
 /// It parses from `90`, `9.0`, `sm_90`, `90a` or `100f`, and prints as `sm_90`.
+///
+/// ```
+/// # use ptx_manifest::{Arch, Suffix};
+/// let hopper: Arch = "9.0a".parse()?;
+/// assert_eq!(hopper, Arch::new(9, 0).with_suffix(Suffix::Specific));
+/// assert_eq!(hopper.to_string(), "sm_90a");
+/// assert!(hopper.has_features_of(Arch::new(8, 0)));
+/// # Ok::<(), ptx_manifest::ParseArchError>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Arch {
     major: u32,
@@ -16,11 +28,11 @@ pub struct Arch {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Suffix {
-    /// `sm_90`: only features that later cards keep.
+    /// `sm_90`: only features that later GPUs keep.
     Plain,
-    /// `sm_100f`: features of one family of cards.
+    /// `sm_100f`: features of one family of GPUs.
     Family,
-    /// `sm_90a`: features of exactly this capability.
+    /// `sm_90a`: features of exactly this compute capability.
     Specific,
 }
 
@@ -34,7 +46,7 @@ impl Arch {
         }
     }
 
-    /// The same capability with another suffix.
+    /// The same compute capability with another suffix.
     #[must_use]
     pub const fn with_suffix(self, suffix: Suffix) -> Self {
         Self { suffix, ..self }
@@ -92,7 +104,8 @@ impl FromStr for Arch {
     type Err = ParseArchError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        parse(&text.trim().to_ascii_lowercase()).ok_or_else(|| ParseArchError(text.to_owned()))
+        let normalised = text.trim().to_ascii_lowercase();
+        parse(&normalised).ok_or_else(|| ParseArchError(text.to_owned()))
     }
 }
 
@@ -101,23 +114,39 @@ fn parse(text: &str) -> Option<Arch> {
         .strip_prefix("sm_")
         .or_else(|| text.strip_prefix("sm"))
         .unwrap_or(text);
-    let (number, suffix) = match (text.strip_suffix('a'), text.strip_suffix('f')) {
-        (Some(number), _) => (number, Suffix::Specific),
-        (_, Some(number)) => (number, Suffix::Family),
-        _ => (text, Suffix::Plain),
+    let (number, suffix) = split_suffix(text);
+
+    // Without a dot, the last digit is the minor version: 121 is 12.1.
+    let (major, minor) = match number.split_once('.') {
+        Some(parts) => parts,
+        None => number.split_at_checked(number.len().checked_sub(1)?)?,
     };
-    let (major, minor) = number
-        .split_once('.')
-        .or_else(|| number.split_at_checked(number.len().checked_sub(1)?))?;
-    let digits = |part: &str, most| part.len() <= most && part.bytes().all(|b| b.is_ascii_digit());
-    if !digits(major, 2) || !digits(minor, 1) || major.starts_with('0') {
+    if major.starts_with('0') {
         return None;
     }
     Some(Arch {
-        major: major.parse().ok()?,
-        minor: minor.parse().ok()?,
+        major: parse_digits(major, MAX_MAJOR_DIGITS)?,
+        minor: parse_digits(minor, MAX_MINOR_DIGITS)?,
         suffix,
     })
+}
+
+fn split_suffix(text: &str) -> (&str, Suffix) {
+    if let Some(number) = text.strip_suffix('a') {
+        (number, Suffix::Specific)
+    } else if let Some(number) = text.strip_suffix('f') {
+        (number, Suffix::Family)
+    } else {
+        (text, Suffix::Plain)
+    }
+}
+
+/// Unlike `str::parse`, this refuses a leading `+`.
+fn parse_digits(text: &str, max_digits: usize) -> Option<u32> {
+    if text.len() > max_digits || !text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    text.parse().ok()
 }
 
 /// A text that names no compute capability.
@@ -146,9 +175,8 @@ impl serde::Serialize for Arch {
 #[cfg(feature = "serde")]
 impl<'de> serde::Deserialize<'de> for Arch {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?
-            .parse()
-            .map_err(serde::de::Error::custom)
+        let text = String::deserialize(deserializer)?;
+        text.parse().map_err(serde::de::Error::custom)
     }
 }
 

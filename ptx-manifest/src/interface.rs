@@ -1,11 +1,10 @@
 //! What a module offers to Rust: its kernels, variables and types.
+//!
+//! Users' bundles hold these types in serialised form, so they may only gain optional fields.
 
-use crate::{Arch, Scalar};
+use crate::{Arch, Body, Definition, POINTER_SIZE, Type, join};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt};
-
-/// How deep types may nest before they are refused.
-pub const MAX_NESTING: usize = 48;
 
 /// The kernels, variables and types of one module.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +17,49 @@ pub struct Interface {
     pub types: BTreeMap<String, Definition>,
     /// The qualified names of the `__global__` templates, instantiated or not.
     pub templates: Vec<String>,
+}
+
+impl Interface {
+    /// Whether the type has a known layout and is not an empty struct.
+    pub fn has_data(&self, ty: &Type) -> bool {
+        if let Type::Named(key) = ty
+            && let Some(definition) = self.types.get(key)
+            && let Body::Fields(fields) = &definition.body
+        {
+            return !fields.is_empty();
+        }
+        self.measure(ty).is_ok()
+    }
+
+    /// The size and the alignment of a type, in that order, or the reason why they are not known.
+    pub fn measure<'a>(&'a self, ty: &'a Type) -> Result<(u64, u64), &'a str> {
+        match ty {
+            Type::Void => Err("`void` has no size"),
+            Type::Unknown(reason) => Err(reason),
+            Type::Scalar(scalar) => {
+                let size = scalar.size() as u64;
+                Ok((size, size))
+            }
+            Type::Pointer { .. } => Ok((POINTER_SIZE, POINTER_SIZE)),
+            Type::Array { of, len } => {
+                let (element_size, align) = self.measure(of)?;
+                let size = element_size
+                    .checked_mul(*len)
+                    .ok_or("an array is too large")?;
+                Ok((size, align))
+            }
+            Type::Named(key) => {
+                let definition = self
+                    .types
+                    .get(key)
+                    .ok_or("a type's definition is missing")?;
+                match &definition.body {
+                    Body::Unknown(reason) => Err(reason),
+                    _ => Ok((definition.size, definition.align)),
+                }
+            }
+        }
+    }
 }
 
 /// What kernels and variables have in common.
@@ -57,6 +99,19 @@ pub struct Kernel {
     pub resources: Vec<Resources>,
 }
 
+impl Kernel {
+    /// The C++ declaration.
+    pub fn signature(&self) -> String {
+        format!("void {}({})", self.item.name, join(&self.params))
+    }
+
+    /// The name with the parameters' types, which tells overloads apart: `scale(float*, int)`.
+    pub fn name_with_types(&self) -> String {
+        let types = join(self.params.iter().map(|param| &param.spelling));
+        format!("{}({types})", self.item.name)
+    }
+}
+
 /// One `__constant__` or `__device__` variable.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
@@ -83,6 +138,33 @@ pub struct Value {
     pub align: Option<u64>,
 }
 
+/// Prints the C++ declaration.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { spelling, name, .. } = self;
+
+        // A pointer to an array or function has its name inside the brackets: `float (*rows)[4]`.
+        if let Some(open) = spelling.find("(*")
+            && let Some(len) = spelling[open..].find(')')
+        {
+            let (before, after) = spelling.split_at(open + len);
+            return write!(f, "{before}{name}{after}");
+        }
+        if name.is_empty() {
+            return f.write_str(spelling);
+        }
+
+        // An array has its name before the bounds: `float row[4]`.
+        match spelling.find('[') {
+            Some(open) if spelling.ends_with(']') => {
+                let (element, bounds) = spelling.split_at(open);
+                write!(f, "{element} {name}{bounds}")
+            }
+            _ => write!(f, "{spelling} {name}"),
+        }
+    }
+}
+
 /// Why an item cannot be bound with every check.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -102,6 +184,12 @@ pub struct Location {
     pub line: u32,
 }
 
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
 /// What a kernel uses on one architecture.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resources {
@@ -119,165 +207,4 @@ pub struct Resources {
     pub spill_loads: u64,
     /// Bytes of machine code, before compression.
     pub code: u64,
-}
-
-/// A C++ type.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Type {
-    /// `void`, behind a pointer.
-    Void,
-    /// A number or `bool`.
-    Scalar(Scalar),
-    /// A pointer or reference.
-    Pointer {
-        /// What it points to.
-        to: Box<Type>,
-        /// Whether that is `const`.
-        constant: bool,
-    },
-    /// An array.
-    Array {
-        /// The element.
-        of: Box<Type>,
-        /// The number of elements.
-        len: u64,
-    },
-    /// An entry of [`Interface::types`].
-    Named(String),
-    /// A type whose layout is not known, with the reason.
-    Unknown(String),
-}
-
-/// A struct, union or enum.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Definition {
-    /// The qualified C++ name.
-    pub name: String,
-    /// The size in bytes.
-    pub size: u64,
-    /// The alignment in bytes.
-    pub align: u64,
-    /// What is inside.
-    pub body: Body,
-}
-
-/// The inside of a [`Definition`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Body {
-    /// The fields of a struct, less those that hold no data.
-    Fields(Vec<Field>),
-    /// An enum.
-    Enum {
-        /// The integer that holds it.
-        repr: Scalar,
-        /// Whether the source fixes that integer's sign.
-        fixed: bool,
-        /// The enumerators, where their values could be read.
-        values: Vec<(String, i128)>,
-    },
-    /// A union, a struct with bit-fields or a handle: only size and alignment count.
-    Opaque,
-    /// The layout is not known, for this reason.
-    Unknown(String),
-}
-
-/// A field of a struct.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Field {
-    /// The C++ name.
-    pub name: String,
-    /// Bytes from the start of the struct.
-    pub offset: u64,
-    /// The type.
-    pub ty: Type,
-}
-
-impl Interface {
-    /// Whether the type has a known layout and is not an empty struct.
-    pub fn has_data(&self, ty: &Type) -> bool {
-        let empty = |key| {
-            self.types
-                .get(key)
-                .is_some_and(|found| found.body == Body::Fields(vec![]))
-        };
-        self.measure(ty).is_ok() && !matches!(ty, Type::Named(key) if empty(key))
-    }
-
-    /// The size and alignment of a type, or the reason why they are not known.
-    pub fn measure<'a>(&'a self, ty: &'a Type) -> Result<(u64, u64), &'a str> {
-        match ty {
-            Type::Void => Err("`void` has no size"),
-            Type::Unknown(reason) => Err(reason),
-            Type::Scalar(scalar) => Ok((scalar.size() as u64, scalar.size() as u64)),
-            Type::Pointer { .. } => Ok((8, 8)),
-            Type::Array { of, len } => {
-                let (size, align) = self.measure(of)?;
-                Ok((
-                    size.checked_mul(*len).ok_or("an array is too large")?,
-                    align,
-                ))
-            }
-            Type::Named(key) => match self.types.get(key) {
-                None => Err("a type's definition is missing"),
-                Some(Definition {
-                    body: Body::Unknown(reason),
-                    ..
-                }) => Err(reason),
-                Some(definition) => Ok((definition.size, definition.align)),
-            },
-        }
-    }
-}
-
-/// Splits the name of one of CUDA's vector types, such as `float4`, into element and lanes.
-pub fn vector_type(name: &str) -> Option<(&str, u64)> {
-    let name = name
-        .strip_suffix("_16a")
-        .or_else(|| name.strip_suffix("_32a"))
-        .unwrap_or(name);
-    let (element, lanes) = name.split_at_checked(name.len().checked_sub(1)?)?;
-    let integer = element.strip_prefix('u').unwrap_or(element);
-    let known = matches!(integer, "char" | "short" | "int" | "long" | "longlong")
-        || matches!(element, "float" | "double");
-    Some((
-        element,
-        lanes
-            .parse()
-            .ok()
-            .filter(|lanes| known && (1..=4).contains(lanes))?,
-    ))
-}
-
-impl Kernel {
-    /// The C++ declaration.
-    pub fn signature(&self) -> String {
-        format!("void {}({})", self.item.name, crate::join(&self.params))
-    }
-}
-
-/// Prints the C++ declaration.
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { spelling, name, .. } = self;
-        // The name goes inside `float (*)[4]`, before `[4]` and after anything else.
-        let inside = spelling
-            .find("(*")
-            .and_then(|at| Some(at + spelling[at..].find(')')?));
-        let array = spelling.find('[').filter(|_| spelling.ends_with(']'));
-        let (before, after) = spelling.split_at(inside.or(array).unwrap_or(spelling.len()));
-        let gap = if name.is_empty() || inside.is_some() {
-            ""
-        } else {
-            " "
-        };
-        write!(f, "{before}{gap}{name}{after}")
-    }
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
 }

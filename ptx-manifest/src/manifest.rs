@@ -1,12 +1,14 @@
 //! The list of modules that a build script hands to the macros.
+//!
+//! Users' bundles hold a serialised [`Module`], so these types may only gain optional fields.
 
 use crate::{Arch, Target, Version};
 use serde::{Deserialize, Serialize};
 
-/// The variable that tells rustc the folder of the manifest and the modules' files.
+/// The variable that tells rustc the directory of the manifest and the modules' files.
 pub const DIR_VARIABLE: &str = "PTX_MANIFEST_DIR";
 
-/// The manifest's name in that folder.
+/// The manifest's name in that directory.
 pub const MANIFEST_FILE: &str = "manifest.json";
 
 /// Everything that one package's build script built.
@@ -89,30 +91,14 @@ impl Module {
 
     /// The images that are embedded.
     pub fn targets(&self) -> &[Target] {
-        self.fatbin.as_ref().map_or(&[], |fatbin| &fatbin.targets)
+        match &self.fatbin {
+            Some(fatbin) => &fatbin.targets,
+            None => &[],
+        }
+    }
+
+    /// Whether the build only checks and could read no signatures, so that any kernel may exist.
+    pub fn lacks_signatures(&self) -> bool {
+        self.check_only && self.interface.is_none()
     }
 }
-
-/// Reads a manifest or an interface. The JSON code is compiled here, once.
-pub trait Json: Sized {
-    /// Parses the bytes of a file.
-    fn from_json(bytes: &[u8]) -> Result<Self, String>;
-    /// The bytes of a file.
-    fn to_json(&self) -> Vec<u8>;
-}
-
-macro_rules! json {
-    ($($ty:ty),*) => {$(
-        impl Json for $ty {
-            fn from_json(bytes: &[u8]) -> Result<Self, String> {
-                serde_json::from_slice(bytes).map_err(|error| error.to_string())
-            }
-
-            fn to_json(&self) -> Vec<u8> {
-                serde_json::to_vec(self).expect("every map has string keys")
-            }
-        }
-    )*};
-}
-
-json!(Manifest, crate::Interface);

@@ -1,4 +1,4 @@
-//! Which code runs on which card. These are the only compatibility rules in the toolkit.
+//! Which code runs on which GPU. These are the only compatibility rules in the toolkit.
 
 use crate::{Arch, Suffix};
 use std::fmt;
@@ -39,19 +39,25 @@ impl Target {
         self.code
     }
 
-    /// Whether a card of this capability can run the code.
-    pub fn runs_on(self, card: Arch) -> bool {
-        let usable = card
-            .with_suffix(Suffix::Specific)
-            .has_features_of(self.arch);
-        usable && (self.code == Code::Ptx || card.major() == self.arch.major())
+    /// Whether a GPU of this compute capability can run the code.
+    pub fn runs_on(self, gpu: Arch) -> bool {
+        // A GPU has every feature of its compute capability, as the `a` target does.
+        let all_features = gpu.with_suffix(Suffix::Specific);
+        if !all_features.has_features_of(self.arch) {
+            return false;
+        }
+        match self.code {
+            // The instruction encoding changes with each major version.
+            Code::Machine => gpu.major() == self.arch.major(),
+            Code::Ptx => true,
+        }
     }
 
-    /// The target that suits a card best: machine code before PTX, then the newest.
-    pub fn best_for(targets: impl IntoIterator<Item = Target>, card: Arch) -> Option<Target> {
+    /// The target that suits a GPU best: machine code before PTX, then the newest.
+    pub fn best_for(targets: impl IntoIterator<Item = Target>, gpu: Arch) -> Option<Target> {
         targets
             .into_iter()
-            .filter(|target| target.runs_on(card))
+            .filter(|target| target.runs_on(gpu))
             .max_by_key(|target| (target.code == Code::Machine, target.arch))
     }
 }
@@ -70,14 +76,14 @@ impl fmt::Display for Target {
 mod tests {
     use super::*;
 
-    fn best(targets: &[&str], card: &str) -> Option<String> {
+    fn best(targets: &[&str], gpu: &str) -> Option<String> {
         let targets = targets
             .iter()
             .map(|text| match text.strip_prefix("compute_") {
                 Some(arch) => Target::new(arch.parse().unwrap(), Code::Ptx),
                 None => Target::new(text.parse().unwrap(), Code::Machine),
             });
-        Target::best_for(targets, card.parse().unwrap()).map(|target| target.to_string())
+        Target::best_for(targets, gpu.parse().unwrap()).map(|target| target.to_string())
     }
 
     #[test]
@@ -88,7 +94,7 @@ mod tests {
     }
 
     #[test]
-    fn plain_ptx_runs_on_any_later_card_but_comes_second() {
+    fn plain_ptx_runs_on_any_later_gpu_but_comes_second() {
         assert_eq!(best(&["90", "compute_90"], "990").unwrap(), "compute_90");
         assert_eq!(best(&["80", "compute_89"], "89").unwrap(), "sm_80");
     }

@@ -9,29 +9,36 @@ pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
 
 /// The items, separated by commas.
 pub fn join(items: impl IntoIterator<Item = impl Display>) -> String {
-    items
-        .into_iter()
-        .map(|item| item.to_string())
-        .collect::<Vec<_>>()
-        .join(", ")
+    let texts: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    texts.join(", ")
 }
 
 /// Whether `text` matches a pattern in which `*` stands for any run of characters.
+///
+/// No other character is special, since `[` and `?` can be part of a C++ name.
 pub fn matches_glob(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else {
+    let Some((prefix, after_first_star)) = pattern.split_once('*') else {
         return pattern == text;
     };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text
-        .strip_prefix(first)
-        .and_then(|text| text.strip_suffix(last));
-    inner
-        .and_then(|inner| {
-            middle
-                .split('*')
-                .try_fold(inner, |left, piece| Some(left.split_once(piece)?.1))
-        })
-        .is_some()
+    let (middle, suffix) = match after_first_star.rsplit_once('*') {
+        Some(parts) => parts,
+        None => ("", after_first_star),
+    };
+    let Some(after_prefix) = text.strip_prefix(prefix) else {
+        return false;
+    };
+    let Some(mut remaining) = after_prefix.strip_suffix(suffix) else {
+        return false;
+    };
+
+    // The earliest match of each piece leaves the most room for the rest, so none is ever undone.
+    for piece in middle.split('*') {
+        match remaining.split_once(piece) {
+            Some((_, after_piece)) => remaining = after_piece,
+            None => return false,
+        }
+    }
+    true
 }
 
 #[cfg(test)]

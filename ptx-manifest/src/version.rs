@@ -29,17 +29,19 @@ impl Version {
     /// Reads the first two numbers of `13.0.88`.
     #[doc(hidden)]
     pub fn parse(text: &str) -> Option<Self> {
-        let mut numbers = text.split('.').map(str::parse);
-        Some(Self::new(numbers.next()?.ok()?, numbers.next()?.ok()?))
+        let mut parts = text.split('.');
+        let major = parts.next()?.parse().ok()?;
+        let minor = parts.next()?.parse().ok()?;
+        Some(Self::new(major, minor))
     }
 
     /// Reads the driver's encoding, in which 12.4 is 12040.
     #[doc(hidden)]
     pub const fn from_driver(number: i32) -> Self {
-        Self::new(
-            number.unsigned_abs() / 1000,
-            number.unsigned_abs() % 1000 / 10,
-        )
+        const PER_MAJOR: u32 = 1000;
+        const PER_MINOR: u32 = 10;
+        let number = number.unsigned_abs();
+        Self::new(number / PER_MAJOR, number % PER_MAJOR / PER_MINOR)
     }
 }
 

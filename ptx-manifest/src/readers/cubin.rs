@@ -1,199 +1,233 @@
-//! Kernels, parameter sizes and variables in a cubin, which is an ELF file.
+//! Kernels, parameter sizes and variables in a cubin: an ELF file with sections of NVIDIA's own.
 
-use super::{Bytes, Contents, Entry, Slot, arch_from_number};
-use crate::{Code, Suffix, Target};
+use super::{
+    binary::{Bytes, Number, arch_from_number},
+    contents::{Contents, Entry, Slot},
+    elf::{self, Symbol},
+};
+use crate::{Arch, Code, Suffix, Target};
 use std::collections::HashMap;
 
-const MACHINE_CUDA: u64 = 190;
-const SECTION_SYMBOLS: u64 = 2;
-const SYMBOL_OBJECT: u64 = 1;
-const SYMBOL_IS_KERNEL: u64 = 0x10;
-const INFO_REQUIRED_BLOCK: u8 = 0x10;
-const INFO_PARAM: u8 = 0x17;
-const INFO_LARGE_PARAM: u8 = 0x45;
-const COMPAT_SPECIFIC: u8 = 9;
+/// The `e_machine` of a cubin.
+const EM_CUDA: u64 = 190;
 
-struct Section<'a> {
-    name: &'a str,
-    kind: u64,
-    link: u64,
-    data: Bytes<'a>,
+/// The flag in a symbol's `st_other` that marks a kernel.
+const STO_CUDA_ENTRY: u64 = 0x10;
+
+/// The section that holds `__constant__` variables. The other banks are the compiler's.
+const USER_CONSTANT_BANK: &str = ".nv.constant3";
+
+/// How `e_flags` holds the target.
+struct FlagsLayout {
+    /// The position of the lowest bit of the architecture's number.
+    arch_shift: u32,
+    /// The flag of an `a` target.
+    specific: u64,
+}
+
+const ARCH_MASK: u64 = 0xff;
+const LAST_OLD_ABI_VERSION: u64 = 7;
+const OLD_ABI_FLAGS: FlagsLayout = FlagsLayout {
+    arch_shift: 0,
+    specific: 0x800,
+};
+const NEW_ABI_FLAGS: FlagsLayout = FlagsLayout {
+    arch_shift: 8,
+    specific: 0x8,
+};
+
+// `.nv.info.*` and `.nv.compat` are lists of attributes. Each has a header with a format, an id
+// and two more bytes. Those are the value, or in the sized format the length of a value that
+// follows the header.
+const ATTRIBUTE_HEADER_LEN: u64 = 4;
+const ATTRIBUTE_FORMAT: Number = Number::u8_at(0);
+const ATTRIBUTE_ID: Number = Number::u8_at(1);
+const ATTRIBUTE_VALUE_LEN: Number = Number::u16_at(2);
+const INLINE_VALUE_OFFSET: u64 = 2;
+const INLINE_VALUE_LEN: u64 = 2;
+const FORMAT_SIZED: u64 = 4;
+
+// The attribute of `.nv.compat` that tells whether the target is an `a` one.
+const COMPAT_SPECIFIC: u64 = 9;
+const COMPAT_VALUE: Number = Number::u8_at(0);
+
+// The attribute of a kernel that holds its `.reqntid`.
+const INFO_REQUIRED_BLOCK: u64 = 0x10;
+const BLOCK_X: Number = Number::u32_at(0);
+const BLOCK_Y: Number = Number::u32_at(4);
+const BLOCK_Z: Number = Number::u32_at(8);
+
+// The attributes that describe one parameter. The first form keeps the size in a word's high bits.
+const INFO_PARAM: u64 = 0x17;
+const INFO_LARGE_PARAM: u64 = 0x45;
+const PARAM_POSITION: Number = Number::u16_at(4);
+const PARAM_FLAGS: Number = Number::u32_at(8);
+const PARAM_SIZE_SHIFT: u32 = 18;
+const LARGE_PARAM_SIZE: Number = Number::u16_at(8);
+
+struct Attribute<'a> {
+    id: u64,
+    value: Bytes<'a>,
+}
+
+struct Param {
+    position: u64,
+    size: u64,
 }
 
 /// Reads a cubin, and checks that all its parts lie inside `bytes`.
 pub fn read(bytes: &[u8]) -> Result<Contents, String> {
-    let file = Bytes(bytes);
-    if !bytes.starts_with(b"\x7fELF\x02\x01") || file.number(18, 2)? != MACHINE_CUDA {
+    let file = Bytes::new(bytes);
+    if !bytes.starts_with(elf::MAGIC) || file.read(elf::E_MACHINE)? != EM_CUDA {
         return Err("it is not a 64-bit ELF file for CUDA".into());
     }
-    file.slice(
-        file.number(32, 8)?,
-        file.number(54, 2)? * file.number(56, 2)?,
-    )?;
-    let sections = read_sections(file)?;
-    let by_name: HashMap<_, _> = sections
-        .iter()
-        .map(|section| (section.name, section.data))
-        .collect();
-    let target = Target::new(
-        read_arch(file, by_name.get(".nv.compat").copied())?,
-        Code::Machine,
-    );
-    let mut contents = Contents {
-        target,
-        ptx_version: None,
-        entries: vec![],
-        globals: vec![],
-    };
+    elf::check_program_headers(file)?;
+    let sections = elf::sections(file, takes_no_room)?;
 
-    let symbols = sections
-        .iter()
-        .find(|section| section.kind == SECTION_SYMBOLS);
-    let symbols = symbols.ok_or("it has no symbol table")?;
-    let names = sections
-        .get(symbols.link as usize)
-        .ok_or("it has no string table")?
-        .data;
-    for symbol in symbols.data.0.chunks_exact(24).map(Bytes) {
-        let name = string_at(names, symbol.number(0, 4)?)?;
-        let home = sections
-            .get(symbol.number(6, 2)? as usize)
-            .map_or("", |section| section.name);
-        if symbol.number(5, 1)? & SYMBOL_IS_KERNEL != 0 && home.starts_with(".text") {
-            let info = by_name.get(format!(".nv.info.{name}").as_str());
-            let info = info.ok_or_else(|| format!("it does not describe the kernel `{name}`"))?;
-            contents.entries.push(read_entry(name, *info)?);
-        } else if symbol.number(4, 1)? & 0xf == SYMBOL_OBJECT
-            && (home.starts_with(".nv.global") || home == ".nv.constant3")
-        {
-            contents.globals.push((
-                name.into(),
-                Slot {
-                    size: symbol.number(16, 8)?,
-                    align: None,
-                },
-            ));
+    // Each kernel has sections of its own, so searching the list for each would be quadratic.
+    let mut data_by_name = HashMap::new();
+    for section in &sections {
+        data_by_name.insert(section.name, section.data);
+    }
+    let compat = data_by_name.get(".nv.compat").copied().unwrap_or_default();
+    let arch = read_arch(file, compat)?;
+
+    let mut entries = Vec::new();
+    let mut globals = Vec::new();
+    for symbol in elf::symbols(&sections)? {
+        let name = symbol.name;
+        if is_kernel(&symbol) {
+            let Some(&info) = data_by_name.get(format!(".nv.info.{name}").as_str()) else {
+                return Err(format!("it does not describe the kernel `{name}`"));
+            };
+            entries.push(read_entry(name, info)?);
+        } else if is_variable(&symbol) {
+            globals.push((name.to_owned(), slot(symbol.size)));
         }
     }
-    Ok(contents)
+    Ok(Contents {
+        target: Target::new(arch, Code::Machine),
+        ptx_version: None,
+        entries,
+        globals,
+    })
 }
 
-/// The bytes of each section that holds machine code, by the function's symbol.
+/// The symbol and the machine code of each function.
 pub fn machine_code(bytes: &[u8]) -> Result<Vec<(&str, &[u8])>, String> {
-    let sections = read_sections(Bytes(bytes))?.into_iter();
-    Ok(sections
-        .filter_map(|section| Some((section.name.strip_prefix(".text.")?, section.data.0)))
-        .collect())
-}
-
-fn read_sections(file: Bytes<'_>) -> Result<Vec<Section<'_>>, String> {
-    let table = file.slice(file.number(40, 8)?, file.number(60, 2)? * 64)?;
-    let data = |header: Bytes<'_>| file.slice(header.number(24, 8)?, header.number(32, 8)?);
-    let names = data(table.slice(file.number(62, 2)? * 64, 64)?)?;
-    let read = |header: Bytes<'_>| {
-        let (name, kind) = (
-            string_at(names, header.number(0, 4)?)?,
-            header.number(4, 4)?,
-        );
-        // Zeroed memory takes no room in the file, and NVIDIA has section types of its own for it.
-        let zeroed = kind == 8
-            || [".nv.shared", ".nv.local", ".nv.merc"]
-                .iter()
-                .any(|p| name.starts_with(p));
-        let data = if zeroed || name == ".nv.global" {
-            Bytes(&[])
-        } else {
-            data(header)?
-        };
-        Ok(Section {
-            name,
-            kind,
-            link: header.number(40, 4)?,
-            data,
-        })
-    };
-    table.0.chunks_exact(64).map(Bytes).map(read).collect()
-}
-
-fn string_at(table: Bytes<'_>, at: u64) -> Result<&str, String> {
-    let text = table
-        .0
-        .get(at as usize..)
-        .and_then(|rest| std::ffi::CStr::from_bytes_until_nul(rest).ok());
-    text.and_then(|text| text.to_str().ok())
-        .ok_or_else(|| "a name in it is damaged".into())
-}
-
-fn read_arch(file: Bytes<'_>, compat: Option<Bytes<'_>>) -> Result<crate::Arch, String> {
-    let flags = file.number(48, 4)?;
-    let (number, mut specific) = match file.number(8, 1)? {
-        ..=7 => (flags & 0xff, flags & 0x800 != 0),
-        _ => (flags >> 8 & 0xff, flags & 0x8 != 0),
-    };
-    for (attribute, value) in attributes(compat.unwrap_or(Bytes(&[])))? {
-        specific |= attribute == COMPAT_SPECIFIC && value.number(0, 1)? != 0;
+    let mut functions = Vec::new();
+    for section in elf::sections(Bytes::new(bytes), takes_no_room)? {
+        if let Some(symbol) = section.name.strip_prefix(".text.") {
+            functions.push((symbol, section.data.as_slice()));
+        }
     }
-    arch_from_number(
-        number,
-        if specific {
-            Suffix::Specific
-        } else {
-            Suffix::Plain
-        },
-    )
+    Ok(functions)
 }
 
-fn read_entry(symbol: &str, info: Bytes<'_>) -> Result<Entry, String> {
-    let mut entry = Entry {
-        symbol: symbol.into(),
-        ..Entry::default()
+/// Whether a section has a size but may have no bytes in the file, under a type of NVIDIA's own.
+fn takes_no_room(section: &str) -> bool {
+    section == ".nv.global"
+        || section.starts_with(".nv.shared")
+        || section.starts_with(".nv.local")
+        || section.starts_with(".nv.merc")
+}
+
+fn is_kernel(symbol: &Symbol<'_>) -> bool {
+    symbol.flags & STO_CUDA_ENTRY != 0 && symbol.section.starts_with(".text")
+}
+
+fn is_variable(symbol: &Symbol<'_>) -> bool {
+    let section = symbol.section;
+    symbol.is_object && (section.starts_with(".nv.global") || section == USER_CONSTANT_BANK)
+}
+
+/// Cubins record no alignments.
+fn slot(size: u64) -> Slot {
+    Slot { size, align: None }
+}
+
+fn read_arch(file: Bytes<'_>, compat: Bytes<'_>) -> Result<Arch, String> {
+    let flags = file.read(elf::E_FLAGS)?;
+    let layout = match file.read(elf::EI_ABIVERSION)? {
+        ..=LAST_OLD_ABI_VERSION => OLD_ABI_FLAGS,
+        _ => NEW_ABI_FLAGS,
     };
+    let number = (flags >> layout.arch_shift) & ARCH_MASK;
+
+    // An `a` target may be marked in the flags or in `.nv.compat`.
+    let mut suffix = Suffix::Plain;
+    if flags & layout.specific != 0 {
+        suffix = Suffix::Specific;
+    }
+    for attribute in read_attributes(compat)? {
+        if attribute.id == COMPAT_SPECIFIC && attribute.value.read(COMPAT_VALUE)? != 0 {
+            suffix = Suffix::Specific;
+        }
+    }
+    arch_from_number(number, suffix)
+}
+
+/// Reads a kernel's `.nv.info.*` section.
+fn read_entry(symbol: &str, info: Bytes<'_>) -> Result<Entry, String> {
     let mut params = Vec::new();
-    for (attribute, value) in attributes(info)? {
-        match attribute {
-            INFO_PARAM => params.push((value.number(4, 2)?, value.number(8, 4)? >> 18)),
-            INFO_LARGE_PARAM => params.push((value.number(4, 2)?, value.number(8, 2)?)),
+    let mut required_block = None;
+    for Attribute { id, value } in read_attributes(info)? {
+        match id {
+            INFO_PARAM => params.push(Param {
+                position: value.read(PARAM_POSITION)?,
+                size: value.read(PARAM_FLAGS)? >> PARAM_SIZE_SHIFT,
+            }),
+            INFO_LARGE_PARAM => params.push(Param {
+                position: value.read(PARAM_POSITION)?,
+                size: value.read(LARGE_PARAM_SIZE)?,
+            }),
             INFO_REQUIRED_BLOCK => {
-                let dimension = |index: u64| value.number(index * 4, 4).map(|size| size as u32);
-                entry.required_block = Some([dimension(0)?, dimension(1)?, dimension(2)?]);
+                let x = value.read(BLOCK_X)? as u32;
+                let y = value.read(BLOCK_Y)? as u32;
+                let z = value.read(BLOCK_Z)? as u32;
+                required_block = Some([x, y, z]);
             }
             _ => {}
         }
     }
-    params.sort_unstable();
-    if !params
-        .iter()
-        .map(|param| param.0)
-        .eq(0..params.len() as u64)
-    {
-        return Err(format!(
-            "the parameters of `{symbol}` are not numbered in order"
-        ));
+
+    // The attributes come in any order, but no position may be missing or repeated.
+    params.sort_unstable_by_key(|param| param.position);
+    let mut slots = Vec::new();
+    for param in params {
+        if param.position != slots.len() as u64 {
+            return Err(format!(
+                "the parameters of `{symbol}` are not numbered in order"
+            ));
+        }
+        slots.push(slot(param.size));
     }
-    entry.params = params
-        .into_iter()
-        .map(|(_, size)| Slot { size, align: None })
-        .collect();
-    Ok(entry)
+    Ok(Entry {
+        symbol: symbol.to_owned(),
+        params: slots,
+        required_block,
+        ..Entry::default()
+    })
 }
 
-/// Each record is a format, an attribute and two bytes: its value, or in format 4 its length.
-fn attributes(section: Bytes<'_>) -> Result<Vec<(u8, Bytes<'_>)>, String> {
-    let (mut records, mut at) = (Vec::new(), 0);
-    while at < section.len() {
-        let head = section.slice(at, 4)?;
-        let len = if head.0[0] == 4 {
-            head.number(2, 2)?
+fn read_attributes(section: Bytes<'_>) -> Result<Vec<Attribute<'_>>, String> {
+    let mut attributes = Vec::new();
+    let mut offset = 0;
+    while offset < section.len() {
+        let header = section.slice(offset, ATTRIBUTE_HEADER_LEN)?;
+        offset += ATTRIBUTE_HEADER_LEN;
+
+        let value = if header.read(ATTRIBUTE_FORMAT)? == FORMAT_SIZED {
+            let following = section.slice(offset, header.read(ATTRIBUTE_VALUE_LEN)?)?;
+            offset += following.len();
+            following
         } else {
-            0
+            header.slice(INLINE_VALUE_OFFSET, INLINE_VALUE_LEN)?
         };
-        let value = if head.0[0] == 4 {
-            section.slice(at + 4, len)?
-        } else {
-            head.slice(2, 2)?
-        };
-        records.push((head.0[1], value));
-        at += 4 + len;
+        attributes.push(Attribute {
+            id: header.read(ATTRIBUTE_ID)?,
+            value,
+        });
     }
-    Ok(records)
+    Ok(attributes)
 }

@@ -1,21 +1,54 @@
 //! The container that holds a module's images.
+//!
+//! A fatbin is a header and then its images. Each image is a header of its own and a payload,
+//! which is a cubin or PTX text and may be compressed.
 
-use super::{Bytes, Contents, arch_from_number, cubin, ptx};
+use super::{
+    binary::{Bytes, Number, arch_from_number},
+    contents::Contents,
+    cubin, ptx,
+};
 use crate::{Code, Suffix, Target, Version};
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeSet};
 
-/// The first bytes of every fatbin.
+/// The first bytes of every fatbin: its magic number and the format's version.
 pub const MAGIC: [u8; 6] = [0x50, 0xed, 0x55, 0xba, 1, 0];
 
+// The rest of the fatbin's header.
+const HEADER_LEN: Number = Number::u16_at(6);
+const BODY_LEN: Number = Number::u64_at(8);
+const MIN_HEADER_LEN: u64 = 16;
+
+// An image's header.
+const IMAGE_KIND: Number = Number::u16_at(0);
+const IMAGE_HEADER_LEN: Number = Number::u32_at(4);
+const IMAGE_PAYLOAD_LEN: Number = Number::u64_at(8);
+const IMAGE_COMPRESSED_LEN: Number = Number::u32_at(16);
+const IMAGE_MINOR_VERSION: Number = Number::u16_at(24);
+const IMAGE_MAJOR_VERSION: Number = Number::u16_at(26);
+const IMAGE_ARCH: Number = Number::u32_at(28);
+const IMAGE_FLAGS: Number = Number::u64_at(40);
+const IMAGE_UNPACKED_LEN: Number = Number::u64_at(56);
+
+// The values of `IMAGE_KIND`.
 const KIND_PTX: u64 = 1;
 const KIND_CUBIN: u64 = 2;
+
+// The bits of `IMAGE_FLAGS`.
 const FLAG_LZ4: u64 = 0x2000;
 const FLAG_ZSTD: u64 = 0x8000;
 const FLAG_SPECIFIC: u64 = 0x10_0000;
 const FLAG_FAMILY: u64 = 0x20_0000;
+const FLAGS_COMPRESSED: u64 = FLAG_LZ4 | FLAG_ZSTD;
 
-/// The most that one image may unpack to.
-const MAX_UNPACKED: u64 = 1 << 30;
+/// The oldest driver that the runtime supports.
+const OLDEST_DRIVER: Version = Version::new(12, 0);
+
+/// The oldest driver that can unpack Zstandard.
+const OLDEST_ZSTD_DRIVER: Version = Version::new(12, 4);
+
+/// The most bytes that one image may unpack to.
+const MAX_UNPACKED_LEN: u64 = 1 << 30;
 
 /// A fatbin whose images all lie inside its bytes.
 #[derive(Clone, Debug)]
@@ -44,14 +77,24 @@ pub fn read(bytes: &[u8]) -> Result<Fatbin<'_>, String> {
     if !bytes.starts_with(&MAGIC) {
         return Err("it does not start like a fatbin".into());
     }
-    let header_len = Bytes(bytes).number(6, 2)?.max(16);
-    let body = Bytes(bytes).slice(header_len, Bytes(bytes).number(8, 8)?)?;
-    let (mut images, mut at) = (Vec::new(), 0);
-    while at < body.len() {
-        let header = body.slice(at, body.number(at + 4, 4)?)?;
-        let payload = body.slice(at + header.len(), header.number(8, 8)?)?;
-        images.extend(read_image(header, payload)?);
-        at += header.len() + payload.len();
+    let file = Bytes::new(bytes);
+    let header_len = file.read(HEADER_LEN)?.max(MIN_HEADER_LEN);
+    let body = file.slice(header_len, file.read(BODY_LEN)?)?;
+
+    // The loop always advances, since reading the payload's length fails in an empty header.
+    let mut images = Vec::new();
+    let mut offset = 0;
+    while offset < body.len() {
+        let image_header_len = body.read(IMAGE_HEADER_LEN.in_record_at(offset))?;
+        let header = body.slice(offset, image_header_len)?;
+        offset += header.len();
+
+        let payload = body.slice(offset, header.read(IMAGE_PAYLOAD_LEN)?)?;
+        offset += payload.len();
+
+        if let Some(image) = read_image(header, payload)? {
+            images.push(image);
+        }
     }
     Ok(Fatbin {
         len: (header_len + body.len()) as usize,
@@ -59,114 +102,125 @@ pub fn read(bytes: &[u8]) -> Result<Fatbin<'_>, String> {
     })
 }
 
+/// Gives `None` for an image that is neither machine code nor PTX.
 fn read_image<'a>(header: Bytes<'_>, payload: Bytes<'a>) -> Result<Option<Packed<'a>>, String> {
-    let code = match header.number(0, 2)? {
+    let code = match header.read(IMAGE_KIND)? {
         KIND_PTX => Code::Ptx,
         KIND_CUBIN => Code::Machine,
         _ => return Ok(None),
     };
-    let flags = header.number(40, 8)?;
-    let suffix = match flags {
-        _ if flags & FLAG_SPECIFIC != 0 => Suffix::Specific,
-        _ if flags & FLAG_FAMILY != 0 => Suffix::Family,
-        _ => Suffix::Plain,
+    let flags = header.read(IMAGE_FLAGS)?;
+    let suffix = if flags & FLAG_SPECIFIC != 0 {
+        Suffix::Specific
+    } else if flags & FLAG_FAMILY != 0 {
+        Suffix::Family
+    } else {
+        Suffix::Plain
     };
-    let version = Version::new(header.number(26, 2)? as u32, header.number(24, 2)? as u32);
-    let compressed = flags & (FLAG_LZ4 | FLAG_ZSTD) != 0;
-    Ok(Some(Packed {
-        target: Target::new(arch_from_number(header.number(28, 4)?, suffix)?, code),
-        ptx_version: (code == Code::Ptx).then_some(version),
-        stored: if compressed {
-            payload.slice(0, header.number(16, 4)?)?.0
-        } else {
-            payload.0
-        },
+    let arch = arch_from_number(header.read(IMAGE_ARCH)?, suffix)?;
+    let major = header.read(IMAGE_MAJOR_VERSION)? as u32;
+    let minor = header.read(IMAGE_MINOR_VERSION)? as u32;
+
+    let mut image = Packed {
+        target: Target::new(arch, code),
+        ptx_version: (code == Code::Ptx).then_some(Version::new(major, minor)),
+        stored: payload.as_slice(),
         flags,
-        unpacked_len: if compressed {
-            header.number(56, 8)?
-        } else {
-            payload.len()
-        },
-    }))
+        unpacked_len: payload.len(),
+    };
+    if image.is_compressed() {
+        // The payload is padded, and a decoder must not be given the padding.
+        let compressed = payload.slice(0, header.read(IMAGE_COMPRESSED_LEN)?)?;
+        image.stored = compressed.as_slice();
+        image.unpacked_len = header.read(IMAGE_UNPACKED_LEN)?;
+    }
+    Ok(Some(image))
 }
 
 impl Fatbin<'_> {
     /// What the images are compiled for, in order and each once.
     pub fn targets(&self) -> Vec<Target> {
-        let targets: std::collections::BTreeSet<_> =
-            self.images.iter().map(|image| image.target).collect();
+        let targets: BTreeSet<_> = self.images.iter().map(|image| image.target).collect();
         targets.into_iter().collect()
     }
 
     /// The newest instruction set version of its PTX.
     pub fn ptx_version(&self) -> Option<Version> {
-        self.images
-            .iter()
-            .filter_map(|image| image.ptx_version)
-            .max()
+        let versions = self.images.iter().filter_map(|image| image.ptx_version);
+        versions.max()
     }
 
     /// The oldest CUDA version whose driver can unpack it.
     pub fn min_driver(&self) -> Version {
-        let zstd = self.images.iter().any(|image| image.flags & FLAG_ZSTD != 0);
-        Version::new(12, if zstd { 4 } else { 0 })
+        if self.images.iter().any(|image| image.flags & FLAG_ZSTD != 0) {
+            OLDEST_ZSTD_DRIVER
+        } else {
+            OLDEST_DRIVER
+        }
     }
 }
 
 impl Packed<'_> {
     /// Whether the stored bytes are compressed.
     pub fn is_compressed(&self) -> bool {
-        self.flags & (FLAG_LZ4 | FLAG_ZSTD) != 0
+        self.flags & FLAGS_COMPRESSED != 0
     }
 
-    /// The cubin or the PTX text; nothing if that takes the `decompress` feature.
+    /// The cubin or the PTX text, or `None` if it is compressed and `decompress` is off.
     pub fn unpack(&self) -> Result<Option<Cow<'_, [u8]>>, String> {
-        if self.unpacked_len > MAX_UNPACKED {
+        if self.unpacked_len > MAX_UNPACKED_LEN {
             return Err(format!(
-                "an image unpacks to more than {MAX_UNPACKED} bytes"
+                "an image unpacks to more than {MAX_UNPACKED_LEN} bytes"
             ));
         }
         if !self.is_compressed() {
-            return Ok(Some(self.stored.into()));
+            return Ok(Some(Cow::Borrowed(self.stored)));
         }
+
         #[cfg(feature = "decompress")]
-        return self
-            .decompress()
-            .map(|bytes| Some(bytes.into()))
-            .ok_or_else(|| "an image is damaged".into());
+        {
+            let bytes = self.decompress().ok_or("an image is damaged")?;
+            Ok(Some(Cow::Owned(bytes)))
+        }
         #[cfg(not(feature = "decompress"))]
         Ok(None)
     }
 
-    /// The kernels and variables; nothing if that takes the `decompress` feature.
+    /// The kernels and variables, or `None` if it is compressed and `decompress` is off.
     pub fn contents(&self) -> Result<Option<Contents>, String> {
         let Some(bytes) = self.unpack()? else {
             return Ok(None);
         };
-        let contents = match self.target.code() {
+        let mut contents = match self.target.code() {
             Code::Machine => cubin::read(&bytes)?,
-            Code::Ptx => ptx::read(bytes.split(|&byte| byte == 0).next().unwrap_or_default())?,
+            Code::Ptx => {
+                // The text is padded with NUL bytes.
+                let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+                ptx::read(text)?
+            }
         };
-        Ok(Some(Contents {
-            target: self.target,
-            ..contents
-        }))
+        // The cubin reader never reports an `f` target, so the fatbin's own word counts.
+        contents.target = self.target;
+        Ok(Some(contents))
     }
 
     #[cfg(feature = "decompress")]
     fn decompress(&self) -> Option<Vec<u8>> {
         use std::io::Read;
+
+        /// No LZ4 block unpacks to more than this many times its length.
+        const MAX_LZ4_RATIO: usize = 255;
+
         if self.flags & FLAG_LZ4 != 0 {
-            // No LZ4 block grows more than 255 times, so a larger claim needs no memory.
-            let len = (self.unpacked_len as usize).min(self.stored.len().saturating_mul(255));
+            // The decoder allocates the length that it is given, and a damaged header may lie.
+            let possible_len = self.stored.len().saturating_mul(MAX_LZ4_RATIO);
+            let len = possible_len.min(self.unpacked_len as usize);
             return lz4_flex::block::decompress(self.stored, len).ok();
         }
-        let mut bytes = Vec::new();
         let decoder = ruzstd::decoding::StreamingDecoder::new(self.stored).ok()?;
-        decoder
-            .take(self.unpacked_len)
-            .read_to_end(&mut bytes)
-            .ok()?;
+        let mut limited = decoder.take(self.unpacked_len);
+        let mut bytes = Vec::new();
+        limited.read_to_end(&mut bytes).ok()?;
         Some(bytes)
     }
 }

@@ -1,80 +1,99 @@
 //! The header and the top-level declarations of PTX text.
 
-use super::{Contents, Entry, Slot};
-use crate::{Code, Target, Version};
+use super::{
+    contents::{Contents, Entry, Slot},
+    ptx_tokens::Tokens,
+};
+use crate::{Arch, Code, Target, Version};
 
 /// Reads PTX, skipping the bodies of functions.
 pub fn read(text: &[u8]) -> Result<Contents, String> {
+    // The driver takes PTX as a C string, so it would see less text than is read here.
     if text.contains(&0) {
         return Err("it contains a NUL byte".into());
     }
-    let mut tokens = Tokens {
-        text,
-        at: 0,
-        line: 1,
-    };
-    let (mut version, mut arch, mut external) = (None, None, false);
-    let (mut entries, mut globals) = (Vec::new(), Vec::new());
+
+    let mut tokens = Tokens::new(text);
+    let mut version = None;
+    let mut target = None;
+    let mut entries = Vec::new();
+    let mut globals = Vec::new();
+    // An `.extern` variable is defined in another module.
+    let mut in_extern_declaration = false;
     while let Some(token) = tokens.next() {
         match token {
             ".version" => version = tokens.next().and_then(Version::parse),
-            ".target" => arch = tokens.next().map(|name| name.replace("compute_", "sm_")),
-            ".address_size" if tokens.next() != Some("64") => {
-                return Err("only `.address_size 64` is supported".into());
-            }
-            ".extern" => external = true,
-            ";" => external = false,
+            ".target" => target = tokens.next(),
+            ".address_size" => require_64_bit_addresses(&mut tokens)?,
+            ".extern" => in_extern_declaration = true,
+            ";" => in_extern_declaration = false,
             ".entry" => {
                 entries.extend(read_entry(&mut tokens)?);
-                external = false;
+                in_extern_declaration = false;
             }
-            ".global" | ".const" if !external => globals.extend(read_globals(&mut tokens)),
+            ".global" | ".const" if !in_extern_declaration => {
+                globals.extend(read_globals(&mut tokens));
+            }
             "(" => tokens.skip_to_closing(b'(', b')')?,
             "{" => tokens.skip_to_closing(b'{', b'}')?,
             _ => {}
         }
     }
+
     let version = version.ok_or("it has no `.version` directive")?;
-    let arch = arch.ok_or("it has no `.target` directive")?;
-    let arch = arch
-        .parse()
-        .map_err(|error| format!("its `.target` is wrong: {error}"))?;
+    let target = target.ok_or("it has no `.target` directive")?;
     Ok(Contents {
-        target: Target::new(arch, Code::Ptx),
+        target: Target::new(parse_target(target)?, Code::Ptx),
         ptx_version: Some(version),
         entries,
         globals,
     })
 }
 
-/// Returns nothing for a declaration without a body.
+fn require_64_bit_addresses(tokens: &mut Tokens<'_>) -> Result<(), String> {
+    match tokens.next() {
+        Some("64") => Ok(()),
+        _ => Err("only `.address_size 64` is supported".into()),
+    }
+}
+
+/// PTX accepts `compute_80` as another name for `sm_80`.
+fn parse_target(name: &str) -> Result<Arch, String> {
+    let arch = name.replace("compute_", "sm_").parse();
+    arch.map_err(|error| format!("its `.target` is wrong: {error}"))
+}
+
+/// Reads what follows `.entry`. A declaration without a body gives `None`.
 fn read_entry(tokens: &mut Tokens<'_>) -> Result<Option<Entry>, String> {
-    let line = tokens.line;
+    let line = tokens.line();
     let symbol = tokens.next().ok_or("it ends after `.entry`")?;
+    let unreadable = || format!("the kernel `{symbol}` on line {line} cannot be read");
+
     let mut entry = Entry {
-        symbol: symbol.into(),
+        symbol: symbol.to_owned(),
         line: Some(line),
         ..Entry::default()
     };
-    let unreadable = || format!("the kernel `{symbol}` on line {line} cannot be read");
     loop {
         match tokens.next().ok_or_else(unreadable)? {
             ".param" => {
                 let element = read_element(tokens).ok_or_else(unreadable)?;
-                entry
-                    .params
-                    .push(read_declarator(tokens, element).ok_or_else(unreadable)?.1);
+                let (_name, slot) = read_declarator(tokens, element).ok_or_else(unreadable)?;
+                entry.params.push(slot);
             }
+            // A pragma has a `;` of its own, which does not end the declaration.
             ".pragma" => while tokens.next().is_some_and(|token| token != ";") {},
             ";" => return Ok(None),
-            "{" => return tokens.skip_to_closing(b'{', b'}').map(|()| Some(entry)),
+            "{" => {
+                tokens.skip_to_closing(b'{', b'}')?;
+                return Ok(Some(entry));
+            }
             directive if directive.starts_with('.') => {
-                entry.directives.push(directive.into());
+                entry.directives.push(directive.to_owned());
                 if directive == ".maxntid" {
-                    entry.max_threads = read_dimensions(tokens)
-                        .map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+                    entry.max_threads = read_block_size(tokens).map(thread_count);
                 } else if directive == ".reqntid" {
-                    entry.required_block = Some(read_dimensions(tokens).ok_or_else(unreadable)?);
+                    entry.required_block = Some(read_block_size(tokens).ok_or_else(unreadable)?);
                 }
             }
             _ => {}
@@ -82,10 +101,11 @@ fn read_entry(tokens: &mut Tokens<'_>) -> Result<Option<Entry>, String> {
     }
 }
 
-fn read_dimensions(tokens: &mut Tokens<'_>) -> Option<[u32; 3]> {
+/// Reads one to three dimensions. Those that are left out are 1.
+fn read_block_size(tokens: &mut Tokens<'_>) -> Option<[u32; 3]> {
     let mut dimensions = [1; 3];
     for dimension in &mut dimensions {
-        *dimension = number(tokens.next()?)?.try_into().ok()?;
+        *dimension = u32::try_from(read_integer(tokens)?).ok()?;
         if !tokens.eat(",") {
             break;
         }
@@ -93,6 +113,11 @@ fn read_dimensions(tokens: &mut Tokens<'_>) -> Option<[u32; 3]> {
     Some(dimensions)
 }
 
+fn thread_count([x, y, z]: [u32; 3]) -> u32 {
+    x.saturating_mul(y).saturating_mul(z)
+}
+
+/// Reads what follows `.global` or `.const`, which may declare several variables of one type.
 fn read_globals(tokens: &mut Tokens<'_>) -> Vec<(String, Slot)> {
     let mut globals = Vec::new();
     let Some(element) = read_element(tokens) else {
@@ -107,139 +132,67 @@ fn read_globals(tokens: &mut Tokens<'_>) -> Vec<(String, Slot)> {
     globals
 }
 
-/// Reads the directives before a name, such as `.align 8 .b8`.
+/// Reads the directives before a name, such as `.align 8 .b8`, which describe one element.
 fn read_element(tokens: &mut Tokens<'_>) -> Option<Slot> {
-    let (mut size, mut lanes, mut align, mut pointer) = (None, 1, None, false);
-    while tokens.clone().next()?.starts_with('.') {
-        // Directives need no space between them: `.ptr.global.align 16`.
+    let mut scalar_size = None;
+    let mut lanes = 1;
+    let mut align = None;
+    let mut is_pointer = false;
+    while tokens.peek()?.starts_with('.') {
+        // Directives need no space between them, so one token may hold several: `.ptr.global`.
         for directive in tokens.next()?.split('.') {
             match directive {
-                "ptr" => pointer = true,
-                "align" if pointer => _ = tokens.next(),
-                "align" => align = Some(number(tokens.next()?)?),
+                "ptr" => is_pointer = true,
+                // After `.ptr`, an alignment is that of the memory that is pointed to.
+                "align" if is_pointer => _ = tokens.next(),
+                "align" => align = Some(read_integer(tokens)?),
                 "attribute" if tokens.eat("(") => tokens.skip_to_closing(b'(', b')').ok()?,
                 "v2" => lanes = 2,
                 "v4" => lanes = 4,
-                "b8" | "u8" | "s8" => size = Some(1),
-                "b16" | "u16" | "s16" | "f16" | "bf16" => size = Some(2),
-                "b32" | "u32" | "s32" | "f32" | "f16x2" | "bf16x2" => size = Some(4),
-                "b64" | "u64" | "s64" | "f64" | "texref" | "samplerref" | "surfref" => {
-                    size = Some(8)
-                }
-                "b128" => size = Some(16),
-                _ => {}
+                other => scalar_size = size_of_type(other).or(scalar_size),
             }
         }
     }
-    let size = size? * lanes;
+    let size = scalar_size? * lanes;
     Some(Slot {
         size,
         align: Some(align.unwrap_or(size)),
     })
 }
 
-fn read_declarator<'a>(tokens: &mut Tokens<'a>, mut slot: Slot) -> Option<(&'a str, Slot)> {
+/// The size in bytes of one of PTX's fundamental or opaque types.
+fn size_of_type(name: &str) -> Option<u64> {
+    match name {
+        "b8" | "u8" | "s8" => Some(1),
+        "b16" | "u16" | "s16" | "f16" | "bf16" => Some(2),
+        "b32" | "u32" | "s32" | "f32" | "f16x2" | "bf16x2" => Some(4),
+        "b64" | "u64" | "s64" | "f64" | "texref" | "samplerref" | "surfref" => Some(8),
+        "b128" => Some(16),
+        _ => None,
+    }
+}
+
+/// Reads a name with any array bounds, and gives the room for that many elements.
+fn read_declarator<'a>(tokens: &mut Tokens<'a>, element: Slot) -> Option<(&'a str, Slot)> {
     let name = tokens.next()?;
+    let mut slot = element;
     while tokens.eat("[") {
-        slot.size = slot.size.checked_mul(number(tokens.next()?)?)?;
-        tokens.eat("]").then_some(())?;
+        slot.size = slot.size.checked_mul(read_integer(tokens)?)?;
+        if !tokens.eat("]") {
+            return None;
+        }
     }
     Some((name, slot))
 }
 
-fn number(token: &str) -> Option<u64> {
-    let token = token.trim_end_matches('U');
-    match token.as_bytes() {
-        [b'0', b'x' | b'X', ..] => u64::from_str_radix(&token[2..], 16).ok(),
-        [b'0', b'b' | b'B', ..] => u64::from_str_radix(&token[2..], 2).ok(),
-        [b'0', ..] => u64::from_str_radix(token, 8).ok(),
-        _ => token.parse().ok(),
-    }
-}
-
-#[derive(Clone)]
-struct Tokens<'a> {
-    text: &'a [u8],
-    at: usize,
-    line: u32,
-}
-
-impl<'a> Tokens<'a> {
-    fn next(&mut self) -> Option<&'a str> {
-        let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"._$%".contains(byte);
-        loop {
-            let (start, first) = (self.at, *self.text.get(self.at)?);
-            if is_word(&first) {
-                self.at += self.text[start..]
-                    .iter()
-                    .take_while(|byte| is_word(byte))
-                    .count();
-            } else if self.step() || !first.is_ascii_graphic() {
-                continue;
-            }
-            return str::from_utf8(&self.text[start..self.at]).ok();
-        }
-    }
-
-    fn eat(&mut self, token: &str) -> bool {
-        let mut ahead = self.clone();
-        let found = ahead.next() == Some(token);
-        if found {
-            *self = ahead;
-        }
-        found
-    }
-
-    /// Passes one byte, or a whole comment or string. Tells whether it was one of those.
-    fn step(&mut self) -> bool {
-        let rest = &self.text[self.at..];
-        let (opening, closing): (usize, &[u8]) = match rest {
-            [b'/', b'/', ..] => (2, b"\n"),
-            [b'/', b'*', ..] => (2, b"*/"),
-            [b'"', ..] => (1, b"\""),
-            _ => (1, b""),
-        };
-        let mut len = opening;
-        while len < rest.len() && !rest[len..].starts_with(closing) {
-            len += if closing == b"\"" && rest[len] == b'\\' {
-                2
-            } else {
-                1
-            };
-        }
-        let passed = &rest[..rest.len().min(len + closing.len())];
-        self.line = self
-            .line
-            .saturating_add(passed.iter().filter(|&&b| b == b'\n').count() as u32);
-        self.at += passed.len();
-        !closing.is_empty()
-    }
-
-    /// Bodies are megabytes long and build scripts are not optimised, hence the plain loop.
-    fn skip_to_closing(&mut self, open: u8, close: u8) -> Result<(), String> {
-        let (line, end, mut depth) = (self.line, self.text.len(), 1usize);
-        while self.at < end {
-            let byte = self.text[self.at];
-            if byte == b'/' || byte == b'"' {
-                self.step();
-                continue;
-            }
-            self.at += 1;
-            if byte == b'\n' {
-                self.line = self.line.saturating_add(1);
-            } else if byte == open {
-                depth += 1;
-            } else if byte == close {
-                depth -= 1;
-                if depth == 0 {
-                    return Ok(());
-                }
-            }
-        }
-        Err(format!(
-            "it is truncated: the `{}` on line {line} is never closed",
-            open as char
-        ))
+/// Reads an integer literal, which PTX writes as C does.
+fn read_integer(tokens: &mut Tokens<'_>) -> Option<u64> {
+    let literal = tokens.next()?.trim_end_matches('U');
+    match literal.as_bytes() {
+        [b'0', b'x' | b'X', ..] => u64::from_str_radix(&literal[2..], 16).ok(),
+        [b'0', b'b' | b'B', ..] => u64::from_str_radix(&literal[2..], 2).ok(),
+        [b'0', ..] => u64::from_str_radix(literal, 8).ok(),
+        _ => literal.parse().ok(),
     }
 }
 
@@ -284,10 +237,8 @@ mod tests {
 
     #[test]
     fn a_cut_inside_a_kernel_is_an_error() {
-        let (start, end) = (
-            SAMPLE.find("k(").unwrap(),
-            SAMPLE.find("}\n.entry bare").unwrap(),
-        );
+        let start = SAMPLE.find("k(").unwrap();
+        let end = SAMPLE.find("}\n.entry bare").unwrap();
         for cut in start..=end {
             assert!(read(&SAMPLE.as_bytes()[..cut]).is_err(), "{cut}");
         }

@@ -1,0 +1,56 @@
+//! The result of inference: Rust declarations, with their types as source text.
+
+/// The Rust side of a whole module.
+pub struct Bindings {
+    /// The source of the structs that the kernels and variables need.
+    pub types: String,
+    /// The kernels that can be bound.
+    pub kernels: Vec<Function>,
+    /// The variables that can be bound.
+    pub variables: Vec<Static>,
+    /// The C++ name of each item that cannot be bound, with the reason.
+    pub refused: Vec<(String, String)>,
+    /// The features of `ptx-runtime` that the types need.
+    pub features: Vec<&'static str>,
+}
+
+/// A kernel's Rust declaration.
+pub struct Function {
+    /// Its position in the interface.
+    pub index: usize,
+    /// The wrapper's name.
+    pub name: String,
+    /// The parameters.
+    pub params: Vec<Param>,
+}
+
+/// A parameter's Rust declaration.
+pub struct Param {
+    /// Its name.
+    pub name: String,
+    /// How it is passed.
+    pub passing: Passing,
+    /// The type of the value, or of the slice's elements.
+    pub ty: String,
+}
+
+/// How an argument is passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    /// By value.
+    Value,
+    /// As `&[T]`.
+    In,
+    /// As `&mut [T]`.
+    Out,
+}
+
+/// A variable's Rust declaration.
+pub struct Static {
+    /// Its position in the interface.
+    pub index: usize,
+    /// The handle's name.
+    pub name: String,
+    /// Its type.
+    pub ty: String,
+}

@@ -1,0 +1,153 @@
+//! Chooses a Rust type and a Rust name for everything in an interface.
+
+use super::{
+    declarations::{Bindings, Function, Param, Passing, Static},
+    mirrors::Mirrors,
+    names::{Namespace, capitals, identifier},
+};
+use crate::{Interface, Item, Problem, Scalar, Type, Value};
+use std::{collections::HashMap, slice};
+
+/// The parameters that every wrapper has before the kernel's own.
+const WRAPPER_PARAMETERS: [&str; 2] = ["queue", "launch"];
+
+/// Infers the declarations of every kernel and variable.
+pub fn infer(interface: &Interface) -> Bindings {
+    let mut mirrors = Mirrors::new(interface);
+    let mut refused = Vec::new();
+
+    // Types come first. Until all are known the items keep their C++ names, since the types'
+    // constructors get the first pick of Rust names.
+    let mut kernels = Vec::new();
+    for (index, kernel) in interface.kernels.iter().enumerate() {
+        if let Some(reason) = reason_to_refuse(&kernel.item, &kernel.params) {
+            refused.push((kernel.item.name.clone(), reason.to_owned()));
+            continue;
+        }
+        let mut params = Vec::new();
+        for value in &kernel.params {
+            params.push(infer_param(interface, &mut mirrors, value));
+        }
+        let name = kernel.item.name.clone();
+        kernels.push(Function {
+            index,
+            name,
+            params,
+        });
+    }
+
+    let mut variables = Vec::new();
+    for (index, variable) in interface.variables.iter().enumerate() {
+        let name = variable.item.name.clone();
+        if let Some(reason) = reason_to_refuse(&variable.item, slice::from_ref(&variable.value)) {
+            refused.push((name, reason.to_owned()));
+        } else if let Some(ty) = &variable.value.ty {
+            let ty = mirrors.path_of(ty);
+            variables.push(Static { index, name, ty });
+        }
+    }
+    let types = mirrors.finish();
+
+    // Wrappers, handles, variables and constructors all share Rust's namespace of values.
+    let mut values = Namespace::default();
+    for constructor in types.constructors {
+        values.claim(constructor);
+    }
+    name_kernels(interface, &mut kernels, &mut values);
+    for variable in &mut variables {
+        variable.name = values.claim(capitals(&identifier(&variable.name, "variable")));
+    }
+    for kernel in &mut kernels {
+        name_params(&mut kernel.params, &values);
+    }
+
+    Bindings {
+        types: types.source,
+        kernels,
+        variables,
+        refused,
+        features: types.features,
+    }
+}
+
+/// Why no declaration can be inferred for an item with these parameters or contents.
+fn reason_to_refuse<'a>(item: &'a Item, values: &[Value]) -> Option<&'a str> {
+    match &item.problem {
+        Some(Problem::Unreadable(reason) | Problem::Conflicting(reason)) => Some(reason),
+        None if values.iter().any(|value| value.ty.is_none()) => {
+            Some("its file tells sizes but no types")
+        }
+        None => None,
+    }
+}
+
+fn infer_param<'a>(interface: &Interface, mirrors: &mut Mirrors<'a>, value: &'a Value) -> Param {
+    let whole = value.ty.as_ref().unwrap_or(&Type::Void);
+    let (passing, ty) = split_buffer(interface, whole);
+    let ty = match ty {
+        // A kernel may write any byte, which only the runtime's `Bool` allows.
+        Type::Scalar(Scalar::Bool) if passing != Passing::Out => "bool".to_owned(),
+        Type::Scalar(Scalar::U64) if value.spelling.contains("size_t") => "usize".to_owned(),
+        _ => mirrors.path_of(ty),
+    };
+    Param {
+        name: value.name.clone(),
+        passing,
+        ty,
+    }
+}
+
+/// How a type is passed, with the buffer's element type or else the type itself.
+///
+/// A pointer to an empty or unreadable type has no elements to count, so it stays an address.
+fn split_buffer<'a>(interface: &Interface, ty: &'a Type) -> (Passing, &'a Type) {
+    match ty {
+        Type::Pointer { to, constant } if **to == Type::Void || interface.has_data(to) => {
+            let passing = if *constant { Passing::In } else { Passing::Out };
+            (passing, to)
+        }
+        _ => (Passing::Value, ty),
+    }
+}
+
+fn name_kernels(interface: &Interface, functions: &mut [Function], values: &mut Namespace) {
+    let mut overload_counts: HashMap<&str, usize> = HashMap::new();
+    for kernel in &interface.kernels {
+        *overload_counts.entry(&kernel.item.name).or_default() += 1;
+    }
+
+    for function in functions {
+        let kernel = &interface.kernels[function.index];
+        let mut name = if overload_counts[kernel.item.name.as_str()] > 1 {
+            identifier(&kernel.name_with_types(), "kernel")
+        } else {
+            identifier(&kernel.item.name, "kernel")
+        };
+
+        // The handle takes the same name in capitals, so the two must differ and both be free.
+        if name == capitals(&name) {
+            name.make_ascii_lowercase();
+        }
+        while !values.is_free(&name) || !values.is_free(&capitals(&name)) {
+            name.push('_');
+        }
+        values.claim(capitals(&name));
+        function.name = values.claim(name);
+    }
+}
+
+fn name_params(params: &mut [Param], values: &Namespace) {
+    let mut locals = Namespace::with_taken(&WRAPPER_PARAMETERS);
+    for (position, param) in params.iter_mut().enumerate() {
+        let mut name = identifier(&param.name, &format!("arg{position}"));
+
+        // Rust would read a parameter that is named like a constant or constructor as a pattern.
+        // It may shadow a function, and only those have names that start in lower case.
+        if !name.starts_with(char::is_lowercase) {
+            while !values.is_free(&name) {
+                name.push('_');
+            }
+        }
+        param.name = locals.claim(name);
+    }
+}

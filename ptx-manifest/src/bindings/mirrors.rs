@@ -1,0 +1,259 @@
+//! Finds or defines the mirror of each C++ type: a Rust type with the same layout.
+
+use super::{
+    built_in::{self, BuiltIn},
+    names::{Namespace, camel},
+    source::{self, Alignment, Fields, RUNTIME},
+};
+use crate::{Body, Definition, Field, Interface, MAX_NESTING, Type};
+use std::{cmp::Ordering, collections::HashMap};
+
+/// C++ gives a struct without fields one byte.
+const EMPTY_STRUCT_SIZE: u64 = 1;
+
+#[derive(Clone)]
+struct Mirror {
+    path: String,
+    /// Whether it is or holds a type with `repr(align)`, which Rust refuses in a packed struct.
+    has_repr_align: bool,
+}
+
+impl Mirror {
+    fn naturally_aligned(path: String) -> Self {
+        Self {
+            path,
+            has_repr_align: false,
+        }
+    }
+
+    /// The stand-in for a type without a layout, such as the element behind `void*`.
+    fn byte() -> Self {
+        Self::naturally_aligned("u8".to_owned())
+    }
+}
+
+/// The definition of one mirror.
+struct Struct {
+    source: String,
+    /// See [`Mirror::has_repr_align`].
+    has_repr_align: bool,
+}
+
+/// All that the mirrors which were asked for need.
+#[derive(Default)]
+pub(super) struct Definitions {
+    /// The source of the structs.
+    pub(super) source: String,
+    /// The features of `ptx-runtime`, in the order in which they were first needed.
+    pub(super) features: Vec<&'static str>,
+    /// The tuple and unit structs, whose names are values too.
+    pub(super) constructors: Vec<String>,
+}
+
+/// Defines each mirror when it is first needed. Named types go by their keys in the interface.
+pub(super) struct Mirrors<'a> {
+    interface: &'a Interface,
+    type_names: Namespace,
+    /// The Rust name of each struct, which may be chosen before the struct is defined.
+    names: HashMap<&'a str, String>,
+    defined: HashMap<&'a str, Mirror>,
+    /// The structs that were pointed to, and may still lack a definition.
+    pending: Vec<&'a str>,
+    definitions: Definitions,
+}
+
+impl<'a> Mirrors<'a> {
+    pub(super) fn new(interface: &'a Interface) -> Self {
+        Self {
+            interface,
+            type_names: Namespace::default(),
+            names: HashMap::new(),
+            defined: HashMap::new(),
+            pending: Vec::new(),
+            definitions: Definitions::default(),
+        }
+    }
+
+    /// The path of a type's mirror. This defines it, and all that it points to.
+    pub(super) fn path_of(&mut self, ty: &'a Type) -> String {
+        let mirror = self.mirror(ty, 0);
+        while let Some(key) = self.pending.pop() {
+            self.named(key, 0);
+        }
+        mirror.path
+    }
+
+    pub(super) fn finish(self) -> Definitions {
+        self.definitions
+    }
+
+    /// `depth` counts the types that enclose this one, so that a damaged interface cannot recurse
+    /// without end.
+    fn mirror(&mut self, ty: &'a Type, depth: usize) -> Mirror {
+        match ty {
+            Type::Scalar(scalar) => {
+                let path = self.use_built_in(built_in::scalar(*scalar));
+                Mirror::naturally_aligned(path)
+            }
+            Type::Pointer { to, .. } => {
+                let pointee = self.pointee(to, depth);
+                Mirror::naturally_aligned(format!("{RUNTIME}::DeviceAddr<{pointee}>"))
+            }
+            Type::Array { of, len } => {
+                let element = self.mirror(of, depth + 1);
+                Mirror {
+                    path: format!("[{}; {len}]", element.path),
+                    has_repr_align: element.has_repr_align,
+                }
+            }
+            Type::Named(key) => self.named(key, depth + 1),
+            Type::Void | Type::Unknown(_) => Mirror::byte(),
+        }
+    }
+
+    /// The path of the type that an address points to.
+    fn pointee(&mut self, ty: &'a Type, depth: usize) -> String {
+        if !self.interface.has_data(ty) {
+            return "::core::ffi::c_void".to_owned();
+        }
+        let Type::Named(key) = ty else {
+            return self.mirror(ty, depth + 1).path;
+        };
+        if let Some(vector) = self.vector(key) {
+            return vector.path;
+        }
+        // A struct may point to itself, so it is only named here, and defined later.
+        self.pending.push(key);
+        self.name(key)
+    }
+
+    fn named(&mut self, key: &'a str, depth: usize) -> Mirror {
+        if let Some(mirror) = self.defined.get(key) {
+            return mirror.clone();
+        }
+        if let Some(vector) = self.vector(key) {
+            return vector;
+        }
+        let Some(definition) = self.interface.types.get(key) else {
+            return Mirror::byte();
+        };
+
+        let name = self.name(key);
+        let item = self.define(&name, definition, depth);
+        self.definitions.source += &source::with_derives(&definition.name, &item.source);
+        let mirror = Mirror {
+            path: name,
+            has_repr_align: item.has_repr_align,
+        };
+        self.defined.insert(key, mirror.clone());
+        mirror
+    }
+
+    fn define(&mut self, name: &str, definition: &'a Definition, depth: usize) -> Struct {
+        if let Body::Enum { repr, values, .. } = &definition.body {
+            self.definitions.constructors.push(name.to_owned());
+            return Struct {
+                source: source::enum_newtype(name, *repr, values),
+                has_repr_align: false,
+            };
+        }
+        if let Body::Fields(fields) = &definition.body
+            && depth < MAX_NESTING
+            && let Some(item) = self.define_with_fields(name, definition, fields, depth)
+        {
+            return item;
+        }
+        Struct {
+            source: source::opaque_struct(name, definition),
+            has_repr_align: true,
+        }
+    }
+
+    /// Gives `None` if no Rust struct can have these fields at these offsets.
+    fn define_with_fields(
+        &mut self,
+        name: &str,
+        record: &Definition,
+        cpp_fields: &'a [Field],
+        depth: usize,
+    ) -> Option<Struct> {
+        let mut fields = Fields::default();
+        let mut end = 0u64;
+        let mut natural_align = 1;
+        let mut holds_repr_align = false;
+        for field in cpp_fields {
+            let (size, align) = self.interface.measure(&field.ty).ok()?;
+
+            // In a packed struct, no field is aligned more than the struct itself.
+            let packed_align = align.min(record.align).max(1);
+            if field.offset % packed_align != 0 || field.offset < end {
+                return None;
+            }
+            let natural_offset = end.checked_next_multiple_of(packed_align)?;
+            if field.offset != natural_offset {
+                fields.push_padding(field.offset - end);
+            }
+
+            let mirror = self.mirror(&field.ty, depth);
+            fields.push(&field.name, field.offset, &mirror.path);
+            end = field.offset.checked_add(size)?;
+            natural_align = natural_align.max(align);
+            holds_repr_align |= mirror.has_repr_align;
+        }
+        let natural_size = end.checked_next_multiple_of(record.align)?;
+        if record.size != natural_size {
+            fields.push_padding(record.size.checked_sub(end)?);
+        }
+
+        let alignment = match record.align.cmp(&natural_align) {
+            Ordering::Equal => Alignment::Natural,
+            Ordering::Greater => Alignment::Raised(record.align),
+            Ordering::Less if holds_repr_align => return None,
+            Ordering::Less => Alignment::Packed(record.align),
+        };
+        let source = if cpp_fields.is_empty() && record.size == EMPTY_STRUCT_SIZE {
+            self.definitions.constructors.push(name.to_owned());
+            source::unit_struct(name)
+        } else {
+            source::struct_with_fields(name, &alignment, &fields)
+        };
+        Some(Struct {
+            source,
+            has_repr_align: holds_repr_align || matches!(alignment, Alignment::Raised(_)),
+        })
+    }
+
+    /// The runtime's own type for a struct, if that is one of CUDA's vector types.
+    fn vector(&mut self, key: &str) -> Option<Mirror> {
+        let vector = built_in::vector(key, self.interface.types.get(key)?)?;
+        Some(Mirror {
+            path: self.use_built_in(vector),
+            has_repr_align: true,
+        })
+    }
+
+    /// Notes the feature that the type needs, and gives its path.
+    fn use_built_in(&mut self, built_in: BuiltIn) -> String {
+        let features = &mut self.definitions.features;
+        if let Some(feature) = built_in.feature
+            && !features.contains(&feature)
+        {
+            features.push(feature);
+        }
+        built_in.path
+    }
+
+    /// The Rust name of a struct, which is chosen on the first call.
+    fn name(&mut self, key: &'a str) -> String {
+        if let Some(name) = self.names.get(key) {
+            return name.clone();
+        }
+        let cpp_name = match self.interface.types.get(key) {
+            Some(definition) => &definition.name,
+            None => key,
+        };
+        let name = self.type_names.claim(camel(cpp_name));
+        self.names.insert(key, name.clone());
+        name
+    }
+}

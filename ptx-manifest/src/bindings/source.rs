@@ -1,0 +1,87 @@
+//! The Rust source text of the structs that mirror C++ types.
+
+use super::names::{Namespace, identifier};
+use crate::{Definition, Scalar};
+
+/// The path that generated code reaches the runtime by.
+pub(super) const RUNTIME: &str = "::ptx_runtime";
+
+/// What a struct's `#[repr(C)]` needs added to get the alignment of the C++ type.
+pub(super) enum Alignment {
+    /// Nothing: it is that of the most aligned field.
+    Natural,
+    Raised(u64),
+    Packed(u64),
+}
+
+/// The fields of a struct that is being written.
+#[derive(Default)]
+pub(super) struct Fields {
+    names: Namespace,
+    source: String,
+}
+
+impl Fields {
+    pub(super) fn push(&mut self, cpp_name: &str, offset: u64, ty: &str) {
+        let name = self.names.claim(identifier(cpp_name, "unnamed"));
+        self.source += &format!("    /// At offset {offset}.\n    pub {name}: {ty},\n");
+    }
+
+    pub(super) fn push_padding(&mut self, len: u64) {
+        let name = self.names.claim("padding".to_owned());
+        self.source +=
+            &format!("    /// Unused bytes.\n    pub {name}: {RUNTIME}::Padding<{len}>,\n");
+    }
+}
+
+/// One of the items below, with the documentation and the derives that every mirror has.
+pub(super) fn with_derives(cpp_name: &str, item: &str) -> String {
+    let doc = format!("The C++ type `{cpp_name}`.");
+    format!(
+        "#[doc = {doc:?}]\n\
+         #[derive(Clone, Copy, Debug, PartialEq, {RUNTIME}::DeviceType)]\n\
+         {item}\n"
+    )
+}
+
+pub(super) fn struct_with_fields(name: &str, alignment: &Alignment, fields: &Fields) -> String {
+    let repr = match alignment {
+        Alignment::Natural => "C".to_owned(),
+        Alignment::Raised(align) => format!("C, align({align})"),
+        Alignment::Packed(align) => format!("C, packed({align})"),
+    };
+    let fields = &fields.source;
+    format!("#[repr({repr})]\n#[allow(non_snake_case)]\npub struct {name} {{\n{fields}}}\n")
+}
+
+pub(super) fn unit_struct(name: &str) -> String {
+    format!("#[repr(C)]\npub struct {name};\n")
+}
+
+/// A struct that has only the size and the alignment of the C++ type.
+pub(super) fn opaque_struct(name: &str, definition: &Definition) -> String {
+    let Definition { size, align, .. } = definition;
+    let field = format!("    /// Its bytes.\n    pub bytes: [u8; {size}],\n");
+    format!("#[repr(C, align({align}))]\npub struct {name} {{\n{field}}}\n")
+}
+
+/// An enum becomes a newtype with constants, since a kernel may store a value that has no name.
+pub(super) fn enum_newtype(name: &str, repr: Scalar, enumerators: &[(String, i128)]) -> String {
+    let mut names = Namespace::default();
+    let mut constants = String::new();
+    for (enumerator, value) in enumerators {
+        let constant = names.claim(identifier(enumerator, "Value"));
+        constants += &format!("    /// The value {value}.\n");
+        constants += &format!("    pub const {constant}: Self = Self({value});\n");
+    }
+    let integer = repr.name();
+    format!(
+        "#[derive(Eq, Hash)]\n\
+         #[repr(transparent)]\n\
+         pub struct {name}(pub {integer});\n\
+         \n\
+         #[allow(non_upper_case_globals)]\n\
+         impl {name} {{\n\
+         {constants}}}\n"
+    )
+}

@@ -1,0 +1,85 @@
+//! What the readers of binary formats share: bounds-checked, little-endian reads.
+
+use crate::{Arch, Suffix};
+
+/// Where an unsigned number lies in a header or record.
+#[derive(Clone, Copy)]
+pub(super) struct Number {
+    offset: u64,
+    len: u64,
+}
+
+impl Number {
+    pub(super) const fn u8_at(offset: u64) -> Self {
+        Self { offset, len: 1 }
+    }
+
+    pub(super) const fn u16_at(offset: u64) -> Self {
+        Self { offset, len: 2 }
+    }
+
+    pub(super) const fn u32_at(offset: u64) -> Self {
+        Self { offset, len: 4 }
+    }
+
+    pub(super) const fn u64_at(offset: u64) -> Self {
+        Self { offset, len: 8 }
+    }
+
+    /// The same number, in a record that starts at `start`.
+    pub(super) const fn in_record_at(self, start: u64) -> Self {
+        Self {
+            offset: start + self.offset,
+            len: self.len,
+        }
+    }
+}
+
+/// A part of a file. Reading outside it is an error, never a panic.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bytes<'a>(&'a [u8]);
+
+impl<'a> Bytes<'a> {
+    pub(super) fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    pub(super) fn as_slice(self) -> &'a [u8] {
+        self.0
+    }
+
+    pub(super) fn len(self) -> u64 {
+        self.0.len() as u64
+    }
+
+    pub(super) fn slice(self, offset: u64, len: u64) -> Result<Self, String> {
+        match offset.checked_add(len) {
+            // Both bounds are at most a slice's length, so they fit a `usize`.
+            Some(end) if end <= self.len() => Ok(Self(&self.0[offset as usize..end as usize])),
+            _ => Err(format!(
+                "it is truncated: {len} bytes are expected at offset {offset} of {}",
+                self.len()
+            )),
+        }
+    }
+
+    pub(super) fn read(self, number: Number) -> Result<u64, String> {
+        let stored = self.slice(number.offset, number.len)?.0;
+        let mut widened = [0; size_of::<u64>()];
+        widened[..stored.len()].copy_from_slice(stored);
+        Ok(u64::from_le_bytes(widened))
+    }
+
+    /// The entries of a table whose entries have `len` bytes each.
+    pub(super) fn records(self, len: u64) -> impl Iterator<Item = Self> {
+        self.0.chunks_exact(len as usize).map(Self)
+    }
+}
+
+/// The compute capability that cubins and fatbins store as one number, such as 86 for 8.6.
+pub(super) fn arch_from_number(number: u64, suffix: Suffix) -> Result<Arch, String> {
+    match number.to_string().parse::<Arch>() {
+        Ok(arch) => Ok(arch.with_suffix(suffix)),
+        Err(_) => Err(format!("it names the architecture {number}")),
+    }
+}

@@ -1,0 +1,135 @@
+//! The sections and symbols of a 64-bit, little-endian ELF file.
+//!
+//! The constants are named after the fields of the ELF specification's structs.
+
+use super::binary::{Bytes, Number};
+use std::ffi::CStr;
+
+/// The ELF magic number, then `ELFCLASS64` and `ELFDATA2LSB`.
+pub(super) const MAGIC: &[u8] = b"\x7fELF\x02\x01";
+
+// The file header, `Elf64_Ehdr`.
+pub(super) const EI_ABIVERSION: Number = Number::u8_at(8);
+pub(super) const E_MACHINE: Number = Number::u16_at(18);
+const E_PHOFF: Number = Number::u64_at(32);
+const E_SHOFF: Number = Number::u64_at(40);
+pub(super) const E_FLAGS: Number = Number::u32_at(48);
+const E_PHENTSIZE: Number = Number::u16_at(54);
+const E_PHNUM: Number = Number::u16_at(56);
+const E_SHNUM: Number = Number::u16_at(60);
+const E_SHSTRNDX: Number = Number::u16_at(62);
+
+// A section header, `Elf64_Shdr`.
+const SECTION_HEADER_LEN: u64 = 64;
+const SH_NAME: Number = Number::u32_at(0);
+const SH_TYPE: Number = Number::u32_at(4);
+const SH_OFFSET: Number = Number::u64_at(24);
+const SH_SIZE: Number = Number::u64_at(32);
+const SH_LINK: Number = Number::u32_at(40);
+const SHT_SYMTAB: u64 = 2;
+const SHT_NOBITS: u64 = 8;
+
+// A symbol, `Elf64_Sym`.
+const SYMBOL_LEN: u64 = 24;
+const ST_NAME: Number = Number::u32_at(0);
+const ST_INFO: Number = Number::u8_at(4);
+const ST_OTHER: Number = Number::u8_at(5);
+const ST_SHNDX: Number = Number::u16_at(6);
+const ST_SIZE: Number = Number::u64_at(16);
+const ST_TYPE_MASK: u64 = 0xf;
+const STT_OBJECT: u64 = 1;
+
+pub(super) struct Section<'a> {
+    pub(super) name: &'a str,
+    /// The contents; empty for memory that takes no room in the file.
+    pub(super) data: Bytes<'a>,
+    kind: u64,
+    /// For a symbol table, the position of the section that holds its names.
+    link: u64,
+}
+
+pub(super) struct Symbol<'a> {
+    pub(super) name: &'a str,
+    /// The name of the section that defines it; empty if none does.
+    pub(super) section: &'a str,
+    /// Whether it is data and not code.
+    pub(super) is_object: bool,
+    /// `st_other`, which holds flags that are particular to the machine.
+    pub(super) flags: u64,
+    pub(super) size: u64,
+}
+
+/// Checks that the program headers lie inside the file, since the driver will read them.
+pub(super) fn check_program_headers(file: Bytes<'_>) -> Result<(), String> {
+    let offset = file.read(E_PHOFF)?;
+    let len = file.read(E_PHENTSIZE)? * file.read(E_PHNUM)?;
+    file.slice(offset, len)?;
+    Ok(())
+}
+
+/// Reads every section. `takes_no_room` names those that are like `SHT_NOBITS` without that type.
+pub(super) fn sections(
+    file: Bytes<'_>,
+    takes_no_room: fn(&str) -> bool,
+) -> Result<Vec<Section<'_>>, String> {
+    let table_offset = file.read(E_SHOFF)?;
+    let table_len = file.read(E_SHNUM)? * SECTION_HEADER_LEN;
+    let table = file.slice(table_offset, table_len)?;
+
+    let names_header_offset = file.read(E_SHSTRNDX)? * SECTION_HEADER_LEN;
+    let names_header = table.slice(names_header_offset, SECTION_HEADER_LEN)?;
+    let names = section_data(file, names_header)?;
+
+    let mut sections = Vec::new();
+    for header in table.records(SECTION_HEADER_LEN) {
+        let name = string_at(names, header.read(SH_NAME)?)?;
+        let kind = header.read(SH_TYPE)?;
+        let data = if kind == SHT_NOBITS || takes_no_room(name) {
+            Bytes::default()
+        } else {
+            section_data(file, header)?
+        };
+        sections.push(Section {
+            name,
+            data,
+            kind,
+            link: header.read(SH_LINK)?,
+        });
+    }
+    Ok(sections)
+}
+
+pub(super) fn symbols<'a>(sections: &[Section<'a>]) -> Result<Vec<Symbol<'a>>, String> {
+    let table = sections.iter().find(|section| section.kind == SHT_SYMTAB);
+    let table = table.ok_or("it has no symbol table")?;
+    let names = sections.get(table.link as usize);
+    let names = names.ok_or("it has no string table")?.data;
+
+    let mut symbols = Vec::new();
+    for record in table.data.records(SYMBOL_LEN) {
+        let section = sections.get(record.read(ST_SHNDX)? as usize);
+        symbols.push(Symbol {
+            name: string_at(names, record.read(ST_NAME)?)?,
+            section: section.map_or("", |section| section.name),
+            is_object: record.read(ST_INFO)? & ST_TYPE_MASK == STT_OBJECT,
+            flags: record.read(ST_OTHER)?,
+            size: record.read(ST_SIZE)?,
+        });
+    }
+    Ok(symbols)
+}
+
+fn section_data<'a>(file: Bytes<'a>, header: Bytes<'_>) -> Result<Bytes<'a>, String> {
+    file.slice(header.read(SH_OFFSET)?, header.read(SH_SIZE)?)
+}
+
+/// The NUL-terminated name at `offset` in a string table.
+fn string_at(table: Bytes<'_>, offset: u64) -> Result<&str, String> {
+    if let Some(rest) = table.as_slice().get(offset as usize..)
+        && let Ok(name) = CStr::from_bytes_until_nul(rest)
+        && let Ok(name) = name.to_str()
+    {
+        return Ok(name);
+    }
+    Err("a name in it is damaged".into())
+}
