@@ -1,51 +1,86 @@
 //! What the build script compiled, read once for all the macro calls of a crate.
 
-use ptx_manifest::{DIR_VARIABLE, Interface, Json, MANIFEST_FILE, Manifest};
+use ptx_manifest::{
+    DIR_VARIABLE, Interface, Json, Kernel, MANIFEST_FILE, Manifest, Module, Variable,
+};
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
-/// The position of a module, and of a kernel or variable in it.
-pub(crate) type Place = (usize, usize);
+const NO_BUILD_SCRIPT: &str = "this package's build script compiled no kernels; \
+    add `ptx-build` to `[build-dependencies]` and call \
+    `ptx_build::Build::new().dir(\"kernels\").compile();` in build.rs";
 
+/// The manifest, and the interface of each module in it.
 pub(crate) struct Catalog {
     pub(crate) manifest: Manifest,
-    /// One for each module; empty where no signatures were read.
+    /// One for each module of the manifest; empty where no signatures were read.
     pub(crate) interfaces: Vec<Interface>,
-    /// The kernels by every name that they can be declared under.
+    /// The kernels by every name that they can be declared under. The first lookup fills it.
     pub(crate) kernels_by_name: OnceLock<HashMap<String, Vec<Place>>>,
 }
 
-/// The catalog, or why there is none.
-pub(crate) type Current = Result<Arc<Catalog>, String>;
+/// Where a kernel or variable is in the catalog, and so in the tables that `embed!` writes.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    /// The position of its module.
+    pub(crate) module: usize,
+    /// Its position among that module's kernels, or among its variables.
+    pub(crate) index: usize,
+}
+
+/// A [`Kernel`] or [`Variable`] of the catalog.
+pub(crate) struct Compiled<'a, T> {
+    pub(crate) place: Place,
+    /// Its module's interface, which defines the types that it names.
+    pub(crate) interface: &'a Interface,
+    pub(crate) definition: &'a T,
+}
+
+// A derive would ask for `T: Copy`, although only a reference is copied.
+impl<T> Clone for Compiled<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Compiled<'_, T> {}
+
+/// The catalog that was loaded last, with the bytes of the manifest that it came from.
+struct Cached {
+    manifest_bytes: Vec<u8>,
+    catalog: Arc<Catalog>,
+}
 
 impl Catalog {
-    pub(crate) fn current() -> Current {
-        // rust-analyzer keeps this process for many crates and builds. The manifest is small and
-        // holds a hash of all else, so it shows whether the last catalog still applies.
-        static LAST: Mutex<Option<(Vec<u8>, Arc<Catalog>)>> = Mutex::new(None);
-        let dir = PathBuf::from(std::env::var_os(DIR_VARIABLE).ok_or(
-            "this package's build script compiled no kernels; add `ptx-build` to `[build-dependencies]` and call \
-             `ptx_build::Build::new().dir(\"kernels\").compile();` in build.rs",
-        )?);
-        let bytes = read(&dir.join(MANIFEST_FILE))?;
-        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, catalog)) = last.as_ref().filter(|(known, _)| *known == bytes) {
-            return Ok(catalog.clone());
+    /// The catalog of the crate that is being compiled, or a message that says why there is none.
+    pub(crate) fn current() -> Result<Arc<Self>, String> {
+        static CACHE: Mutex<Option<Cached>> = Mutex::new(None);
+
+        let directory = PathBuf::from(std::env::var_os(DIR_VARIABLE).ok_or(NO_BUILD_SCRIPT)?);
+        let manifest_bytes = read(&directory.join(MANIFEST_FILE))?;
+
+        // rust-analyzer keeps one macro process for many crates and builds. The manifest is small
+        // and holds the hash of every other file, so equal bytes prove that the cache is current.
+        let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(cached) = &*cache
+            && cached.manifest_bytes == manifest_bytes
+        {
+            return Ok(Arc::clone(&cached.catalog));
         }
-        let catalog = Arc::new(Self::load(&dir, &bytes)?);
-        Ok(last.insert((bytes, catalog)).1.clone())
+
+        let catalog = Arc::new(Self::load(&directory, &manifest_bytes)?);
+        *cache = Some(Cached {
+            manifest_bytes,
+            catalog: Arc::clone(&catalog),
+        });
+        Ok(catalog)
     }
 
-    fn load(dir: &Path, bytes: &[u8]) -> Result<Self, String> {
-        let unreadable = |reason| {
-            format!(
-                "the output of `ptx-build` cannot be read ({reason}); use one version of `ptx-build` and `ptx-runtime`"
-            )
-        };
-        let manifest = Manifest::from_json(bytes).map_err(unreadable)?;
+    fn load(directory: &Path, manifest_bytes: &[u8]) -> Result<Self, String> {
+        let manifest = Manifest::from_json(manifest_bytes).map_err(unreadable)?;
         if manifest.version != Manifest::VERSION {
             return Err(unreadable(format!(
                 "it has format {}, not {}",
@@ -53,17 +88,11 @@ impl Catalog {
                 Manifest::VERSION
             )));
         }
-        let interface = |module: &ptx_manifest::Module| match module.interface {
-            Some(_) => {
-                Interface::from_json(&read(&dir.join(module.interface_file()))?).map_err(unreadable)
-            }
-            None => Ok(Interface::default()),
-        };
-        let interfaces = manifest
-            .modules
-            .iter()
-            .map(interface)
-            .collect::<Result<_, _>>()?;
+
+        let mut interfaces = Vec::new();
+        for module in &manifest.modules {
+            interfaces.push(load_interface(directory, module)?);
+        }
         Ok(Self {
             manifest,
             interfaces,
@@ -71,16 +100,43 @@ impl Catalog {
         })
     }
 
-    pub(crate) fn kernel(&self, (module, index): Place) -> &ptx_manifest::Kernel {
-        &self.interfaces[module].kernels[index]
+    pub(crate) fn kernel(&self, place: Place) -> Compiled<'_, Kernel> {
+        let interface = &self.interfaces[place.module];
+        Compiled {
+            place,
+            interface,
+            definition: &interface.kernels[place.index],
+        }
     }
+
+    pub(crate) fn variable(&self, place: Place) -> Compiled<'_, Variable> {
+        let interface = &self.interfaces[place.module];
+        Compiled {
+            place,
+            interface,
+            definition: &interface.variables[place.index],
+        }
+    }
+}
+
+fn load_interface(directory: &Path, module: &Module) -> Result<Interface, String> {
+    if module.interface.is_none() {
+        return Ok(Interface::default());
+    }
+    let bytes = read(&directory.join(module.interface_file()))?;
+    Interface::from_json(&bytes).map_err(unreadable)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, String> {
     std::fs::read(path).map_err(|error| {
-        format!(
-            "cannot read {}: {error}; run `cargo clean` and build again",
-            path.display()
-        )
+        let path = path.display();
+        format!("cannot read {path}: {error}; run `cargo clean` and build again")
     })
+}
+
+fn unreadable(reason: String) -> String {
+    format!(
+        "the output of `ptx-build` cannot be read ({reason}); \
+         use one version of `ptx-build` and `ptx-runtime`"
+    )
 }

@@ -1,309 +1,179 @@
-//! Finds the kernels, variable or module that a name means.
+//! Finds the kernels or the variable that a name means.
 
 use super::{
-    Absence,
-    names::{base, nearest, normalise},
-    where_in_cpp,
+    names::{base_name, normalise},
+    not_found, notes,
+    search::{Query, SearchArea},
 };
 use crate::{
-    catalog::{Catalog, Place},
-    syntax::Scope,
+    catalog::{Catalog, Compiled, Place},
+    checked::Absence,
 };
-use proc_macro2::{Ident, Span};
-use ptx_manifest::{bindings::capitals, join, matches_glob};
+use ptx_manifest::{Kernel, Variable, bindings::capitals, matches_glob};
 use std::collections::HashMap;
-use syn::{Error, LitStr, ext::IdentExt};
+use syn::{Error, Result};
 
-/// A name to look up, and where to look.
-pub(crate) struct Request<'a> {
-    pub(crate) name: String,
-    pub(crate) span: Span,
-    pub(crate) scope: &'a Scope,
-}
-
-pub(crate) enum Lookup {
-    /// At least one.
-    Found(Vec<Place>),
+/// The outcome of a lookup that is not an error.
+pub(super) enum Lookup<T> {
+    Found(T),
     Absent(Absence),
-    Failed(Error),
 }
 
-impl<'a> Request<'a> {
-    pub(crate) fn new(rust_name: &Ident, symbol: Option<&LitStr>, scope: &'a Scope) -> Self {
-        let (name, span) = symbol.map_or_else(
-            || (rust_name.unraw().to_string(), rust_name.span()),
-            |symbol| (symbol.value(), symbol.span()),
-        );
-        Self { name, span, scope }
-    }
+/// One kernel or more.
+pub(super) type Kernels<'a> = Vec<Compiled<'a, Kernel>>;
 
-    /// The overloads or instances of this name, all in one module.
-    pub(crate) fn kernels(&self, catalog: &Catalog) -> Lookup {
-        let index = catalog.kernels_by_name.get_or_init(|| index(catalog));
-        let mut places = index
-            .get(&normalise(&self.name))
-            .cloned()
-            .unwrap_or_default();
-        places.retain(|(module, _)| self.covers(catalog, *module));
-        self.conclude(
-            catalog,
-            places,
-            |place| where_in_cpp(catalog.kernel(place)),
-            |_, _| true,
-            || self.no_kernel(catalog),
-        )
-    }
+/// The overloads or template instances of a name, which must all be in one module.
+pub(super) fn kernels<'a>(catalog: &'a Catalog, query: &Query<'_>) -> Result<Lookup<Kernels<'a>>> {
+    let area = SearchArea::new(catalog, query.scope)?;
+    let index = catalog.kernels_by_name.get_or_init(|| index(catalog));
 
-    /// The kernels that match this pattern, sorted by name.
-    pub(crate) fn set(&self, catalog: &Catalog) -> Lookup {
-        let (pattern, name) = (normalise(&self.name), |place| {
-            &catalog.kernel(place).item.name
-        });
-        let mut places: Vec<_> = self
-            .all_kernels(catalog)
-            .filter(|&place| matches_glob(&pattern, &normalise(name(place))))
-            .collect();
-        places.sort_by_key(|&place| name(place));
-        if let Some(pair) = places
-            .windows(2)
-            .find(|pair| name(pair[0]) == name(pair[1]) && pair[0].0 == pair[1].0)
-        {
-            return Lookup::Failed(Error::new(
-                self.span,
-                format!(
-                    "a set is picked from by name, but `{}` is overloaded",
-                    name(pair[0])
-                ),
-            ));
-        }
-        let missing = || format!("no kernel matches `{}`", self.name);
-        self.conclude(
-            catalog,
-            places,
-            |place| where_in_cpp(catalog.kernel(place)),
-            |a, b| name(a) == name(b),
-            missing,
-        )
-    }
-
-    /// The variable of this name, which may be written in capitals.
-    pub(crate) fn variable(&self, catalog: &Catalog) -> Lookup {
-        let variable = |(module, index): Place| &catalog.interfaces[module].variables[index];
-        let all = || {
-            self.modules(catalog).flat_map(|module| {
-                (0..catalog.interfaces[module].variables.len()).map(move |index| (module, index))
-            })
-        };
-        let wanted = normalise(&self.name);
-        let mut places: Vec<_> = all()
-            .filter(|&place| {
-                normalise(&variable(place).item.name) == wanted
-                    || variable(place).item.symbol == wanted
-            })
-            .collect();
-        if places.is_empty() {
-            places = all()
-                .filter(|&place| capitals(&variable(place).item.name) == wanted)
-                .collect();
-        }
-        let describe = |place| {
-            super::signature::place_of(&variable(place).value.to_string(), &variable(place).item)
-        };
-        if places.len() > 1 && places.iter().all(|place| place.0 == places[0].0) {
-            let all: String = places.into_iter().map(describe).collect();
-            return Lookup::Failed(Error::new(
-                self.span,
-                format!(
-                    "`{wanted}` could be several variables; pick one with `#[symbol = \"…\"]`{all}"
-                ),
-            ));
-        }
-        let missing = || {
-            let near = nearest(
-                &wanted,
-                all().map(|place| (&variable(place).item.name, describe(place))),
-            );
-            format!(
-                "there is no `__constant__` or `__device__` variable `{wanted}`{}",
-                suggest(&near)
-            )
-        };
-        self.conclude(catalog, places, describe, |_, _| true, missing)
-    }
-
-    /// The position of the module of this name.
-    pub(crate) fn module(catalog: &Catalog, name: &str, span: Span) -> Result<usize, Error> {
-        let names = || catalog.manifest.modules.iter().map(|module| &module.name);
-        let position = names()
-            .position(|known| known == name)
-            .or_else(|| names().position(|known| known.replace('-', "_") == name));
-        position.ok_or_else(|| {
-            Error::new(
-                span,
-                format!(
-                    "the build has no module `{name}`; it has: {}",
-                    join(names())
-                ),
-            )
-        })
-    }
-
-    fn covers(&self, catalog: &Catalog, module: usize) -> bool {
-        self.scope.module.as_ref().is_none_or(|name| {
-            Self::module(catalog, &name.value(), name.span()).is_ok_and(|found| found == module)
-        })
-    }
-
-    fn modules(&self, catalog: &Catalog) -> impl Iterator<Item = usize> {
-        (0..catalog.interfaces.len()).filter(|module| self.covers(catalog, *module))
-    }
-
-    fn all_kernels(&self, catalog: &Catalog) -> impl Iterator<Item = Place> {
-        self.modules(catalog).flat_map(|module| {
-            (0..catalog.interfaces[module].kernels.len()).map(move |index| (module, index))
-        })
-    }
-
-    /// `rivals` tells whether two neighbouring places may not be in different modules.
-    fn conclude(
-        &self,
-        catalog: &Catalog,
-        places: Vec<Place>,
-        describe: impl Fn(Place) -> String,
-        rivals: impl Fn(Place, Place) -> bool,
-        missing: impl FnOnce() -> String,
-    ) -> Lookup {
-        if let Some(Err(error)) = self
-            .scope
-            .module
-            .as_ref()
-            .map(|name| Self::module(catalog, &name.value(), name.span()))
-        {
-            return Lookup::Failed(error);
-        }
-        if let Some(&[a, b]) = places
-            .windows(2)
-            .find(|pair| pair[0].0 != pair[1].0 && rivals(pair[0], pair[1]))
-        {
-            let [first, second] = [a, b].map(|(module, _)| &catalog.manifest.modules[module].name);
-            let message = format!(
-                "`{}` is in the modules `{first}` and `{second}`; pick one with `#[module = \"{first}\"]`{}{}",
-                self.name,
-                describe(a),
-                describe(b)
-            );
-            return Lookup::Failed(Error::new(self.span, message));
-        }
-        let modules = || {
-            self.modules(catalog)
-                .map(|module| &catalog.manifest.modules[module])
-        };
-        let was_left_out = |min: &_| {
-            modules().any(|module| {
-                !module
-                    .read_for
-                    .iter()
-                    .any(|arch| arch.has_features_of(*min))
-            })
-        };
-        match self.scope.min_arch.filter(was_left_out) {
-            _ if !places.is_empty() => Lookup::Found(places),
-            _ if modules().any(|module| module.check_only && module.interface.is_none()) => {
-                Lookup::Absent(Absence::CheckOnly)
+    let mut found = Vec::new();
+    if let Some(places) = index.get(&normalise(&query.name)) {
+        for &place in places {
+            if area.contains(place) {
+                found.push(catalog.kernel(place));
             }
-            Some(min) => Lookup::Absent(Absence::Below(min)),
-            None => Lookup::Failed(Error::new(self.span, missing())),
         }
     }
+    if found.is_empty() {
+        return absent_or_error(&area, query, || not_found::kernel(&area, &query.name));
+    }
+    require_one_module(catalog, query, &found, notes::kernel)?;
+    Ok(Lookup::Found(found))
+}
 
-    fn no_kernel(&self, catalog: &Catalog) -> String {
-        let name = self.name.trim().trim_start_matches("::");
-        let templates = || {
-            self.modules(catalog)
-                .flat_map(|module| &catalog.interfaces[module].templates)
-        };
-        let kernels = || self.all_kernels(catalog).map(|place| catalog.kernel(place));
-        if templates().any(|template| template == base(name)) {
-            let instance = if name.contains('<') {
-                name.into()
-            } else {
-                format!("{name}<…>")
-            };
-            let others: String = kernels()
-                .filter(|kernel| base(&kernel.item.name) == base(name))
-                .take(8)
-                .map(where_in_cpp)
-                .collect();
-            let others = if others.is_empty() {
-                others
-            } else {
-                format!("\nThese instances exist:{others}")
-            };
-            return format!(
-                "the template was never instantiated as `{instance}`; add this to the `Build` in build.rs:\n.instantiate(\"{instance}\"){others}"
-            );
+/// The kernels that match a pattern, sorted by name. They may be in several modules.
+pub(super) fn set<'a>(catalog: &'a Catalog, query: &Query<'_>) -> Result<Lookup<Kernels<'a>>> {
+    let area = SearchArea::new(catalog, query.scope)?;
+    let pattern = normalise(&query.name);
+
+    let mut found = area.kernels();
+    found.retain(|kernel| matches_glob(&pattern, &normalise(name_of(kernel))));
+    if found.is_empty() {
+        let message = || format!("no kernel matches `{}`", query.name);
+        return absent_or_error(&area, query, message);
+    }
+
+    // The sort is stable, so the kernels of one name stay in the order of their modules.
+    found.sort_by_key(name_of);
+    for pair in found.windows(2) {
+        let name = name_of(&pair[0]);
+        if name == name_of(&pair[1]) && pair[0].place.module == pair[1].place.module {
+            let message = format!("a set is picked from by name, but `{name}` is overloaded");
+            return Err(Error::new(query.span, message));
         }
-        let described = kernels().map(|kernel| (&kernel.item.name, where_in_cpp(kernel)));
-        let near = nearest(
-            name,
-            described.chain(
-                templates().map(|template| (template, format!("\nthe template {template}"))),
-            ),
-        );
-        let archs: std::collections::BTreeSet<_> = self
-            .modules(catalog)
-            .flat_map(|module| &catalog.manifest.modules[module].read_for)
-            .collect();
-        let other_targets = format!(
-            " for {}; if it needs a newer target, add `#[min_arch = \"…\"]`",
-            join(archs)
-        );
-        format!(
-            "there is no kernel `{name}`{}",
-            if near.is_empty() {
-                other_targets
-            } else {
-                suggest(&near)
+    }
+    for namesakes in found.chunk_by(|a, b| name_of(a) == name_of(b)) {
+        require_one_module(catalog, query, namesakes, notes::kernel)?;
+    }
+    Ok(Lookup::Found(found))
+}
+
+/// The variable of a name. If none has exactly that name, it may be the name in capitals.
+pub(super) fn variable<'a>(
+    catalog: &'a Catalog,
+    query: &Query<'_>,
+) -> Result<Lookup<Compiled<'a, Variable>>> {
+    let area = SearchArea::new(catalog, query.scope)?;
+    let wanted = normalise(&query.name);
+
+    let mut found = area.variables();
+    found.retain(|variable| {
+        let item = &variable.definition.item;
+        normalise(&item.name) == wanted || item.symbol == wanted
+    });
+    if found.is_empty() {
+        found = area.variables();
+        found.retain(|variable| capitals(&variable.definition.item.name) == wanted);
+    }
+    require_one_module(catalog, query, &found, notes::variable)?;
+
+    match found[..] {
+        [] => absent_or_error(&area, query, || not_found::variable(&area, &wanted)),
+        [only] => Ok(Lookup::Found(only)),
+        _ => {
+            let mut message =
+                format!("`{wanted}` could be several variables; pick one with `#[symbol = \"…\"]`");
+            for variable in &found {
+                message += &notes::variable(variable.definition);
             }
-        )
+            Err(Error::new(query.span, message))
+        }
     }
 }
 
-fn suggest(near: &[String]) -> String {
-    if near.is_empty() {
-        String::new()
-    } else {
-        format!(
-            "; correct the name, or give one of these in `#[symbol = \"…\"]`{}",
-            near.concat()
-        )
+fn name_of<'a>(kernel: &Compiled<'a, Kernel>) -> &'a str {
+    &kernel.definition.item.name
+}
+
+/// The outcome for a name that was not found. The message is costly, so it is made on demand.
+fn absent_or_error<T>(
+    area: &SearchArea<'_>,
+    query: &Query<'_>,
+    message: impl FnOnce() -> String,
+) -> Result<Lookup<T>> {
+    match area.absence(query.scope) {
+        Some(absence) => Ok(Lookup::Absent(absence)),
+        None => Err(Error::new(query.span, message())),
     }
 }
 
+/// Refuses a name that was found in more than one module.
+fn require_one_module<T>(
+    catalog: &Catalog,
+    query: &Query<'_>,
+    found: &[Compiled<'_, T>],
+    note: fn(&T) -> String,
+) -> Result<()> {
+    let spans_two_modules =
+        |pair: &&[Compiled<'_, T>]| pair[0].place.module != pair[1].place.module;
+    let Some([first, second]) = found.windows(2).find(spans_two_modules) else {
+        return Ok(());
+    };
+    let first_module = &catalog.manifest.modules[first.place.module].name;
+    let second_module = &catalog.manifest.modules[second.place.module].name;
+    let message = format!(
+        "`{}` is in the modules `{first_module}` and `{second_module}`; \
+         pick one with `#[module = \"{first_module}\"]`{}{}",
+        query.name,
+        note(first.definition),
+        note(second.definition)
+    );
+    Err(Error::new(query.span, message))
+}
+
+/// Lists every kernel under each of its names, so that a declaration costs one hash lookup.
 fn index(catalog: &Catalog) -> HashMap<String, Vec<Place>> {
-    let mut index = HashMap::<_, Vec<_>>::new();
+    let mut places: HashMap<String, Vec<Place>> = HashMap::new();
     for (module, interface) in catalog.interfaces.iter().enumerate() {
-        for (position, kernel) in interface.kernels.iter().enumerate() {
-            let ptx_manifest::Item { name, symbol, .. } = &kernel.item;
-            let mut names = vec![symbol.clone()];
-            if name != symbol {
-                let with_params = format!(
-                    "{name}({})",
-                    join(kernel.params.iter().map(|param| &param.spelling))
-                );
-                names.extend(
-                    [name, base(name), &with_params]
-                        .into_iter()
-                        .chain(kernel.aliases.iter().map(String::as_str))
-                        .map(normalise),
-                );
-                names.sort();
-                names.dedup();
+        for (index, kernel) in interface.kernels.iter().enumerate() {
+            for name in declarable_names(kernel) {
+                places
+                    .entry(name)
+                    .or_default()
+                    .push(Place { module, index });
             }
-            names
-                .into_iter()
-                .for_each(|name| index.entry(name).or_default().push((module, position)));
         }
     }
-    index
+    places
+}
+
+/// The normalised names that a declaration may use for a kernel, each once.
+fn declarable_names(kernel: &Kernel) -> Vec<String> {
+    let item = &kernel.item;
+    let mut names = vec![item.symbol.clone()];
+
+    // A kernel whose name is not mangled is `extern "C"`, so it is no overload and no template.
+    if item.name == item.symbol {
+        return names;
+    }
+    names.push(normalise(&item.name));
+    names.push(normalise(base_name(&item.name)));
+    names.push(normalise(&kernel.name_with_types()));
+    for alias in &kernel.aliases {
+        names.push(normalise(alias));
+    }
+    names.sort();
+    names.dedup();
+    names
 }

@@ -1,84 +1,90 @@
-//! Ties each declaration to compiled code.
+//! The second stage of `kernel!`: ties each declaration to compiled code.
 //!
-//! Names, counts and `const` are compared here. Types are only turned into [`Assertion`]s, since
-//! rustc alone knows what a path or an alias means.
+//! Names, counts and `const` are compared here. Types are only turned into
+//! [`Assertion`](checked::Assertion)s, since rustc alone knows what a path or an alias means.
 
+mod bind;
+mod inferred;
 mod lookup;
 mod names;
+mod not_found;
+mod notes;
+mod search;
 mod signature;
 
-pub(crate) use lookup::{Lookup, Request};
-pub(crate) use signature::{Assertion, Expectation, Fit, fit_kernel, fit_variable, where_in_cpp};
-
 use crate::{
-    catalog::{Catalog, Place},
-    syntax::{Item, Param},
+    catalog::Catalog,
+    checked::{self, MissingEmbed},
+    syntax::{self, DeclarationKind, Head},
 };
-use ptx_manifest::Arch;
+use lookup::Lookup;
+use search::Query;
 use syn::Error;
 
-/// What one declaration, or one member of a family, stands for.
-pub(crate) enum Binding<'a> {
-    /// One kernel or variable.
-    One(Fit<'a>),
-    /// The overload whose assertions all hold, or else this message.
-    Overloads(Vec<Fit<'a>>, String),
-    /// Nothing in this build, which is an error only when it is used.
-    Absent(Absence),
-    /// Nothing.
-    Refused(Error),
-}
+/// Checks a block against the catalog, or reports once why there is no catalog.
+///
+/// An empty block gives `None`, since it needs neither a catalog nor any code.
+pub(crate) fn block<'a>(
+    block: &'a syntax::Block,
+    catalog: Result<&'a Catalog, &String>,
+) -> Option<checked::Block<'a>> {
+    let first = &block.declarations.first()?.head;
+    let missing_embed = match catalog {
+        Ok(catalog) => Ok(missing_embed(catalog, first)),
+        Err(reason) => Err(Error::new_spanned(&first.name, reason)),
+    };
 
-#[derive(Clone, Copy)]
-pub(crate) enum Absence {
-    CheckOnly,
-    Below(Arch),
-}
-
-pub(crate) fn bind_kernel<'a>(
-    catalog: &'a Catalog,
-    request: &Request<'_>,
-    item: &Item,
-    params: &'a [Param],
-) -> Binding<'a> {
-    request.kernels(catalog).bind(|places| {
-        let (mut fits, mut errors) = (Vec::new(), Vec::new());
-        for &place in &places {
-            match fit_kernel(catalog, place, item, params) {
-                Ok(fit) => fits.push(fit),
-                Err(error) => errors.push(error),
-            }
-        }
-        let message = || {
-            let overloads: String = places.iter().map(|&place| where_in_cpp(catalog.kernel(place))).collect();
-            format!("`{}` must match exactly one of these kernels; correct its types, or pick one with `#[symbol = \"…\"]`{overloads}", item.name)
-        };
-        match (fits.len(), errors.len()) {
-            (1, _) => Binding::One(fits.remove(0)),
-            (0, 1) => Binding::Refused(errors.remove(0)),
-            (0, _) => Binding::Refused(Error::new(request.span, message())),
-            _ => Binding::Overloads(fits, message()),
-        }
-    })
-}
-
-pub(crate) fn bind_variable<'a>(
-    catalog: &'a Catalog,
-    request: &Request<'_>,
-    item: &Item,
-    ty: &'a proc_macro2::TokenStream,
-) -> Binding<'a> {
-    request.variable(catalog).bind(|places| {
-        fit_variable(catalog, places[0], item, ty).map_or_else(Binding::Refused, Binding::One)
-    })
-}
-
-impl Lookup {
-    fn bind<'a>(self, found: impl FnOnce(Vec<Place>) -> Binding<'a>) -> Binding<'a> {
-        match self {
-            Self::Found(places) => found(places),
-            Self::Absent(absence) => Binding::Absent(absence),
-            Self::Failed(error) => Binding::Refused(error),
-        }
+    let mut declarations = Vec::new();
+    for written in &block.declarations {
+        declarations.push(declaration(catalog.ok(), written));
     }
+    Some(checked::Block {
+        id: block.id,
+        missing_embed,
+        declarations,
+    })
+}
+
+/// Points at the block's first declaration, and shows its C++ if it is a kernel.
+fn missing_embed(catalog: &Catalog, first: &Head) -> MissingEmbed {
+    let note = match lookup::kernels(catalog, &Query::of_head(first)) {
+        Ok(Lookup::Found(kernels)) => notes::kernel(kernels[0].definition),
+        Ok(Lookup::Absent(_)) | Err(_) => String::new(),
+    };
+    MissingEmbed {
+        span: first.name.span(),
+        note,
+    }
+}
+
+fn declaration<'a>(
+    catalog: Option<&'a Catalog>,
+    declaration: &'a syntax::Declaration,
+) -> checked::Declaration<'a> {
+    let head = &declaration.head;
+    let kind = match &declaration.kind {
+        DeclarationKind::Kernel { params } => checked::DeclarationKind::Kernel {
+            params,
+            binding: bind::kernel(catalog, Query::of_head(head), head, params),
+        },
+        DeclarationKind::Set { params } => {
+            checked::DeclarationKind::Set(bind::set(catalog, head, params))
+        }
+        DeclarationKind::Family(family) => {
+            let mut bindings = Vec::new();
+            for member in &family.members {
+                let query = Query::of_member(member);
+                bindings.push(bind::kernel(catalog, query, head, &family.params));
+            }
+            checked::DeclarationKind::Family { family, bindings }
+        }
+        DeclarationKind::Variable { ty } => checked::DeclarationKind::Variable {
+            ty,
+            binding: bind::variable(catalog, head, ty),
+        },
+        DeclarationKind::Module => {
+            checked::DeclarationKind::Module(inferred::module(catalog, head))
+        }
+    };
+    checked::Declaration { head, kind }
 }

@@ -1,199 +1,202 @@
-//! Compares a declaration with one kernel or variable, as far as that needs no types.
+//! Compares a declaration with one kernel or variable, as far as that needs no Rust types.
 
+use super::notes;
 use crate::{
-    catalog::{Catalog, Place},
-    syntax::{Item, Param},
+    catalog::Compiled,
+    checked::{Assertion, Expectation},
+    syntax::{Head, Param},
 };
 use proc_macro2::TokenStream;
-use ptx_manifest::{Interface, Kernel, Problem, Type, Value, bindings::Passing};
-use syn::Error;
+use ptx_manifest::{
+    Interface, Item, Kernel, POINTER_SIZE, Problem, Type, Value, Variable, bindings::Passing,
+};
+use quote::quote;
+use syn::{Error, Result};
 
 /// The size of the runtime's array of arguments.
 const MAX_PARAMETERS: usize = 256;
 
-/// A kernel or variable that a declaration matches if the assertions hold.
-pub(crate) struct Fit<'a> {
-    pub(crate) place: Place,
-    pub(crate) assertions: Vec<Assertion<'a>>,
-}
+/// What rustc must still confirm for the declaration to match this kernel.
+///
+/// The error holds a message for every parameter that is wrong.
+pub(super) fn compare_kernel<'a>(
+    compiled: Compiled<'a, Kernel>,
+    head: &Head,
+    params: &'a [Param],
+) -> Result<Vec<Assertion<'a>>> {
+    let kernel = compiled.definition;
+    let note = notes::kernel(kernel);
+    require_bindable(&kernel.item, head, &note)?;
+    compare_counts(kernel, head, params, &note)?;
 
-/// A comparison of types, for rustc to make.
-pub(crate) struct Assertion<'a> {
-    pub(crate) ty: &'a TokenStream,
-    /// What an error underlines.
-    pub(crate) written: &'a TokenStream,
-    /// Whether `ty` is a slice's element.
-    pub(crate) is_element: bool,
-    pub(crate) expected: Expectation<'a>,
-    /// The words before and after the difference.
-    pub(crate) frame: [String; 2],
-}
+    let mut assertions = Vec::new();
+    let mut errors: Option<Error> = None;
+    for (param, value) in params.iter().zip(&kernel.params) {
+        let message_start = format!("`{}` does not match `{value}`: ", param.name);
+        let expected = expectation(compiled.interface, value, head, param.cast);
 
-pub(crate) enum Expectation<'a> {
-    Value(&'a Type),
-    Pointer(&'a Type),
-    PointerToUnknown(&'a str),
-    Bytes(u64, Option<u64>),
-}
-
-/// A line of an error that shows a kernel's C++ declaration and place.
-pub(crate) fn where_in_cpp(kernel: &Kernel) -> String {
-    place_of(&kernel.signature(), &kernel.item)
-}
-
-pub(super) fn place_of(declaration: &str, item: &ptx_manifest::Item) -> String {
-    item.location.as_ref().map_or_else(
-        || format!("\n{declaration}"),
-        |location| format!("\n{location}: {declaration}"),
-    )
-}
-
-fn usable(compiled: &ptx_manifest::Item, item: &Item, cpp: &str) -> Result<(), Error> {
-    let message = match &compiled.problem {
-        Some(Problem::Conflicting(reason)) => format!(
-            "`{}` cannot be bound: {reason}; make it the same on every target",
-            compiled.name
-        ),
-        Some(Problem::Unreadable(reason)) if !item.sizes_only => {
-            format!(
-                "the types of `{}` cannot be checked: {reason}; to compare only sizes, add `#[unsafe(sizes_only)]`",
-                compiled.name
-            )
+        if let Some(mistake) = mistake(param, value, &expected, head) {
+            let message = format!("{message_start}{mistake}{note}");
+            let error = Error::new_spanned(&param.written, message);
+            match &mut errors {
+                Some(errors) => errors.combine(error),
+                None => errors = Some(error),
+            }
+            continue;
         }
-        _ => return Ok(()),
-    };
-    Err(Error::new_spanned(&item.name, message + cpp))
+
+        let is_element = param.passing != Passing::Value;
+        let takes_any_element = matches!(
+            expected,
+            Expectation::Bytes { .. } | Expectation::Pointer(Type::Void)
+        );
+        if is_element && takes_any_element {
+            continue;
+        }
+        assertions.push(Assertion {
+            ty: &param.ty,
+            written: &param.written,
+            is_element,
+            expected,
+            message_start,
+            message_end: note.clone(),
+        });
+    }
+    match errors {
+        Some(errors) => Err(errors),
+        None => Ok(assertions),
+    }
 }
 
+/// What rustc must still confirm for a `static` of the type `ty` to match this variable.
+pub(super) fn compare_variable<'a>(
+    compiled: Compiled<'a, Variable>,
+    head: &Head,
+    ty: &'a TokenStream,
+) -> Result<Assertion<'a>> {
+    let variable = compiled.definition;
+    let note = notes::variable(variable);
+    require_bindable(&variable.item, head, &note)?;
+
+    // Only a parameter can have `#[unsafe(cast)]`.
+    let cast = false;
+    Ok(Assertion {
+        ty,
+        written: ty,
+        is_element: false,
+        expected: expectation(compiled.interface, &variable.value, head, cast),
+        message_start: format!("`{}` does not match its variable: ", head.name),
+        message_end: note,
+    })
+}
+
+/// Refuses an item that the build script found a problem with, unless the user vouches for it.
+fn require_bindable(item: &Item, head: &Head, note: &str) -> Result<()> {
+    let name = &item.name;
+    let message = match &item.problem {
+        None => return Ok(()),
+        Some(Problem::Unreadable(_)) if head.sizes_only => return Ok(()),
+        Some(Problem::Unreadable(reason)) => format!(
+            "the types of `{name}` cannot be checked: {reason}; \
+             to compare only sizes, add `#[unsafe(sizes_only)]`{note}"
+        ),
+        Some(Problem::Conflicting(reason)) => {
+            format!("`{name}` cannot be bound: {reason}; make it the same on every target{note}")
+        }
+    };
+    Err(Error::new_spanned(&head.name, message))
+}
+
+fn compare_counts(kernel: &Kernel, head: &Head, params: &[Param], note: &str) -> Result<()> {
+    let declared = params.len();
+    let compiled = kernel.params.len();
+    if declared == compiled {
+        if compiled > MAX_PARAMETERS {
+            let message =
+                format!("a kernel may have {MAX_PARAMETERS} parameters; pass a struct{note}");
+            return Err(Error::new_spanned(&head.name, message));
+        }
+        return Ok(());
+    }
+
+    // Names need not match, but those that do at the end of both lists are not at fault. The
+    // parameter to blame is the surplus one just before them.
+    let from_end = params.iter().rev().zip(kernel.params.iter().rev());
+    let same_names_at_end = from_end
+        .take_while(|(param, value)| param.name == value.name)
+        .count();
+    let blamed = declared.min(compiled) - same_names_at_end;
+
+    let plural = if compiled == 1 { "" } else { "s" };
+    let counts = format!(
+        "`{}` takes {compiled} parameter{plural}, but is declared with {declared}",
+        kernel.item.name
+    );
+    if declared > compiled {
+        let Param { name, written, .. } = &params[blamed];
+        let message = format!("{counts}; `{name}` is extra{note}");
+        Err(Error::new_spanned(quote!(#name #written), message))
+    } else {
+        let missing = &kernel.params[blamed];
+        let message = format!("{counts}; `{missing}` is missing{note}");
+        Err(Error::new_spanned(&head.name, message))
+    }
+}
+
+/// What a declared type is compared with, after the user's promises are taken into account.
 fn expectation<'a>(
     interface: &'a Interface,
     value: &'a Value,
-    sizes_only: bool,
+    head: &Head,
     cast: bool,
 ) -> Expectation<'a> {
-    match value.ty.as_ref().filter(|_| !sizes_only) {
-        None => Expectation::Bytes(value.size, value.align),
-        Some(Type::Pointer { to, .. }) if cast || **to == Type::Void => {
-            Expectation::Pointer(&Type::Void)
+    let ty = match &value.ty {
+        Some(ty) if !head.sizes_only => ty,
+        _ => {
+            return Expectation::Bytes {
+                size: value.size,
+                align: value.align,
+            };
         }
-        Some(Type::Pointer { to, .. }) => interface
-            .measure(to)
-            .map_or_else(Expectation::PointerToUnknown, |_| Expectation::Pointer(to)),
-        Some(ty) => Expectation::Value(ty),
+    };
+    let Type::Pointer { to: pointee, .. } = ty else {
+        return Expectation::Value(ty);
+    };
+    if cast || **pointee == Type::Void {
+        return Expectation::Pointer(&Type::Void);
+    }
+    match interface.measure(pointee) {
+        Ok(_) => Expectation::Pointer(pointee),
+        Err(reason) => Expectation::PointerToUnknown { reason },
     }
 }
 
-pub(crate) fn fit_kernel<'a>(
-    catalog: &'a Catalog,
-    place: Place,
-    item: &Item,
-    params: &'a [Param],
-) -> Result<Fit<'a>, Error> {
-    let (kernel, interface) = (catalog.kernel(place), &catalog.interfaces[place.0]);
-    let cpp = where_in_cpp(kernel);
-    usable(&kernel.item, item, &cpp)?;
-    count(kernel, item, params, &cpp)?;
-    let (mut assertions, mut errors) = (Vec::new(), None::<Error>);
-    for (param, value) in params.iter().zip(&kernel.params) {
-        let lead = format!("`{}` does not match `{value}`: ", param.name);
-        let expected = expectation(interface, value, item.sizes_only, param.cast);
-        let is_element = param.passing != Passing::Value;
-        let is_written = matches!(
-            value.ty,
-            Some(Type::Pointer {
-                constant: false,
-                ..
-            })
-        ) && !item.sizes_only;
-        let mistake = match expected {
-            Expectation::Value(_) if is_element => "Rust has a slice but C++ has no pointer",
-            Expectation::Value(_) if param.cast => "`#[unsafe(cast)]` is for pointers",
-            Expectation::Bytes(size, _) if is_element && size != 8 => {
-                "a slice is passed as a pointer of 8 bytes"
-            }
-            _ if param.passing == Passing::In && is_written && !param.read_only => {
-                "the kernel may write through it; declare `&mut [T]`, make the C++ `const`, or add `#[unsafe(read_only)]`"
-            }
-            Expectation::Bytes(..) | Expectation::Pointer(Type::Void) if is_element => continue,
-            _ => {
-                assertions.push(Assertion {
-                    ty: &param.ty,
-                    written: &param.written,
-                    is_element,
-                    expected,
-                    frame: [lead, cpp.clone()],
-                });
-                continue;
-            }
-        };
-        let error = Error::new_spanned(&param.written, format!("{lead}{mistake}{cpp}"));
-        match &mut errors {
-            Some(errors) => errors.combine(error),
-            None => errors = Some(error),
+/// What is wrong with the way that a parameter is passed, whatever its type may be.
+fn mistake(
+    param: &Param,
+    value: &Value,
+    expected: &Expectation<'_>,
+    head: &Head,
+) -> Option<&'static str> {
+    let is_slice = param.passing != Passing::Value;
+    match *expected {
+        Expectation::Value(_) if is_slice => {
+            return Some("Rust has a slice but C++ has no pointer");
         }
-    }
-    errors.map_or(Ok(Fit { place, assertions }), Err)
-}
-
-/// Names need not match, but where they do they show which parameter is at fault.
-fn count(kernel: &Kernel, item: &Item, params: &[Param], cpp: &str) -> Result<(), Error> {
-    let (declared, compiled) = (params.len(), kernel.params.len());
-    let counts = format!(
-        "`{}` takes {compiled} parameter{}, but is declared with {declared}",
-        kernel.item.name,
-        if compiled == 1 { "" } else { "s" }
-    );
-    let alike = |(param, value): &(&Param, &Value)| param.name == value.name;
-    let from_end = params
-        .iter()
-        .rev()
-        .zip(kernel.params.iter().rev())
-        .take_while(alike)
-        .count();
-    let odd = declared.min(compiled) - from_end;
-    match (params.get(odd), kernel.params.get(odd)) {
-        (Some(extra), _) if declared > compiled => {
-            let (name, written) = (&extra.name, &extra.written);
-            Err(Error::new_spanned(
-                quote::quote!(#name #written),
-                format!("{counts}; `{name}` is extra{cpp}"),
-            ))
+        Expectation::Value(_) if param.cast => return Some("`#[unsafe(cast)]` is for pointers"),
+        Expectation::Bytes { size, .. } if is_slice && size != POINTER_SIZE => {
+            return Some("a slice is passed as a pointer of 8 bytes");
         }
-        (_, Some(missing)) if declared < compiled => Err(Error::new_spanned(
-            &item.name,
-            format!("{counts}; `{missing}` is missing{cpp}"),
-        )),
-        _ if compiled > MAX_PARAMETERS => Err(Error::new_spanned(
-            &item.name,
-            format!("a kernel may have {MAX_PARAMETERS} parameters; pass a struct{cpp}"),
-        )),
-        _ => Ok(()),
+        _ => {}
     }
-}
 
-pub(crate) fn fit_variable<'a>(
-    catalog: &'a Catalog,
-    place: Place,
-    item: &Item,
-    ty: &'a TokenStream,
-) -> Result<Fit<'a>, Error> {
-    let interface = &catalog.interfaces[place.0];
-    let variable = &interface.variables[place.1];
-    let cpp = place_of(&variable.value.to_string(), &variable.item);
-    usable(&variable.item, item, &cpp)?;
-    let expected = expectation(interface, &variable.value, item.sizes_only, false);
-    let frame = [
-        format!("`{}` does not match its variable: ", item.name),
-        cpp,
-    ];
-    Ok(Fit {
-        place,
-        assertions: vec![Assertion {
-            ty,
-            written: ty,
-            is_element: false,
-            expected,
-            frame,
-        }],
-    })
+    let may_be_written = matches!(value.ty, Some(Type::Pointer { constant, .. }) if !constant);
+    let is_vouched_for = param.read_only || head.sizes_only;
+    if param.passing == Passing::In && may_be_written && !is_vouched_for {
+        return Some(
+            "the kernel may write through it; \
+             declare `&mut [T]`, make the C++ `const`, or add `#[unsafe(read_only)]`",
+        );
+    }
+    None
 }

@@ -1,122 +1,206 @@
-//! The items of a declaration with type parameters.
+//! The items of a function whose type parameters pick a kernel.
+//!
+//! A family is represented by a marker type, `AddFamily` for `add`. The marker implements
+//! `Has<Key>` for each member, which picks a kernel at compile time, and `Members`, which picks one
+//! by `TypeId` at run time.
 
-use super::{Bound, Expander, assertions, wrapper::Wrapper};
-use crate::{
-    check::{self, Request},
-    syntax::{Item, Member, Param, mentions},
+use super::{
+    assertions,
+    binding::{self, BindingCode},
+    docs,
+    module_table::ModuleTable,
+    wrapper::{self, Wrapper},
 };
-use proc_macro2::TokenStream;
-use ptx_manifest::bindings::{Passing, camel};
+use crate::{
+    checked::Binding,
+    syntax::{Family, Head, Member},
+    tokens::mentions,
+};
+use proc_macro2::{Ident, TokenStream};
+use ptx_manifest::{
+    Kernel,
+    bindings::{Passing, camel},
+};
 use quote::{ToTokens, format_ident, quote};
-use syn::{TypeParam, ext::IdentExt};
+use syn::ext::IdentExt;
 
-/// One type as it is, and several as a tuple.
-fn key(types: &[impl ToTokens]) -> TokenStream {
-    if let [only] = types {
-        only.to_token_stream()
-    } else {
-        quote!((#(#types),*))
+/// The names that all of a family's items use.
+struct Names<'a> {
+    /// The function's name, without any `r#`.
+    function: String,
+    marker: Ident,
+    type_params: Vec<&'a Ident>,
+}
+
+/// `bindings` has one element for each of the family's members.
+pub(super) fn expand(
+    table: &ModuleTable,
+    head: &Head,
+    family: &Family,
+    bindings: &[Binding<'_, Kernel>],
+) -> TokenStream {
+    let function = head.name.unraw().to_string();
+    let names = Names {
+        marker: format_ident!("{}Family", camel(&function), span = head.name.span()),
+        type_params: family.generics.iter().map(|param| &param.ident).collect(),
+        function,
+    };
+
+    let mut items = marker_type(head, &names);
+    for (member, binding) in family.members.iter().zip(bindings) {
+        let code = binding::expand(table, binding);
+        items.extend(impl_has(family, &names, member, code));
+    }
+    items.extend(impl_signature_for(head, family, &names));
+    items.extend(impl_members(head, family, &names));
+    items.extend(handle_and_wrapper(head, family, &names, bindings));
+    items
+}
+
+fn marker_type(head: &Head, names: &Names<'_>) -> TokenStream {
+    let cfgs = &head.scope.cfgs;
+    let visibility = &head.visibility;
+    let marker = &names.marker;
+    let function = &names.function;
+    let doc = format!("Stands for the family [`{function}()`] in types and bounds.");
+    quote! {
+        #cfgs
+        #[doc = #doc]
+        #[derive(::core::fmt::Debug)]
+        #visibility enum #marker {}
     }
 }
 
-impl Expander<'_> {
-    pub(super) fn family(
-        &self,
-        item: &Item,
-        generics: &[TypeParam],
-        members: &[Member],
-        params: &[Param],
-    ) -> TokenStream {
-        let (cfgs, visibility, name) = (
-            &item.scope.cfgs,
-            &item.visibility,
-            item.name.unraw().to_string(),
-        );
-        let marker = format_ident!("{}Family", camel(&name), span = item.name.span());
-        let names: Vec<_> = generics.iter().map(|generic| &generic.ident).collect();
-        let (mut implementations, mut arms, mut keys, mut known) =
-            (quote!(), quote!(), quote!(), Vec::new());
-        for Member {
-            scope,
-            key: types,
-            symbol,
-        } in members
+fn impl_has(family: &Family, names: &Names<'_>, member: &Member, code: BindingCode) -> TokenStream {
+    let BindingCode { checks, embedded } = code;
+    let writable = assertions::assert_writable(&family.params);
+    let cfgs = &member.scope.cfgs;
+    let marker = &names.marker;
+    let type_params = &names.type_params;
+    let types = &member.key;
+    let key = key(types);
+
+    // The type parameters become aliases of this member's types, so the checks can use the
+    // parameters' types as they were written.
+    quote! {
+        #cfgs
+        unsafe impl ::ptx_runtime::Has<#key> for #marker {
+            const PLACE: ::ptx_runtime::Embedded = {
+                #(#[allow(dead_code)] type #type_params = #types;)*
+                #checks
+                #writable
+                const PLACE: ::ptx_runtime::Embedded = #embedded;
+                PLACE
+            };
+        }
+    }
+}
+
+fn impl_signature_for(head: &Head, family: &Family, names: &Names<'_>) -> TokenStream {
+    let cfgs = &head.scope.cfgs;
+    let generics = &family.generics;
+    let marker = &names.marker;
+    let type_params = &names.type_params;
+    let key = key(type_params);
+    let signature = wrapper::signature(&family.params);
+    quote! {
+        #cfgs
+        impl<#(#generics),*> ::ptx_runtime::SignatureFor<#key> for #marker
+        where #(#type_params: 'static),*
         {
-            let request = Request::new(&item.name, Some(symbol), scope);
-            let Bound {
-                checks,
-                place,
-                known: found,
-            } = self.bind(&request, |catalog| {
-                check::bind_kernel(catalog, &request, item, params)
-            });
-            let (cfgs, key, writable) =
-                (&scope.cfgs, key(types), assertions::assert_writable(params));
-            let spelled = key.to_string().replace(" :: ", "::").replace(" ,", ",");
-            // The type parameters become aliases, so that the same checks serve every member.
-            implementations.extend(quote! {
-                #cfgs
-                unsafe impl ::ptx_runtime::Has<#key> for #marker {
-                    const PLACE: ::ptx_runtime::Embedded = {
-                        #(#[allow(dead_code)] type #names = #types;)*
-                        #checks #writable
-                        const PLACE: ::ptx_runtime::Embedded = #place;
-                        PLACE
-                    };
-                }
-            });
-            arms.extend(quote! {
-                #cfgs
-                if key == ::core::any::TypeId::of::<#key>() {
-                    return ::core::option::Option::Some(<Self as ::ptx_runtime::Has<#key>>::PLACE);
-                }
-            });
-            keys.extend(quote!(#cfgs #spelled,));
-            known.extend(found);
+            type Signature = #signature;
         }
+    }
+}
 
-        let wrapper = Wrapper::new(item, params, self.describe_kernels(known));
-        let (signature, handle, key) = (wrapper.signature(), &wrapper.handle, key(&names));
-        let is_generic_value = |param: &&Param| {
-            param.passing == Passing::Value && names.iter().any(|name| mentions(&param.ty, name))
-        };
-        let values = params
-            .iter()
-            .filter(is_generic_value)
-            .map(|param| &param.ty);
-        let bounds = quote!(#(#names: 'static,)* #(#values: ::ptx_runtime::DeviceType,)* #marker: ::ptx_runtime::Has<#key>);
-        let function = wrapper.function(
-            &quote!(#(#generics,)*),
-            &quote!(),
-            &bounds,
-            &quote!(#handle.member::<#key>()),
-        );
-        let constant = wrapper.handle_item(
-            &quote!(::ptx_runtime::Family<#marker>),
-            &quote!(::ptx_runtime::Family::__NEW),
-        );
-        let doc = format!("Stands for the family [`{name}()`] in types and bounds.");
-        quote! {
-            #cfgs #[doc = #doc] #[derive(::core::fmt::Debug)] #visibility enum #marker {}
-            #implementations
-            #cfgs
-            impl<#(#generics),*> ::ptx_runtime::SignatureFor<#key> for #marker where #(#names: 'static),* {
-                type Signature = #signature;
-            }
-            #cfgs
-            unsafe impl ::ptx_runtime::__private::Members for #marker {
-                const NAME: &'static str = #name;
-                const KEYS: &'static [&'static str] = &[#keys];
+fn impl_members(head: &Head, family: &Family, names: &Names<'_>) -> TokenStream {
+    let mut spellings = TokenStream::new();
+    let mut comparisons = TokenStream::new();
+    for member in &family.members {
+        let cfgs = &member.scope.cfgs;
+        let key = key(&member.key);
 
-                #[inline]
-                #[allow(unused_variables)]
-                fn find(key: ::core::any::TypeId) -> ::core::option::Option<::ptx_runtime::Embedded> {
-                    #arms
-                    ::core::option::Option::None
-                }
+        // Tokens print with spaces that nobody writes, and errors show this text to the user.
+        let spelling = key.to_string().replace(" :: ", "::").replace(" ,", ",");
+        spellings.extend(quote!(#cfgs #spelling,));
+        comparisons.extend(quote! {
+            #cfgs
+            if key == ::core::any::TypeId::of::<#key>() {
+                return ::core::option::Option::Some(<Self as ::ptx_runtime::Has<#key>>::PLACE);
             }
-            #constant
-            #function
+        });
+    }
+
+    let cfgs = &head.scope.cfgs;
+    let marker = &names.marker;
+    let function = &names.function;
+    quote! {
+        #cfgs
+        unsafe impl ::ptx_runtime::__private::Members for #marker {
+            const NAME: &'static str = #function;
+            const KEYS: &'static [&'static str] = &[#spellings];
+
+            #[inline]
+            #[allow(unused_variables)]
+            fn find(key: ::core::any::TypeId) -> ::core::option::Option<::ptx_runtime::Embedded> {
+                #comparisons
+                ::core::option::Option::None
+            }
         }
+    }
+}
+
+fn handle_and_wrapper(
+    head: &Head,
+    family: &Family,
+    names: &Names<'_>,
+    bindings: &[Binding<'_, Kernel>],
+) -> TokenStream {
+    let marker = &names.marker;
+    let handle_name = wrapper::handle_name(head);
+    let handle_type = quote!(::ptx_runtime::Family<#marker>);
+    let handle_value = quote!(::ptx_runtime::Family::__NEW);
+    let mut items = wrapper::handle(head, &handle_name, &handle_type, &handle_value);
+
+    let generics = &family.generics;
+    let key = key(&names.type_params);
+    let wrapper = Wrapper {
+        doc: docs::kernels(bindings.iter().filter_map(Binding::definition)),
+        generics: quote!(#(#generics,)*),
+        bounds: wrapper_bounds(family, names),
+        kernel: quote!(#handle_name.member::<#key>()),
+        ..Wrapper::default()
+    };
+    items.extend(wrapper::function(head, &family.params, wrapper));
+    items
+}
+
+fn wrapper_bounds(family: &Family, names: &Names<'_>) -> TokenStream {
+    let type_params = &names.type_params;
+
+    // A slice of any element is a `Signature`, but a value is one only if it is a `DeviceType`.
+    let mut generic_values = Vec::new();
+    for param in &family.params {
+        if param.passing == Passing::Value
+            && type_params.iter().any(|name| mentions(&param.ty, name))
+        {
+            generic_values.push(&param.ty);
+        }
+    }
+
+    let marker = &names.marker;
+    let key = key(type_params);
+    quote! {
+        #(#type_params: 'static,)*
+        #(#generic_values: ::ptx_runtime::DeviceType,)*
+        #marker: ::ptx_runtime::Has<#key>
+    }
+}
+
+/// The type that picks a member: one type as it is, and several as a tuple.
+fn key(types: &[impl ToTokens]) -> TokenStream {
+    match types {
+        [only] => only.to_token_stream(),
+        _ => quote!((#(#types),*)),
     }
 }

@@ -1,32 +1,132 @@
-//! The launch function and the handle of one declaration.
+//! The two items that every function declaration gives: its wrapper and its handle.
 
-use crate::syntax::{Item, Param, mentions};
+use crate::{
+    syntax::{Head, Param},
+    tokens::mentions,
+};
 use proc_macro2::{Ident, Span, TokenStream};
 use ptx_manifest::bindings::{Passing, capitals};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
-/// The longest tuple that is a `Signature`.
-const TUPLE: usize = 24;
+/// The longest tuple that the runtime implements `Signature` for.
+const MAX_TUPLE_LEN: usize = 24;
 
-pub(super) struct Wrapper<'a> {
-    item: &'a Item,
-    params: &'a [Param],
-    /// What the documentation says of the C++ side.
-    doc: String,
-    pub(super) handle: Ident,
+const SAFETY_SECTION: &str = "# Safety\n\nWith these arguments and this many threads, \
+    the kernel must stay inside its buffers and be free of data races.";
+
+/// What differs between the wrappers of a kernel, a set and a family.
+#[derive(Default)]
+pub(super) struct Wrapper {
+    /// The documentation of the C++ side.
+    pub(super) doc: String,
+    /// Type parameters, each followed by a comma.
+    pub(super) generics: TokenStream,
+    /// The predicates of the `where` clause.
+    pub(super) bounds: TokenStream,
+    /// A parameter that picks the kernel at run time, followed by a comma.
+    pub(super) selector: TokenStream,
+    /// An expression for the `Kernel` to launch.
+    pub(super) kernel: TokenStream,
 }
 
-/// A tuple whose last element holds those that do not fit.
-fn tuple(elements: &[TokenStream]) -> TokenStream {
-    if elements.len() <= TUPLE {
-        return quote!((#(#elements,)*));
+/// The function that launches a kernel.
+pub(super) fn function(head: &Head, params: &[Param], wrapper: Wrapper) -> TokenStream {
+    let Wrapper {
+        doc,
+        generics,
+        bounds,
+        selector,
+        kernel,
+    } = wrapper;
+    let doc = format!("\n{doc}{SAFETY_SECTION}");
+
+    // These names are hygienic, so a kernel may have its own `queue` or `launch`.
+    let queue = Ident::new("queue", Span::mixed_site());
+    let launch = Ident::new("launch", Span::mixed_site());
+    let queue_type = queue_type(&generics, params);
+
+    let mut parameters = Vec::new();
+    let mut arguments = Vec::new();
+    for param in params {
+        let name = &param.name;
+        let ty = argument_type(param, &queue_type);
+        parameters.push(quote!(#name: #ty));
+        arguments.push(quote!(#name));
     }
-    let (first, rest) = (&elements[..TUPLE - 1], tuple(&elements[TUPLE - 1..]));
-    quote!((#(#first,)* #rest))
+    let arguments = nested_tuple(&arguments);
+
+    let cfgs = &head.scope.cfgs;
+    let attributes = &head.attributes;
+    let visibility = &head.visibility;
+    let name = &head.name;
+    quote! {
+        #cfgs
+        #attributes
+        #[doc = #doc]
+        #[allow(dead_code, non_snake_case, clippy::too_many_arguments, clippy::missing_safety_doc)]
+        #visibility unsafe fn #name<#generics #queue_type: ::ptx_runtime::Queue>(
+            #queue: &#queue_type,
+            #launch: impl ::core::convert::Into<::ptx_runtime::Launch>,
+            #selector
+            #(#parameters),*
+        ) -> ::core::result::Result<(), ::ptx_runtime::Error>
+        where #bounds
+        {
+            unsafe { #kernel.launch(#queue, #launch, #arguments) }
+        }
+    }
 }
 
-fn optional(param: &Param, ty: TokenStream) -> TokenStream {
+/// The handle's name, which is the function's in capitals.
+pub(super) fn handle_name(head: &Head) -> Ident {
+    let name = capitals(&head.name.unraw().to_string());
+    Ident::new(&name, head.name.span())
+}
+
+/// The constant `name`, with the declaration's visibility.
+pub(super) fn handle(
+    head: &Head,
+    name: &Ident,
+    ty: &TokenStream,
+    value: &TokenStream,
+) -> TokenStream {
+    let cfgs = &head.scope.cfgs;
+    let visibility = &head.visibility;
+    let doc = format!("The handle of [`{}()`].", head.name.unraw());
+    quote! {
+        #cfgs
+        #[doc = #doc]
+        #[allow(dead_code, clippy::type_complexity)]
+        #visibility const #name: #ty = #value;
+    }
+}
+
+/// The tuple of the declared types, which is a handle's `Signature`.
+pub(super) fn signature(params: &[Param]) -> TokenStream {
+    let mut types = Vec::new();
+    for param in params {
+        let ty = &param.ty;
+        types.push(match param.passing {
+            Passing::Value => ty.clone(),
+            Passing::In => wrap_if_optional(param, quote!(&'static [#ty])),
+            Passing::Out => wrap_if_optional(param, quote!(&'static mut [#ty])),
+        });
+    }
+    nested_tuple(&types)
+}
+
+/// The type that the wrapper takes for a parameter: a slice becomes the queue's kind of buffer.
+fn argument_type(param: &Param, queue_type: &Ident) -> TokenStream {
+    let ty = &param.ty;
+    match param.passing {
+        Passing::Value => ty.clone(),
+        Passing::In => wrap_if_optional(param, quote!(&#queue_type::In<'_, #ty>)),
+        Passing::Out => wrap_if_optional(param, quote!(&mut #queue_type::Out<'_, #ty>)),
+    }
+}
+
+fn wrap_if_optional(param: &Param, ty: TokenStream) -> TokenStream {
     if param.optional {
         quote!(::core::option::Option<#ty>)
     } else {
@@ -34,108 +134,21 @@ fn optional(param: &Param, ty: TokenStream) -> TokenStream {
     }
 }
 
-impl<'a> Wrapper<'a> {
-    pub(super) fn new(item: &'a Item, params: &'a [Param], doc: String) -> Self {
-        let handle = Ident::new(&capitals(&item.name.unraw().to_string()), item.name.span());
-        Self {
-            item,
-            params,
-            doc,
-            handle,
-        }
+/// Type parameters have no hygiene, so this finds a name that the declaration does not use.
+fn queue_type(generics: &TokenStream, params: &[Param]) -> Ident {
+    let mut name = format_ident!("Q");
+    while mentions(generics, &name) || params.iter().any(|param| mentions(&param.ty, &name)) {
+        name = format_ident!("{name}Q");
     }
+    name
+}
 
-    /// The tuple of the declared types.
-    pub(super) fn signature(&self) -> TokenStream {
-        let declared = |param @ Param { ty, .. }: &Param| match param.passing {
-            Passing::Value => ty.clone(),
-            Passing::In => optional(param, quote!(&'static [#ty])),
-            Passing::Out => optional(param, quote!(&'static mut [#ty])),
-        };
-        tuple(&self.params.iter().map(declared).collect::<Vec<_>>())
+/// A tuple of the elements. If there are too many, its last element is a tuple of the rest.
+fn nested_tuple(elements: &[TokenStream]) -> TokenStream {
+    if elements.len() <= MAX_TUPLE_LEN {
+        return quote!((#(#elements,)*));
     }
-
-    pub(super) fn handle_item(&self, ty: &TokenStream, value: &TokenStream) -> TokenStream {
-        let (cfgs, visibility, handle) =
-            (&self.item.scope.cfgs, &self.item.visibility, &self.handle);
-        let doc = format!("The handle of [`{}()`].", self.item.name.unraw());
-        quote!(#cfgs #[doc = #doc] #[allow(dead_code, clippy::type_complexity)] #visibility const #handle: #ty = #value;)
-    }
-
-    /// The handle and the function for one kernel.
-    pub(super) fn with_kernel_handle(&self, place: &TokenStream) -> TokenStream {
-        let (signature, handle, none) = (self.signature(), &self.handle, &TokenStream::new());
-        let mut items = self.handle_item(
-            &quote!(::ptx_runtime::Kernel<#signature>),
-            &quote!(unsafe { ::ptx_runtime::Kernel::__new(#place) }),
-        );
-        items.extend(self.function(none, none, none, &quote!(#handle)));
-        items
-    }
-
-    /// The function, which launches what `kernel` evaluates to. `selector` goes before the arguments.
-    pub(super) fn function(
-        &self,
-        generics: &TokenStream,
-        selector: &TokenStream,
-        bounds: &TokenStream,
-        kernel: &TokenStream,
-    ) -> TokenStream {
-        // Type parameters have no hygiene.
-        let mut queue_type = format_ident!("Q");
-        while mentions(generics, &queue_type)
-            || self
-                .params
-                .iter()
-                .any(|param| mentions(&param.ty, &queue_type))
-        {
-            queue_type = format_ident!("{queue_type}Q");
-        }
-        let [queue, launch] = ["queue", "launch"].map(|name| Ident::new(name, Span::mixed_site()));
-        let parameters = self.params.iter().map(|param @ Param { name, ty, .. }| {
-            let ty = match param.passing {
-                Passing::Value => ty.clone(),
-                Passing::In => optional(param, quote!(&#queue_type::In<'_, #ty>)),
-                Passing::Out => optional(param, quote!(&mut #queue_type::Out<'_, #ty>)),
-            };
-            quote!(#name: #ty)
-        });
-        let arguments = tuple(
-            &self
-                .params
-                .iter()
-                .map(|Param { name, .. }| quote!(#name))
-                .collect::<Vec<_>>(),
-        );
-        let Item {
-            scope,
-            attributes,
-            visibility,
-            name,
-            ..
-        } = self.item;
-        let cfgs = &scope.cfgs;
-        let doc = format!(
-            "\n{}# Safety\n\nWith these arguments and this many threads, the kernel must stay inside its buffers and be free of data races.",
-            if self.doc.is_empty() {
-                "Launches the kernel.\n\n"
-            } else {
-                &self.doc
-            }
-        );
-        quote! {
-            #cfgs #attributes #[doc = #doc]
-            #[allow(dead_code, non_snake_case, clippy::too_many_arguments, clippy::missing_safety_doc)]
-            #visibility unsafe fn #name<#generics #queue_type: ::ptx_runtime::Queue>(
-                #queue: &#queue_type,
-                #launch: impl ::core::convert::Into<::ptx_runtime::Launch>,
-                #selector
-                #(#parameters),*
-            ) -> ::core::result::Result<(), ::ptx_runtime::Error>
-            where #bounds
-            {
-                unsafe { #kernel.launch(#queue, #launch, #arguments) }
-            }
-        }
-    }
+    let (first, rest) = elements.split_at(MAX_TUPLE_LEN - 1);
+    let rest = nested_tuple(rest);
+    quote!((#(#first,)* #rest))
 }

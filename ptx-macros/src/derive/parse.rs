@@ -1,0 +1,68 @@
+//! Reads the attributes of a type that derives `DeviceType`.
+
+use proc_macro2::{Delimiter, TokenTree};
+use syn::{Attribute, Data, DeriveInput, Error, Meta, Result};
+
+/// The name of the derive's helper attribute.
+const HELPER: &str = "device_type";
+
+pub(super) struct Attributes {
+    /// The words of every `#[repr(…)]`.
+    pub(super) reprs: Vec<String>,
+    /// Whether the type has `#[device_type(read_only)]`.
+    pub(super) read_only: bool,
+}
+
+pub(super) fn attributes(input: &DeriveInput) -> Result<Attributes> {
+    let mut reprs = Vec::new();
+    let mut read_only = false;
+    for attribute in &input.attrs {
+        if let Meta::List(list) = &attribute.meta
+            && list.path.is_ident("repr")
+        {
+            reprs.extend(list.tokens.clone().into_iter().map(word));
+        } else if attribute.path().is_ident(HELPER) {
+            require_read_only(attribute)?;
+            read_only = true;
+        }
+    }
+    refuse_helper_inside(&input.data)?;
+    Ok(Attributes { reprs, read_only })
+}
+
+/// The text of a token, without the invisible brackets that `macro_rules!` puts around a fragment.
+fn word(token: TokenTree) -> String {
+    match token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
+            group.stream().to_string()
+        }
+        other => other.to_string(),
+    }
+}
+
+/// Anything else is refused: a misspelling must not leave the type writable.
+fn require_read_only(helper: &Attribute) -> Result<()> {
+    match helper.parse_args::<syn::Path>() {
+        Ok(option) if option.is_ident("read_only") => Ok(()),
+        _ => {
+            let message = "expected `#[device_type(read_only)]`";
+            Err(Error::new_spanned(helper, message))
+        }
+    }
+}
+
+/// rustc accepts a helper attribute on fields and variants too, where it would do nothing.
+fn refuse_helper_inside(data: &Data) -> Result<()> {
+    let inner: Vec<&Vec<Attribute>> = match data {
+        Data::Struct(data) => data.fields.iter().map(|field| &field.attrs).collect(),
+        Data::Union(data) => data.fields.named.iter().map(|field| &field.attrs).collect(),
+        Data::Enum(data) => data.variants.iter().map(|variant| &variant.attrs).collect(),
+    };
+    for attribute in inner.into_iter().flatten() {
+        if attribute.path().is_ident(HELPER) {
+            let message = "`#[device_type(…)]` applies to the whole type; move it there";
+            return Err(Error::new_spanned(attribute, message));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! Reads the attributes that `kernel!` gives a meaning to.
+
+use crate::syntax::Scope;
+use proc_macro2::{Ident, TokenStream};
+use ptx_manifest::join;
+use quote::ToTokens;
+use syn::{
+    Attribute, Error, LitStr, Meta, Result, Token, parse::ParseStream, punctuated::Punctuated,
+};
+
+/// The attributes before a declaration, sorted by what they mean.
+#[derive(Default)]
+pub(super) struct Attributes {
+    pub(super) scope: Scope,
+    /// The text of `#[symbol = "…"]`.
+    pub(super) symbol: Option<LitStr>,
+    /// A family's `#[symbol(…)]`, which cannot be read until its type parameters are known.
+    pub(super) members: Option<Attribute>,
+    pub(super) sizes_only: bool,
+    /// Those that mean nothing here, such as documentation.
+    pub(super) passed_on: TokenStream,
+}
+
+/// A word inside `#[unsafe(…)]`, with which the user vouches for something that is not checked.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Promise {
+    SizesOnly,
+    ReadOnly,
+    Cast,
+}
+
+impl Promise {
+    fn word(self) -> &'static str {
+        match self {
+            Self::SizesOnly => "sizes_only",
+            Self::ReadOnly => "read_only",
+            Self::Cast => "cast",
+        }
+    }
+}
+
+pub(super) fn of_declaration(input: ParseStream<'_>) -> Result<Attributes> {
+    let mut attributes = Attributes::default();
+    for attribute in Attribute::parse_outer(input)? {
+        if attribute.path().is_ident("symbol") {
+            if attributes.symbol.is_some() || attributes.members.is_some() {
+                let message = "a declaration takes one `#[symbol]`";
+                return Err(Error::new_spanned(attribute, message));
+            }
+            match attribute.meta {
+                Meta::List(_) => attributes.members = Some(attribute),
+                _ => attributes.symbol = Some(string_value(&attribute)?),
+            }
+            continue;
+        }
+        if add_to_scope(&mut attributes.scope, &attribute)? {
+            continue;
+        }
+        match promises(&attribute, &[Promise::SizesOnly])? {
+            Some(made) => attributes.sizes_only |= made.contains(&Promise::SizesOnly),
+            None => attribute.to_tokens(&mut attributes.passed_on),
+        }
+    }
+    Ok(attributes)
+}
+
+/// Applies `#[cfg]`, `#[module]` or `#[min_arch]`. Returns false for any other attribute.
+pub(super) fn add_to_scope(scope: &mut Scope, attribute: &Attribute) -> Result<bool> {
+    let Some(name) = attribute.path().get_ident() else {
+        return Ok(false);
+    };
+    match name.to_string().as_str() {
+        "cfg" => attribute.to_tokens(&mut scope.cfgs),
+        "module" => scope.module = Some(string_value(attribute)?),
+        "min_arch" => {
+            let literal = string_value(attribute)?;
+            match literal.value().parse() {
+                Ok(arch) => scope.min_arch = Some(arch),
+                Err(error) => return Err(Error::new_spanned(literal, error)),
+            }
+        }
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
+/// Reads `#[unsafe(…)]`, whose words must be among `allowed`. Other attributes give `None`.
+pub(super) fn promises(attribute: &Attribute, allowed: &[Promise]) -> Result<Option<Vec<Promise>>> {
+    let path = attribute.path();
+    if allowed.iter().any(|promise| path.is_ident(promise.word())) {
+        let message = format!(
+            "this turns a check off, so it is written inside `unsafe`: {}",
+            spell(allowed)
+        );
+        return Err(Error::new_spanned(attribute, message));
+    }
+    if !path.is_ident("unsafe") {
+        return Ok(None);
+    }
+
+    let mut made = Vec::new();
+    for word in attribute.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated)? {
+        let Some(&promise) = allowed.iter().find(|promise| word == promise.word()) else {
+            let message = format!("expected {} here", spell(allowed));
+            return Err(Error::new_spanned(word, message));
+        };
+        made.push(promise);
+    }
+    Ok(Some(made))
+}
+
+fn spell(promises: &[Promise]) -> String {
+    let as_attribute = |promise: &Promise| format!("`#[unsafe({})]`", promise.word());
+    join(promises.iter().map(as_attribute))
+}
+
+/// The string of `#[name = "…"]`.
+fn string_value(attribute: &Attribute) -> Result<LitStr> {
+    let value = &attribute.meta.require_name_value()?.value;
+    syn::parse2(value.to_token_stream())
+}

@@ -1,0 +1,85 @@
+//! The first stage of `kernel!`: from tokens to [`syntax`](crate::syntax).
+//!
+//! Everything that is wrong whatever the compiled code may be is refused here.
+
+mod attributes;
+mod function;
+mod param;
+mod types;
+
+use crate::syntax::{Block, Declaration, DeclarationKind, Head};
+use attributes::Attributes;
+use proc_macro2::Ident;
+use quote::ToTokens;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use syn::{Error, Result, Token, Type, parse::ParseStream};
+
+/// Reads the contents of one `kernel!`.
+pub(crate) fn block(input: ParseStream<'_>) -> Result<Block> {
+    let mut hasher = DefaultHasher::new();
+    input.cursor().token_stream().to_string().hash(&mut hasher);
+
+    let mut declarations = Vec::new();
+    while !input.is_empty() {
+        declarations.push(declaration(input)?);
+    }
+    Ok(Block {
+        declarations,
+        id: hasher.finish(),
+    })
+}
+
+fn declaration(input: ParseStream<'_>) -> Result<Declaration> {
+    let attributes = attributes::of_declaration(input)?;
+    let visibility = input.parse()?;
+    let (name, kind) = if input.peek(Token![mod]) {
+        module(input, &attributes)?
+    } else if input.peek(Token![static]) {
+        variable(input, &attributes)?
+    } else {
+        function::function(input, &attributes)?
+    };
+
+    if !input.peek(Token![;]) {
+        return Err(input.error("expected `;`: a declaration has no body, value or return type"));
+    }
+    input.parse::<Token![;]>()?;
+
+    let head = Head {
+        scope: attributes.scope,
+        attributes: attributes.passed_on,
+        symbol: attributes.symbol,
+        sizes_only: attributes.sizes_only,
+        visibility,
+        name,
+    };
+    Ok(Declaration { head, kind })
+}
+
+/// Reads `mod name`.
+fn module(input: ParseStream<'_>, attributes: &Attributes) -> Result<(Ident, DeclarationKind)> {
+    input.parse::<Token![mod]>()?;
+    if attributes.symbol.is_some() || attributes.sizes_only || attributes.scope.min_arch.is_some() {
+        return Err(input.error("a module is inferred whole, and takes only `#[module = \"…\"]`"));
+    }
+    let name = input.parse()?;
+    refuse_members(attributes)?;
+    Ok((name, DeclarationKind::Module))
+}
+
+/// Reads `static NAME: Type`.
+fn variable(input: ParseStream<'_>, attributes: &Attributes) -> Result<(Ident, DeclarationKind)> {
+    input.parse::<Token![static]>()?;
+    let name = input.parse()?;
+    input.parse::<Token![:]>()?;
+    let ty = input.parse::<Type>()?.into_token_stream();
+    refuse_members(attributes)?;
+    Ok((name, DeclarationKind::Variable { ty }))
+}
+
+fn refuse_members(attributes: &Attributes) -> Result<()> {
+    match &attributes.members {
+        Some(list) => Err(Error::new_spanned(list, "only a function can be a family")),
+        None => Ok(()),
+    }
+}
