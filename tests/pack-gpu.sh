@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Packs the GPU tests and the examples into gpu-pack/, for a machine that has a card but no Rust.
+# Packs the GPU tests and the examples into gpu-pack/, for a machine that has a GPU but no Rust.
 # There, run gpu-pack/run.sh, or gpu-pack/run.sh --sanitize to use compute-sanitizer too.
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -1,3 +1,5 @@
+//! Compiles the kernels, with a further target for the 8-bit floats that 80 lacks.
+
 fn main() {
     ptx_build::Build::new()
         .dir("kernels")

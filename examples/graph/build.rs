@@ -1,3 +1,5 @@
+//! Compiles the kernels for two generations of GPU.
+
 fn main() {
     ptx_build::Build::new()
         .dir("kernels")

@@ -1,3 +1,5 @@
+//! Compiles the kernels, with Hopper's own instructions as a further target.
+
 fn main() {
     ptx_build::Build::new()
         .dir("kernels")

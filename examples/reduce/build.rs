@@ -1,3 +1,5 @@
+//! Compiles the one instance of the template that the program launches.
+
 fn main() {
     ptx_build::Build::new()
         .dir("kernels")

@@ -1,3 +1,5 @@
+//! Compiles the kernels for two generations of GPU, and for the CPU.
+
 fn main() {
     ptx_build::Build::new()
         .dir("kernels")

@@ -9,6 +9,7 @@ use ptx_runtime::{
 use ptx_tests::kernels::{LAUNCHES, features, only_old_ptx};
 use std::sync::{Barrier, Mutex};
 
+/// Each test holds this, so that no other has the context meanwhile.
 static ALONE: Mutex<()> = Mutex::new(());
 
 #[test]
@@ -25,12 +26,8 @@ fn a_graph_captures_a_kernels_first_launch() -> Result<(), Error> {
     lend(&stream, &mut count, |mut count| {
         begin()?;
         unsafe { features::first_used_in_a_graph(&stream, Launch::new(1, 1), &mut count)? };
-        assert!(
-            unsafe { LAUNCHES.write(&stream, &0) }
-                .unwrap_err()
-                .to_string()
-                .contains("outside the capture")
-        );
+        let error = unsafe { LAUNCHES.write(&stream, &0) }.unwrap_err();
+        assert!(error.to_string().contains("outside the capture"));
         let graph = end()?.unwrap();
         (0..3).try_for_each(|_| graph.launch()).map_err(Error::from)
     })??;
@@ -39,34 +36,32 @@ fn a_graph_captures_a_kernels_first_launch() -> Result<(), Error> {
     begin()?;
     let not_lent =
         unsafe { features::first_used_in_a_graph(&stream, Launch::new(1, 1), &mut count) };
-    let _ = (stream.context().check_err(), end());
-    assert!(
-        not_lent
-            .unwrap_err()
-            .to_string()
-            .contains("`lend` the buffers")
-    );
+    // The failure has spoiled the capture, which must still be ended for the other tests.
+    let _ = stream.context().check_err();
+    let _ = end();
+    let message = not_lent.unwrap_err().to_string();
+    assert!(message.contains("`lend` the buffers"));
     Ok(())
 }
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn many_threads_race_to_the_first_launch() -> Result<(), Error> {
+    const THREADS: usize = 32;
     let _alone = ALONE.lock();
     let context = ptx_runtime::context(0)?;
-    let start = Barrier::new(32);
-    let mut counts = (0..32)
-        .map(|_| context.new_stream()?.alloc_zeros::<u32>(1))
-        .collect::<Result<Vec<_>, _>>()?;
+    let start = Barrier::new(THREADS);
+    let mut counts = Vec::new();
+    for _ in 0..THREADS {
+        counts.push(context.new_stream()?.alloc_zeros::<u32>(1)?);
+    }
     std::thread::scope(|scope| {
         for count in &mut counts {
             scope.spawn(|| {
                 let stream = count.stream().clone();
+                let launch = Launch::new(1, 5).shared_memory(64 << 10);
                 start.wait();
-                unsafe {
-                    features::raced_for(&stream, Launch::new(1, 5).shared_memory(64 << 10), count)
-                        .unwrap()
-                };
+                unsafe { features::raced_for(&stream, launch, count).unwrap() };
             });
         }
     });
@@ -81,6 +76,7 @@ fn many_threads_race_to_the_first_launch() -> Result<(), Error> {
 fn handles_outlive_a_context() -> Result<(), Error> {
     let _alone = ALONE.lock();
     let mut ids = Vec::new();
+    // Each round drops the last handle to its context, so the next one gets a new context.
     for _ in 0..2 {
         let context = ptx_runtime::context(0)?;
         assert!(std::sync::Arc::ptr_eq(&context, &ptx_runtime::context(0)?));
@@ -118,6 +114,7 @@ fn the_default_stream_is_that_of_its_own_context_whichever_is_current() -> Resul
     let mut out = stream.alloc_zeros(1)?;
     for value in 1..5 {
         other.bind_to_thread()?;
+        // One launch finds no current context at all.
         if value == 3 {
             unsafe { sys::cuCtxSetCurrent(std::ptr::null_mut()).result()? };
         }

@@ -6,26 +6,35 @@ use ptx_runtime::{
     half::f16,
     rtc::{self, LoadCaching, Options, Sources, Specialization, Toolkit},
 };
-use ptx_tests::kernels::{READY_FATBIN, Texel};
+use ptx_tests::{
+    files_below,
+    kernels::{READY_FATBIN, Texel},
+};
 use ptx_toolkit::{Env, Release, Tool};
-use std::{process::Command, sync::LazyLock};
+use std::{fs, path::Path, process::Command, sync::LazyLock, time::SystemTime};
 
 const PTX: &str = include_str!("../kernels/main/handwritten.ptx");
 const HOPPER: Arch = Arch::new(9, 0);
 
+/// The sources of most tests. Their first use also installs NVRTC if it is missing.
 static SOURCES: LazyLock<Sources> = LazyLock::new(|| {
     if Tool::Nvrtc.find(&Env::default(), None).is_err() {
-        env!("PTX_FETCH_TOOLKIT")
-            .parse::<Release>()
-            .unwrap()
-            .fetch(Tool::Nvrtc, None, false)
-            .unwrap();
+        let release: Release = env!("PTX_FETCH_TOOLKIT").parse().unwrap();
+        release.fetch(Tool::Nvrtc, None, false).unwrap();
     }
+    // A test expects `OFFSET` on the third line.
     let kernels = r#"#include "../detail/types.h"
         #include <cuda_fp16.h>
-        template <class T, int N> __global__ void scale(T factor, const T* __restrict__ in, T* out) { *out = *in * factor * T(N + OFFSET); }
-        __global__ void shapes(Pixel p, const Pixel* all, Mode mode, float4 v, Link link, void* any) {}"#;
-    let types = "#include \"mode.h\"\nstruct Pixel { float gain; unsigned width; };\nstruct Link { Link* next; short xs[2]; };";
+        template <int N> __device__ int shifted() { return N + OFFSET; }
+        template <class T, int N>
+        __global__ void scale(T factor, const T* __restrict__ in, T* out) {
+            *out = *in * factor * T(shifted<N>());
+        }
+        __global__ void shapes(Pixel p, const Pixel* all, Mode mode, float4 v,
+                               Link link, void* any) {}"#;
+    let types = r#"#include "mode.h"
+        struct Pixel { float gain; unsigned width; };
+        struct Link { Link* next; short xs[2]; };"#;
     Sources::from_files([
         ("./src/k.cu", kernels),
         ("detail/types.h", types),
@@ -43,16 +52,15 @@ fn compile<S: Checkable>(kernel: &str) -> Result<ptx_runtime::dynamic::Kernel<S>
 #[track_caller]
 fn assert_mismatch<S: Checkable>(kernel: &str, reason: &str) {
     let error = compile::<S>(kernel).unwrap_err();
-    assert!(
-        matches!(error, Error::WrongSignature { .. }) && error.to_string().contains(reason),
-        "{error}"
-    );
+    assert!(matches!(error, Error::WrongSignature { .. }), "{error}");
+    assert!(error.to_string().contains(reason), "{error}");
 }
 
 #[derive(Clone, Copy, DeviceType)]
 #[repr(C)]
 struct Link(DeviceAddr<Link>, [i16; 2]);
 
+/// The fields of `Pixel` in the wrong order.
 #[derive(Clone, Copy, DeviceType)]
 #[repr(C)]
 struct Swapped(u32, f32);
@@ -60,10 +68,8 @@ struct Swapped(u32, f32);
 #[test]
 fn the_compiler_verifies_the_whole_signature() {
     let scale = compile::<(f16, &[f16], &mut [f16])>("scale<half, 8>").unwrap();
-    assert_eq!(
-        (scale.name(), scale.targets()[0].to_string()),
-        ("scale<half, 8>", "sm_90".into())
-    );
+    assert_eq!(scale.name(), "scale<half, 8>");
+    assert_eq!(scale.targets()[0].to_string(), "sm_90");
     compile::<(Texel, Option<&[Texel]>, i16, Float4, Link, &mut [u8])>("shapes").unwrap();
 
     assert_mismatch::<(i32, &[f32], &mut [f32])>("scale<float, 8>", "parameter 1 is not of `i32`");
@@ -80,16 +86,23 @@ fn the_compiler_verifies_the_whole_signature() {
 }
 
 #[test]
-fn a_newer_card_gets_ptx() {
+fn a_newer_gpu_gets_ptx() {
     let future = Arch::new(99, 0);
     let kernel = Specialization::new(&SOURCES, "src/k.cu", "scale<int, 2>")
         .define("OFFSET", 0)
         .compile::<(i32, &[i32], &mut [i32])>(future);
     let target = kernel.unwrap().targets()[0];
-    assert_eq!(
-        (target.code(), target.arch()),
-        (Code::Ptx, Toolkit::new().newest_arch().unwrap())
-    );
+    assert_eq!(target.code(), Code::Ptx);
+    assert_eq!(target.arch(), Toolkit::new().newest_arch().unwrap());
+}
+
+/// The compiler's output, from a result that must be a compile error.
+#[track_caller]
+fn compile_log<T>(result: Result<T, Error>) -> String {
+    match result.err().expect("an error") {
+        Error::Compile { log, .. } => log,
+        other => panic!("not a compile error: {other}"),
+    }
 }
 
 #[test]
@@ -97,53 +110,57 @@ fn bad_input_is_a_typed_error() {
     let undefined =
         Specialization::new(&SOURCES, "src/k.cu", "scale<int, 2>")
             .compile::<(i32, &[i32], &mut [i32])>(HOPPER);
-    assert!(
-        matches!(undefined, Err(Error::Compile { log, .. }) if log.contains("src/k.cu(3)") && log.contains("OFFSET"))
-    );
+    let log = compile_log(undefined);
+    assert!(log.contains("src/k.cu(3)"), "{log}");
+    assert!(log.contains("OFFSET"), "{log}");
     assert!(matches!(
         compile::<()>("no_such_kernel"),
         Err(Error::Compile { .. })
     ));
-    assert!(
-        compile::<()>("a\0b")
-            .unwrap_err()
-            .to_string()
-            .contains("NUL")
-    );
-    assert!(
-        Sources::from_files([("k.cu", "a\0b")])
-            .unwrap_err()
-            .to_string()
-            .contains("NUL at byte 1")
-    );
+
+    let nul_in_name = compile::<()>("a\0b").unwrap_err();
+    assert!(nul_in_name.to_string().contains("NUL"));
+    let nul_in_source = Sources::from_files([("k.cu", "a\0b")]).unwrap_err();
+    assert!(nul_in_source.to_string().contains("NUL at byte 1"));
+
     let assemble = |ptx: &str| rtc::assemble(ptx, HOPPER, &Options::new());
-    assert!(
-        matches!(assemble(&PTX.replace("add.u32", "nonsense")), Err(Error::Compile { log, .. }) if log.contains("nonsense"))
-    );
+    let log = compile_log(assemble(&PTX.replace("add.u32", "nonsense")));
+    assert!(log.contains("nonsense"), "{log}");
     assert!(matches!(
         assemble(&PTX.replace("ret", "r\0t")),
         Err(Error::InvalidImage { .. })
     ));
 
-    let (cubin, fatbin) = (assemble(PTX).unwrap(), READY_FATBIN.module().as_bytes());
-    assert!(
-        (0..cubin.as_bytes().len()).all(|len| Image::from_cubin(&cubin.as_bytes()[..len]).is_err())
-    );
-    assert!((0..fatbin.len()).all(|len| Image::from_fatbin(&fatbin[..len]).is_err()));
+    // An image that is cut short is refused, wherever the cut is.
+    let image = assemble(PTX).unwrap();
+    let cubin = image.as_bytes();
+    for len in 0..cubin.len() {
+        assert!(Image::from_cubin(&cubin[..len]).is_err(), "{len}");
+    }
+    let fatbin = READY_FATBIN.module().as_bytes();
+    for len in 0..fatbin.len() {
+        assert!(Image::from_fatbin(&fatbin[..len]).is_err(), "{len}");
+    }
 }
 
 #[test]
 fn modules_pick_by_capability_and_check_sizes() -> Result<(), Error> {
-    let (cubin, ptx) = (
-        rtc::assemble(PTX, HOPPER, &Options::new())?,
-        Image::from_ptx(PTX)?,
-    );
-    let loading = ".version 7.0\n.target sm_80\n.address_size 64\n.entry k(.param .u64 p) { .reg .u64 %a; ld.param.u64 %a, [p]; ld.global.u64 %a, [%a]; st.u64 [%a], %a; }";
-    let [plain, streaming] = [
-        Options::new(),
-        Options::new().load_caching(LoadCaching::Streaming),
-    ]
-    .map(|options| rtc::assemble(loading, HOPPER, &options).unwrap());
+    let cubin = rtc::assemble(PTX, HOPPER, &Options::new())?;
+    let ptx = Image::from_ptx(PTX)?;
+
+    // Options reach ptxas.
+    let with_load = ".version 7.0
+        .target sm_80
+        .address_size 64
+        .entry k(.param .u64 p) {
+            .reg .u64 %a;
+            ld.param.u64 %a, [p];
+            ld.global.u64 %a, [%a];
+            st.u64 [%a], %a;
+        }";
+    let plain = rtc::assemble(with_load, HOPPER, &Options::new())?;
+    let options = Options::new().load_caching(LoadCaching::Streaming);
+    let streaming = rtc::assemble(with_load, HOPPER, &options)?;
     assert_ne!(plain.as_bytes(), streaming.as_bytes());
 
     let builder = Module::builder("m")
@@ -152,17 +169,12 @@ fn modules_pick_by_capability_and_check_sizes() -> Result<(), Error> {
         .opencl("text");
     let module = builder.clone().build()?;
     let picked = |major| module.image_for(Arch::new(major, 0)).map(Image::as_bytes);
-    assert_eq!(
-        [picked(6), picked(8), picked(9)],
-        [None, Some(PTX.as_bytes()), Some(cubin.as_bytes())]
-    );
-    assert_eq!(
-        (
-            module.opencl(),
-            module.kernel::<(&mut [u32], u32)>("iota")?.name()
-        ),
-        (Some("text"), "iota")
-    );
+    assert_eq!(picked(6), None);
+    assert_eq!(picked(8), Some(PTX.as_bytes()));
+    assert_eq!(picked(9), Some(cubin.as_bytes()));
+    assert_eq!(module.opencl(), Some("text"));
+
+    assert_eq!(module.kernel::<(&mut [u32], u32)>("iota")?.name(), "iota");
     assert!(matches!(
         module.kernel::<(&mut [u32], u64)>("iota"),
         Err(Error::WrongSignature { .. })
@@ -176,13 +188,8 @@ fn modules_pick_by_capability_and_check_sizes() -> Result<(), Error> {
         builder.clone().image(cubin),
         builder.opencl("more"),
     ] {
-        assert!(
-            twice
-                .build()
-                .unwrap_err()
-                .to_string()
-                .contains("added twice")
-        );
+        let error = twice.build().unwrap_err();
+        assert!(error.to_string().contains("added twice"));
     }
     Ok(())
 }
@@ -202,73 +209,74 @@ fn compiles_with_whatever_is_installed() {
         rtc::assemble(PTX, HOPPER, &Options::new()).map(drop),
     ];
     for result in results {
-        assert!(
-            if expects_tools {
-                result.is_ok()
-            } else {
-                matches!(result, Err(Error::ToolNotFound { .. }))
-            },
-            "{result:?}"
-        );
+        if expects_tools {
+            assert!(result.is_ok(), "{result:?}");
+        } else {
+            assert!(
+                matches!(result, Err(Error::ToolNotFound { .. })),
+                "{result:?}"
+            );
+        }
     }
+}
+
+/// A file of the cache. Its date shows whether it was written again.
+#[derive(Debug, PartialEq)]
+struct Entry {
+    created: Option<SystemTime>,
+    bytes: Vec<u8>,
+}
+
+fn entries_in(cache: &Path) -> Vec<Entry> {
+    let read = |path: &Path| Entry {
+        created: path.metadata().unwrap().created().ok(),
+        bytes: fs::read(path).unwrap(),
+    };
+    files_below(cache).iter().map(|path| read(path)).collect()
 }
 
 #[test]
 fn the_disk_cache_serves_later_processes_and_heals() {
     let cache = tempfile::tempdir().unwrap();
-    let run = |variables: &[(&str, &str)]| {
-        let mut command = Command::new(std::env::current_exe().unwrap());
-        let output = command
+    let run_in_new_process = |variables: &[(&str, &str)]| {
+        let output = Command::new(std::env::current_exe().unwrap())
             .arg("compiles_with_whatever")
             .env("PTX_CACHE_DIR", cache.path())
             .envs(variables.iter().copied())
             .output()
             .unwrap();
-        assert!(
-            String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"),
-            "{output:?}"
-        );
+        let printed = ptx_manifest::decode_text(&output.stdout);
+        assert!(printed.contains("ok. 1 passed"), "{output:?}");
     };
-    let entries = || {
-        ptx_tests::files_below(cache.path())
-            .into_iter()
-            .map(|path| {
-                (
-                    path.metadata().unwrap().created().ok(),
-                    std::fs::read(path).unwrap(),
-                )
-            })
-            .collect::<Vec<_>>()
-    };
+    // NVRTC is installed now, so that it does not end up in the cache under test.
     LazyLock::force(&SOURCES);
-    run(&[]);
-    let first = entries();
-    run(&[]);
-    assert_eq!((first.len(), &entries()), (2, &first));
-    ptx_tests::files_below(cache.path())
-        .iter()
-        .for_each(|path| std::fs::write(path, "damaged").unwrap());
-    run(&[]);
-    assert!(
-        entries()
-            .iter()
-            .map(|entry| &entry.1)
-            .eq(first.iter().map(|entry| &entry.1))
-    );
 
-    let unset = [
-        "NVCC",
-        "CUDA_HOME",
-        "CUDA_PATH",
-        "CUDA_ROOT",
-        "HOME",
-        "XDG_CACHE_HOME",
-        "LD_LIBRARY_PATH",
-    ]
-    .map(|name| (name, ""));
-    run(&[
-        &unset[..],
-        &[("PTX_TOOLKIT_SEARCH", "0"), ("EXPECT_NO_TOOLS", "1")],
-    ]
-    .concat());
+    run_in_new_process(&[]);
+    let first = entries_in(cache.path());
+    assert_eq!(first.len(), 2);
+    run_in_new_process(&[]);
+    assert_eq!(entries_in(cache.path()), first);
+
+    for path in files_below(cache.path()) {
+        fs::write(path, "damaged").unwrap();
+    }
+    run_in_new_process(&[]);
+    let healed = entries_in(cache.path());
+    assert_eq!(healed.len(), first.len());
+    for (healed, first) in healed.iter().zip(&first) {
+        assert!(healed.bytes == first.bytes);
+    }
+
+    // A full cache does not stand in for tools that are missing.
+    run_in_new_process(&[
+        ("NVCC", ""),
+        ("CUDA_HOME", ""),
+        ("CUDA_PATH", ""),
+        ("CUDA_ROOT", ""),
+        ("HOME", ""),
+        ("XDG_CACHE_HOME", ""),
+        ("LD_LIBRARY_PATH", ""),
+        ("PTX_TOOLKIT_SEARCH", "0"),
+        ("EXPECT_NO_TOOLS", "1"),
+    ]);
 }

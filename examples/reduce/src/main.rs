@@ -4,6 +4,7 @@ use ptx_runtime::{Cpu, DeviceType, Error, Launch, Queue, kernel};
 
 ptx_runtime::embed!();
 
+/// The build fails if this layout differs from that of the struct in kernels/reduce.cu.
 #[derive(Clone, Copy, DeviceType)]
 #[repr(C)]
 struct Window {
@@ -15,6 +16,7 @@ kernel! {
     #[symbol = "reduce::weighted_sum<int, 256>"]
     unsafe fn weighted_sum(window: Window, values: &[i32], total: &mut [i32]);
 
+    // This is the `__constant__` array `weights`.
     static WEIGHTS: [i32; 4];
 }
 
@@ -24,6 +26,12 @@ const WINDOW: Window = Window {
 };
 const TABLE: [i32; 4] = [1, -2, 3, 0];
 
+/// The block size that the template was instantiated with.
+const BLOCK: u32 = 256;
+
+/// Adds the window's weighted sum to `total[0]`. `Queue` makes this one function serve both a
+/// stream with its buffers and the CPU with slices.
+///
 /// # Safety
 ///
 /// `values` must reach to the end of the window, and `total` must not be empty.
@@ -32,44 +40,42 @@ unsafe fn sum<Q: Queue>(
     values: &Q::In<'_, i32>,
     total: &mut Q::Out<'_, i32>,
 ) -> Result<(), Error> {
-    // SAFETY: passed on to the caller. The block has the size that the template was given.
+    let launch = Launch::for_len(WINDOW.len as usize).block(BLOCK);
+    // SAFETY: the caller vouches for the buffers, and the block has the template's size.
     unsafe {
         WEIGHTS.write(queue, &TABLE)?;
-        weighted_sum(
-            queue,
-            Launch::for_len(WINDOW.len as usize).block(256),
-            WINDOW,
-            values,
-            total,
-        )
+        weighted_sum(queue, launch, WINDOW, values, total)
     }
 }
 
 fn main() -> Result<(), Error> {
-    let (values, mut total) = (Vec::from_iter(0..10_000), vec![0]);
-    let place = if let Ok(context) = ptx_runtime::context(0) {
+    let values: Vec<i32> = (0..10_000).collect();
+    let mut total = vec![0];
+
+    let device = if let Ok(context) = ptx_runtime::context(0) {
         let stream = context.default_stream();
-        let mut on_device = stream.clone_htod(&total)?;
-        // SAFETY: the window ends at 5100.
-        unsafe { sum(&stream, &stream.clone_htod(&values)?, &mut on_device)? };
-        total = stream.clone_dtoh(&on_device)?;
+        let gpu_values = stream.clone_htod(&values)?;
+        let mut gpu_total = stream.clone_htod(&total)?;
+        // SAFETY: the window ends at 5,100 of 10,000 values, and the total has one element.
+        unsafe { sum(&stream, &gpu_values, &mut gpu_total)? };
+        total = stream.clone_dtoh(&gpu_total)?;
         "GPU"
     } else {
-        // SAFETY: as above.
+        // SAFETY: the window ends at 5,100 of 10,000 values, and the total has one element.
         unsafe { sum(&Cpu::new(), &values, &mut total)? };
         "CPU"
     };
-    let window = values
-        .iter()
-        .skip(WINDOW.start as usize)
-        .take(WINDOW.len as usize);
-    assert_eq!(
-        total,
-        [window
-            .zip(TABLE.iter().cycle())
-            .map(|(value, weight)| value * weight)
-            .sum::<i32>()]
-    );
-    println!("the sum, {}, is right on the {place}", total[0]);
+
+    assert_eq!(total, [sum_in_rust(&values)]);
+    println!("the sum, {}, is right on the {device}", total[0]);
     Ok(())
+}
+
+fn sum_in_rust(values: &[i32]) -> i32 {
+    let window = &values[WINDOW.start as usize..][..WINDOW.len as usize];
+    let mut total = 0;
+    for (i, value) in window.iter().enumerate() {
+        total += value * TABLE[i % TABLE.len()];
+    }
+    total
 }

@@ -1,20 +1,24 @@
+//! Compiles the corpus, and the small kernels that the benchmarks time.
+
 use ptx_build::Build;
 
+/// The modules that are also compiled for the CPU.
 const ON_CPU: [&str; 6] = ["affine", "binary", "fill", "indexing", "ternary", "unary"];
 
 fn main() {
     let dir = sources::dir();
-    let corpus = sources::MODULES.map(|module| {
+    let mut builds = Vec::new();
+    for module in sources::MODULES {
         let mut build = Build::new();
         build
             .file(dir.join(format!("{module}.cu")))
             .archs(["90"])
             .cpu(ON_CPU.contains(&module));
-        sources::FLAGS.iter().fold(&mut build, Build::flag).clone()
-    });
-    ptx_build::compile_all(
-        corpus
-            .iter()
-            .chain([&*Build::new().dir("kernels").archs(["90"]).cpu(true)]),
-    );
+        for flag in sources::FLAGS {
+            build.flag(flag);
+        }
+        builds.push(build);
+    }
+    builds.push(Build::new().dir("kernels").archs(["90"]).cpu(true).clone());
+    ptx_build::compile_all(&builds);
 }

@@ -1,19 +1,18 @@
+//! Prebuilt bundles: when one serves, and what is said when it does not.
+
 use crate::*;
+use std::path::{Path, PathBuf};
 
 const BUILD: &str = "dir=kernels archs=80-real prebuilt=prebuilt";
 const NO_TOOLKIT: (&str, &str) = ("NVCC", "no-toolkit");
 
 /// A package with a bundle of format 1, which every release must open.
 fn fixture() -> Project {
-    let (project, root) = (
-        project(&[]),
-        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/bundle-v1"),
-    );
+    let project = project(&[]);
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/bundle-v1");
     for path in ptx_tests::files_below(&root) {
-        project.write(
-            path.strip_prefix(&root).unwrap().to_str().unwrap(),
-            fs::read(&path).unwrap(),
-        );
+        let name = path.strip_prefix(&root).unwrap().to_str().unwrap();
+        project.write(name, fs::read(&path).unwrap());
     }
     project
 }
@@ -28,22 +27,21 @@ fn format_1_opens_whole_whatever_the_line_ends() {
         .build_with(BUILD, &[NO_TOOLKIT, ("PTX_ARCHS", "80")])
         .succeeds(&[]);
     let built = project.module();
+    assert_eq!(built.targets(), "sm_80");
     assert_eq!(
-        (built.targets(), built.interface.kernels[0].signature()),
-        ("sm_80".into(), "void scale(Gain gain, float* x)".into())
+        built.interface.kernels[0].signature(),
+        "void scale(Gain gain, float* x)"
     );
-    assert_eq!(
-        (
-            built.interface.types["Gain"].size,
-            built.interface.variables.len()
-        ),
-        (8, 1)
-    );
+    assert_eq!(built.interface.types["Gain"].size, 8);
+    assert_eq!(built.interface.variables.len(), 1);
     assert!(built.image("sm_80").starts_with(b"\x7fELF"));
+
+    // docs.rs gets the signatures and no code.
     project
         .build_with(BUILD, &[NO_TOOLKIT, ("DOCS_RS", "1")])
         .succeeds(&[]);
-    assert!(project.module().interface == built.interface && project.module().fatbin.is_empty());
+    assert!(project.module().interface == built.interface);
+    assert!(project.module().fatbin.is_empty());
 }
 
 #[test]
@@ -55,6 +53,8 @@ fn a_mismatch_is_named_or_compiled() {
     project
         .build_with(BUILD, &[NO_TOOLKIT, ("PTX_ARCHS", "90")])
         .fails(&["PTX_ARCHS asks for sm_90, but it has sm_80"]);
+
+    // This file would be found before the toolkit's own.
     project.write("kernels/cuda_runtime.h", "");
     project
         .build_with(BUILD, &[NO_TOOLKIT])
@@ -64,48 +64,50 @@ fn a_mismatch_is_named_or_compiled() {
     project
         .build_with(BUILD, &[NO_TOOLKIT])
         .fails(&["kernels/gain.h changed"]);
+
+    // With a toolkit, the same mismatch is only a warning.
     project
         .build(BUILD)
         .succeeds(&["cargo::warning=the bundle in prebuilt does not serve `scale`"]);
     assert_eq!(project.module().interface.types["Gain"].size, 16);
 }
 
+fn fatbin_path(project: &Project) -> PathBuf {
+    ptx_tests::files_below(&project.path("prebuilt"))
+        .into_iter()
+        .find(|path| path.extension().unwrap() == "fatbin")
+        .unwrap()
+}
+
+fn resize(path: &Path, len: u64) {
+    let file = fs::File::options().write(true).open(path).unwrap();
+    file.set_len(len).unwrap();
+}
+
+#[track_caller]
+fn assert_refused(message: &str, damage: impl FnOnce(&Project)) {
+    let project = fixture();
+    damage(&project);
+    project.build(BUILD).fails(&[message, "cargo ptx vendor"]);
+}
+
 #[test]
 fn damaged_oversized_and_newer_bundles_are_refused() {
-    let refused = |damage: &dyn Fn(&Project), message| {
-        let project = fixture();
-        damage(&project);
-        project.build(BUILD).fails(&[message, "cargo ptx vendor"]);
-    };
-    let fatbin = |project: &Project| {
-        ptx_tests::files_below(&project.path("prebuilt"))
-            .into_iter()
-            .find(|path| path.extension().unwrap() == "fatbin")
-            .unwrap()
-    };
-    let resize = |path, len| {
-        fs::File::options()
-            .write(true)
-            .open(path)
-            .unwrap()
-            .set_len(len)
-            .unwrap()
-    };
-    refused(
-        &|project| project.edit("prebuilt/bundle.json", "\"format\": 1", "\"format\": 2"),
-        "has format 2",
-    );
-    refused(
-        &|project| resize(project.path("prebuilt/bundle.json"), 200),
-        "is corrupt",
-    );
-    refused(
-        &|project| resize(project.path("prebuilt/bundle.json"), 1 << 40),
-        "is not a file of at most",
-    );
-    refused(&|project| resize(fatbin(project), 100), "its hash differs");
-    refused(
-        &|project| resize(fatbin(project), 1 << 40),
-        "is not a file of at most",
-    );
+    const INDEX: &str = "prebuilt/bundle.json";
+    // A file of this length is sparse, so it takes no room unless something reads it into memory.
+    const HUGE: u64 = 1 << 40;
+
+    assert_refused("has format 2", |project| {
+        project.edit(INDEX, "\"format\": 1", "\"format\": 2");
+    });
+    assert_refused("is corrupt", |project| resize(&project.path(INDEX), 200));
+    assert_refused("is not a file of at most", |project| {
+        resize(&project.path(INDEX), HUGE)
+    });
+    assert_refused("its hash differs", |project| {
+        resize(&fatbin_path(project), 100)
+    });
+    assert_refused("is not a file of at most", |project| {
+        resize(&fatbin_path(project), HUGE)
+    });
 }

@@ -1,10 +1,20 @@
+//! The objects that `.cpu(true)` compiles, and the sources that it refuses.
+
 use crate::*;
 
-const SOURCE: &str = "__device__ float table[4];\nextern \"C\" __global__ void k(char c, float* x) {\n\
-    __shared__ float s[8]; s[c] = *x; __syncthreads(); x[threadIdx.x] = s[1] * table[c] + 2; printf(\"!?\"); }";
+const SOURCE: &str = r#"#include <stdio.h>
+__device__ float table[4];
+extern "C" __global__ void k(char c, float* x) {
+    __shared__ float s[8];
+    s[c] = *x;
+    __syncthreads();
+    x[threadIdx.x] = s[1] * table[c] + 2;
+    printf("!?");
+}
+"#;
 
 /// What a tool of binutils prints for the object that these options give.
-fn look(project: &Project, options: &str, tool: &str) -> String {
+fn inspect_object(project: &Project, options: &str, tool: &str) -> String {
     let output = project
         .build(&format!("file=k.cu archs=80 cpu {options}"))
         .succeeds(&["parameter_bytes: 16, static_shared_bytes: Some(32)"]);
@@ -19,26 +29,23 @@ fn look(project: &Project, options: &str, tool: &str) -> String {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn each_option_shows_in_the_object() {
-    let project = project(&[("k.cu", &format!("#include <stdio.h>\n{SOURCE}"))]);
-    let has = |options, tool, text| look(&project, options, tool).contains(text);
+    let project = project(&[("k.cu", SOURCE)]);
+
+    let uses_fma = |options| inspect_object(&project, options, "objdump -d").contains("vfmadd");
+    assert!(!uses_fma(""));
+    assert!(uses_fma("cpu_name=haswell"));
+    assert!(uses_fma("cpu_features=+fma"));
+    assert!(!uses_fma("cpu_name=haswell cpu_features=-fma"));
+
+    let relocations = |options| inspect_object(&project, options, "readelf -r");
+    assert!(relocations("cpu_relocation=Static").contains("R_X86_64_32"));
+    assert!(relocations("").contains("TLSLD"));
+    assert!(relocations("cpu_relocation=BigPie").contains("TPOFF32"));
+
+    let exported = inspect_object(&project, "cpu_prefix=mine_", "nm -g --defined-only");
+    assert_eq!(exported.lines().count(), 2, "{exported}");
     assert!(
-        !has("", "objdump -d", "vfmadd")
-            && has("cpu_name=haswell", "objdump -d", "vfmadd")
-            && has("cpu_features=+fma", "objdump -d", "vfmadd")
-    );
-    assert!(!has(
-        "cpu_name=haswell cpu_features=-fma",
-        "objdump -d",
-        "vfmadd"
-    ));
-    assert!(
-        has("cpu_relocation=Static", "readelf -r", "R_X86_64_32")
-            && has("", "readelf -r", "TLSLD")
-            && has("cpu_relocation=BigPie", "readelf -r", "TPOFF32")
-    );
-    let exported = look(&project, "cpu_prefix=mine_", "nm -g --defined-only");
-    assert!(
-        exported.lines().count() == 2 && exported.lines().all(|line| line.contains(" mine_k_")),
+        exported.lines().all(|line| line.contains(" mine_k_")),
         "{exported}"
     );
 }
@@ -46,13 +53,16 @@ fn each_option_shows_in_the_object() {
 #[test]
 #[ignore = "needs aarch64-linux-gnu-g++"]
 fn an_object_for_aarch64() {
-    let checks =
-        "#ifdef PTX_CPU\n__attribute__((used, section(MODEL))) const int model = 1;\n#endif\n";
-    let model = "#define TEXT(a, b) #a #b\n#define NAME(a, b) \".model\" TEXT(a, b)\n#define MODEL NAME(__PIC__, __PIE__)\n";
-    let project = project(&[(
-        "k.cu",
-        &format!("#include <stdio.h>\n{SOURCE}\n{model}{checks}"),
-    )]);
+    // This names a section after the compiler's own macros for the relocation model.
+    let model = r#"
+        #define TEXT(a, b) #a #b
+        #define NAME(a, b) ".model" TEXT(a, b)
+        #define MODEL NAME(__PIC__, __PIE__)
+        #ifdef PTX_CPU
+        __attribute__((used, section(MODEL))) const int model = 1;
+        #endif
+    "#;
+    let project = project(&[("k.cu", &format!("{SOURCE}{model}"))]);
     for (relocation, section) in [
         ("SmallPic", ".model1__PIE__"),
         ("BigPic", ".model2__PIE__"),
@@ -60,13 +70,12 @@ fn an_object_for_aarch64() {
         ("BigPie", ".model22"),
     ] {
         let options = format!(
-            "cpu_target=aarch64-unknown-linux-gnu cpu_name=neoverse-n1 cpu_features=+sve cpu_relocation={relocation}"
+            "cpu_target=aarch64-unknown-linux-gnu cpu_name=neoverse-n1 cpu_features=+sve \
+             cpu_relocation={relocation}"
         );
-        let headers = look(&project, &options, "readelf -hSW");
-        assert!(
-            headers.contains("AArch64") && headers.contains(section),
-            "{headers}"
-        );
+        let headers = inspect_object(&project, &options, "readelf -hSW");
+        assert!(headers.contains("AArch64"), "{headers}");
+        assert!(headers.contains(section), "{headers}");
         assert!(project.module().module.cpu.is_none());
     }
 }

@@ -1,3 +1,5 @@
+//! What a build says when it fails.
+
 use crate::*;
 
 #[test]
@@ -10,14 +12,8 @@ fn a_cpp_error_shows_once_with_its_place() {
         "k.cu does not compile",
         "a.h(4): error: identifier \"nonsense\"",
     ]);
-    assert_eq!(
-        (
-            output.matches("error: identifier").count(),
-            output.contains("ptx_unit")
-        ),
-        (1, false),
-        "{output}"
-    );
+    assert_eq!(output.matches("error: identifier").count(), 1, "{output}");
+    assert!(!output.contains("ptx_unit"), "{output}");
 }
 
 #[test]
@@ -79,48 +75,48 @@ fn mistakes_in_the_script_get_one_clear_message() {
         ),
     ] {
         let output = project.build(arguments).fails(&[message]);
-        assert!(
-            output.starts_with("error: ") && output.lines().count() <= 2,
-            "{output}"
-        );
+        assert!(output.starts_with("error: "), "{output}");
+        assert!(output.lines().count() <= 2, "{output}");
     }
 }
 
 #[test]
 fn without_a_toolkit_every_place_and_remedy_is_listed() {
     let project = project(&[("k.cu", KERNEL)]);
-    let unset = [
-        "NVCC",
-        "CUDA_PATH",
-        "CUDA_ROOT",
-        "HOME",
-        "XDG_CACHE_HOME",
-        "PTX_FETCH_TOOLKIT",
-    ]
-    .map(|name| (name, ""));
     let variables = [
-        &unset[..],
-        &[("CUDA_HOME", "/nowhere"), ("PTX_TOOLKIT_SEARCH", "0")],
-    ]
-    .concat();
+        ("NVCC", ""),
+        ("CUDA_HOME", "/nowhere"),
+        ("CUDA_PATH", ""),
+        ("CUDA_ROOT", ""),
+        ("HOME", ""),
+        ("XDG_CACHE_HOME", ""),
+        ("PTX_FETCH_TOOLKIT", ""),
+        ("PTX_TOOLKIT_SEARCH", "0"),
+    ];
     project.build_with("file=k.cu", &variables).fails(&[
         "nvcc was not found",
         "CUDA_HOME: not in /nowhere",
         "PTX_FETCH_TOOLKIT=13.0",
         "PTX_CHECK_ONLY=1",
     ]);
+
+    // Either switch lets the same build pass, without code.
     for switch in ["PTX_CHECK_ONLY", "DOCS_RS"] {
         let announced = format!("cargo::warning={switch} is set");
+        let mut variables = variables.to_vec();
+        variables.push((switch, "1"));
         project
-            .build_with("file=k.cu", &[&variables[..], &[(switch, "1")]].concat())
+            .build_with("file=k.cu", &variables)
             .succeeds(&[&announced, &format!("rerun-if-env-changed={switch}")]);
-        assert!(project.module().module.check_only && project.module().fatbin.is_empty());
+        assert!(project.module().module.check_only);
+        assert!(project.module().fatbin.is_empty());
     }
 }
 
 #[test]
 fn a_killed_compiler_is_reported_and_stops_the_rest() {
     let project = project(&[("a.cu", KERNEL), ("b.cu", "__global__ void other() {}")]);
+    // The first tool hangs and the second is killed, so the build ends only if it stops the first.
     let wrapper = wrapper(
         &project,
         "if mkdir $log.first; then exec sleep 600; fi; kill -9 $$",

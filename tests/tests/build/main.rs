@@ -13,21 +13,22 @@ mod targets;
 use ptx_tests::project::{Built, Project, Ran, nvcc};
 use std::{fs, process::Command};
 
+/// A source for the tests in which the code does not matter.
 const KERNEL: &str = "extern \"C\" __global__ void k(float* x) { *x += 1; }\n";
 
+/// A package with these names and texts.
 fn project(files: &[(&str, &str)]) -> Project {
     Project::new(env!("CARGO_BIN_EXE_script"), files)
 }
 
-/// Has every run of cicc and ptxas go through a shell script, with `$tool` set. Returns its path.
+/// Writes a shell script for `PTX_COMPILER_WRAPPER`, and returns its path.
+///
+/// In `body`, `"$@"` is the command, `$tool` is `cicc` or `ptxas`, and `$log` is the file that
+/// [`take_log`] reads.
 fn wrapper(project: &Project, body: &str) -> String {
-    project.write(
-        "../wrapper",
-        format!(
-            "#!/bin/sh\ntool=${{1##*/}}\nlog={:?}\n{body}\n",
-            project.path("../log")
-        ),
-    );
+    let log = project.path("../log");
+    let script = format!("#!/bin/sh\ntool=${{1##*/}}\nlog={log:?}\n{body}\n");
+    project.write("../wrapper", script);
     project.path("../wrapper").display().to_string()
 }
 

@@ -1,19 +1,25 @@
+//! How sources are found and read, whatever their names and encodings.
+
 use crate::*;
+use std::os::unix::fs::symlink;
 
 #[test]
 fn paths_and_defines_are_never_read_as_shell_or_as_cargo_lines() {
-    let (dir, headers) = (
-        "my \"kérnels\", $(touch owned) `touch owned` 'x'",
-        "-inc\ncargo::rustc-cfg=owned",
-    );
+    // A shell would create a file named `owned`, and Cargo would take the line as an instruction.
+    let dir = "my \"kérnels\", $(touch owned) `touch owned` 'x'";
+    let headers = "-inc\ncargo::rustc-cfg=owned";
     let project = project(&[(
         &format!("{headers}/h.h"),
         "#warning a\\rcargo::rustc-cfg=owned\n#define H 2\n",
     )]);
-    let source = b"\xef\xbb\xbf// caf\xe9\r\n#include \"h.h\"\r\nstatic_assert(sizeof(TEXT) == 21);\r\n__global__ void k(int* x) { *x = H; }\r\n";
+    // The source has a byte order mark, a byte that is not UTF-8 and Windows line ends.
+    let source = b"\xef\xbb\xbf// caf\xe9\r\n\
+        #include \"h.h\"\r\n\
+        static_assert(sizeof(TEXT) == 21);\r\n\
+        __global__ void k(int* x) { *x = H; }\r\n";
     project.write(&format!("{dir}/2d-conv.cu"), source);
-    std::os::unix::fs::symlink(project.path(dir), project.path("link")).unwrap();
-    std::os::unix::fs::symlink(project.path(dir), project.path(&format!("{dir}/circle"))).unwrap();
+    symlink(project.path(dir), project.path("link")).unwrap();
+    symlink(project.path(dir), project.path(&format!("{dir}/circle"))).unwrap();
     let out = project.path("../out $(touch owned), \"quoted\"");
     for dir in [dir, "link"] {
         let arguments = [
@@ -23,38 +29,28 @@ fn paths_and_defines_are_never_read_as_shell_or_as_cargo_lines() {
             "archs=80",
             "cpu",
         ];
-        // The folder above stands in for one whose name does not fit on a line.
+        // A directory whose name has a line break cannot be watched, so its parent is.
         let output =
             Ran::of(project.script(&arguments).env("OUT_DIR", &out)).succeeds(&["/package\n"]);
+        let mut lines = output.split(['\n', '\r']);
         assert!(
-            !output
-                .split(['\n', '\r'])
-                .any(|line| line.starts_with("cargo::rustc-cfg")),
+            !lines.any(|line| line.starts_with("cargo::rustc-cfg")),
             "{output}"
         );
+
         let [built] = &Built::all_in(&out)[..] else {
-            panic!()
+            panic!("expected one module")
         };
         assert_eq!(built.module.name, "2d-conv");
-        assert_eq!(
-            built.interface.kernels[0]
-                .item
-                .location
-                .as_ref()
-                .unwrap()
-                .to_string(),
-            format!("{dir}/2d-conv.cu:4")
-        );
+        let location = built.interface.kernels[0].item.location.as_ref().unwrap();
+        assert_eq!(location.to_string(), format!("{dir}/2d-conv.cu:4"));
     }
-    assert!(
-        ptx_tests::files_below(&project.path("../"))
-            .iter()
-            .all(|path| !path.ends_with("owned"))
-    );
+    let files = ptx_tests::files_below(&project.path("../"));
+    assert!(files.iter().all(|path| !path.ends_with("owned")));
 }
 
 #[test]
-fn folders_are_searched_with_exclusions_and_described_for_clangd() {
+fn directories_are_searched_with_exclusions_and_described_for_clangd() {
     let files = [
         "k/a.cu",
         "k/deep/b.cu",
@@ -67,25 +63,22 @@ fn folders_are_searched_with_exclusions_and_described_for_clangd() {
     let output = project
         .build("dir=k exclude=moe_*.cu exclude=deep/old/** include=inc define=N=1 archs=80")
         .succeeds(&[]);
-    assert!(output.contains(&format!(
-        "cargo::rerun-if-changed={}\n",
-        project.path("k").canonicalize().unwrap().display()
-    )));
-    assert_eq!(
-        Vec::from_iter(project.modules().into_iter().map(|built| built.module.name)),
-        ["a", "b"]
-    );
-    let commands: serde_json::Value = serde_json::from_slice(
-        &fs::read(project.path("../out/ptx/compile_commands.json")).unwrap(),
-    )
-    .unwrap();
+    let dir = project.path("k").canonicalize().unwrap();
+    assert!(output.contains(&format!("cargo::rerun-if-changed={}\n", dir.display())));
+    let names: Vec<_> = project
+        .modules()
+        .into_iter()
+        .map(|built| built.module.name)
+        .collect();
+    assert_eq!(names, ["a", "b"]);
+
+    let json = fs::read(project.path("../out/ptx/compile_commands.json")).unwrap();
+    let commands: serde_json::Value = serde_json::from_slice(&json).unwrap();
     assert_eq!(commands[1]["file"], "k/deep/b.cu");
-    assert!(["-xcuda", "-Iinc", "-DN=1"].iter().all(|flag| {
-        commands[1]["arguments"]
-            .as_array()
-            .unwrap()
-            .contains(&(*flag).into())
-    }));
+    let arguments = commands[1]["arguments"].as_array().unwrap();
+    for flag in ["-xcuda", "-Iinc", "-DN=1"] {
+        assert!(arguments.contains(&flag.into()), "{flag}");
+    }
 }
 
 #[test]
@@ -103,18 +96,12 @@ fn opencl_text_is_made_self_contained() {
             &[("NVCC", "not-needed")],
         )
         .succeeds(&["inc/a.h"]);
-    let text = fs::read_to_string(
-        project
-            .path("../out/ptx")
-            .join(project.module().module.opencl_file()),
-    )
-    .unwrap();
-    assert!(
-        text.starts_with("#define N 2\n")
-            && text.matches("int a;").count() == 1
-            && text.contains("#line 3 \"k.cl\""),
-        "{text}"
-    );
+    let file = project.module().module.opencl_file();
+    let text = fs::read_to_string(project.path("../out/ptx").join(file)).unwrap();
+    assert!(text.starts_with("#define N 2\n"), "{text}");
+    assert_eq!(text.matches("int a;").count(), 1, "{text}");
+    assert!(text.contains("#line 3 \"k.cl\""), "{text}");
+
     project
         .build("file=k.cl")
         .fails(&["k.cl(1): the header \"a.h\" was not found"]);

@@ -1,3 +1,5 @@
+//! Which targets a build has, and the code that each one gets.
+
 use crate::*;
 use ptx_manifest::readers::{cubin, fatbin};
 
@@ -9,11 +11,12 @@ fn the_builder_of_the_program_overrides_the_author_who_overrides_the_machine() {
             .build_with(&format!("resolve {arguments}"), variables)
             .succeeds(&[&format!("resolved [{expected}")]);
     };
-    let machine = [("CUDAARCHS", "75-real;86"), ("CUDA_COMPUTE_CAP", "89")];
-    resolved("archs=80", &[machine[0], ("PTX_ARCHS", "9.0a")], "sm_90a]");
-    resolved("archs=80 also_arch=89", &machine, "sm_80, sm_89]");
-    resolved("", &machine, "sm_75, sm_86]");
-    resolved("", &machine[1..], "sm_89]");
+    let cmake = ("CUDAARCHS", "75-real;86");
+    let candle = ("CUDA_COMPUTE_CAP", "89");
+    resolved("archs=80", &[cmake, ("PTX_ARCHS", "9.0a")], "sm_90a]");
+    resolved("archs=80 also_arch=89", &[cmake, candle], "sm_80, sm_89]");
+    resolved("", &[cmake, candle], "sm_75, sm_86]");
+    resolved("", &[candle], "sm_89]");
     resolved("min_arch=80", &[], "sm_80, sm_90");
 }
 
@@ -28,46 +31,36 @@ fn a_narrower_list_keeps_the_authors_signatures() {
         )
         .succeeds(&[]);
     let [narrowed, left_out] = &project.modules()[..] else {
-        panic!()
+        panic!("expected two modules")
     };
-    assert_eq!(
-        (
-            narrowed.targets(),
-            format!("{:?}", narrowed.interface.kernels[0].item.archs)
-        ),
-        ("sm_80, compute_80".into(), "[sm_89]".into())
-    );
-    assert_eq!(
-        (left_out.targets(), left_out.interface.kernels.len()),
-        (String::new(), 1)
-    );
-    assert!(
-        fatbin::read(&narrowed.fatbin)
-            .unwrap()
-            .images
-            .iter()
-            .all(|image| image.is_compressed())
-    );
+
+    assert_eq!(narrowed.targets(), "sm_80, compute_80");
+    let kernel_archs = &narrowed.interface.kernels[0].item.archs;
+    assert_eq!(format!("{kernel_archs:?}"), "[sm_89]");
+    let images = fatbin::read(&narrowed.fatbin).unwrap().images;
+    assert!(images.iter().all(|image| image.is_compressed()));
+
+    assert_eq!(left_out.targets(), "");
+    assert_eq!(left_out.interface.kernels.len(), 1);
 }
 
 #[test]
 fn ptx_is_assembled_from_its_own_target_on() {
-    let project = project(&[(
-        "k.ptx",
-        "\u{feff}// é\r\n.version 7.1\r\n.target sm_86\r\n.address_size 64\r\n.visible .entry k(.param .u16 a) { ret; }",
-    )]);
+    let source = "\u{feff}// é\r\n\
+        .version 7.1\r\n\
+        .target sm_86\r\n\
+        .address_size 64\r\n\
+        .visible .entry k(.param .u16 a) { ret; }";
+    let project = project(&[("k.ptx", source)]);
     project.build("file=k.ptx archs=80,89,90").succeeds(&[]);
     assert_eq!(project.module().targets(), "compute_86, sm_89, sm_90");
     project
         .build("file=k.ptx archs=90 no_ptx_fallback")
         .succeeds(&[]);
-    assert_eq!(
-        (
-            project.module().targets(),
-            project.module().interface.kernels[0].signature()
-        ),
-        ("sm_90".into(), "void k(2 bytes)".into())
-    );
+    let built = project.module();
+    assert_eq!(built.targets(), "sm_90");
+    assert_eq!(built.interface.kernels[0].signature(), "void k(2 bytes)");
+
     project
         .build("file=k.ptx archs=80")
         .succeeds(&["needs sm_86, which is not among the targets"]);
@@ -75,9 +68,16 @@ fn ptx_is_assembled_from_its_own_target_on() {
 
 #[test]
 fn shared_front_ends_give_the_machine_code_of_plain_nvcc() {
-    let source = "#include <cuda_fp16.h>\n#include <cassert>\nextern \"C\" __global__ void k(half* h, double* d, float* f, int n) {\n\
-        __shared__ float s[64]; s[threadIdx.x] = tanhf(*f) + fminf(fabsf(f[1]), f[2]); __syncthreads(); assert(n);\n\
-        for (int i = 0; i < n; i++) d[i] = pow(d[i], s[i]) + float(hexp(h[i])); atomicAdd(f, __shfl_down_sync(~0, *s, 1)); }";
+    let source = r#"#include <cuda_fp16.h>
+        #include <cassert>
+        extern "C" __global__ void k(half* h, double* d, float* f, int n) {
+            __shared__ float s[64];
+            s[threadIdx.x] = tanhf(*f) + fminf(fabsf(f[1]), f[2]);
+            __syncthreads();
+            assert(n);
+            for (int i = 0; i < n; i++) d[i] = pow(d[i], s[i]) + float(hexp(h[i]));
+            atomicAdd(f, __shfl_down_sync(~0, *s, 1));
+        }"#;
     let project = project(&[("k.cu", source)]);
     let wrapper = wrapper(&project, "echo $tool >> $log; exec \"$@\"");
     project
@@ -88,20 +88,16 @@ fn shared_front_ends_give_the_machine_code_of_plain_nvcc() {
         .succeeds(&[]);
     assert_eq!(take_log(&project), "cicc ptxas ptxas");
     for arch in ["sm_80", "sm_86"] {
-        Ran::of(
-            Command::new(nvcc())
-                .args(["-cubin", "-arch", arch, "k.cu"])
-                .current_dir(project.path("")),
-        )
-        .succeeds(&[]);
-        let (theirs, ours) = (
-            fs::read(project.path("k.cubin")).unwrap(),
-            project.module().image(arch),
-        );
+        let mut plain_nvcc = Command::new(nvcc());
+        plain_nvcc
+            .args(["-cubin", "-arch", arch, "k.cu"])
+            .current_dir(project.path(""));
+        Ran::of(&mut plain_nvcc).succeeds(&[]);
+
+        let theirs = fs::read(project.path("k.cubin")).unwrap();
+        let ours = project.module().image(arch);
         let code = cubin::machine_code(&ours).unwrap();
-        assert!(
-            !code.is_empty() && code == cubin::machine_code(&theirs).unwrap(),
-            "{arch}"
-        );
+        assert!(!code.is_empty(), "{arch}");
+        assert!(code == cubin::machine_code(&theirs).unwrap(), "{arch}");
     }
 }

@@ -1,3 +1,5 @@
+//! That a launch stays off the heap, counted by this program's own allocator.
+
 use crate::*;
 use ptx_tests::kernels::{ADD, features::cluster_size, saxpy};
 use std::{
@@ -13,10 +15,12 @@ thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller keeps the same contract for this allocator.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: `alloc` got the pointer from the system's allocator.
         unsafe { System.dealloc(pointer, layout) }
     }
 }
@@ -42,7 +46,10 @@ fn a_warm_launch_allocates_nothing() -> Outcome {
     };
     launch()?;
     let before = ALLOCATIONS.get();
-    (0..100).try_for_each(|_| launch())?;
-    assert_eq!((before > 0, ALLOCATIONS.get()), (true, before));
+    assert!(before > 0, "the allocator does not count");
+    for _ in 0..100 {
+        launch()?;
+    }
+    assert_eq!(ALLOCATIONS.get(), before);
     Ok(())
 }

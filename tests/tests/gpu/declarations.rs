@@ -1,5 +1,7 @@
+//! That each form of declaration launches the right kernel with the right arguments.
+
 use crate::*;
-use ptx_runtime::{DeviceAddr, DeviceType, Kernel, Queue};
+use ptx_runtime::{DeviceAddr, DeviceType, Kernel, Queue, cudarc::driver::LaunchConfig};
 use ptx_tests::kernels::*;
 
 /// A safe wrapper as users write them, generic over the queue.
@@ -19,18 +21,13 @@ fn slices_views_addresses_and_handles() -> Outcome {
     unsafe {
         HANDLE.launch(
             &stream,
-            ptx_runtime::cudarc::driver::LaunchConfig::for_num_elems(3),
+            LaunchConfig::for_num_elems(3),
             (1.0, &x, &mut y, 3),
-        )?;
-        saxpy_at(
-            &stream,
-            one(),
-            10.0,
-            DeviceAddr::of(&x, &stream),
-            DeviceAddr::of(&y, &stream).wrapping_add(2),
-            1,
-        )?;
-    }
+        )?
+    };
+    let first_x = DeviceAddr::of(&x, &stream);
+    let last_y = DeviceAddr::of(&y, &stream).wrapping_add(2);
+    unsafe { saxpy_at(&stream, one(), 10.0, first_x, last_y, 1)? };
     assert_eq!(get(&y), [9.0, 6.0, 19.0]);
     Ok(())
 }
@@ -50,6 +47,7 @@ fn none_and_an_empty_buffer_are_null() -> Outcome {
     Ok(())
 }
 
+/// `value + value`, from the kernel that is picked for its type at run time.
 fn add_any<T: DeviceType>(value: T) -> Result<T, ptx_runtime::Error> {
     let stream = stream();
     let a = put(&stream, &[value]);
@@ -64,10 +62,10 @@ fn add_any<T: DeviceType>(value: T) -> Result<T, ptx_runtime::Error> {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn families_and_sets() -> Outcome {
-    assert_eq!(
-        (add_any(1.5f32)?, add_any(1i64 << 40)?, add_any(-2isize)?),
-        (3.0, 1 << 41, -4)
-    );
+    assert_eq!(add_any(1.5f32)?, 3.0);
+    assert_eq!(add_any(1i64 << 40)?, 1 << 41);
+    assert_eq!(add_any(-2isize)?, -4);
+
     let stream = stream();
     let bytes = put(&stream, &[255u8, 1, 0, 0]);
     let mut wide = put(&stream, &[0f64]);
@@ -76,11 +74,8 @@ fn families_and_sets() -> Outcome {
     assert_eq!(get(&wide), [255.0]);
     unsafe { decode(&stream, one(), "decode_u16", &bytes, &mut float)? };
     assert_eq!(get(&float), [511.0]);
-    unsafe {
-        DECODE
-            .by_name("decode_i8")?
-            .launch(&stream, one(), (&bytes, &mut float))?
-    };
+    let decode_i8 = DECODE.by_name("decode_i8")?;
+    unsafe { decode_i8.launch(&stream, one(), (&bytes, &mut float))? };
     assert_eq!(get(&float), [-1.0]);
     Ok(())
 }
@@ -104,10 +99,9 @@ fn overloads_templates_and_modules() -> Outcome {
         linked::call_across(&stream, one(), &mut int.slice_mut(2..))?;
         optimised::call_across(&stream, one(), &mut int.slice_mut(3..))?;
     }
-    assert_eq!(
-        (get(&narrow), get(&wide), get(&byte)),
-        (vec![32.0; 2], vec![64.0; 2], vec![10])
-    );
+    assert_eq!(get(&narrow), [32.0; 2]);
+    assert_eq!(get(&wide), [64.0; 2]);
+    assert_eq!(get(&byte), [10]);
     assert_eq!(get(&int), [2, 3, 42, 42]);
     Ok(())
 }
@@ -119,22 +113,20 @@ fn derived_types_and_long_lists() -> Outcome {
     let data = put(&stream, &[4.0]);
     let mut out = stream.alloc_zeros(1)?;
     let mut int = put(&stream, &[0]);
-    unsafe {
-        shade(
-            &stream,
-            one(),
-            Image {
-                first: Texel(0.5, 7),
-                data: DeviceAddr::of(&data, &stream),
-            },
-            &mut out,
-        )?
+    let image = Image {
+        first: Texel(0.5, 7),
+        data: DeviceAddr::of(&data, &stream),
     };
+    unsafe { shade(&stream, one(), image, &mut out)? };
     assert_eq!(get(&out), [Texel(2.0, 7)]);
     #[rustfmt::skip]
     unsafe {
-        basics::many(&stream, one(), 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20,
-            21, 22, 23, 24, 25, 26, 27, 28, 29, 30, &mut int)?
+        basics::many(
+            &stream, one(),
+            1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+            16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30,
+            &mut int,
+        )?
     };
     assert_eq!(get(&int), [302301]);
     Ok(())
@@ -152,7 +144,8 @@ fn variables_are_shared_by_every_copy_of_a_module() -> Outcome {
         COEFF.write(&stream, &[1.0, 2.0, 3.0, 4.0])?;
         assert_eq!(SHARED_WITH_HOST.read(&stream)?, 5);
         apply_coeff(&stream, Launch::new(1, 4), &mut out)?;
-        assert_eq!((LAUNCHES.read(&stream)?, LIMIT.read(&stream)?), (4, 7));
+        assert_eq!(LAUNCHES.read(&stream)?, 4);
+        assert_eq!(LIMIT.read(&stream)?, 7);
         assert_fails(LIMIT.write(&stream, &8), &["`limit`", "const"]);
     }
     assert_eq!(get(&out), [12.0, 17.0, 22.0, 27.0]);

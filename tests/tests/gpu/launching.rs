@@ -1,3 +1,5 @@
+//! Grids, blocks, shared memory, clusters and the other settings of a launch.
+
 use crate::*;
 use ptx_runtime::{DeviceAddr, Error, Foreign, Limit};
 use ptx_tests::kernels::{features::*, iota};
@@ -6,7 +8,7 @@ use ptx_tests::kernels::{features::*, iota};
 #[ignore = "needs an NVIDIA GPU"]
 fn problem_sizes_are_covered_within_the_kernels_bounds() -> Outcome {
     let stream = stream();
-    for (launch, [w, h, d]) in [
+    for (launch, [width, height, depth]) in [
         (Launch::for_len(1001), [1001, 1, 1]),
         (Launch::for_2d(33, 70), [33, 70, 1]),
         (Launch::for_3d(5, 6, 7), [5, 6, 7]),
@@ -14,8 +16,8 @@ fn problem_sizes_are_covered_within_the_kernels_bounds() -> Outcome {
         (Launch::for_len(0), [0, 1, 1]),
     ] {
         let mut count = put(&stream, &[0]);
-        unsafe { count_threads(&stream, launch, w, h, d, &mut count)? };
-        assert_eq!(get(&count), [w * h * d], "{launch:?}");
+        unsafe { count_threads(&stream, launch, width, height, depth, &mut count)? };
+        assert_eq!(get(&count), [width * height * depth], "{launch:?}");
     }
     let mut out = put(&stream, &[0; 48]);
     assert_fails(
@@ -49,31 +51,25 @@ fn large_shared_memory_needs_no_further_step() -> Outcome {
     let attributes = SUM_SHARED.attributes(stream.context())?;
     let mut out = put(&stream, &[0]);
     let most = attributes.max_dynamic_shared_memory;
-    assert_eq!((attributes.static_shared_memory, most), (1024, 226 << 10));
+    assert_eq!(attributes.static_shared_memory, 1024);
+    assert_eq!(most, 226 << 10);
+
     // 48 KiB is over the limit only with the static part.
     for bytes in [16, 48 << 10, 200 << 10, most] {
-        unsafe {
-            sum_shared(
-                &stream,
-                Launch::new(1, 256).shared_memory(bytes as usize),
-                bytes / 4,
-                &mut out,
-            )?
-        };
+        let launch = Launch::new(1, 256).shared_memory(bytes as usize);
+        unsafe { sum_shared(&stream, launch, bytes / 4, &mut out)? };
         assert_eq!(get(&out), [bytes / 4 + 256]);
     }
     let too_much =
         unsafe { sum_shared(&stream, one().shared_memory(most as usize + 1), 0, &mut out) };
-    assert!(
-        matches!(too_much, Err(Error::LimitExceeded { limit: Limit::SharedMemory, allowed, .. }) if allowed == u64::from(most))
-    );
-    assert_eq!(
-        (
-            SUM_SHARED.occupancy(stream.context(), 256, 200 << 10)?,
-            SUM_SHARED.occupancy(stream.context(), 256, 0)?
-        ),
-        (1, 8)
-    );
+    assert!(matches!(
+        too_much,
+        Err(Error::LimitExceeded { limit: Limit::SharedMemory, allowed, .. })
+            if allowed == u64::from(most)
+    ));
+
+    assert_eq!(SUM_SHARED.occupancy(stream.context(), 256, 200 << 10)?, 1);
+    assert_eq!(SUM_SHARED.occupancy(stream.context(), 256, 0)?, 8);
     Ok(())
 }
 
@@ -82,16 +78,8 @@ fn large_shared_memory_needs_no_further_step() -> Outcome {
 fn parameters_over_four_kibibytes() -> Outcome {
     let stream = stream();
     let mut out = put(&stream, &[0]);
-    unsafe {
-        last_word(
-            &stream,
-            one(),
-            Large {
-                words: std::array::from_fn(|i| i as u32),
-            },
-            &mut out,
-        )?
-    };
+    let words = std::array::from_fn(|i| i as u32);
+    unsafe { last_word(&stream, one(), Large { words }, &mut out)? };
     assert_eq!(get(&out), [1999]);
     Ok(())
 }
@@ -127,23 +115,13 @@ fn cooperative_launch() -> Outcome {
     let stream = stream();
     let mut arrived = put(&stream, &[0]);
     let mut seen = put(&stream, &[0; 100]);
-    unsafe {
-        count_blocks_together(
-            &stream,
-            Launch::new(100, 64).cooperative(),
-            &mut arrived,
-            &mut seen,
-        )?
-    };
+    let launch = Launch::new(100, 64).cooperative();
+    unsafe { count_blocks_together(&stream, launch, &mut arrived, &mut seen)? };
     assert_eq!(get(&seen), [100; 100]);
-    let too_many = unsafe {
-        count_blocks_together(
-            &stream,
-            Launch::new(1 << 20, 1024).cooperative(),
-            &mut arrived,
-            &mut seen,
-        )
-    };
+
+    // All blocks of a cooperative launch must fit on the GPU at once.
+    let launch = Launch::new(1 << 20, 1024).cooperative();
+    let too_many = unsafe { count_blocks_together(&stream, launch, &mut arrived, &mut seen) };
     assert!(
         matches!(
             too_many,
@@ -163,13 +141,14 @@ fn cooperative_launch() -> Outcome {
 fn a_dependent_launch_waits_for_its_data() -> Outcome {
     let stream = stream();
     let buffer = put(&stream, &[0; 3]);
-    let [mut flag, mut made, mut seen] = [0, 1, 2].map(|at| unsafe {
-        Foreign::new(
-            &stream,
-            DeviceAddr::of(&buffer, &stream).wrapping_add(at),
-            1,
-        )
-    });
+    // `Foreign` buffers record no events, which would keep the two kernels from overlapping.
+    let element = |index| {
+        let address = DeviceAddr::of(&buffer, &stream).wrapping_add(index);
+        unsafe { Foreign::new(&stream, address, 1) }
+    };
+    let mut flag = element(0);
+    let mut made = element(1);
+    let mut seen = element(2);
     CONSUME_LATE.preload(stream.context())?;
     unsafe {
         produce_early(&stream, one(), &mut flag, &mut made)?;
@@ -186,6 +165,7 @@ fn a_dependent_launch_waits_for_its_data() -> Outcome {
     };
     // Overlap, which shows as 2, is never promised.
     println!("the kernels overlapped: {}", made == 2);
-    assert!(made > 0 && seen == made);
+    assert!(made > 0);
+    assert_eq!(seen, made);
     Ok(())
 }

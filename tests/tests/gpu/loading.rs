@@ -1,3 +1,5 @@
+//! Which image a GPU loads, and what is said when it has none.
+
 use crate::*;
 use ptx_runtime::{Code, Error};
 use ptx_tests::{kernels::*, mirrors};
@@ -14,19 +16,15 @@ fn every_kind_of_input_runs() -> Outcome {
         let mut out = put(&stream, &[0; 2]);
         unsafe { kernel.launch(&stream, Launch::new(1, 2), (-7, &mut out))? };
         assert_eq!(get(&out), [-7; 2]);
-        assert_eq!(
-            kernel
-                .target_on(stream.context())?
-                .map(|target| target.code()),
-            Some(code)
-        );
-        assert!(
-            kernel.runs_on(stream.context()) && kernel.attributes(stream.context())?.registers > 0
-        );
+        let target = kernel.target_on(stream.context())?;
+        assert_eq!(target.map(|target| target.code()), Some(code));
+        assert!(kernel.runs_on(stream.context()));
+        assert!(kernel.attributes(stream.context())?.registers > 0);
     }
     let mut out = put(&stream, &[0]);
     unsafe { fill_wide(&stream, one(), [3; 1200], &mut out)? };
-    assert_eq!((get(&out)[0], unsafe { FILLS.read(&stream)? }), (3, 1));
+    assert_eq!(get(&out)[0], 3);
+    assert_eq!(unsafe { FILLS.read(&stream)? }, 1);
     Ok(())
 }
 
@@ -34,12 +32,12 @@ fn every_kind_of_input_runs() -> Outcome {
 #[ignore = "needs an NVIDIA GPU"]
 fn load_errors_explain_themselves() {
     let stream = stream();
-    let card = stream.context().name().unwrap();
+    let gpu_name = stream.context().name().unwrap();
     let mut out = put(&stream, &[0]);
     unsafe {
         assert_fails(
             only_ampere(&stream, one(), 0, &mut out),
-            &[&card, "embedded: sm_80.", "Add 90 to `archs`"],
+            &[&gpu_name, "embedded: sm_80.", "Add 90 to `archs`"],
         );
         assert_fails(
             no_code(&stream, one(), 0, &mut out),
@@ -47,7 +45,7 @@ fn load_errors_explain_themselves() {
         );
         assert_fails(
             for_no_known_card(&stream, one(), &mut out),
-            &["exists only for sm_990", &card],
+            &["exists only for sm_990", &gpu_name],
         );
         assert_fails(
             mirrors::COPY_BF16.preload(stream.context()),
@@ -62,10 +60,8 @@ fn load_errors_explain_themselves() {
             &["`broken` does not compile", "nonsense"],
         );
     }
-    assert!(
-        !ONLY_AMPERE.runs_on(stream.context())
-            && ONLY_AMPERE.target_on(stream.context()).unwrap().is_none()
-    );
+    assert!(!ONLY_AMPERE.runs_on(stream.context()));
+    assert!(ONLY_AMPERE.target_on(stream.context()).unwrap().is_none());
     assert!(matches!(
         ptx_runtime::context(99),
         Err(Error::NoDevice {
@@ -78,13 +74,14 @@ fn load_errors_explain_themselves() {
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
-fn modules_preload_what_exists_for_the_card() {
+fn modules_preload_what_exists_for_the_gpu() {
     let context = ptx_runtime::context(0).unwrap();
     let failed = ptx_runtime::modules!()
         .iter()
         .filter(|module| module.preload(&context).is_err());
+    let names: Vec<_> = failed.map(|module| module.name()).collect();
     assert_eq!(
-        Vec::from_iter(failed.map(|module| module.name())),
+        names,
         ["only_ampere", "no_code", "from_the_future", "broken"]
     );
 }

@@ -1,11 +1,14 @@
+//! That work on one stream waits for the work on another that uses the same buffer.
+
 use crate::*;
-use ptx_runtime::{Aliased, lend};
+use ptx_runtime::{Aliased, DeviceAddr, Foreign, lend};
 use ptx_tests::kernels::features::{CONSUME, consume, produce};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// Long enough for a consumer that does not wait to finish first.
+/// The producer spins for this long, so a consumer that does not wait finishes first.
 const SLOW: i64 = 200_000_000;
 
+/// One stream writes `data`, and another copies it to `seen`.
 struct Pipeline {
     producer: Arc<CudaStream>,
     consumer: Arc<CudaStream>,
@@ -39,43 +42,34 @@ impl Pipeline {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn a_consumer_on_another_stream_waits() -> Outcome {
-    let mut p = Pipeline::new();
-    unsafe { produce(&p.producer, one(), SLOW, 1, &mut p.data)? };
-    assert_eq!(p.consume(), 1);
+    let mut pipeline = Pipeline::new();
+    unsafe { produce(&pipeline.producer, one(), SLOW, 1, &mut pipeline.data)? };
+    assert_eq!(pipeline.consume(), 1);
+
     unsafe {
-        produce(
-            &p.producer,
-            one(),
-            SLOW,
-            2,
-            &mut Aliased::new(&p.data).slice(..1).unwrap(),
-        )?
-    };
-    assert_eq!(p.consume(), 2);
-    lend(&p.producer, &mut p.data, |mut data| unsafe {
-        produce(&p.producer, one(), SLOW, 3, &mut data)
+        let aliased = Aliased::new(&pipeline.data);
+        let mut view = aliased.slice(..1).unwrap();
+        produce(&pipeline.producer, one(), SLOW, 2, &mut view)?;
+    }
+    assert_eq!(pipeline.consume(), 2);
+    lend(&pipeline.producer, &mut pipeline.data, |mut data| unsafe {
+        produce(&pipeline.producer, one(), SLOW, 3, &mut data)
     })??;
-    assert_eq!(p.consume(), 3);
+    assert_eq!(pipeline.consume(), 3);
     Ok(())
 }
 
-/// Shows that the tests here can fail. compute-sanitizer runs kernels in turn, so it skips this one.
+/// Shows that the tests here can fail. It is left out under compute-sanitizer, which runs kernels
+/// one after another.
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn without_ordering_the_consumer_runs_ahead() -> Outcome {
-    let mut p = Pipeline::new();
-    let address = ptx_runtime::DeviceAddr::of(&p.data, &p.producer);
-    unsafe {
-        produce(
-            &p.producer,
-            one(),
-            SLOW,
-            1,
-            &mut ptx_runtime::Foreign::new(&p.producer, address, 1),
-        )?
-    };
-    assert_eq!(p.consume(), 0);
-    Ok(p.producer.synchronize()?)
+    let mut pipeline = Pipeline::new();
+    let address = DeviceAddr::of(&pipeline.data, &pipeline.producer);
+    let mut unordered = unsafe { Foreign::new(&pipeline.producer, address, 1) };
+    unsafe { produce(&pipeline.producer, one(), SLOW, 1, &mut unordered)? };
+    assert_eq!(pipeline.consume(), 0);
+    Ok(pipeline.producer.synchronize()?)
 }
 
 #[test]
@@ -108,13 +102,13 @@ fn lending_waits_on_entry_and_holds_on_other_streams() -> Outcome {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn a_panic_inside_a_loan_still_records_the_work() {
-    let mut p = Pipeline::new();
+    let mut pipeline = Pipeline::new();
     let result = catch_unwind(AssertUnwindSafe(|| {
-        lend(&p.producer, &mut p.data, |mut data| {
-            unsafe { produce(&p.producer, one(), SLOW, 1, &mut data).unwrap() };
+        lend(&pipeline.producer, &mut pipeline.data, |mut data| {
+            unsafe { produce(&pipeline.producer, one(), SLOW, 1, &mut data).unwrap() };
             std::panic::resume_unwind(Box::new("on purpose"))
         })
     }));
     assert!(result.is_err());
-    assert_eq!(p.consume(), 1);
+    assert_eq!(pipeline.consume(), 1);
 }

@@ -1,8 +1,10 @@
+//! That every awkward parameter reaches the kernel with the value that Rust gave it.
+
 use crate::*;
 use ptx_runtime::{Bfloat162, Bool, DeviceAddr, Padding, float8::F8E4M3, half::bf16};
 use ptx_tests::{kernels::shapes, mirrors::*};
 
-/// What a launch writes back, which should count up from 1.
+/// Asserts that the launch writes 1, 2, 3 and so on up to `last`.
 fn assert_counts_to(
     last: u8,
     launch: impl FnOnce(&Arc<CudaStream>, &mut CudaSlice<f64>) -> Outcome,
@@ -45,6 +47,7 @@ fn every_field_of_every_record_arrives() {
                 out,
             )?;
         }
+        // A bool cannot be 29, so it is checked here and then replaced.
         assert_eq!(get(out)[28], 1.0, "the bool");
         Ok(stream.memcpy_htod(&[29.0], &mut out.slice_mut(28..29))?)
     });
@@ -111,13 +114,11 @@ fn every_kind_of_pointer_arrives() {
         let list = put(stream, &[Node(DeviceAddr::of(&last, stream), 0)]);
         let mut any = put(stream, &[4]);
         let mut tile = put(stream, &[[0.0; 4], [0.0, 0.0, 5.0, 0.0]]);
-        let mut pairs = put(
-            stream,
-            &[Bfloat162 {
-                x: bf16::ZERO,
-                y: bf16::from_f32(6.0),
-            }],
-        );
+        let pair = Bfloat162 {
+            x: bf16::ZERO,
+            y: bf16::from_f32(6.0),
+        };
+        let mut pairs = put(stream, &[pair]);
         let mut flag = put(stream, &[Bool::from(false)]);
         unsafe {
             pointers(
@@ -147,14 +148,13 @@ fn keywords_variables_tensor_maps_and_hidden_kernels() {
         WEIGHTS.write(stream, &[0.0, 0.0, 0.0, 8.0])?;
         keywords(stream, one(), 0, 0, 0, 0, 0, 0, 0, out)?;
         shapes::keywords(stream, one(), 1, 2, 3, 4, 5, 6, 7, out)?;
-        assert_eq!(
-            (COUNTS.read(stream)?, shapes::STATS_COUNTS.read(stream)?),
-            ([0, 0, 9], [0, 0, 9])
-        );
+        assert_eq!(COUNTS.read(stream)?, [0, 0, 9]);
+        assert_eq!(shapes::STATS_COUNTS.read(stream)?, [0, 0, 9]);
         Ok(())
     });
     let mut map = shapes::CUtensorMapSt { bytes: [0; 128] };
-    (map.bytes[0], map.bytes[120]) = (1, 2);
+    map.bytes[0] = 1;
+    map.bytes[120] = 2;
     assert_counts_to(3, |stream, out| unsafe {
         hopper(stream, Launch::for_len(1), map, 3, out)
     });
@@ -164,7 +164,8 @@ fn keywords_variables_tensor_maps_and_hidden_kernels() {
         let mut byte = put(stream, &[0]);
         fold(stream, one(), &put(stream, &[5.0]), &mut float)?;
         copy_u8(stream, one(), &put(stream, &[6]), &mut byte)?;
-        assert_eq!((get(&float), get(&byte)), (vec![5.0], vec![6]));
+        assert_eq!(get(&float), [5.0]);
+        assert_eq!(get(&byte), [6]);
         hidden(stream, one(), out)?;
         shapes::either_double_ptr(stream, one(), &mut out.slice_mut(1..))
     });

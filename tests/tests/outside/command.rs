@@ -1,6 +1,9 @@
+//! The subcommands of `cargo ptx`, except `vendor`, which the shipping tests cover.
+
 use crate::*;
 use ptx_tests::project::stand_in_driver;
 
+/// The command, built once for all of these tests.
 static CARGO_PTX: LazyLock<PathBuf> = LazyLock::new(|| {
     let arguments = format!(
         "build -p cargo-ptx --manifest-path {}/Cargo.toml",
@@ -8,11 +11,11 @@ static CARGO_PTX: LazyLock<PathBuf> = LazyLock::new(|| {
     );
     cargo(&Project::new("", &[]), &arguments).succeeds(&[]);
     let kept = target_dir().join("cargo-ptx");
-    fs::copy(target_dir().join("debug/cargo-ptx"), &kept)
-        .map(|_| kept)
-        .unwrap()
+    fs::copy(target_dir().join("debug/cargo-ptx"), &kept).unwrap();
+    kept
 });
 
+/// The command with these arguments, and a cache of the project's own.
 fn ptx(project: &Project, arguments: &str) -> Command {
     let mut command = in_package(&*CARGO_PTX, project, arguments);
     command.env("PTX_CACHE_DIR", project.path("../cache"));
@@ -20,45 +23,39 @@ fn ptx(project: &Project, arguments: &str) -> Command {
 }
 
 fn json(command: &mut Command) -> serde_json::Value {
-    serde_json::from_slice(&command.arg("--json").output().unwrap().stdout).unwrap()
+    let output = command.arg("--json").output().unwrap();
+    serde_json::from_slice(&output.stdout).unwrap()
 }
 
 #[test]
 fn doctor_install_and_cache() {
-    let (_turn, project, driver) = (
-        turn(),
-        Project::new("", &[]),
-        stand_in_driver(&["CARDS=90,170"]),
-    );
+    let _turn = turn();
+    let project = Project::new("", &[]);
+    let driver = stand_in_driver(&["CARDS=90,170"]);
     let run = |arguments| Ran::of(&mut ptx(&project, arguments));
     run("ptx --help").succeeds(&["Usage: cargo ptx", "doctor", "vendor"]);
-    assert_eq!(
-        ptx(&project, "ptx nonsense")
-            .output()
-            .unwrap()
-            .status
-            .code(),
-        Some(2)
-    );
-    let report =
-        Ran::of(ptx(&project, "doctor").env("LD_LIBRARY_PATH", driver.path())).succeeds(&[
-            "ok toolkit: CUDA 1",
-            "ok trial compile",
-            "ok card: Card 90",
-            "warning card: Card 170",
-        ]);
+    let wrong_usage = ptx(&project, "ptx nonsense").output().unwrap();
+    assert_eq!(wrong_usage.status.code(), Some(2));
+
+    let doctor = || ptx(&project, "doctor");
+    let report = Ran::of(doctor().env("LD_LIBRARY_PATH", driver.path())).succeeds(&[
+        "ok toolkit: CUDA 1",
+        "ok trial compile",
+        "ok card: Card 90",
+        "warning card: Card 170",
+    ]);
+    // A pipe gets no colours unless they are forced.
     assert!(!report.contains('\x1b'));
     Ran::of(
-        ptx(&project, "doctor")
+        doctor()
             .env("NVCC_CCBIN", "false")
             .env("CLICOLOR_FORCE", "1"),
     )
     .fails(&["host compiler: ", "install g++", "\x1b["]);
-    assert_eq!(
-        json(ptx(&project, "doctor").env("NVCC", "no-nvcc"))["checks"][0]["status"],
-        "error"
-    );
+    let without_nvcc = json(doctor().env("NVCC", "no-nvcc"));
+    assert_eq!(without_nvcc["checks"][0]["status"], "error");
 
+    // The doctor's trial compile has filled the cache.
     assert!(json(&mut ptx(&project, "cache"))["entries"].as_u64() > Some(0));
     run("cache clean").succeeds(&["Removed", ": 0 entries"]);
     run("install 12.4").fails(&["from 13.0 on"]);
@@ -67,18 +64,19 @@ fn doctor_install_and_cache() {
         "Successfully installed",
         "cache/toolkits/cuda-13",
     ]);
-    Ran::of(
-        ptx(&project, "doctor")
-            .env_remove("NVCC")
-            .env("PTX_TOOLKIT_SEARCH", "0")
-            .env("CUDA_HOME", ""),
-    )
-    .succeeds(&["cache/toolkits/cuda-13"]);
+    // With nowhere else to look, the doctor finds what was installed.
+    let mut isolated = doctor();
+    isolated
+        .env_remove("NVCC")
+        .env("PTX_TOOLKIT_SEARCH", "0")
+        .env("CUDA_HOME", "");
+    Ran::of(&mut isolated).succeeds(&["cache/toolkits/cuda-13"]);
 }
 
 #[test]
 fn inspect_a_package_and_its_program() {
-    let (_turn, project) = (turn(), quick_start());
+    let _turn = turn();
+    let project = quick_start();
     Ran::of(&mut ptx(&project, "inspect")).succeeds(&[
         "blas: sm_80, sm_90, compute_90",
         "needs a driver for CUDA 1",
@@ -87,13 +85,15 @@ fn inspect_a_package_and_its_program() {
         "0 B spilled",
     ]);
     let module = &json(&mut ptx(&project, "inspect --card 120"))["modules"][0];
-    assert!(
-        module["target_for_card"] == "compute_90"
-            && module["kernels"][0]["resources"][1]["arch"] == "sm_90",
+    assert_eq!(module["target_for_card"], "compute_90", "{module}");
+    assert_eq!(
+        module["kernels"][0]["resources"][1]["arch"], "sm_90",
         "{module}"
     );
+
     cargo(&project, "build").succeeds(&[]);
-    let program = |card| Ran::of(ptx(&project, card).arg(target_dir().join("debug/quick")));
+    let program =
+        |arguments| Ran::of(ptx(&project, arguments).arg(target_dir().join("debug/quick")));
     program("inspect --card 8.9").succeeds(&["on sm_89 it runs the machine code for sm_80"]);
     program("inspect --card 75").fails(&["on sm_75 it does not run", "add 75"]);
     Ran::of(&mut ptx(&project, "inspect Cargo.toml")).fails(&["holds no CUDA code"]);
@@ -109,10 +109,12 @@ fn bindings_compile_unedited_and_cleanly() {
         ),
         ("build.rs", build),
     ];
-    let (_turn, project) = (turn(), package("bound", MANY_FEATURES, &files));
+    let _turn = turn();
+    let project = package("bound", MANY_FEATURES, &files);
     let text = Ran::of(&mut ptx(&project, "bindings kernels/shapes.cu --archs 90")).succeeds(&[
         "// `by_value` must be declared by hand: in `Virtual v`, `Virtual` has virtual functions",
-        "pub unsafe fn keywords(type_: i32, ref_: i32, self_: i32, fn_: i32, queue_: i32, launch_: i32, KEYWORDS_: i32",
+        "pub unsafe fn keywords(type_: i32, ref_: i32, self_: i32, fn_: i32, \
+         queue_: i32, launch_: i32, KEYWORDS_: i32",
         "pub static STATS_COUNTS: [i32; 3];",
     ]);
     project.write(

@@ -1,4 +1,4 @@
-//! The crates as their users get them, in folders outside the checkout.
+//! The crates as their users get them, in directories outside the checkout.
 
 mod command;
 mod layouts;
@@ -20,10 +20,10 @@ static CHECKOUT: LazyLock<PathBuf> = LazyLock::new(|| {
         .into()
 });
 
-/// One list for the packages that need more than the default, so that the runtime compiles once for them.
+/// The packages that need more than the default share this list, so the runtime compiles once.
 const MANY_FEATURES: &str = "\"cpu\", \"cuda-12000\", \"float8\", \"half\", \"include_dir\"";
 
-/// All packages share one target folder, so that dependencies compile once, and take turns with it.
+/// Waits for the target directory, which all packages share so that dependencies compile once.
 fn turn() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
     TURN.lock()
@@ -36,29 +36,33 @@ fn target_dir() -> PathBuf {
 
 /// A package that depends on the checkout, with these features of the runtime.
 fn package(name: &str, features: &str, files: &[(&str, &str)]) -> Project {
-    let (project, checkout) = (Project::new("", files), CHECKOUT.display());
-    let dependencies = format!(
-        "[dependencies]\nptx-runtime = {{ path = \"{checkout}/ptx-runtime\", version = \"0.1\", features = [{features}] }}\n\
-         [build-dependencies]\nptx-build = {{ path = \"{checkout}/ptx-build\", version = \"0.1\" }}\n"
+    let project = Project::new("", files);
+    let checkout = CHECKOUT.display();
+    let manifest = format!(
+        r#"[package]
+name = "{name}"
+version = "0.1.0"
+edition = "2024"
+[dependencies]
+ptx-runtime = {{ path = "{checkout}/ptx-runtime", version = "0.1", features = [{features}] }}
+[build-dependencies]
+ptx-build = {{ path = "{checkout}/ptx-build", version = "0.1" }}
+"#
     );
-    project.write(
-        "Cargo.toml",
-        format!(
-            "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n{dependencies}"
-        ),
-    );
+    project.write("Cargo.toml", manifest);
+    // The checkout's versions are already downloaded, so Cargo can stay offline.
     project.write("Cargo.lock", fs::read(CHECKOUT.join("Cargo.lock")).unwrap());
     project
 }
 
+/// A command that runs in the package, with arguments that spaces separate.
 fn in_package(program: impl AsRef<std::ffi::OsStr>, project: &Project, arguments: &str) -> Command {
     let mut command = Command::new(program);
     command
         .args(arguments.split_whitespace())
         .current_dir(project.path(""))
         .env("NVCC", nvcc())
-        .env("CARGO_TARGET_DIR", target_dir());
-    command
+        .env("CARGO_TARGET_DIR", target_dir())
         .env("CARGO_PROFILE_DEV_DEBUG", "false")
         .env("CARGO_NET_OFFLINE", "true")
         .env("CARGO_TERM_COLOR", "never");
@@ -86,31 +90,48 @@ fn keep_for_gpu(name: &str) {
     fs::copy(target_dir().join("debug").join(name), dir.join(name)).unwrap();
 }
 
-/// The code blocks of a page whose first line names a file, as in `// build.rs`.
-fn files_in(page: &str) -> Vec<(String, String)> {
-    let text = fs::read_to_string(CHECKOUT.join(page)).unwrap();
-    let file = |block: &str| {
-        let code = block.split_once('\n')?.1;
-        let name = code
-            .lines()
-            .next()?
+/// A code block of the docs whose first line names a file, as in `// build.rs`.
+struct Listing {
+    name: String,
+    code: String,
+}
+
+impl Listing {
+    /// `block` is the text between two fences, which starts with the language.
+    fn parse(block: &str) -> Option<Self> {
+        let (_language, code) = block.split_once('\n')?;
+        let first_line = code.lines().next()?;
+        let name = first_line
             .strip_prefix("// ")
-            .or(code.lines().next()?.strip_prefix("# "))?;
-        (name.contains('.') && !name.contains(' ')).then(|| (name.to_owned(), code.to_owned()))
-    };
-    text.split("```")
-        .skip(1)
-        .step_by(2)
-        .filter_map(file)
-        .collect()
+            .or(first_line.strip_prefix("# "))?;
+        let is_file_name = name.contains('.') && !name.contains(' ');
+        is_file_name.then(|| Self {
+            name: name.to_owned(),
+            code: code.to_owned(),
+        })
+    }
+}
+
+fn listings_in(page: impl AsRef<Path>) -> Vec<Listing> {
+    let text = fs::read_to_string(CHECKOUT.join(page)).unwrap();
+    // Prose and code take turns between the fences.
+    let blocks = text.split("```").skip(1).step_by(2);
+    blocks.filter_map(Listing::parse).collect()
+}
+
+/// The code that the README gives for this file.
+fn readme_listing(name: &str) -> String {
+    let mut listings = listings_in("README.md").into_iter();
+    listings.find(|listing| listing.name == name).unwrap().code
 }
 
 /// The README's quick start, in a package that depends on the checkout.
 fn quick_start() -> Project {
     let project = package("quick", "\"cuda-12000\"", &[]);
-    files_in("README.md")
-        .iter()
-        .filter(|(name, _)| name != "Cargo.toml")
-        .for_each(|(name, code)| project.write(name, code));
+    for listing in listings_in("README.md") {
+        if listing.name != "Cargo.toml" {
+            project.write(&listing.name, listing.code);
+        }
+    }
     project
 }

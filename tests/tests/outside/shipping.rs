@@ -1,12 +1,13 @@
+//! The ways in which kernels reach their users: packaged, vendored, from Git, or only checked.
+
 use crate::*;
 
-const CRATES: [&str; 6] = [
+const LIBRARIES: [&str; 5] = [
     "ptx-manifest",
     "ptx-toolkit",
     "ptx-build",
     "ptx-macros",
     "ptx-runtime",
-    "cargo-ptx",
 ];
 
 /// A PATH with Rust and a linker, and with no C++ compiler, nvcc or pip.
@@ -14,75 +15,76 @@ fn bare_path(project: &Project) -> PathBuf {
     let dir = project.path("../bin");
     fs::create_dir(&dir).unwrap();
     for tool in ["cc", "ld", "as", "ar", "rustc", "rustdoc"] {
-        std::os::unix::fs::symlink(
-            ptx_toolkit::find_on_path(tool.as_ref()).unwrap(),
-            dir.join(tool),
-        )
-        .unwrap();
+        let real = ptx_toolkit::find_on_path(tool.as_ref()).unwrap();
+        std::os::unix::fs::symlink(real, dir.join(tool)).unwrap();
     }
     dir
 }
 
-fn unpack(project: &Project, archive: &Path) {
-    Ran::of(
-        Command::new("tar")
-            .arg("-xmf")
-            .arg(archive)
-            .current_dir(project.path("../")),
+/// Unpacks what `cargo package` wrote for this crate, beside the project's package.
+fn unpack(project: &Project, name: &str) {
+    let archive = target_dir().join(format!("package/{name}-0.1.0.crate"));
+    let mut tar = Command::new("tar");
+    // `-m` dates the files now, or Cargo would take an earlier run's build of them as fresh.
+    tar.arg("-xmf")
+        .arg(archive)
+        .current_dir(project.path("../"));
+    Ran::of(&mut tar).succeeds(&[]);
+}
+
+/// A Cargo.toml up to the heading of its dependencies.
+fn manifest_head(name: &str) -> String {
+    format!(
+        "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n[dependencies]\n"
     )
-    .succeeds(&[]);
 }
 
 #[test]
 fn a_vendored_library_serves_users_who_have_no_toolkit() {
-    let (_turn, project) = (turn(), quick_start());
-    // Our own crates, as a registry would have them.
-    let selection = CRATES.map(|name| format!("-p {name}")).join(" ");
-    cargo(
-        &project,
-        &format!(
-            "package --no-verify --allow-dirty {selection} --manifest-path {}/Cargo.toml",
-            CHECKOUT.display()
-        ),
-    )
-    .succeeds(&[]);
-    CRATES.iter().for_each(|name| {
-        unpack(
-            &project,
-            &target_dir().join(format!("package/{name}-0.1.0.crate")),
-        )
-    });
-    let patches = CRATES[..5]
-        .iter()
-        .map(|name| format!("{name}.path = \"{name}-0.1.0\"\n"));
-    project.write(
-        "../.cargo/config.toml",
-        format!("[patch.crates-io]\n{}", String::from_iter(patches)),
+    let _turn = turn();
+    let project = quick_start();
+    install_our_packaged_crates(&project);
+    vendor_and_package_a_library(&project);
+    use_the_library_without_a_toolkit(&project);
+}
+
+/// Makes our own crates available as a registry would have them, and installs the command.
+fn install_our_packaged_crates(project: &Project) {
+    let crates = [&LIBRARIES[..], &["cargo-ptx"]].concat();
+    let arguments = format!(
+        "package --no-verify --allow-dirty -p {} --manifest-path {}/Cargo.toml",
+        crates.join(" -p "),
+        CHECKOUT.display()
     );
+    cargo(project, &arguments).succeeds(&[]);
+    for name in crates {
+        unpack(project, name);
+    }
+
+    let mut config = String::from("[patch.crates-io]\n");
+    for name in LIBRARIES {
+        config += &format!("{name}.path = \"{name}-0.1.0\"\n");
+    }
+    project.write("../.cargo/config.toml", config);
     cargo(
-        &project,
+        project,
         "install --debug --path ../cargo-ptx-0.1.0 --root ../installed",
     )
     .succeeds(&[]);
-    let cargo_ptx = |arguments| {
-        Ran::of(&mut in_package(
-            project.path("../installed/bin/cargo-ptx"),
-            &project,
-            arguments,
-        ))
-    };
+}
 
-    let head = |name: &str| {
-        format!(
-            "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n[dependencies]\n"
-        )
-    };
-    project.write(
-        "Cargo.toml",
-        head("library") + "ptx-runtime = \"0.1\"\n[build-dependencies]\nptx-build = \"0.1\"\n",
-    );
+/// Turns the quick start into a library with a bundle, and unpacks its package.
+fn vendor_and_package_a_library(project: &Project) {
+    let installed = project.path("../installed/bin/cargo-ptx");
+    let cargo_ptx = |arguments| Ran::of(&mut in_package(&installed, project, arguments));
+
+    let dependencies = "ptx-runtime = \"0.1\"\n[build-dependencies]\nptx-build = \"0.1\"\n";
+    project.write("Cargo.toml", manifest_head("library") + dependencies);
     fs::remove_file(project.path("src/main.rs")).unwrap();
-    project.write("src/lib.rs", "ptx_runtime::embed!(); ptx_runtime::kernel! { pub unsafe fn saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32); }");
+    let library = "ptx_runtime::embed!();
+        ptx_runtime::kernel! { pub unsafe fn saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32); }";
+    project.write("src/lib.rs", library);
+
     cargo_ptx("ptx vendor").fails(&["add `.prebuilt(\"prebuilt\")`"]);
     project.edit(
         "build.rs",
@@ -92,67 +94,72 @@ fn a_vendored_library_serves_users_who_have_no_toolkit() {
     cargo_ptx("ptx vendor --signatures-only").succeeds(&["Wrote 1 modules"]);
     assert_eq!(ptx_tests::files_below(&project.path("prebuilt")).len(), 2);
     cargo_ptx("ptx vendor --check").succeeds(&["matches its sources"]);
+
     project.edit("kernels/blas.cu", "extern", "// edited\nextern");
     cargo_ptx("ptx vendor --check").fails(&["kernels/blas.cu changed", "Run `cargo ptx vendor`"]);
     cargo_ptx("ptx vendor").succeeds(&[]);
-    cargo(&project, "package --no-verify --exclude-lockfile").succeeds(&[]);
-    unpack(&project, &target_dir().join("package/library-0.1.0.crate"));
 
-    project.write("../consumer/Cargo.toml", head("consumer") + "library.path = \"../library-0.1.0\"\nptx-runtime = { version = \"0.1\", features = [\"cuda-12000\"] }\n");
+    cargo(project, "package --no-verify --exclude-lockfile").succeeds(&[]);
+    unpack(project, "library");
+}
+
+fn use_the_library_without_a_toolkit(project: &Project) {
+    let dependencies = "library.path = \"../library-0.1.0\"\n\
+        ptx-runtime = { version = \"0.1\", features = [\"cuda-12000\"] }\n";
     project.write(
-        "../consumer/Cargo.lock",
-        fs::read(project.path("Cargo.lock")).unwrap(),
+        "../consumer/Cargo.toml",
+        manifest_head("consumer") + dependencies,
     );
-    let program = files_in("README.md")
-        .into_iter()
-        .find(|(name, _)| name == "src/main.rs")
-        .unwrap()
-        .1;
+    let lock_file = fs::read(project.path("Cargo.lock")).unwrap();
+    project.write("../consumer/Cargo.lock", lock_file);
+    let program = readme_listing("src/main.rs");
+    let main = &program[program.find("fn main").unwrap()..];
     project.write(
         "../consumer/src/main.rs",
-        format!(
-            "use {{library::saxpy, ptx_runtime::Launch}};\n{}",
-            &program[program.find("fn main").unwrap()..]
-        ),
+        format!("use {{library::saxpy, ptx_runtime::Launch}};\n{main}"),
     );
-    let path = bare_path(&project);
-    let bare = |arguments, docs_rs| {
-        let mut command = in_package(env!("CARGO"), &project, arguments);
-        Ran::of(
-            command
-                .current_dir(project.path("../consumer"))
-                .env("PATH", &path)
-                .env("NVCC", "no-nvcc")
-                .env("PTX_CACHE_DIR", "off")
-                .env("DOCS_RS", docs_rs),
-        )
+
+    let path = bare_path(project);
+    let bare_cargo = |arguments, docs_rs| {
+        let mut command = in_package(env!("CARGO"), project, arguments);
+        command
+            .current_dir(project.path("../consumer"))
+            .env("PATH", &path)
+            .env("NVCC", "no-nvcc")
+            .env("PTX_CACHE_DIR", "off")
+            .env("DOCS_RS", docs_rs);
+        Ran::of(&mut command)
     };
-    bare("build", "").succeeds(&[]);
+    bare_cargo("build", "").succeeds(&[]);
     keep_for_gpu("consumer");
-    bare("doc --no-deps -p library -p ptx-runtime", "1").succeeds(&["DOCS_RS is set"]);
-    assert!(
-        fs::read_to_string(target_dir().join("doc/library/fn.saxpy.html"))
-            .unwrap()
-            .contains("kernels/blas.cu:")
-    );
+
+    bare_cargo("doc --no-deps -p library -p ptx-runtime", "1").succeeds(&["DOCS_RS is set"]);
+    let page = fs::read_to_string(target_dir().join("doc/library/fn.saxpy.html")).unwrap();
+    assert!(page.contains("kernels/blas.cu:"));
+
+    // The bundle's signatures still check the declarations.
     project.edit("../library-0.1.0/src/lib.rs", "n: u32", "n: i32");
-    bare("build", "").fails(&["`n` does not match `unsigned n`"]);
+    bare_cargo("build", "").fails(&["`n` does not match `unsigned n`"]);
 }
 
 #[test]
 fn check_mode_keeps_the_api_and_fails_every_launch() {
-    let (_turn, project) = (turn(), quick_start());
+    let _turn = turn();
+    let project = quick_start();
     project.edit("Cargo.toml", "\"cuda-12000\"", "\"cpu\", \"cuda-12000\"");
-    project.edit("src/main.rs",
-        "fn main",
-        "fn main() { println!(\"{:?}\", unsafe { saxpy(&ptx_runtime::Cpu::new(), Launch::for_len(0), 0.0, &[], &mut [], 0) }); }\npub fn unused",
-    );
+    // The README's own `main` stays under another name, to show that it still compiles.
+    let new_main = r#"fn main() {
+            let cpu = ptx_runtime::Cpu::new();
+            println!("{:?}", unsafe { saxpy(&cpu, Launch::for_len(0), 0.0, &[], &mut [], 0) });
+        }
+        pub fn unused"#;
+    project.edit("src/main.rs", "fn main", new_main);
     let run = |check_only| {
-        Ran::of(
-            in_package(env!("CARGO"), &project, "run")
-                .env("NVCC", "no-nvcc")
-                .env("PTX_CHECK_ONLY", check_only),
-        )
+        let mut command = in_package(env!("CARGO"), &project, "run");
+        command
+            .env("NVCC", "no-nvcc")
+            .env("PTX_CHECK_ONLY", check_only);
+        Ran::of(&mut command)
     };
     run("1").succeeds(&[
         "PTX_CHECK_ONLY is set",
@@ -163,34 +170,30 @@ fn check_mode_keeps_the_api_and_fails_every_launch() {
 
 #[test]
 fn a_git_url_gives_the_quick_start_and_the_command() {
-    let (_turn, project) = (turn(), quick_start());
-    // A repository of the working tree, so that uncommitted changes count too.
+    let _turn = turn();
+    let project = quick_start();
+    // The working tree gets a repository of its own, so that uncommitted changes count too.
     let repository = project.path("../ptx");
     let git = |arguments: &str| {
-        Ran::of(
-            Command::new("git")
-                .arg("--git-dir")
-                .arg(repository.join(".git"))
-                .args(arguments.split(' '))
-                .current_dir(&*CHECKOUT),
-        )
-        .succeeds(&[])
+        let mut command = Command::new("git");
+        command
+            .arg("--git-dir")
+            .arg(repository.join(".git"))
+            .args(arguments.split(' '))
+            .current_dir(&*CHECKOUT);
+        Ran::of(&mut command).succeeds(&[])
     };
     Ran::of(Command::new("git").arg("init").arg(&repository)).succeeds(&[]);
     git("--work-tree . add --all");
     git(
-        "--work-tree . -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -m test",
+        "--work-tree . -c user.name=test -c user.email=test@example.invalid \
+         -c commit.gpgsign=false commit -m test",
     );
     let url = format!("file://{}", repository.display());
-    project.write(
-        "Cargo.toml",
-        files_in("README.md")
-            .into_iter()
-            .find(|(name, _)| name == "Cargo.toml")
-            .unwrap()
-            .1
-            .replace("<this repository>", &url),
-    );
+    let manifest = readme_listing("Cargo.toml").replace("<this repository>", &url);
+    project.write("Cargo.toml", manifest);
+
+    // Cargo will not fetch from Git while it is offline, even from a local path.
     let online = |arguments: &str| {
         Ran::of(in_package(env!("CARGO"), &project, arguments).env_remove("CARGO_NET_OFFLINE"))
     };

@@ -4,7 +4,7 @@
 
 mod project;
 
-use project::{Project, run, seconds};
+use project::{Project, Rebuilds, run, seconds};
 use ptx_toolkit::{Env, Tool};
 use sources::{FLAGS, MODULES};
 use std::{fs, path::Path, process::Command, sync::Mutex};
@@ -12,14 +12,16 @@ use std::{fs, path::Path, process::Command, sync::Mutex};
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../..");
 const SIX_TARGETS: [u32; 6] = [75, 80, 86, 89, 90, 120];
 
+/// The kernels in all modules of the corpus.
+const KERNEL_COUNT: u32 = 755;
+
 fn main() {
     let nvcc = Tool::Nvcc
         .find(&Env::default(), None)
         .expect("a toolkit; build an example first to fetch one")
         .path;
-    let wanted = |part: &str| {
-        std::env::args().len() == 1 || std::env::args().any(|argument| argument == part)
-    };
+    let parts: Vec<_> = std::env::args().skip(1).collect();
+    let wanted = |part: &str| parts.is_empty() || parts.iter().any(|named| named == part);
     if wanted("one") {
         one_target(&nvcc);
     }
@@ -31,6 +33,7 @@ fn main() {
     }
 }
 
+/// The start of a build script's call, with the corpus's flags and these targets.
 fn ours(archs: &str) -> String {
     let [standard, constexpr] = FLAGS;
     format!("ptx_build::Build::new().flag({standard:?}).flag({constexpr:?}).archs([{archs:?}])")
@@ -40,114 +43,113 @@ fn our_dependency() -> String {
     format!("[build-dependencies]\nptx-build.path = \"{REPOSITORY}/ptx-build\"\n")
 }
 
-fn one_target(nvcc: &Path) {
+/// A library that compiles kernels, and the build script that uses it.
+struct Contender {
+    name: &'static str,
+    dependency: String,
+    script: String,
+}
+
+fn contenders() -> [Contender; 3] {
     let [standard, constexpr] = FLAGS;
     let flags = format!("arg({standard:?}).arg({constexpr:?})");
-    println!(
-        "| PTX for 90 | its dependencies | cold | after `cargo clean -p` | after a comment |\n|---|---|---|---|---|"
-    );
-    for (name, dependency, script) in [
-        (
-            "ptx-build",
-            our_dependency(),
-            format!("{}.dir(\"kernels\").compile()", ours("compute_90")),
-        ),
-        (
-            "bindgen_cuda",
-            "[build-dependencies]\nbindgen_cuda = \"=0.1.6\"".into(),
-            format!(
-                "bindgen_cuda::Builder::default().kernel_paths_glob(\"kernels/*.cu\").include_paths_glob(\"kernels/*.cuh\").{flags}.build_ptx().unwrap()"
+    [
+        Contender {
+            name: "ptx-build",
+            dependency: our_dependency(),
+            script: format!("{}.dir(\"kernels\").compile()", ours("compute_90")),
+        },
+        Contender {
+            name: "bindgen_cuda",
+            dependency: "[build-dependencies]\nbindgen_cuda = \"=0.1.6\"".into(),
+            script: format!(
+                r#"bindgen_cuda::Builder::default()
+                    .kernel_paths_glob("kernels/*.cu")
+                    .include_paths_glob("kernels/*.cuh")
+                    .{flags}.build_ptx().unwrap()"#
             ),
-        ),
-        (
-            "cudaforge",
-            "[build-dependencies]\ncudaforge = \"=0.1.6\"".into(),
-            format!(
-                "cudaforge::KernelBuilder::new().source_dir(\"kernels\").{flags}.build_ptx().unwrap()"
+        },
+        Contender {
+            name: "cudaforge",
+            dependency: "[build-dependencies]\ncudaforge = \"=0.1.6\"".into(),
+            script: format!(
+                r#"cudaforge::KernelBuilder::new()
+                    .source_dir("kernels")
+                    .{flags}.build_ptx().unwrap()"#
             ),
-        ),
-    ] {
-        let project = Project::new(nvcc, &dependency);
+        },
+    ]
+}
+
+/// Times PTX for one target, which is how candle builds these files.
+fn one_target(nvcc: &Path) {
+    println!("| PTX for 90 | its dependencies | cold | after `cargo clean -p` | after a comment |");
+    println!("|---|---|---|---|---|");
+    for contender in contenders() {
+        let project = Project::new(nvcc, &contender.dependency);
+        // The script is still empty, so this times the library's own build.
         let dependencies = project.cargo(&["build"]);
-        project.set_script(&script);
-        let (cold, [cleaned, comment]) = (project.script(&["build"]).seconds, project.rebuilds());
+        project.set_script(&contender.script);
+        let cold = project.script(&["build"]).seconds;
+        let Rebuilds {
+            after_clean,
+            after_comment,
+        } = project.rebuilds();
         println!(
-            "| {name} | {dependencies:.1} s | {cold:.1} s | {cleaned:.2} s | {comment:.2} s |"
+            "| {} | {dependencies:.1} s | {cold:.1} s | {after_clean:.2} s | \
+             {after_comment:.2} s |",
+            contender.name
         );
     }
 }
 
+/// The size of all fatbins in a directory and below it.
 fn fatbin_megabytes(dir: &Path) -> f64 {
-    let size = |entry: fs::DirEntry| match entry.path() {
-        path if path.is_dir() => fatbin_megabytes(&path),
-        path if path
-            .extension()
-            .is_some_and(|extension| extension == "fatbin") =>
-        {
-            entry.metadata().unwrap().len() as f64 * 1e-6
+    let mut total = 0.0;
+    for entry in fs::read_dir(dir).unwrap().flatten() {
+        let path = entry.path();
+        if path.is_dir() {
+            total += fatbin_megabytes(&path);
+        } else if path.extension() == Some("fatbin".as_ref()) {
+            total += entry.metadata().unwrap().len() as f64 * 1e-6;
         }
-        _ => 0.0,
-    };
-    fs::read_dir(dir).unwrap().flatten().map(size).sum()
+    }
+    total
 }
 
+/// Times machine code for six targets, beside the two ways to run plain nvcc in parallel.
 fn six_targets(nvcc: &Path) {
     let project = Project::new(nvcc, &our_dependency());
     project.cargo(&["build"]);
-    project.set_script(&format!(
-        "{}.dir(\"kernels\").compile()",
-        ours("75,80,86,89,90-real,120")
-    ));
-    let (cold, size) = (
-        project.script(&["build"]),
-        fatbin_megabytes(&project.path("target")),
-    );
-    println!(
-        "\n| Six targets | cold | size |\n|---|---|---|\n| ptx-build | {:.0} s | {size:.2} MB |",
-        cold.seconds
-    );
-    let (release, [cleaned, comment]) = (
-        project.script(&["build", "--release"]).seconds,
-        project.rebuilds(),
-    );
+    let build = ours("75,80,86,89,90-real,120");
+    project.set_script(&format!("{build}.dir(\"kernels\").compile()"));
+    let cold = project.script(&["build"]);
+    let size = fatbin_megabytes(&project.path("target"));
+    println!("\n| Six targets | cold | size |\n|---|---|---|");
+    println!("| ptx-build | {:.0} s | {size:.2} MB |", cold.seconds);
+    let release = project.script(&["build", "--release"]).seconds;
+    let Rebuilds {
+        after_clean,
+        after_comment,
+    } = project.rebuilds();
 
     let cores = std::thread::available_parallelism().unwrap().get();
-    for (name, processes, threads) in [
-        ("nvcc, one process a file", cores, 1),
-        ("nvcc `--threads`, file by file", 1, cores),
-    ] {
-        let mut files = MODULES
-            .map(|module| project.path(&format!("kernels/{module}.cu")))
-            .to_vec();
-        // The largest starts first, which is the best order for nvcc.
-        files.sort_by_key(|file| file.metadata().unwrap().len());
-        let (files, out) = (Mutex::new(files), tempfile::tempdir().unwrap());
-        let next = || files.lock().unwrap().pop();
-        let work = || {
-            while let Some(file) = next() {
-                let targets =
-                    SIX_TARGETS.map(|arch| format!("-gencode=arch=compute_{arch},code=sm_{arch}"));
-                let mut command = Command::new(nvcc);
-                command
-                    .args(FLAGS)
-                    .args(targets)
-                    .args(["-gencode=arch=compute_120,code=compute_120", "-fatbin"]);
-                run(command
-                    .arg(format!("--threads={threads}"))
-                    .arg(file)
-                    .current_dir(&out));
-            }
-        };
-        let time = seconds(|| {
-            std::thread::scope(|scope| (0..processes).for_each(|_| _ = scope.spawn(work)))
-        });
-        println!(
-            "| {name} | {time:.0} s | {:.2} MB |",
-            fatbin_megabytes(out.path())
-        );
-    }
+    let by_file = PlainNvcc {
+        name: "nvcc, one process a file",
+        processes: cores,
+        threads: 1,
+    };
+    let by_target = PlainNvcc {
+        name: "nvcc `--threads`, file by file",
+        processes: 1,
+        threads: cores,
+    };
+    by_file.time(nvcc, &project);
+    by_target.time(nvcc, &project);
+
     println!(
-        "\nptx-build: {cleaned:.2} s after `cargo clean -p`, {release:.2} s in another profile, {comment:.2} s after a comment"
+        "\nptx-build: {after_clean:.2} s after `cargo clean -p`, \
+         {release:.2} s in another profile, {after_comment:.2} s after a comment"
     );
     println!(
         "ptx-build: the script's own memory peaks at {:.0} MB",
@@ -155,47 +157,97 @@ fn six_targets(nvcc: &Path) {
     );
 }
 
+/// A way to spread plain nvcc over the cores.
+struct PlainNvcc {
+    name: &'static str,
+    processes: usize,
+    /// The value of `--threads` in each process.
+    threads: usize,
+}
+
+impl PlainNvcc {
+    /// Compiles the corpus for the six targets, and prints a row of the table.
+    fn time(&self, nvcc: &Path, project: &Project) {
+        let mut files = MODULES
+            .map(|module| project.path(&format!("kernels/{module}.cu")))
+            .to_vec();
+        // The largest starts first, which is the best order for nvcc.
+        files.sort_by_key(|file| file.metadata().unwrap().len());
+        let files = Mutex::new(files);
+        let out = tempfile::tempdir().unwrap();
+
+        // In a closure of its own, the lock is released before the file is compiled.
+        let next_file = || files.lock().unwrap().pop();
+        let work = || {
+            while let Some(file) = next_file() {
+                self.compile(nvcc, &file, out.path());
+            }
+        };
+        let time = seconds(|| {
+            std::thread::scope(|scope| {
+                for _ in 0..self.processes {
+                    scope.spawn(work);
+                }
+            });
+        });
+        let size = fatbin_megabytes(out.path());
+        println!("| {} | {time:.0} s | {size:.2} MB |", self.name);
+    }
+
+    fn compile(&self, nvcc: &Path, file: &Path, out_dir: &Path) {
+        let targets =
+            SIX_TARGETS.map(|arch| format!("-gencode=arch=compute_{arch},code=sm_{arch}"));
+        let mut command = Command::new(nvcc);
+        command
+            .args(FLAGS)
+            .args(targets)
+            .args(["-gencode=arch=compute_120,code=compute_120", "-fatbin"])
+            .arg(format!("--threads={}", self.threads))
+            .arg(file)
+            .current_dir(out_dir);
+        run(&mut command);
+    }
+}
+
+/// Times what binding every kernel adds to `cargo check`, for more and more copies of the corpus.
 fn cargo_check(nvcc: &Path) {
     let runtime = format!(
-        "[dependencies]\nptx-runtime = {{ path = \"{REPOSITORY}/ptx-runtime\", features = [\"half\", \"float8\", \"cuda-12000\"] }}\n"
+        "[dependencies]\n\
+         ptx-runtime.path = \"{REPOSITORY}/ptx-runtime\"\n\
+         ptx-runtime.features = [\"half\", \"float8\", \"cuda-12000\"]\n"
     );
     let project = Project::new(nvcc, &(runtime + &our_dependency()));
-    println!(
-        "\n| Kernels bound with `pub mod` | added to `cargo check` | for each |\n|---|---|---|"
-    );
+    println!("\n| Kernels bound with `pub mod` | added to `cargo check` | for each |");
+    println!("|---|---|---|");
     for copies in [1, 3, 10] {
-        let modules: Vec<_> = (0..copies)
-            .flat_map(|copy| MODULES.map(|module| (module, format!("{module}{copy}"))))
-            .collect();
-        let builds = modules.iter().map(|(file, name)| {
-            format!(
-                "&*{}.file(\"kernels/{file}.cu\").name({name:?}),",
-                ours("compute_90")
-            )
-        });
-        project.set_script(&format!(
-            "ptx_build::compile_all([{}])",
-            builds.collect::<String>()
-        ));
-        let declarations: String = modules
-            .iter()
-            .map(|(_, name)| format!("pub mod {name};"))
-            .collect();
-        let check = |source: &str| {
-            let times = (0..3).map(|_| {
-                project.write("src/lib.rs", source);
-                project.cargo(&["check"])
-            });
-            times.fold(f64::INFINITY, f64::min)
-        };
-        let without = check("");
-        let added = check(&format!(
-            "ptx_runtime::embed!(); ptx_runtime::kernel! {{ {declarations} }}"
-        )) - without;
-        println!(
-            "| {} | {added:.2} s | {:.2} ms |",
-            755 * copies,
-            added * 1e3 / f64::from(755 * copies)
-        );
+        let build = ours("compute_90");
+        let mut builds = String::new();
+        let mut declarations = String::new();
+        for copy in 0..copies {
+            for module in MODULES {
+                let name = format!("{module}{copy}");
+                builds += &format!("&*{build}.file(\"kernels/{module}.cu\").name({name:?}),");
+                declarations += &format!("pub mod {name};");
+            }
+        }
+        project.set_script(&format!("ptx_build::compile_all([{builds}])"));
+
+        let without = fastest_check(&project, "");
+        let bound = format!("ptx_runtime::embed!(); ptx_runtime::kernel! {{ {declarations} }}");
+        let added = fastest_check(&project, &bound) - without;
+        let kernels = KERNEL_COUNT * copies;
+        let milliseconds_each = added * 1e3 / f64::from(kernels);
+        println!("| {kernels} | {added:.2} s | {milliseconds_each:.2} ms |");
     }
+}
+
+/// The best of three runs, which leaves out the one that also compiles the kernels.
+fn fastest_check(project: &Project, library: &str) -> f64 {
+    let mut fastest = f64::INFINITY;
+    for _ in 0..3 {
+        // Writing the file again makes Cargo check it again.
+        project.write("src/lib.rs", library);
+        fastest = fastest.min(project.cargo(&["check"]));
+    }
+    fastest
 }

@@ -9,7 +9,7 @@ use std::{
 use tempfile::TempDir;
 
 pub struct Project {
-    pub dir: TempDir,
+    dir: TempDir,
     nvcc: PathBuf,
 }
 
@@ -17,6 +17,13 @@ pub struct Project {
 pub struct Script {
     pub seconds: f64,
     pub megabytes: f64,
+}
+
+/// The script's seconds when it has no new code to compile.
+pub struct Rebuilds {
+    pub after_clean: f64,
+    /// A comment was added to the largest file.
+    pub after_comment: f64,
 }
 
 pub fn seconds(work: impl FnOnce()) -> f64 {
@@ -35,6 +42,7 @@ pub fn run(command: &mut Command) {
 }
 
 impl Project {
+    /// A crate with these lines of Cargo.toml and an empty build script. Nothing is left to fetch.
     pub fn new(nvcc: &Path, dependencies: &str) -> Self {
         let project = Self {
             dir: TempDir::new().unwrap(),
@@ -48,15 +56,11 @@ impl Project {
         project.write("build.rs", "fn main() {}");
         for entry in fs::read_dir(sources::dir()).unwrap().flatten() {
             let name = entry.file_name().into_string().unwrap();
-            if name.ends_with(".cuh")
-                || sources::MODULES
-                    .iter()
-                    .any(|module| name == format!("{module}.cu"))
-            {
-                project.write(
-                    &format!("kernels/{name}"),
-                    &fs::read_to_string(entry.path()).unwrap(),
-                );
+            let stem = name.strip_suffix(".cu");
+            let is_module = stem.is_some_and(|stem| sources::MODULES.contains(&stem));
+            if is_module || name.ends_with(".cuh") {
+                let text = fs::read_to_string(entry.path()).unwrap();
+                project.write(&format!("kernels/{name}"), &text);
             }
         }
         project.cargo(&["fetch"]);
@@ -74,15 +78,21 @@ impl Project {
 
     /// Makes `body` the build script, which then reports its own time and peak memory.
     pub fn set_script(&self, body: &str) {
-        let report = r#"let status = std::fs::read_to_string("/proc/self/status").unwrap();
-            let peak = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
-            std::fs::write("target/report", format!("{} {peak}", start.elapsed().as_secs_f64())).unwrap();"#;
-        self.write(
-            "build.rs",
-            &format!("fn main() {{ let start = std::time::Instant::now(); {body}; {report} }}"),
+        let script = format!(
+            r#"fn main() {{
+                let start = std::time::Instant::now();
+                {body};
+                let status = std::fs::read_to_string("/proc/self/status").unwrap();
+                let (_, peak) = status.split_once("VmHWM:").unwrap();
+                let kibibytes = peak.split_whitespace().next().unwrap();
+                let seconds = start.elapsed().as_secs_f64();
+                std::fs::write("target/report", format!("{{seconds}} {{kibibytes}}")).unwrap();
+            }}"#
         );
+        self.write("build.rs", &script);
     }
 
+    /// Runs Cargo, and returns its seconds.
     pub fn cargo(&self, arguments: &[&str]) -> f64 {
         let bin = self.nvcc.parent().unwrap();
         let path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap());
@@ -91,14 +101,16 @@ impl Project {
             .args(arguments)
             .current_dir(&self.dir)
             .env_remove("CARGO_TARGET_DIR")
-            .env("CARGO_INCREMENTAL", "0");
-        command
+            .env("CARGO_INCREMENTAL", "0")
+            // The other libraries find the toolkit and their target through these three.
             .env("PATH", path)
             .env("CUDA_ROOT", bin.parent().unwrap())
-            .env("CUDA_COMPUTE_CAP", "90");
-        seconds(|| run(command.env("PTX_CACHE_DIR", self.path("cache"))))
+            .env("CUDA_COMPUTE_CAP", "90")
+            .env("PTX_CACHE_DIR", self.path("cache"));
+        seconds(|| run(&mut command))
     }
 
+    /// Runs Cargo, and returns what the build script reported.
     pub fn script(&self, arguments: &[&str]) -> Script {
         let _ = fs::remove_file(self.path("target/report"));
         self.cargo(arguments);
@@ -110,12 +122,16 @@ impl Project {
         }
     }
 
-    /// The script's seconds after `cargo clean -p`, and after a comment is added to the largest file.
-    pub fn rebuilds(&self) -> [f64; 2] {
+    pub fn rebuilds(&self) -> Rebuilds {
         self.cargo(&["clean", "-p", "timed"]);
-        let cleaned = self.script(&["build"]).seconds;
+        let after_clean = self.script(&["build"]).seconds;
+
         let source = fs::read_to_string(self.path("kernels/quantized.cu")).unwrap();
         self.write("kernels/quantized.cu", &format!("// a comment\n{source}"));
-        [cleaned, self.script(&["build"]).seconds]
+        let after_comment = self.script(&["build"]).seconds;
+        Rebuilds {
+            after_clean,
+            after_comment,
+        }
     }
 }

@@ -4,7 +4,7 @@
 
 pub mod tensor;
 
-use std::time::Instant;
+use std::{path::Path, process::Command, time::Instant};
 
 ptx_runtime::embed!();
 
@@ -30,31 +30,36 @@ pub fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
-/// The median of each contender over `rounds`, in which they take turns in a rotating order.
-pub fn medians(
+/// The median of each contender's measurements, in the order of `contenders`.
+///
+/// Each round starts with the next contender, so that none always follows the same one.
+pub fn medians<C: Copy, const N: usize>(
     rounds: usize,
-    contenders: usize,
-    mut measure: impl FnMut(usize) -> f64,
-) -> Vec<f64> {
-    let mut samples = vec![Vec::new(); contenders];
-    for turn in 0..rounds * contenders {
-        let contender = (turn + turn / contenders) % contenders;
-        samples[contender].push(measure(contender));
+    contenders: [C; N],
+    mut measure: impl FnMut(C) -> f64,
+) -> [f64; N] {
+    let mut samples = [const { Vec::new() }; N];
+    for round in 0..rounds {
+        for turn in 0..N {
+            let index = (round + turn) % N;
+            samples[index].push(measure(contenders[index]));
+        }
     }
-    samples
-        .iter_mut()
-        .map(|samples| *samples.select_nth_unstable_by(rounds / 2, f64::total_cmp).1)
-        .collect()
+    samples.map(|mut samples| {
+        samples.sort_by(f64::total_cmp);
+        samples[rounds / 2]
+    })
 }
 
 /// The number that this program prints when it is run again with these arguments and variables.
-pub fn in_new_process(arguments: &[&str], variables: &[(&str, &std::path::Path)]) -> f64 {
-    let output = std::process::Command::new(std::env::current_exe().unwrap())
+pub fn in_new_process(arguments: &[&str], variables: &[(&str, &Path)]) -> f64 {
+    let output = Command::new(std::env::current_exe().unwrap())
         .args(arguments)
         .envs(variables.iter().copied())
         .output()
         .unwrap();
-    String::from_utf8_lossy(&output.stdout)
+    let printed = ptx_manifest::decode_text(&output.stdout);
+    printed
         .trim()
         .parse()
         .unwrap_or_else(|_| panic!("{output:?}"))

@@ -1,31 +1,106 @@
 //! Times warm and first launches beside the bare driver and cudarc.
 
 use corpus::{in_new_process, medians, quantized, seconds, timed};
-use cudarc::driver::{CudaStream, DevicePtr, LaunchConfig, PushKernelArg, sys};
+use cudarc::driver::{CudaContext, CudaStream, DevicePtr, LaunchConfig, PushKernelArg, sys};
 use ptx_manifest::readers::fatbin;
-use ptx_runtime::{Code, DeviceAddr, Launch, dynamic, lend};
-use std::{ffi::c_void, ptr::null_mut, sync::Arc};
+use ptx_runtime::{Code, Device, DeviceAddr, Launch, dynamic, lend};
+use std::{
+    ffi::{CStr, c_void},
+    ptr::{null_mut, without_provenance_mut},
+    sync::{Arc, Barrier},
+};
 
+/// The launches that are timed together, since one is too short for the clock.
 const BATCH: usize = 200;
+const HOST_THREADS: usize = 8;
 
-fn image(module: &ptx_runtime::Module, code: Code) -> Vec<u8> {
-    let images = fatbin::read(module.as_bytes()).unwrap().images;
-    images
-        .iter()
-        .find(|image| image.target.code() == code)
-        .unwrap()
-        .unpack()
-        .unwrap()
-        .unwrap()
-        .into_owned()
+/// The ways to launch a kernel that is already loaded.
+#[derive(Clone, Copy)]
+enum Warm {
+    Raw,
+    Cudarc,
+    Ours,
+    OursWithLentBuffers,
+    RunTimeHandle,
 }
 
+impl Warm {
+    /// These are in the order of the table's columns, and the first is what the others are
+    /// compared with.
+    const ALL: [Self; 5] = [
+        Self::Raw,
+        Self::Cudarc,
+        Self::Ours,
+        Self::OursWithLentBuffers,
+        Self::RunTimeHandle,
+    ];
+}
+
+/// The seconds that a launch takes in each of the ways of [`Warm::ALL`].
+type Row = [f64; Warm::ALL.len()];
+
+/// The ways to load a module and launch from it for the first time.
+#[derive(Clone, Copy, PartialEq)]
+enum First {
+    /// The driver's own calls, on the fatbin that we embed.
+    BareDriver,
+    Ours,
+    /// The driver compiles PTX, as it does for crates that embed only that.
+    PtxText,
+}
+
+impl First {
+    const ALL: [Self; 3] = [Self::BareDriver, Self::Ours, Self::PtxText];
+
+    /// The argument that makes a new process time this way.
+    fn argument(self) -> &'static str {
+        match self {
+            Self::BareDriver => "bare",
+            Self::Ours => "ours",
+            Self::PtxText => "ptx",
+        }
+    }
+}
+
+fn main() {
+    if let Some(argument) = std::env::args().nth(1) {
+        let way = First::ALL
+            .into_iter()
+            .find(|way| way.argument() == argument);
+        println!(
+            "{}",
+            time_first_launch(way.expect("`bare`, `ours` or `ptx`"))
+        );
+    } else {
+        compare_warm_launches();
+        compare_first_launches();
+    }
+}
+
+/// The module's first image of this kind, unpacked.
+fn image(module: &ptx_runtime::Module, code: Code) -> Vec<u8> {
+    let images = fatbin::read(module.as_bytes()).unwrap().images;
+    let image = images
+        .iter()
+        .find(|image| image.target.code() == code)
+        .unwrap();
+    image.unpack().unwrap().unwrap().into_owned()
+}
+
+/// Launches one block of 32 threads through the driver alone.
+///
+/// # Safety
+///
+/// `arguments` must point to values that suit the function's parameters.
 unsafe fn raw_launch(
     function: sys::CUfunction,
     stream: &CudaStream,
     arguments: &mut [*mut c_void],
 ) {
-    unsafe {
+    let stream = stream.cu_stream();
+    let arguments = arguments.as_mut_ptr();
+    // SAFETY: the caller vouches for the arguments.
+    let status = unsafe {
         sys::cuLaunchKernel(
             function,
             1,
@@ -35,225 +110,243 @@ unsafe fn raw_launch(
             1,
             1,
             0,
-            stream.cu_stream(),
-            arguments.as_mut_ptr(),
+            stream,
+            arguments,
             null_mut(),
         )
-        .result()
-        .unwrap()
     };
+    status.result().unwrap();
 }
 
-/// The seconds for each launch of a batch: raw, by cudarc, ours, ours with lent buffers, and by a run-time handle.
-fn batches(stream: &Arc<CudaStream>) -> impl FnMut(usize) -> f64 {
-    let (x, mut y) = (
-        stream.alloc_zeros::<f32>(32).unwrap(),
-        stream.alloc_zeros::<f32>(32).unwrap(),
-    );
-    let (context, launch, bytes) = (
-        stream.context(),
-        Launch::for_len(32).block(32),
-        image(timed::SAXPY.module(), Code::Machine),
-    );
-    let theirs = context
-        .load_module(cudarc::nvrtc::Ptx::from_binary(bytes.clone()))
+/// Prepares every way of launching on a stream. The result times one batch, in seconds a launch.
+fn batch_timer(stream: &Arc<CudaStream>) -> impl FnMut(Warm) -> f64 {
+    let x = stream.alloc_zeros::<f32>(32).unwrap();
+    let mut y = stream.alloc_zeros::<f32>(32).unwrap();
+    let context = stream.context();
+    let launch = Launch::for_len(32).block(32);
+
+    // Every way runs the same machine code.
+    let cubin = image(timed::SAXPY.module(), Code::Machine);
+    let cudarc_function = context
+        .load_module(cudarc::nvrtc::Ptx::from_binary(cubin.clone()))
         .unwrap()
         .load_function("saxpy")
         .unwrap();
-    let module = dynamic::Module::builder("timed")
-        .image(dynamic::Image::from_cubin(&bytes).unwrap())
-        .build()
-        .unwrap();
-    let held = module
-        .kernel::<(f32, &[f32], &mut [f32], u32)>("saxpy")
-        .unwrap();
-    let function = timed::SAXPY.cu_function(context).unwrap();
-    let (mut a, mut from, mut to, mut n) =
-        (2f32, x.device_ptr(stream).0, y.device_ptr(stream).0, 32u32);
     let config = LaunchConfig {
         grid_dim: (1, 1, 1),
         block_dim: (32, 1, 1),
         shared_mem_bytes: 0,
     };
-    move |contender| {
+    let module = dynamic::Module::builder("timed")
+        .image(dynamic::Image::from_cubin(&cubin).unwrap())
+        .build()
+        .unwrap();
+    let handle = module
+        .kernel::<(f32, &[f32], &mut [f32], u32)>("saxpy")
+        .unwrap();
+    let raw_function = timed::SAXPY.cu_function(context).unwrap();
+
+    let mut a = 2f32;
+    let mut x_address = x.device_ptr(stream).0;
+    let mut y_address = y.device_ptr(stream).0;
+    let mut n = 32u32;
+    move |way| {
+        // The last batch must have finished, or this one would wait for room in the queue.
         stream.synchronize().unwrap();
         let repeat = |launch: &mut dyn FnMut()| (0..BATCH).for_each(|_| launch());
+        // SAFETY: both buffers have `n` elements, and every way passes saxpy's four arguments.
         let time = seconds(|| unsafe {
-            match contender {
-                0 => repeat(&mut || {
-                    raw_launch(
-                        function,
-                        stream,
-                        &mut [
-                            (&raw mut a).cast(),
-                            (&raw mut from).cast(),
-                            (&raw mut to).cast(),
-                            (&raw mut n).cast(),
-                        ],
-                    )
+            match way {
+                Warm::Raw => repeat(&mut || {
+                    let mut arguments = [
+                        (&raw mut a).cast(),
+                        (&raw mut x_address).cast(),
+                        (&raw mut y_address).cast(),
+                        (&raw mut n).cast(),
+                    ];
+                    raw_launch(raw_function, stream, &mut arguments);
                 }),
-                1 => repeat(&mut || {
-                    _ = stream
-                        .launch_builder(&theirs)
-                        .arg(&a)
-                        .arg(&x)
-                        .arg(&mut y)
-                        .arg(&n)
-                        .launch(config)
-                        .unwrap()
+                Warm::Cudarc => repeat(&mut || {
+                    let mut builder = stream.launch_builder(&cudarc_function);
+                    builder.arg(&a).arg(&x).arg(&mut y).arg(&n);
+                    builder.launch(config).unwrap();
                 }),
-                2 => repeat(&mut || timed::saxpy(stream, launch, a, &x, &mut y, n).unwrap()),
-                3 => lend(stream, (&x, &mut y), |(x, mut y)| {
+                Warm::Ours => {
+                    repeat(&mut || timed::saxpy(stream, launch, a, &x, &mut y, n).unwrap())
+                }
+                Warm::OursWithLentBuffers => lend(stream, (&x, &mut y), |(x, mut y)| {
                     repeat(&mut || timed::saxpy(stream, launch, a, &x, &mut y, n).unwrap())
                 })
                 .unwrap(),
-                _ => repeat(&mut || held.launch(stream, launch, (a, &x, &mut y, n)).unwrap()),
+                Warm::RunTimeHandle => {
+                    repeat(&mut || handle.launch(stream, launch, (a, &x, &mut y, n)).unwrap())
+                }
             }
         });
         time / BATCH as f64
     }
 }
 
-fn warm() {
+fn compare_warm_launches() {
     let context = ptx_runtime::context(0).unwrap();
-    println!(
-        "{}\n\n| µs a launch | raw | cudarc | ptx | ptx, lent | run-time handle |\n|---|---|---|---|---|---|",
-        ptx_runtime::Device::of(&context).unwrap()
-    );
-    let show = |name, times: Vec<f64>| {
-        println!(
-            "| {name} |{}",
-            String::from_iter(times.iter().map(|time| format!(
-                " {:.3} ({:.3}×) |",
-                time * 1e6,
-                time / times[0]
-            )))
-        );
-    };
-    show(
-        "default stream",
-        medians(501, 5, batches(&context.default_stream())),
-    );
-    show(
+    println!("{}\n", Device::of(&context).unwrap());
+    println!("| µs a launch | raw | cudarc | ptx | ptx, lent | run-time handle |");
+    println!("|---|---|---|---|---|---|");
+    print_row("default stream", time_one_thread(&context.default_stream()));
+    print_row(
         "created stream",
-        medians(501, 5, batches(&context.new_stream().unwrap())),
+        time_one_thread(&context.new_stream().unwrap()),
     );
+    print_row("eight threads", time_many_threads(&context));
+}
 
-    let (start, streams) = (
-        std::sync::Barrier::new(8),
-        Vec::from_iter((0..8).map(|_| context.new_stream().unwrap())),
-    );
-    let each = |stream| {
-        let mut batch = batches(stream);
-        medians(101, 5, |contender| (start.wait(), batch(contender)).1)
+fn print_row(name: &str, times: Row) {
+    let [raw, ..] = times;
+    print!("| {name} |");
+    for time in times {
+        print!(" {:.3} ({:.3}×) |", time * 1e6, time / raw);
+    }
+    println!();
+}
+
+fn time_one_thread(stream: &Arc<CudaStream>) -> Row {
+    medians(501, Warm::ALL, batch_timer(stream))
+}
+
+/// The mean of the threads' medians, when each launches on a stream of its own.
+fn time_many_threads(context: &Arc<CudaContext>) -> Row {
+    let streams: Vec<_> = (0..HOST_THREADS)
+        .map(|_| context.new_stream().unwrap())
+        .collect();
+    let start = Barrier::new(HOST_THREADS);
+    let time_on = |stream| {
+        let mut time_batch = batch_timer(stream);
+        medians(101, Warm::ALL, |way| {
+            // All threads launch in the same way at the same time.
+            start.wait();
+            time_batch(way)
+        })
     };
-    let threads = std::thread::scope(|scope| {
-        Vec::from_iter(
-            Vec::from_iter(streams.iter().map(|stream| scope.spawn(|| each(stream))))
-                .into_iter()
-                .map(|thread| thread.join().unwrap()),
-        )
+
+    let mut totals = Row::default();
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = streams
+            .iter()
+            .map(|stream| scope.spawn(|| time_on(stream)))
+            .collect();
+        for thread in threads {
+            for (total, time) in totals.iter_mut().zip(thread.join().unwrap()) {
+                *total += time;
+            }
+        }
     });
-    show(
-        "eight threads",
-        (0..5)
-            .map(|contender| threads.iter().map(|times| times[contender]).sum::<f64>() / 8.0)
-            .collect(),
+    totals.map(|total| total / HOST_THREADS as f64)
+}
+
+fn compare_first_launches() {
+    let milliseconds = |way: First| {
+        // The driver's cache is empty, as it is on a new machine.
+        let cache = tempfile::tempdir().unwrap();
+        in_new_process(&[way.argument()], &[("CUDA_CACHE_PATH", cache.path())]) * 1e3
+    };
+    let [bare, ours] = medians(41, [First::BareDriver, First::Ours], milliseconds);
+    // This takes so much longer that one run is enough.
+    let ptx = milliseconds(First::PtxText);
+    println!(
+        "\nfirst launch: bare driver {bare:.2} ms, ptx {ours:.2} ms ({:.3}×), \
+         PTX text {ptx:.0} ms ({:.0}× slower)",
+        ours / bare,
+        ptx / ours
     );
 }
 
 /// Loads `quantized` and launches one of its kernels with no elements, in a context that is ready.
-fn first(how: &str) -> f64 {
-    let (stream, kernel) = (
-        ptx_runtime::context(0).unwrap().default_stream(),
-        quantized::DEQUANTIZE_BLOCK_Q4_0_F32,
-    );
-    let ptx = if how == "ptx" {
-        [image(kernel.module(), Code::Ptx), vec![0]].concat()
-    } else {
-        Vec::new()
-    };
-    let (data, mut out) = (
-        stream.alloc_zeros::<u8>(1024).unwrap(),
-        stream.alloc_zeros::<f32>(1024).unwrap(),
-    );
-    let (mut from, mut to, mut count) = (
-        DeviceAddr::of(&data, &stream),
-        DeviceAddr::of(&out, &stream),
-        0,
-    );
+fn time_first_launch(way: First) -> f64 {
+    const SYMBOL: &CStr = c"dequantize_block_q4_0_f32";
+    let stream = ptx_runtime::context(0).unwrap().default_stream();
+    let kernel = quantized::DEQUANTIZE_BLOCK_Q4_0_F32;
+    let mut ptx = Vec::new();
+    if way == First::PtxText {
+        ptx = image(kernel.module(), Code::Ptx);
+        ptx.push(0);
+    }
+
+    let data = stream.alloc_zeros::<u8>(1024).unwrap();
+    let mut out = stream.alloc_zeros::<f32>(1024).unwrap();
+    let mut data_address = DeviceAddr::of(&data, &stream);
+    let mut out_address = DeviceAddr::of(&out, &stream);
+    let mut count = 0;
     let arguments = &mut [
-        (&raw mut from).cast(),
-        (&raw mut to).cast(),
+        (&raw mut data_address).cast(),
+        (&raw mut out_address).cast(),
         (&raw mut count).cast(),
     ];
-    let (mut library, mut handle, mut module, mut function, name) = (
-        null_mut(),
-        null_mut(),
-        null_mut(),
-        null_mut(),
-        c"dequantize_block_q4_0_f32".as_ptr(),
-    );
     stream.synchronize().unwrap();
+
+    // SAFETY: the images are the kernel's own, and with a count of 0 it touches neither buffer.
     seconds(|| unsafe {
-        if how == "ours" {
-            kernel
-                .launch(&stream, Launch::new(1, 32), (&data, &mut out, count))
-                .unwrap();
-        } else if how == "bare" {
-            let (bytes, mut option) = (
-                kernel.module().as_bytes().as_ptr().cast(),
-                sys::CUlibraryOption::CU_LIBRARY_BINARY_IS_PRESERVED,
-            );
-            sys::cuLibraryLoadData(
-                &mut library,
-                bytes,
-                null_mut(),
-                null_mut(),
-                0,
-                &mut option,
-                &mut std::ptr::without_provenance_mut(1),
-                1,
-            )
-            .result()
-            .unwrap();
-            sys::cuLibraryGetKernel(&mut handle, library, name)
-                .result()
-                .unwrap();
-            raw_launch(handle.cast(), &stream, arguments);
-        } else {
-            sys::cuModuleLoadData(&mut module, ptx.as_ptr().cast())
-                .result()
-                .unwrap();
-            sys::cuModuleGetFunction(&mut function, module, name)
-                .result()
-                .unwrap();
-            raw_launch(function, &stream, arguments);
+        match way {
+            First::Ours => {
+                let launch = Launch::new(1, 32);
+                kernel
+                    .launch(&stream, launch, (&data, &mut out, count))
+                    .unwrap();
+            }
+            First::BareDriver => {
+                let function = load_from_fatbin(kernel.module().as_bytes(), SYMBOL);
+                raw_launch(function, &stream, arguments);
+            }
+            First::PtxText => raw_launch(load_from_ptx(&ptx, SYMBOL), &stream, arguments),
         }
         stream.synchronize().unwrap();
     })
 }
 
-fn main() {
-    if let Some(how) = std::env::args().nth(1) {
-        return println!("{}", first(&how));
+/// # Safety
+///
+/// `fatbin` must be a whole fatbin that stays in place, since the driver is told not to copy it.
+unsafe fn load_from_fatbin(fatbin: &[u8], symbol: &CStr) -> sys::CUfunction {
+    let mut library = null_mut();
+    let mut kernel = null_mut();
+    let mut option = sys::CUlibraryOption::CU_LIBRARY_BINARY_IS_PRESERVED;
+    let mut option_value = without_provenance_mut(1);
+    // SAFETY: the caller vouches for the fatbin, and the one option has its value.
+    unsafe {
+        let code = fatbin.as_ptr().cast();
+        sys::cuLibraryLoadData(
+            &mut library,
+            code,
+            null_mut(),
+            null_mut(),
+            0,
+            &mut option,
+            &mut option_value,
+            1,
+        )
+        .result()
+        .unwrap();
+        sys::cuLibraryGetKernel(&mut kernel, library, symbol.as_ptr())
+            .result()
+            .unwrap();
     }
-    warm();
-    let run = |how| {
-        in_new_process(
-            &[how],
-            &[("CUDA_CACHE_PATH", tempfile::tempdir().unwrap().path())],
-        ) * 1e3
-    };
-    let (times, ptx) = (
-        medians(41, 2, |contender| run(["bare", "ours"][contender])),
-        run("ptx"),
-    );
-    println!(
-        "\nfirst launch: bare driver {:.2} ms, ptx {:.2} ms ({:.3}×), PTX text {ptx:.0} ms ({:.0}× slower)",
-        times[0],
-        times[1],
-        times[1] / times[0],
-        ptx / times[1]
-    );
+    // The driver launches a kernel's handle wherever it takes a function's.
+    kernel.cast()
+}
+
+/// # Safety
+///
+/// `ptx` must end with a NUL.
+unsafe fn load_from_ptx(ptx: &[u8], symbol: &CStr) -> sys::CUfunction {
+    let mut module = null_mut();
+    let mut function = null_mut();
+    // SAFETY: both texts end with a NUL.
+    unsafe {
+        sys::cuModuleLoadData(&mut module, ptx.as_ptr().cast())
+            .result()
+            .unwrap();
+        sys::cuModuleGetFunction(&mut function, module, symbol.as_ptr())
+            .result()
+            .unwrap();
+    }
+    function
 }

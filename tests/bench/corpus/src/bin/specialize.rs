@@ -12,25 +12,43 @@ const SOURCE: &str = "template <class T, int N> __global__ void scale(T factor, 
 }
 template __global__ void scale<float, 8>(float, float*);";
 
-fn compile_and_load(how: &str) -> f64 {
-    let context = ptx_runtime::context(0).unwrap();
-    if how == "cudarc" {
-        return seconds(|| {
-            let ptx = compile_ptx_with_opts(
-                SOURCE,
-                CompileOptions {
-                    arch: Some("compute_90"),
-                    ..Default::default()
-                },
-            )
-            .unwrap();
-            context
-                .load_module(ptx)
-                .unwrap()
-                .load_function("_Z5scaleIfLi8EEvT_PS0_")
-                .unwrap()
-        });
+/// The mangled name of the instance above, which cudarc needs.
+const SYMBOL: &str = "_Z5scaleIfLi8EEvT_PS0_";
+
+/// The arguments that make a new process time one library, and print its seconds.
+const CUDARC: &str = "cudarc";
+const OURS: &str = "ours";
+
+/// The state of both our cache and the driver's.
+#[derive(Clone, Copy)]
+enum Caches {
+    Empty,
+    Filled,
+}
+
+fn main() {
+    match std::env::args().nth(1).as_deref() {
+        Some(CUDARC) => println!("{}", time_cudarc()),
+        Some(_) => println!("{}", time_ours()),
+        None => compare(),
     }
+}
+
+fn time_cudarc() -> f64 {
+    let context = ptx_runtime::context(0).unwrap();
+    seconds(|| {
+        let options = CompileOptions {
+            arch: Some("compute_90"),
+            ..Default::default()
+        };
+        let ptx = compile_ptx_with_opts(SOURCE, options).unwrap();
+        let module = context.load_module(ptx).unwrap();
+        module.load_function(SYMBOL).unwrap()
+    })
+}
+
+fn time_ours() -> f64 {
+    let context = ptx_runtime::context(0).unwrap();
     seconds(|| {
         let sources = Sources::from_files([("scale.cu", SOURCE)]).unwrap();
         let kernel = Specialization::new(&sources, "scale.cu", "scale<float, 8>")
@@ -40,33 +58,33 @@ fn compile_and_load(how: &str) -> f64 {
     })
 }
 
-fn main() {
-    if let Some(how) = std::env::args().nth(1) {
-        return println!("{}", compile_and_load(&how));
-    }
+fn compare() {
+    // The first round fills this directory, and the median ignores that round.
     let kept = tempfile::tempdir().unwrap();
-    let times = medians(41, 4, |contender| {
+    let milliseconds = |(library, caches)| {
         let fresh = tempfile::tempdir().unwrap();
-        let dir = if contender < 2 {
-            fresh.path()
-        } else {
-            kept.path()
+        let dir = match caches {
+            Caches::Empty => fresh.path(),
+            Caches::Filled => kept.path(),
         };
         1e3 * in_new_process(
-            &[["cudarc", "ours"][contender % 2]],
+            &[library],
             &[("PTX_CACHE_DIR", dir), ("CUDA_CACHE_PATH", dir)],
         )
-    });
+    };
+    let contenders = [
+        (CUDARC, Caches::Empty),
+        (OURS, Caches::Empty),
+        (CUDARC, Caches::Filled),
+        (OURS, Caches::Filled),
+    ];
+    let [cudarc_cold, ours_cold, cudarc_warm, ours_warm] = medians(41, contenders, milliseconds);
     println!(
-        "cold: cudarc {:.1} ms, ptx {:.1} ms ({:.2}×)",
-        times[0],
-        times[1],
-        times[1] / times[0]
+        "cold: cudarc {cudarc_cold:.1} ms, ptx {ours_cold:.1} ms ({:.2}×)",
+        ours_cold / cudarc_cold
     );
     println!(
-        "second process: cudarc {:.1} ms, ptx {:.2} ms ({:.0}× faster)",
-        times[2],
-        times[3],
-        times[2] / times[3]
+        "second process: cudarc {cudarc_warm:.1} ms, ptx {ours_warm:.2} ms ({:.0}× faster)",
+        cudarc_warm / ours_warm
     );
 }
