@@ -161,12 +161,12 @@ fn check_driver(machine: &Machine, toolkit: Option<&ToolkitReport>) -> Vec<Check
 }
 
 fn check_gpus(machine: &Machine, toolkit: Option<&ToolkitReport>) -> Vec<Check> {
-    if machine.cards.is_empty() {
+    if machine.gpus.is_empty() {
         let detail = "the driver finds none; check `nvidia-smi` and CUDA_VISIBLE_DEVICES";
         return vec![Check::new("card", Status::Warning, detail)];
     }
     let mut checks = Vec::new();
-    for gpu in &machine.cards {
+    for gpu in &machine.gpus {
         let description = format!("{}, target {}", gpu.name, gpu.arch.short_name());
         if toolkit.is_some_and(|toolkit| !toolkit.archs.contains(&gpu.arch)) {
             let detail = format!("{description}, which this toolkit lacks; use one that has it");

@@ -19,6 +19,7 @@ mod exec;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
+mod interface;
 mod opencl;
 mod output;
 mod pipeline;
@@ -30,9 +31,8 @@ mod resolve;
 pub mod tooling;
 
 pub use builder::{Build, compile_all, try_compile_all};
-pub use cpu::CpuKernel;
 pub use error::{Error, ErrorKind};
-pub use output::{CpuObject, Module, Output};
+pub use output::{CpuKernel, CpuObject, Module, Output};
 pub use plan::{Compression, CpuOptions, Relocation};
 pub use ptx_manifest::{Arch, Code, ParseArchError, Suffix, Target};
 pub use ptx_toolkit::{CppStandard, LoadCaching, OptLevel, Options, StoreCaching};

@@ -65,4 +65,36 @@ impl CpuObject {
         &self.kernels
     }
 }
-use crate::CpuKernel;
+
+/// One kernel of a [`CpuObject`].
+#[derive(Clone, Debug)]
+pub struct CpuKernel {
+    pub(crate) name: String,
+    pub(crate) symbol: String,
+    pub(crate) parameter_bytes: u64,
+    pub(crate) static_shared_bytes: Option<u64>,
+}
+
+impl CpuKernel {
+    /// The C++ name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The symbol of its entry point.
+    pub fn symbol(&self) -> &str {
+        &self.symbol
+    }
+
+    /// The bytes of its parameters, with padding.
+    pub fn parameter_bytes(&self) -> u64 {
+        self.parameter_bytes
+    }
+
+    /// The bytes of its static shared memory.
+    ///
+    /// Only ptxas tells them, so a build for PTX alone has none.
+    pub fn static_shared_bytes(&self) -> Option<u64> {
+        self.static_shared_bytes
+    }
+}

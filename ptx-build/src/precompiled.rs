@@ -2,9 +2,9 @@
 
 use crate::{
     artifact::{Artifact, Contents},
-    cuda::signatures,
     error::{Error, Result},
     exec::{Script, files},
+    interface::{Part, merge, untyped},
     plan::ModulePlan,
 };
 use ptx_manifest::{Code, Json, Target, readers};
@@ -23,12 +23,15 @@ pub(crate) fn adopt_fatbin(script: &Script, plan: &ModulePlan<'_>) -> Result<Art
             compressed.push(image.target);
             continue;
         };
-        let mut interface = signatures::untyped(&contents, "");
+        let mut interface = untyped(&contents, "");
         // A line within an image is no place that the user could open.
         for kernel in &mut interface.kernels {
             kernel.item.location = None;
         }
-        interfaces.push((vec![image.target.arch()], interface));
+        interfaces.push(Part {
+            archs: vec![image.target.arch()],
+            interface,
+        });
     }
 
     // nvcc compresses PTX by default, and the machine code that was made from it tells the same.
@@ -36,7 +39,7 @@ pub(crate) fn adopt_fatbin(script: &Script, plan: &ModulePlan<'_>) -> Result<Art
         target.code() == Code::Ptx
             && interfaces
                 .iter()
-                .any(|(archs, _)| archs.contains(&target.arch()))
+                .any(|part| part.archs.contains(&target.arch()))
     };
     if let Some(target) = compressed.iter().find(|target| !is_described(target)) {
         return Err(Error::input(format!(
@@ -50,7 +53,7 @@ pub(crate) fn adopt_fatbin(script: &Script, plan: &ModulePlan<'_>) -> Result<Art
 
     let contents = Contents {
         fatbin: &bytes[..fatbin.len],
-        interface: &signatures::merge(interfaces).to_json(),
+        interface: &merge(interfaces).to_json(),
     };
     let mut artifact = Artifact::write(script, plan, contents)?;
     artifact.entry.read_for = fatbin

@@ -13,12 +13,12 @@ pub struct Machine {
     /// The newest CUDA version that the driver supports.
     pub driver: Version,
     /// The GPUs, by ordinal.
-    pub cards: Vec<Card>,
+    pub gpus: Vec<Gpu>,
 }
 
 /// One GPU.
 #[derive(Clone, Debug)]
-pub struct Card {
+pub struct Gpu {
     /// The product name.
     pub name: String,
     /// The compute capability.
@@ -38,7 +38,7 @@ impl Machine {
         let gpus = (0..driver.gpu_count()?).map(|ordinal| driver.gpu(ordinal));
         Ok(Self {
             driver: version,
-            cards: gpus.collect::<Result<_, _>>()?,
+            gpus: gpus.collect::<Result<_, _>>()?,
         })
     }
 }
@@ -99,7 +99,7 @@ impl Driver {
         Ok(count)
     }
 
-    fn gpu(&self, ordinal: c_int) -> Result<Card, String> {
+    fn gpu(&self, ordinal: c_int) -> Result<Gpu, String> {
         let mut device = 0;
         // SAFETY: the pointer leads to a local of the type that the call writes.
         check(unsafe { (self.get_device)(&raw mut device, ordinal) })?;
@@ -112,7 +112,7 @@ impl Driver {
 
         let major = self.attribute(device, ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = self.attribute(device, ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-        Ok(Card {
+        Ok(Gpu {
             name: decode_text(name.to_bytes()).into_owned(),
             arch: Arch::new(major, minor),
         })

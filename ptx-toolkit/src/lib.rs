@@ -18,7 +18,7 @@ mod temp;
 mod tool;
 
 pub use cache::{Cache, Parts, Usage};
-pub use driver::{Card, Machine};
+pub use driver::{Gpu, Machine};
 pub use env::Env;
 pub use fetch::{FETCH_VARIABLE, LICENCE_NOTICE, Release};
 pub use key::{Hasher, Key};

@@ -1,6 +1,6 @@
 //! The order of the steps that make a module's object file: preprocess, rewrite, compile, archive.
 
-use super::{CpuKernel, compiler::Compiler, entries, headers::PRELUDE, rewrite};
+use super::{compiler::Compiler, entries, headers::PRELUDE, rewrite};
 use crate::{
     artifact::Artifact,
     cpp::{
@@ -44,8 +44,8 @@ stored!(Code { object, archive });
 
 struct Compiled {
     code: Code,
-    /// For each kernel of the interface, 1 if the object has it.
-    exported: Vec<u8>,
+    /// For each kernel of the interface, whether the object has it.
+    exported: Vec<bool>,
 }
 
 stored!(Compiled { code, exported });
@@ -73,10 +73,6 @@ pub(crate) fn compile(
     };
 
     let settings = Key::for_purpose("cpu object")
-        .add(concat!(
-            include_str!("rewrite.rs"),
-            include_str!("entries.rs")
-        ))
         .add(compiler.key)
         .add_all(job.preprocessor_args())
         .add(&table)
@@ -95,8 +91,8 @@ pub(crate) fn compile(
     files::write_if_changed(&path, &compiled.code.object)?;
     let mut kernels = Vec::new();
     for (kernel, is_exported) in interface.kernels.iter().zip(compiled.exported) {
-        if is_exported == 1 {
-            kernels.push(CpuKernel::new(kernel, &table));
+        if is_exported {
+            kernels.push(entries::describe(kernel, &table));
         }
     }
     artifact.cpu = Some(CpuObject { path, kernels });
@@ -147,9 +143,9 @@ impl CpuJob<'_> {
         let mut source = Separated::new(&self.preprocess(dir)?);
         let rewritten =
             rewrite::rewrite(&source.users_text).map_err(|reason| self.refusal(&reason))?;
-        let (entry_points, exported) =
+        let entry_points =
             entries::generate(self.interface, self.arch, &rewritten.defined, self.table);
-        let text = source.rejoin(&rewritten.text) + &entry_points;
+        let text = source.rejoin(&rewritten.text) + &entry_points.text;
 
         // Our headers lie in `OUT_DIR`, whose path differs between profiles and changes no code.
         let portable_text = text.replace(&*headers_dir.to_string_lossy(), "");
@@ -174,7 +170,10 @@ impl CpuJob<'_> {
             .collect();
         let inputs = Arc::new(Inputs::new(source.files, &include_dirs));
         Ok(Tracked {
-            value: Compiled { code, exported },
+            value: Compiled {
+                code,
+                exported: entry_points.exported,
+            },
             inputs,
         })
     }

@@ -1,57 +1,32 @@
 //! The exported entry points and the table that the runtime reads.
 
-use crate::cuda::signatures::source_address;
+use crate::{cpp::source_address, output::CpuKernel};
 use ptx_manifest::{Arch, Interface, Item, Kernel, Variable};
 use std::collections::HashSet;
 
-/// One kernel of a [`CpuObject`](crate::CpuObject).
-#[derive(Clone, Debug)]
-pub struct CpuKernel {
-    name: String,
-    symbol: String,
-    parameter_bytes: u64,
-    static_shared_bytes: Option<u64>,
+/// The C++ that follows the user's.
+pub(super) struct EntryPoints {
+    pub(super) text: String,
+    /// For each kernel of the interface, whether the text exports it.
+    pub(super) exported: Vec<bool>,
 }
 
-impl CpuKernel {
-    pub(super) fn new(kernel: &Kernel, table: &str) -> Self {
-        let mut parameter_bytes = 0u64;
-        for param in &kernel.params {
-            let align = param.align.unwrap_or(1).max(1);
-            parameter_bytes = parameter_bytes.next_multiple_of(align) + param.size;
-        }
-        Self {
-            name: kernel.item.name.clone(),
-            symbol: entry_symbol(kernel, table),
-            parameter_bytes,
-            static_shared_bytes: kernel.resources.last().map(|used| used.shared),
-        }
+/// What the build script is told of an exported kernel.
+pub(super) fn describe(kernel: &Kernel, table: &str) -> CpuKernel {
+    let mut parameter_bytes = 0u64;
+    for param in &kernel.params {
+        let align = param.align.unwrap_or(1).max(1);
+        parameter_bytes = parameter_bytes.next_multiple_of(align) + param.size;
     }
-
-    /// The C++ name.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The symbol of its entry point.
-    pub fn symbol(&self) -> &str {
-        &self.symbol
-    }
-
-    /// The bytes of its parameters, with padding.
-    pub fn parameter_bytes(&self) -> u64 {
-        self.parameter_bytes
-    }
-
-    /// The bytes of its static shared memory.
-    ///
-    /// Only ptxas tells them, so a build for PTX alone has none.
-    pub fn static_shared_bytes(&self) -> Option<u64> {
-        self.static_shared_bytes
+    CpuKernel {
+        name: kernel.item.name.clone(),
+        symbol: entry_symbol(kernel, table),
+        parameter_bytes,
+        static_shared_bytes: kernel.resources.last().map(|used| used.shared),
     }
 }
 
-/// The C++ that follows the user's, and for each kernel 1 if it is exported and 0 if it is not.
+/// Writes the entry points and the table.
 ///
 /// `defined` holds the names that the CPU's text defines, and `table` is the table's symbol.
 /// The runtime finds kernels and variables by their position in the interface, so one that the
@@ -61,7 +36,7 @@ pub(super) fn generate(
     arch: Arch,
     defined: &HashSet<String>,
     table: &str,
-) -> (String, Vec<u8>) {
+) -> EntryPoints {
     let is_on_cpu = |item: &Item| item.archs.contains(&arch) && defined.contains(bare_name(item));
     let mut text = String::from("# 1 \"the generated entry points\"\n");
 
@@ -69,7 +44,7 @@ pub(super) fn generate(
     let mut exported = Vec::new();
     for kernel in &interface.kernels {
         let is_exported = is_on_cpu(&kernel.item);
-        exported.push(u8::from(is_exported));
+        exported.push(is_exported);
         if is_exported {
             let symbol = entry_symbol(kernel, table);
             text += &entry_point(kernel, &symbol, is_overloaded(kernel, interface));
@@ -90,7 +65,7 @@ pub(super) fn generate(
     }
 
     text += &table_definition(table, &kernel_list, &variable_list);
-    (text, exported)
+    EntryPoints { text, exported }
 }
 
 /// The name without namespaces and template arguments: `k` for `a::k<b::T>`.

@@ -10,4 +10,3 @@ pub(crate) mod rewrite;
 
 pub(crate) use compile::compile;
 pub(crate) use compiler::Compiler;
-pub use entries::CpuKernel;

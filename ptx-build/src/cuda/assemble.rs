@@ -2,10 +2,10 @@
 
 use super::{
     job::{ModuleJob, compile_error},
-    resources, signatures,
+    resources,
     unit::{Unit, UnitSource},
 };
-use crate::{error::Result, exec::files};
+use crate::{cpp::demangle, error::Result, exec::files};
 use ptx_manifest::{Arch, join, readers};
 use ptx_toolkit::{IgnoredOption, Key, Options, stored};
 use std::collections::BTreeMap;
@@ -96,7 +96,7 @@ fn warn_of_ignored_options(options: &Options, ptx: &[u8]) -> String {
     let mut affected: BTreeMap<IgnoredOption, Vec<String>> = BTreeMap::new();
     for entry in entries {
         for option in options.ignored_for(&entry.directives) {
-            let kernel = format!("`{}`", signatures::demangle(&entry.symbol));
+            let kernel = format!("`{}`", demangle(&entry.symbol));
             affected.entry(option).or_default().push(kernel);
         }
     }

@@ -13,7 +13,6 @@ use super::{
     link, pack,
     pack::Image,
     preprocess::{self, Preprocessed},
-    signatures,
     tools::Tools,
     unit::{self, Unit},
 };
@@ -21,6 +20,7 @@ use crate::{
     artifact::{Artifact, Contents},
     error::{Error, Result},
     exec::{Context, files},
+    interface::{Part, merge, untyped},
     plan::{ModulePlan, SourceKind},
 };
 use ptx_manifest::{Arch, Code, Interface, Json, Suffix, Target, Version, readers};
@@ -133,8 +133,10 @@ fn pack_cubin(job: &ModuleJob<'_>) -> Result<Artifact> {
 }
 
 fn untyped_interface(job: &ModuleJob<'_>, contents: &readers::Contents) -> Interface {
-    let interface = signatures::untyped(contents, &job.plan.file().to_string_lossy());
-    signatures::merge(vec![(vec![contents.target.arch()], interface)])
+    merge(vec![Part {
+        archs: vec![contents.target.arch()],
+        interface: untyped(contents, &job.plan.file().to_string_lossy()),
+    }])
 }
 
 /// What one unit gave for all its architectures.

@@ -4,13 +4,14 @@ use super::{
     assemble::Object,
     job::ModuleJob,
     preprocess::PreprocessorOutput,
-    resources, signatures,
+    resources,
     unit::{Unit, UnitSource},
 };
 use crate::{
     cpp::LineMap,
     error::{ErrorKind, Result},
     exec::Script,
+    interface::{Part, merge},
 };
 use ptx_manifest::{Interface, Json, Location, Resources, readers};
 use ptx_toolkit::{Key, Stored, stored};
@@ -70,10 +71,10 @@ pub(super) fn run(
             }
             UnitSource::Ptx(ptx) => archs.push(ptx.contents.target.arch()),
         }
-        parts.push((archs, interface));
+        parts.push(Part { archs, interface });
     }
 
-    let mut interface = signatures::merge(parts);
+    let mut interface = merge(parts);
     for cubin in cubins {
         add_resources(&mut interface, cubin, &job.read(&cubin.name)?);
         logs.extend(

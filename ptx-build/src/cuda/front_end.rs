@@ -9,6 +9,7 @@ use super::{
 use crate::{
     error::{ErrorKind, Result},
     exec::files,
+    interface::untyped,
 };
 use ptx_manifest::{Interface, Json, readers};
 use ptx_toolkit::stored;
@@ -56,7 +57,7 @@ pub(super) fn run(job: &ModuleJob<'_>, unit: &Unit<'_>) -> Result<FrontEndOutput
             .get_or_make(unit.key, || run_cicc(job, &runs[0])),
         UnitSource::Ptx(ptx) => Ok(FrontEndOutput {
             ptx: ptx.text.clone(),
-            interface: signatures::untyped(&ptx.contents, &unit.file.to_string_lossy()).to_json(),
+            interface: untyped(&ptx.contents, &unit.file.to_string_lossy()).to_json(),
             ..FrontEndOutput::default()
         }),
     }

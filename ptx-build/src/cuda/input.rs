@@ -1,6 +1,6 @@
 //! Makes the front end's input from the preprocessor's output.
 
-use super::signatures::{INSTANCE_MARK, find_templates};
+use super::signatures::{INSTANCE_MARK, kernel_template_names};
 use crate::cpp::{
     LineMap, Normalizer, SourceFile, depends_on_layout, lexer::Lexer, with_absolute_paths,
 };
@@ -51,7 +51,7 @@ pub(crate) fn prepare_input(raw: &[u8], settings: &InputSettings<'_>) -> FrontEn
     let users_text = decode_text(normalizer.users_text()).into_owned();
     let tokens: Vec<_> = Lexer::new(&users_text).collect();
 
-    let templates = find_templates(&tokens);
+    let templates = kernel_template_names(&tokens);
     let mut instances = settings.instances.to_vec();
     instances.retain(|instance| {
         templates

@@ -225,10 +225,10 @@ fn native_archs() -> Result<Vec<Arch>> {
         ))
     };
     let machine = Machine::query().map_err(|reason| no_gpu(&reason))?;
-    if machine.cards.is_empty() {
+    if machine.gpus.is_empty() {
         return Err(no_gpu("the driver finds none"));
     }
-    Ok(machine.cards.iter().map(|gpu| gpu.arch).collect())
+    Ok(machine.gpus.iter().map(|gpu| gpu.arch).collect())
 }
 
 /// Whether GPUs newer than `arch` could be left without code, so that it needs PTX too.

@@ -17,9 +17,10 @@ use super::{
     enums::Enums,
     int128::Int128Hints,
     layout::{self, RecordKind, Rules},
-    names, spelling,
+    spelling,
     types::TypeTable,
 };
+use crate::cpp::demangle;
 use crate::cpp::lexer::{Token, split};
 use ptx_manifest::{MAX_NESTING, Scalar, Type};
 use std::collections::HashMap;
@@ -170,7 +171,7 @@ impl<'a> DeclarationReader<'a> {
             return Declared::of_type(Type::Scalar(scalar));
         }
         let Some(typedef) = self.typedefs.get(name) else {
-            let reason = format!("the type `{}` is not known", names::demangle(name));
+            let reason = format!("the type `{}` is not known", demangle(name));
             return Declared::of_type(Type::Unknown(reason));
         };
         Declared {
@@ -239,7 +240,7 @@ impl<'a> DeclarationReader<'a> {
         };
         let read_member = |tokens: &&[Token<'a>]| self.read(tokens, inside);
         let members: Option<Vec<_>> = members.iter().map(read_member).collect();
-        let name = names::demangle(key);
+        let name = demangle(key);
         let laid_out = match members {
             Some(members) => layout::lay_out(&name, &members, rules, &self.types),
             None => Err(format!(
@@ -261,7 +262,7 @@ impl<'a> DeclarationReader<'a> {
             if let Some(vector) = self.abi.vector(tag) {
                 self.types.define(tag, vector);
             } else {
-                let name = names::demangle(tag);
+                let name = demangle(tag);
                 let reason = format!(
                     "the compiler keeps no definition of `{name}`, as no device code reads one"
                 );
@@ -274,7 +275,7 @@ impl<'a> DeclarationReader<'a> {
 
 /// An anonymous struct or union is known by its owner and its first member, such as `U::i`.
 fn anonymous_key(owner: Option<&str>, members: &[&[Token<'_>]]) -> String {
-    let owner = names::demangle(owner.unwrap_or_default());
+    let owner = demangle(owner.unwrap_or_default());
     let first_member = members.first().copied().unwrap_or_default();
     let member_name = first_member.iter().rfind(|token| token.is_word());
     format!("{owner}::{}", member_name.map_or("", |token| token.text))

@@ -4,6 +4,7 @@
 //! out the integer type that the source may have fixed.
 
 use super::{c_syntax::is_arithmetic_word, names, types::TypeTable};
+use crate::cpp::demangle;
 use crate::cpp::lexer::{Token, split};
 use ptx_manifest::{Body, Definition, Scalar, Type};
 use std::collections::HashMap;
@@ -55,7 +56,7 @@ impl<'a> Enums<'a> {
     }
 
     fn definition(&self, tag: &str, fixed: Option<Scalar>) -> Result<Definition, String> {
-        let name = names::demangle(tag);
+        let name = demangle(tag);
         // The enums of CUDA's own headers are used without a definition, and are all `int`.
         let empty = EnumBody::default();
         let body = self.bodies.get(tag).unwrap_or(&empty);
@@ -91,7 +92,7 @@ fn enumerators(body: &[Token<'_>]) -> Option<Vec<Enumerator>> {
             _ => next_value,
         };
         next_value = value + 1;
-        let name = names::demangle(tokens[0].text);
+        let name = demangle(tokens[0].text);
         enumerators.push((names::unqualified(&name).to_owned(), value));
     }
     Some(enumerators)

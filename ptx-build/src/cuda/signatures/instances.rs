@@ -5,7 +5,7 @@
 //! inside. That enum's tag reaches the by-products, and its demangled name has both the number of
 //! the spelling and the kernel: `__ptx_instance_0<void (float*), &(void k<float>(float*))>::Mark`.
 
-use super::names::demangle;
+use crate::cpp::demangle;
 
 /// The start of the name of the struct that ties an instance's spelling to its kernel.
 pub(crate) const INSTANCE_MARK: &str = "__ptx_instance_";

@@ -4,6 +4,7 @@
 //! give the place of `w`, so the source can be asked which words stand before that name there.
 
 use super::names;
+use crate::cpp::demangle;
 use crate::cpp::lexer::{Lexer, Token};
 use ptx_manifest::{Scalar, Type};
 use std::collections::HashMap;
@@ -74,7 +75,7 @@ impl<'a> Int128Hints<'a> {
             return Some(false);
         };
         let name = name?;
-        let demangled = names::demangle(name.text);
+        let demangled = demangle(name.text);
         let place = Place {
             file: name.file,
             line: name.line,
@@ -91,7 +92,7 @@ impl<'a> Int128Hints<'a> {
 
         // The source mentions neither type before the name. So its type is an enum, or else a
         // template's parameter, and then the name of the instance shows the argument.
-        let full_name = names::demangle(owner.unwrap_or_default()) + &demangled;
+        let full_name = demangle(owner.unwrap_or_default()) + &demangled;
         if !full_name.contains('<') {
             return Some(false);
         }

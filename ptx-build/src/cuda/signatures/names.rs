@@ -1,79 +1,10 @@
-//! Source names for the compiler's mangled and made-up ones.
+//! Source names for those that the front end makes up.
 
-use cpp_demangle::{DemangleOptions, Symbol};
-
-/// How the symbols start of globals that the source does not define at namespace scope.
-const INTERNAL_GLOBAL_PREFIXES: &[&str] = &[
-    "_ZZ",       // A function's static variable.
-    "_ZT",       // A virtual table, or information on a type.
-    "$",         // A string literal.
-    "__unnamed", // An unnamed constant.
-    "__cudart",  // A table of the maths library.
-    "__const",   // The initial value of a local array.
-];
-
-/// The qualified C++ name, without parameters and without scopes that source cannot name.
-pub(crate) fn demangle(symbol: &str) -> String {
-    let options = DemangleOptions::new()
-        .no_params()
-        .hide_expression_literal_types();
-    demangle_with(symbol, options)
-}
-
-/// A C++ expression for a kernel's address. A cast picks one of several overloads.
-pub(crate) fn source_address(symbol: &str, is_overloaded: bool) -> String {
-    let name = demangle_with(symbol, DemangleOptions::new().no_params());
-    let name_and_params = demangle_with(symbol, DemangleOptions::new());
-    let params = name_and_params.strip_prefix(&name).unwrap_or_default();
-    if is_overloaded && !params.is_empty() {
-        format!("static_cast<void (*){params}>(&{name})")
-    } else {
-        format!("&{name}")
-    }
-}
-
-/// A symbol that is not mangled, such as that of an `extern "C"` kernel, is its own name.
-fn demangle_with(symbol: &str, options: DemangleOptions) -> String {
-    let symbol = strip_static_prefix(symbol).unwrap_or(symbol);
-    // Without this check the demangler would take the name `f` for the type `float`.
-    if symbol.starts_with("_Z")
-        && let Ok(parsed) = Symbol::new(symbol)
-        && let Ok(name) = parsed.demangle_with_options(&options.no_return_type())
-    {
-        return as_in_source(&name);
-    }
-    symbol.into()
-}
-
-/// Relocatable code gives `static` kernels a prefix: `__nv_static_<length>_<module id>_`.
-fn strip_static_prefix(symbol: &str) -> Option<&str> {
-    let (id_length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;
-    let id_length: usize = id_length.parse().ok()?;
-    rest.get(id_length.checked_add(1)?..)
-}
-
-fn as_in_source(demangled: &str) -> String {
-    // The matches in `> > >` overlap, so one pass closes only every other gap.
-    let name = demangled
-        .replace("(anonymous namespace)::", "")
-        .replace("> >", ">>")
-        .replace("> >", ">>");
-    // The compiler puts what is private to a file into a namespace of its own making.
-    match name.split_once("::") {
-        Some((scope, rest)) if scope.starts_with("_INTERNAL") => rest.into(),
-        _ => name,
-    }
-}
+use crate::interface::is_made_up;
 
 /// The last part of a name: `c` for `a::b::c`.
 pub(super) fn unqualified(name: &str) -> &str {
     name.rsplit("::").next().unwrap_or(name)
-}
-
-/// Whether a global is one that the source defines at namespace scope.
-pub(super) fn is_users_variable(symbol: &str) -> bool {
-    let has_prefix = |prefix: &&str| symbol.starts_with(prefix);
-    !is_made_up(symbol) && !INTERNAL_GLOBAL_PREFIXES.iter().any(has_prefix)
 }
 
 /// A parameter's name in the source, which is empty if it has none there.
@@ -88,11 +19,6 @@ pub(super) fn parameter(name: &str) -> &str {
         }
         _ => name,
     }
-}
-
-/// Whether the compiler made this name up for something unnamed, as it does `__T0`.
-fn is_made_up(name: &str) -> bool {
-    name.strip_prefix("__T").is_some_and(starts_with_digit)
 }
 
 fn starts_with_digit(text: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Writes a type as people do, `const float*`, for messages and generated documentation.
 
-use super::names::demangle;
+use crate::cpp::demangle;
 use crate::cpp::lexer::Token;
 
 /// The type in a declaration. With `is_int128`, its `long long` stands for `__int128`.

@@ -3,7 +3,7 @@
 use crate::cpp::{items, lexer::Token};
 
 /// The qualified names of the kernel templates in preprocessed source, sorted and each once.
-pub(crate) fn find_templates(tokens: &[Token<'_>]) -> Vec<String> {
+pub(crate) fn kernel_template_names(tokens: &[Token<'_>]) -> Vec<String> {
     let mut names = Vec::new();
     for item in items::read(tokens) {
         if item.head.is_template
@@ -28,6 +28,6 @@ mod tests {
             template __attribute__((global)) void a::b::k<int>(int*); \
             template <int N> static __attribute__((global)) void top();";
         let tokens: Vec<_> = crate::cpp::lexer::Lexer::new(source).collect();
-        assert_eq!(super::find_templates(&tokens), ["a::b::k", "top"]);
+        assert_eq!(super::kernel_template_names(&tokens), ["a::b::k", "top"]);
     }
 }

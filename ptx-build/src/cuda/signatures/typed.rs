@@ -1,17 +1,10 @@
 //! The interface of C++ source: what PTX lists, with the types that the by-products give it.
 
 use super::{
-    abi::Abi,
-    c_syntax::Declared,
-    declaration::DeclarationReader,
-    device_code::DeviceCode,
-    instances::InstanceMarks,
-    int128::Int128Hints,
-    names,
-    stub::StubTypes,
-    types::{TypeTable, named_in},
-    untyped::{untyped_kernel, untyped_variable},
+    abi::Abi, c_syntax::Declared, declaration::DeclarationReader, device_code::DeviceCode,
+    instances::InstanceMarks, int128::Int128Hints, stub::StubTypes, types::TypeTable,
 };
+use crate::interface::{is_users_variable, named_in, untyped_kernel, untyped_variable};
 use ptx_manifest::{
     Body, Definition, Interface, Kernel, Problem, Value, Variable,
     readers::{Contents, Entry, Slot},
@@ -71,7 +64,7 @@ fn typed_kernel(entry: &Entry, code: &mut DeviceCode<'_>, stub: &StubTypes<'_>) 
 
 /// The variable that a global of the PTX is, unless it is of no use to Rust.
 fn typed_variable(symbol: &str, slot: Slot, code: &DeviceCode<'_>) -> Option<Variable> {
-    if !names::is_users_variable(symbol) {
+    if !is_users_variable(symbol) {
         return None;
     }
     let declaration = code.variable(symbol)?;

@@ -96,15 +96,6 @@ impl TypeTable {
     }
 }
 
-/// The key of the definition that a type leads to through its pointers and arrays.
-pub(super) fn named_in(ty: &Type) -> Option<&str> {
-    match ty {
-        Type::Named(key) => Some(key),
-        Type::Pointer { to: inner, .. } | Type::Array { of: inner, .. } => named_in(inner),
-        _ => None,
-    }
-}
-
 /// The element of an array of any number of dimensions. Any other type is its own element.
 pub(super) fn array_element(ty: &Type) -> &Type {
     match ty {

@@ -3,7 +3,6 @@
 //! Rust gets one declaration for all targets. The first part that has an item gives that
 //! declaration, and a later part that disagrees gives the item a [`Problem::Conflicting`].
 
-use super::types::named_in;
 use ptx_manifest::{
     Arch, Body, Definition, Interface, Item, Kernel, Problem, Type, Value, Variable,
 };
@@ -12,10 +11,20 @@ use std::{
     slice,
 };
 
-/// Joins interfaces, each with the architectures that it holds for. Disagreements become problems.
-pub(crate) fn merge(parts: Vec<(Vec<Arch>, Interface)>) -> Interface {
+/// An interface, and the architectures that it holds for.
+pub(crate) struct Part {
+    pub(crate) archs: Vec<Arch>,
+    pub(crate) interface: Interface,
+}
+
+/// Joins interfaces. Disagreements become problems.
+pub(crate) fn merge(parts: Vec<Part>) -> Interface {
     let mut merger = Merger::default();
-    for (archs, part) in parts {
+    for Part {
+        archs,
+        interface: part,
+    } in parts
+    {
         for (key, definition) in part.types {
             merger.add_definition(key, definition);
         }
@@ -152,6 +161,15 @@ impl TypeConflicts {
             let reason = format!("the layout of `{cause}` differs between targets");
             item.problem = Some(Problem::Conflicting(reason));
         }
+    }
+}
+
+/// The key of the definition that a type leads to through its pointers and arrays.
+pub(crate) fn named_in(ty: &Type) -> Option<&str> {
+    match ty {
+        Type::Named(key) => Some(key),
+        Type::Pointer { to: inner, .. } | Type::Array { of: inner, .. } => named_in(inner),
+        _ => None,
     }
 }
 

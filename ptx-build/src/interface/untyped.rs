@@ -1,6 +1,7 @@
 //! The interface that compiled code gives by itself: names and sizes, but no types.
 
-use super::names;
+use super::symbols::is_users_variable;
+use crate::cpp::demangle;
 use ptx_manifest::{
     Interface, Item, Kernel, Location, Value, Variable,
     readers::{Contents, Entry, Slot},
@@ -17,14 +18,14 @@ pub(crate) fn untyped(contents: &Contents, file: &str) -> Interface {
         interface.kernels.push(untyped_kernel(entry, location));
     }
     for (symbol, slot) in &contents.globals {
-        if names::is_users_variable(symbol) {
+        if is_users_variable(symbol) {
             interface.variables.push(untyped_variable(symbol, *slot));
         }
     }
     interface
 }
 
-pub(super) fn untyped_kernel(entry: &Entry, location: Option<Location>) -> Kernel {
+pub(crate) fn untyped_kernel(entry: &Entry, location: Option<Location>) -> Kernel {
     Kernel {
         item: item(&entry.symbol, location),
         params: entry.params.iter().copied().map(untyped_value).collect(),
@@ -34,7 +35,7 @@ pub(super) fn untyped_kernel(entry: &Entry, location: Option<Location>) -> Kerne
     }
 }
 
-pub(super) fn untyped_variable(symbol: &str, slot: Slot) -> Variable {
+pub(crate) fn untyped_variable(symbol: &str, slot: Slot) -> Variable {
     let mut value = untyped_value(slot);
     // PTX gives a variable's own alignment, which may be above that of its type.
     value.align = None;
@@ -48,7 +49,7 @@ pub(super) fn untyped_variable(symbol: &str, slot: Slot) -> Variable {
 fn item(symbol: &str, location: Option<Location>) -> Item {
     Item {
         symbol: symbol.into(),
-        name: names::demangle(symbol),
+        name: demangle(symbol),
         location,
         ..Item::default()
     }

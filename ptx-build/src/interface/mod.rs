@@ -1,0 +1,9 @@
+//! Interfaces as every back end has them: read from code alone, and merged across targets.
+
+mod merge;
+mod symbols;
+mod untyped;
+
+pub(crate) use merge::{Part, merge, named_in};
+pub(crate) use symbols::{is_made_up, is_users_variable};
+pub(crate) use untyped::{untyped, untyped_kernel, untyped_variable};
