@@ -28,6 +28,8 @@ impl Build {
     }
 
     /// Adds a `.cu`, `.ptx`, `.cubin`, `.fatbin` or `.cl` file. Its stem names the module.
+    ///
+    /// A `.cpp`, `.cc` or `.cxx` file is compiled as CUDA.
     pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Self {
         self.files([path])
     }
@@ -77,7 +79,7 @@ impl Build {
         self
     }
 
-    /// Passes one more argument to nvcc.
+    /// Passes one more argument to nvcc. Relative paths in it start at the package.
     pub fn flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
         self.config.flags.push(flag.as_ref().into());
         self

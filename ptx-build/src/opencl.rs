@@ -109,6 +109,7 @@ impl Inliner<'_> {
     }
 
     fn paste(&mut self, path: &Path, real_path: &Path) -> Result<()> {
+        files::refuse_utf16(path)?;
         let bytes = files::read(path)?;
         let source = decode_text(files::without_byte_order_mark(&bytes));
         let mut in_comment = false;

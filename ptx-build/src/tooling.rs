@@ -7,7 +7,7 @@ use crate::{
     plan::Config,
 };
 use ptx_manifest::{Arch, Version};
-use ptx_toolkit::{Cache, Found};
+use ptx_toolkit::Found;
 use std::path::{Path, PathBuf};
 
 /// Compiles into `dir`, and says nothing to Cargo.
@@ -30,10 +30,9 @@ pub struct ToolkitReport {
 /// Finds the toolkit and asks it about itself, with `dir` for scratch files.
 pub fn find_toolkit(dir: &Path) -> Result<ToolkitReport> {
     let script = Script::new(dir)?;
-    let no_cache = Cache::default();
     let config = Config::default();
-    let toolkit = Toolkit::load(&script, &no_cache, &config)?;
-    let plan = toolkit.plan(&script, &no_cache, &config, toolkit.newest_arch()?);
+    let toolkit = Toolkit::load(&script, &config)?;
+    let plan = toolkit.plan(&script, &config, toolkit.newest_arch()?);
     Ok(ToolkitReport {
         host_compiler: plan.map(|plan| plan.preprocess.program),
         nvcc: toolkit.nvcc,

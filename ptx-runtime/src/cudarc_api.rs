@@ -10,8 +10,9 @@ pub use ::cudarc::driver::{DeviceRepr, ValidAsZeroBits};
 
 const _: () = assert!(
     ::cudarc::driver::sys::CUDA_VERSION >= 12000,
-    "ptx-runtime needs cudarc's API level 12.0 or later: replace the `cuda-11…` feature with \
-     `cuda-12000` or a later one"
+    "ptx-runtime needs cudarc's API level 12.0 or later, but a `cuda-11…` feature or a CUDA 11 \
+     nvcc on PATH chose an older one. Remove any such feature, and turn on ptx-runtime's \
+     feature `cuda-12000` or a later one"
 );
 
 /// The driver's functions that cudarc calls on our behalf. It would panic on a missing one, so we

@@ -236,16 +236,20 @@ fn create(path: &Path) -> io::Result<File> {
     File::create(path)
 }
 
-/// Reads a size such as `500M`, `500MB` or `2 GiB`. Every unit is a power of 1024.
+/// Reads a size such as `500M`, `500MB` or `1.5 GiB`. Every unit is a power of 1024.
 fn parse_size(text: &str) -> Option<u64> {
     let text = text.trim().to_ascii_uppercase();
-    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    let digits = text
+        .bytes()
+        .take_while(|byte| byte.is_ascii_digit() || *byte == b'.')
+        .count();
     let (number, unit) = text.split_at(digits);
     let unit = unit.trim().trim_end_matches('B').trim_end_matches('I');
     let power = ["", "K", "M", "G", "T"]
         .iter()
         .position(|known| *known == unit)?;
-    number.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
+    let bytes = number.parse::<f64>().ok()? * 1024f64.powi(power as i32);
+    (bytes < u64::MAX as f64).then_some(bytes as u64)
 }
 
 #[cfg(test)]
@@ -334,7 +338,7 @@ mod tests {
                 Some(500 << 20),
                 Some(2 << 30),
                 None,
-                None,
+                Some(3 << 29),
                 None
             ]
         );

@@ -2,6 +2,7 @@
 
 #![warn(missing_docs)]
 
+pub mod beside_nvcc;
 pub mod kernels;
 pub mod mirrors;
 pub mod project;

@@ -76,7 +76,7 @@ impl Ran {
         let lines: Vec<_> = self
             .output
             .lines()
-            .filter(|line| !line.starts_with("cargo::rerun-if-changed=/usr"))
+            .filter(|line| !line.starts_with("cargo:rerun-if-changed=/usr"))
             .collect();
         lines.join("\n")
     }
@@ -120,6 +120,25 @@ impl Project {
         } else {
             fs::write(path, bytes).unwrap();
         }
+    }
+
+    /// Copies the files in and below a directory into the package.
+    pub fn copy_from(&self, dir: &Path) {
+        for path in crate::files_below(dir) {
+            let name = path.strip_prefix(dir).unwrap().to_str().unwrap();
+            self.write(name, fs::read(&path).unwrap());
+        }
+    }
+
+    /// Compiles with these arguments and variables and writes the bundles, as `cargo ptx vendor` does.
+    pub fn vendor(&self, arguments: &str, variables: &[(&str, &str)]) {
+        let request = [
+            ("PTX_VENDOR", "write package"),
+            ("CARGO_PKG_NAME", "package"),
+        ];
+        self.build_with(arguments, &[variables, &request].concat())
+            .succeeds(&[]);
+        ptx_build::tooling::write_bundles(&self.path("../out/ptx"), &self.path(""), false).unwrap();
     }
 
     /// Replaces text that a file must have.

@@ -1,6 +1,7 @@
 //! Prebuilt bundles, with which a crate builds where there is no toolkit.
 
 mod format;
+mod namesakes;
 mod provenance;
 mod read;
 mod vendoring;

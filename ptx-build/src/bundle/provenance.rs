@@ -1,12 +1,12 @@
 //! What a module is made from, in terms that hold in any checkout.
 
-use super::format::Record;
+use super::{format::Record, namesakes::namesakes};
 use crate::{
     artifact::Artifact,
     cpp::lines,
     error::Result,
-    exec::{Inputs, Script, files},
-    plan::{Compression, ModulePlan},
+    exec::{Script, files},
+    plan::{Compression, FLAG_VARIABLES, ModulePlan, TOOL_VARIABLES, shaping_words},
 };
 use ptx_toolkit::Key;
 use std::{
@@ -96,34 +96,19 @@ fn changed_settings(recorded: &[String], present: &[String]) -> Vec<String> {
 
 /// The files that could now be found in place of a header, and that the record does not know.
 fn new_namesakes(script: &Script, record: &Record) -> BTreeSet<String> {
-    let inputs = Inputs {
-        user_files: record
-            .inputs
-            .keys()
-            .map(|path| local(script, path))
-            .collect(),
-        system_files: Vec::new(),
-        dirs: record
-            .header_dirs
-            .iter()
-            .map(|dir| local(script, dir))
-            .collect(),
-        probed: record
-            .header_names
-            .split_terminator('|')
-            .map(PathBuf::from)
-            .collect(),
-    };
-    for path in inputs.user_files.iter().chain(&inputs.dirs) {
+    let files = Vec::from_iter(record.inputs.keys().map(|path| local(script, path)));
+    let dirs = Vec::from_iter(record.header_dirs.iter().map(|dir| local(script, dir)));
+    let names = Vec::from_iter(record.header_names.split_terminator('|').map(PathBuf::from));
+    for path in files.iter().chain(&dirs) {
         script.watch(path);
     }
     let is_known =
         |path: &String| record.inputs.contains_key(path) || record.bystanders.contains(path);
-    let namesakes = inputs
-        .namesakes()
+    namesakes(&dirs, &files, &names)
         .into_iter()
-        .map(|path| portable(script, &path));
-    namesakes.filter(|path| !is_known(path)).collect()
+        .map(|path| portable(script, &path))
+        .filter(|path| !is_known(path))
+        .collect()
 }
 
 /// The settings that decide the code.
@@ -159,6 +144,12 @@ fn settings(script: &Script, plan: &ModulePlan<'_>) -> Vec<String> {
     ] {
         if is_on {
             lines.push(name.into());
+        }
+    }
+    for name in FLAG_VARIABLES.into_iter().chain(TOOL_VARIABLES) {
+        let words = shaping_words(script, name);
+        if !words.is_empty() {
+            lines.push(format!("{name}={}", words.join(" ")));
         }
     }
     lines

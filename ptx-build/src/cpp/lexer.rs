@@ -97,8 +97,21 @@ pub(crate) fn unescape(mut text: &[u8]) -> Vec<u8> {
 }
 
 /// Every byte outside ASCII counts, so that no token ends inside a character.
-fn is_word_byte(byte: u8) -> bool {
+pub(super) fn is_word_byte(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80..)
+}
+
+/// The end of the ordinary literal at `start`. A quote that its line does not close stands alone.
+pub(super) fn end_of_quoted(text: &[u8], start: usize) -> usize {
+    let quote = text[start];
+    let mut at = start + 1;
+    while at < text.len() && text[at] != b'\n' {
+        if text[at] == quote {
+            return at + 1;
+        }
+        at += if text[at] == b'\\' { 2 } else { 1 };
+    }
+    start + 1
 }
 
 /// The tokens of a text. Line markers are not tokens: they set the place of those that follow.
@@ -132,7 +145,7 @@ impl<'a> Lexer<'a> {
                 b'{' => depth += 1,
                 b'}' => depth -= 1,
                 b'\n' => self.line = self.line.saturating_add(1),
-                b'"' | b'\'' => self.at = self.end_of_quoted(start),
+                b'"' | b'\'' => self.at = end_of_quoted(bytes, start),
                 b'#' => _ = self.read_directive(start),
                 _ => {}
             }
@@ -153,20 +166,6 @@ impl<'a> Lexer<'a> {
             self.file = str::from_utf8(marker.file).unwrap_or_default();
         }
         None
-    }
-
-    /// The end of the literal at `start`. A quote that its line does not close stands alone.
-    fn end_of_quoted(&self, start: usize) -> usize {
-        let bytes = self.text.as_bytes();
-        let quote = bytes[start];
-        let mut at = start + 1;
-        while at < bytes.len() && bytes[at] != b'\n' {
-            if bytes[at] == quote {
-                return at + 1;
-            }
-            at += if bytes[at] == b'\\' { 2 } else { 1 };
-        }
-        start + 1
     }
 
     /// The end of the word, number or raw string at `start`.
@@ -222,7 +221,7 @@ impl<'a> Iterator for Lexer<'a> {
                         continue;
                     }
                 }
-                b'"' | b'\'' => self.at = self.end_of_quoted(start),
+                b'"' | b'\'' => self.at = end_of_quoted(bytes, start),
                 byte if is_word_byte(byte) => self.at = self.end_of_word(start),
                 _ => {}
             }

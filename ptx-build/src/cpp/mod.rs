@@ -1,11 +1,17 @@
 //! C++ as text: tokens, top-level items, and the preprocessor's output.
 
 mod demangle;
+mod hidden_inputs;
+mod includes;
 pub(crate) mod items;
 pub(crate) mod lexer;
 mod line_map;
 mod normalize;
+mod output;
 
 pub(crate) use demangle::{demangle, source_address};
+pub(crate) use hidden_inputs::{HiddenInputs, SourceText};
+pub(crate) use includes::{Includes, Lookup};
 pub(crate) use line_map::LineMap;
-pub(crate) use normalize::{Normalizer, SourceFile, depends_on_layout, lines, with_absolute_paths};
+pub(crate) use normalize::{Normalizer, depends_on_layout, with_real_places};
+pub(crate) use output::lines;

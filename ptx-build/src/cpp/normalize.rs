@@ -5,39 +5,26 @@
 //! [`LineMap`] turns the numbers that the compiler reports back into real places.
 
 use super::{
-    lexer::{Marker, Token, unescape},
+    lexer::{Marker, unescape},
     line_map::{HEADER_NAME, LineMap, LineMapBuilder, UNIT_NAME},
+    output::{LineKind, output_lines},
 };
 use ptx_toolkit::path_from_bytes;
-use std::{
-    collections::HashMap,
-    io::{BufRead, Write},
-    path::{Path, PathBuf},
-};
+use std::{collections::HashMap, io::Write, path::Path};
 
 /// The flags that end a line marker in a system header, with and without an implied `extern "C"`.
 const SYSTEM_FLAGS: [&str; 2] = [" 3 4", " 3"];
 const ENTER_FLAG: &str = " 1";
 const RETURN_FLAG: &str = " 2";
 
-/// A file that a line marker named.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct SourceFile {
-    pub(crate) path: PathBuf,
-    /// Whether it belongs neither to the system nor to the toolkit.
-    pub(crate) is_users: bool,
-}
-
-/// The lines of a text with their ends.
-///
-/// `BufRead` searches with the standard library's optimised code even in a build script.
-pub(crate) fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let rest = text;
-        let len = text.skip_until(b'\n').ok()?;
-        (len > 0).then(|| &rest[..len])
-    })
-}
+/// The built-in functions whose value is a place in the source. They can stand in the default
+/// argument of any header's function, and then tell where the user's code calls that.
+const PLACE_BUILTINS: [&str; 4] = [
+    "__builtin_LINE",
+    "__builtin_COLUMN",
+    "__builtin_FILE",
+    "__builtin_source_location",
+];
 
 #[derive(Clone, Copy, Default)]
 struct KnownFile {
@@ -61,7 +48,6 @@ pub(crate) struct Normalizer<'a> {
     text: Vec<u8>,
     users_text: Vec<u8>,
     lines: LineMapBuilder,
-    files: Vec<SourceFile>,
     /// The files by their names as markers write them.
     known: HashMap<Vec<u8>, KnownFile>,
     /// What the last marker in `text` said.
@@ -87,31 +73,35 @@ impl<'a> Normalizer<'a> {
         let mut file = KnownFile::default();
         let mut system_flags = "";
         let mut line: u32 = 1;
-        for text in lines(raw).map(<[u8]>::trim_ascii) {
-            if let [b'#', ..] = text
-                && let Some(marker) = Marker::parse(text)
-            {
-                line = marker.line;
-                let ends_marker = |flags: &&str| marker.flags.ends_with(flags.as_bytes());
-                system_flags = SYSTEM_FLAGS.into_iter().find(ends_marker).unwrap_or("");
-                if !marker.file.is_empty() {
-                    file = self.enter(marker.file, !system_flags.is_empty());
+        for output_line in output_lines(raw) {
+            let text = output_line.bytes.trim_ascii();
+            match output_line.kind {
+                LineKind::Marker(marker) => {
+                    line = marker.line;
+                    let ends_marker = |flags: &&str| marker.flags.ends_with(flags.as_bytes());
+                    system_flags = SYSTEM_FLAGS.into_iter().find(ends_marker).unwrap_or("");
+                    if !marker.file.is_empty() {
+                        file = self.enter(marker.file, !system_flags.is_empty());
+                    }
+                    continue;
                 }
-                continue;
-            }
-            if !text.is_empty() {
-                let number = self.lines.add_line(file.index, line);
-                self.mark(
-                    number,
-                    Origin {
+                LineKind::Text { inner_line_ends } if !text.is_empty() => {
+                    let number = self.lines.add_line(file.index, line);
+                    for _ in 0..inner_line_ends {
+                        line = line.saturating_add(1);
+                        self.lines.add_line(file.index, line);
+                    }
+                    let origin = Origin {
                         is_header: file.index != 0,
                         system_flags,
-                    },
-                );
-                push_line(&mut self.text, text);
-                if file.is_users {
-                    push_line(&mut self.users_text, text);
+                    };
+                    self.mark(number, origin);
+                    push_line(&mut self.text, text);
+                    if file.is_users {
+                        push_line(&mut self.users_text, text);
+                    }
                 }
+                LineKind::Text { .. } | LineKind::Include(_) => {}
             }
             line = line.saturating_add(1);
         }
@@ -120,11 +110,6 @@ impl<'a> Normalizer<'a> {
     /// The lines so far that come from the user's own files.
     pub(crate) fn users_text(&self) -> &[u8] {
         &self.users_text
-    }
-
-    /// The files that markers have named so far.
-    pub(crate) fn files(&self) -> &[SourceFile] {
-        &self.files
     }
 
     pub(crate) fn finish(self) -> Normalized {
@@ -172,10 +157,6 @@ impl<'a> Normalizer<'a> {
             index: self.lines.add_file(&name),
             is_users,
         };
-        self.files.push(SourceFile {
-            path: path_from_bytes(&name),
-            is_users,
-        });
         self.known.insert(escaped_name.to_vec(), known);
         known
     }
@@ -186,45 +167,37 @@ fn push_line(text: &mut Vec<u8>, line: &[u8]) {
     text.push(b'\n');
 }
 
-/// Whether the token's value can change with blank lines, indentation or the file's name.
-pub(crate) fn depends_on_layout(token: &Token<'_>) -> bool {
-    let is_raw_string = token.is_word() && token.text.ends_with('"');
-    is_raw_string
-        || matches!(
-            token.text,
-            "__builtin_LINE"
-                | "__builtin_COLUMN"
-                | "__builtin_FILE"
-                | "__builtin_source_location"
-                | "source_location"
-        )
+/// Whether the meaning of the text can change with blank lines, indentation or the files' names.
+pub(crate) fn depends_on_layout(text: &str) -> bool {
+    PLACE_BUILTINS.iter().any(|name| text.contains(name))
 }
 
-/// The preprocessor's output with each relative file name joined to `root`, so that a debugger
-/// finds the files.
-pub(crate) fn with_absolute_paths(raw: &[u8], root: &Path) -> Vec<u8> {
+/// The preprocessor's output with every line in its place.
+///
+/// Relative file names are joined to `root` if there is one, so that a debugger finds the files.
+pub(crate) fn with_real_places(raw: &[u8], root: Option<&Path>) -> Vec<u8> {
+    // Names such as `<built-in>` are no paths.
+    let is_relative = |marker: &Marker<'_>| !matches!(marker.file, [] | [b'<' | b'/', ..]);
     let mut text = Vec::with_capacity(raw.len());
-    for line in lines(raw) {
-        // Names such as `<built-in>` are no paths.
-        let is_relative = |marker: &Marker<'_>| !matches!(marker.file, [] | [b'<' | b'/', ..]);
-        let Some(marker) = Marker::parse(line.trim_ascii()).filter(is_relative) else {
-            text.extend_from_slice(line);
-            continue;
-        };
-        let path = root
-            .join(path_from_bytes(&unescape(marker.file)))
-            .display()
-            .to_string();
-        let escaped = path
-            .replace('\\', "\\\\")
-            .replace('"', "\\\"")
-            .replace('\n', "\\n");
-        let _ = writeln!(
-            text,
-            "# {} \"{escaped}\"{}",
-            marker.line,
-            marker.flags.escape_ascii()
-        );
+    for line in output_lines(raw) {
+        match (line.kind, root) {
+            (LineKind::Include(_), _) => text.push(b'\n'),
+            (LineKind::Marker(marker), Some(root)) if is_relative(&marker) => {
+                write_absolute(&marker, root, &mut text);
+            }
+            _ => text.extend_from_slice(line.bytes),
+        }
     }
     text
+}
+
+fn write_absolute(marker: &Marker<'_>, root: &Path, text: &mut Vec<u8>) {
+    let path = root.join(path_from_bytes(&unescape(marker.file)));
+    let escaped = path
+        .to_string_lossy()
+        .replace('\\', "\\\\")
+        .replace('"', "\\\"")
+        .replace('\n', "\\n");
+    let flags = marker.flags.escape_ascii();
+    let _ = writeln!(text, "# {} \"{escaped}\"{flags}", marker.line);
 }

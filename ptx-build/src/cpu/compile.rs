@@ -3,19 +3,15 @@
 use super::{compiler::Compiler, entries, headers::PRELUDE, rewrite};
 use crate::{
     artifact::Artifact,
-    cpp::{
-        SourceFile,
-        lexer::{Marker, unescape},
-        lines,
-    },
+    cpp::{lexer::Marker, lines, with_real_places},
     error::{Error, ErrorKind, Result},
-    exec::{Context, Failure, Inputs, Tracked, files},
+    exec::{Context, Failure, Preprocessor, SearchPath, Tracked, files},
     output::CpuObject,
     plan::ModulePlan,
 };
 use ptx_manifest::{Arch, CpuCode, Interface, decode_text};
-use ptx_toolkit::{Key, path_from_bytes, stored};
-use std::{collections::HashMap, ffi::OsString, path::Path, sync::Arc};
+use ptx_toolkit::{Key, stored};
+use std::{collections::HashMap, ffi::OsString, path::Path};
 
 const TEXT_FILE: &str = "unit.ii";
 const OBJECT_FILE: &str = "unit.o";
@@ -72,6 +68,18 @@ pub(crate) fn compile(
         table: &table,
     };
 
+    let mut command = compiler.command(&script.root);
+    command
+        .arg("-xc++")
+        .args(plan.config.includes_and_defines(script));
+    command.args(plan.config.preprocessor_flags());
+    let preprocessor = Preprocessor {
+        command,
+        more_words: &[],
+        toolkit_prefix: "",
+        is_msvc: false,
+    };
+    let search_path = SearchPath::ask(script, preprocessor)?;
     let settings = Key::for_purpose("cpu object")
         .add(compiler.key)
         .add_all(job.preprocessor_args())
@@ -83,7 +91,9 @@ pub(crate) fn compile(
         .run_one(files::size(plan.file()), label, || {
             Ok(context
                 .tracker
-                .get_or_run(settings.clone(), plan.file(), || job.run())?
+                .get_or_run(settings.clone(), plan.file(), &search_path, || {
+                    job.run(&search_path)
+                })?
                 .value)
         })?;
 
@@ -113,6 +123,7 @@ impl CpuJob<'_> {
         let config = self.plan.config;
         let fixed = [
             "-E",
+            "-dI",
             "-xc++",
             "-include",
             PRELUDE,
@@ -134,13 +145,15 @@ impl CpuJob<'_> {
         args
     }
 
-    fn run(&self) -> Result<Tracked<Compiled>> {
+    fn run(&self, search_path: &SearchPath) -> Result<Tracked<Compiled>> {
         let script = self.context.script;
         let headers_dir = &self.compiler.headers_dir;
         let scratch = script.new_scratch_dir()?;
         let dir = scratch.path();
 
-        let mut source = Separated::new(&self.preprocess(dir)?);
+        let raw = self.preprocess(dir)?;
+        let inputs = self.context.tracker.inputs_of(&raw, search_path, &[])?;
+        let source = Separated::new(&with_real_places(&raw, None));
         let rewritten =
             rewrite::rewrite(&source.users_text).map_err(|reason| self.refusal(&reason))?;
         let entry_points =
@@ -158,17 +171,6 @@ impl CpuJob<'_> {
             .cache
             .get_or_make(key, || self.compile_text(dir, &text))?;
 
-        source
-            .files
-            .retain(|file| !file.path.starts_with(headers_dir));
-        let include_dirs: Vec<_> = self
-            .plan
-            .config
-            .includes
-            .iter()
-            .map(|dir| script.relative(dir))
-            .collect();
-        let inputs = Arc::new(Inputs::new(source.files, &include_dirs));
         Ok(Tracked {
             value: Compiled {
                 code,
@@ -235,7 +237,6 @@ struct Separated {
     /// It has a line that stands for each stretch of system headers.
     users_text: String,
     system_stretches: Vec<String>,
-    files: Vec<SourceFile>,
 }
 
 impl Separated {
@@ -247,12 +248,9 @@ impl Separated {
             if let Some(marker) = Marker::parse(line.trim_ascii()) {
                 // A system header's macro also sets the flag in the user's file, so the first
                 // marker decides.
-                let is_users = *is_users_file.entry(marker.file).or_insert_with(|| {
-                    let is_users = !marker.flags.contains(&b'3');
-                    let path = path_from_bytes(&unescape(marker.file));
-                    separated.files.push(SourceFile { path, is_users });
-                    is_users
-                });
+                let is_users = *is_users_file
+                    .entry(marker.file)
+                    .or_insert(!marker.flags.contains(&b'3'));
                 if in_users_text && !is_users {
                     separated.users_text.extend([rewrite::SYSTEM_TEXT, "\n"]);
                     separated.system_stretches.push(String::new());

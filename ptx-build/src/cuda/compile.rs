@@ -44,11 +44,13 @@ pub(crate) fn compile(
         plan,
         dir: context.script.new_scratch_dir()?,
     };
-    match plan.kind {
-        SourceKind::Cuda => compile_cuda(&job),
-        SourceKind::Ptx => compile_ptx(&job),
-        _ => pack_cubin(&job),
-    }
+    let mut artifact = match plan.kind {
+        SourceKind::Cuda => compile_cuda(&job)?,
+        SourceKind::Ptx => compile_ptx(&job)?,
+        _ => pack_cubin(&job)?,
+    };
+    artifact.inputs.push(tools.files_named_by_flags().into());
+    Ok(artifact)
 }
 
 fn compile_cuda(job: &ModuleJob<'_>) -> Result<Artifact> {

@@ -82,6 +82,9 @@ pub(super) fn run(
                 .lines()
                 .map(String::from),
         );
+        if job.tools.plan(cubin.arch).shows_resources() {
+            logs.push(resources::reports(&cubin.log));
+        }
     }
     Ok(Description {
         interface: interface.to_json(),

@@ -1,12 +1,13 @@
 //! Makes the front end's input from the preprocessor's output.
 
 use super::signatures::{INSTANCE_MARK, kernel_template_names};
-use crate::cpp::{
-    LineMap, Normalizer, SourceFile, depends_on_layout, lexer::Lexer, with_absolute_paths,
-};
+use crate::cpp::{LineMap, Normalizer, depends_on_layout, lexer::Lexer, with_real_places};
 use ptx_manifest::decode_text;
 use ptx_toolkit::stored;
 use std::path::Path;
+
+/// The function that tells code its target after preprocessing, by its names in C and in LLVM.
+const REFLECTION: [&str; 2] = ["nvvm_reflect", "nvvm.reflect"];
 
 pub(crate) struct InputSettings<'a> {
     /// The start of the path of each of the toolkit's headers.
@@ -23,6 +24,8 @@ pub(super) struct Summary {
     /// Its length, which predicts the time to compile it.
     pub(super) weight: u64,
     pub(super) mentions_int128: bool,
+    /// Whether any part of the text may ask the front end for its target, as `__nvvm_reflect` does.
+    pub(super) reflects: bool,
     /// The qualified names of its kernel templates.
     pub(super) templates: Vec<String>,
     /// Those of the build's instances whose template is here.
@@ -32,6 +35,7 @@ pub(super) struct Summary {
 stored!(Summary {
     weight,
     mentions_int128,
+    reflects,
     templates,
     instances
 });
@@ -40,14 +44,11 @@ pub(crate) struct FrontEndInput {
     pub(super) text: Vec<u8>,
     pub(super) lines: LineMap,
     pub(super) summary: Summary,
-    /// The files that the preprocessor read.
-    pub(super) files: Vec<SourceFile>,
 }
 
 pub(crate) fn prepare_input(raw: &[u8], settings: &InputSettings<'_>) -> FrontEndInput {
     let mut normalizer = Normalizer::new(settings.toolkit_prefix);
     normalizer.feed(raw);
-    let files = normalizer.files().to_vec();
     let users_text = decode_text(normalizer.users_text()).into_owned();
     let tokens: Vec<_> = Lexer::new(&users_text).collect();
 
@@ -65,15 +66,20 @@ pub(crate) fn prepare_input(raw: &[u8], settings: &InputSettings<'_>) -> FrontEn
     normalizer.feed(instantiations.as_bytes());
 
     let normalized = normalizer.finish();
-    let text = match settings.record_lines_from {
-        Some(root) => [&with_absolute_paths(raw, root), instantiations.as_bytes()].concat(),
-        None if tokens.iter().any(depends_on_layout) => [raw, instantiations.as_bytes()].concat(),
-        None => normalized.text,
+    let whole_text = decode_text(&normalized.text);
+    let reflects = REFLECTION.iter().any(|name| whole_text.contains(name));
+    let text = if settings.record_lines_from.is_some() || depends_on_layout(&whole_text) {
+        let mut text = with_real_places(raw, settings.record_lines_from);
+        text.extend_from_slice(instantiations.as_bytes());
+        text
+    } else {
+        normalized.text
     };
     let is_int128 = |word| matches!(word, "__int128" | "__int128_t" | "__uint128_t");
     let summary = Summary {
         weight: users_text.len() as u64,
         mentions_int128: tokens.iter().any(|token| is_int128(token.text)),
+        reflects,
         templates,
         instances,
     };
@@ -81,7 +87,6 @@ pub(crate) fn prepare_input(raw: &[u8], settings: &InputSettings<'_>) -> FrontEn
         text,
         lines: normalized.lines,
         summary,
-        files,
     }
 }
 
@@ -135,11 +140,6 @@ mod tests {
             "# 1 \"k.cu\"\n\n  int a;\r\n# 1 \"/cuda/h.h\" 1\nint b;\n# 9 \"k.cu\" 2\n\nint c;\n",
         );
         assert_eq!(before.text, after.text);
-        let file = |path: &str, is_users| SourceFile {
-            path: path.into(),
-            is_users,
-        };
-        assert_eq!(after.files, [file("k.cu", true), file("/cuda/h.h", false)]);
         assert_eq!(
             before.lines.restore("ptx_unit.cu(3): declared at line 2"),
             "k.cu(3): declared at line 1 of /cuda/h.h"
@@ -152,5 +152,8 @@ mod tests {
         let with =
             |body: &str| prepared(&format!("# 1 \"k.cu\"\nauto s = R\"(a{body}b)\";\n")).text;
         assert_ne!(with("\n\n"), with("\n"));
+
+        let raw = "# 1 \"k.cu\"\n\nauto s = R\"(\n\n)\";\n\nint after;\n";
+        assert_eq!(prepared(raw).lines.restore("ptx_unit.cu(4)"), "k.cu(6)");
     }
 }

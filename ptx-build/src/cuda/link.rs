@@ -73,11 +73,7 @@ fn run_nvlink(job: &ModuleJob<'_>, arch: Arch, objects: &[Object]) -> Result<Cub
     let scratch = job.context.script.new_scratch_dir()?;
     let dir = scratch.path();
     let mut command = step.command(dir, None);
-    // NVIDIA's wheels keep the device runtime in `lib`, where nvcc does not look.
-    command
-        .arg("-v")
-        .arg("-L")
-        .arg(wheel_library_dir(nvcc_plan));
+    command.arg("-v");
     if job.plan.config.link_time_optimization {
         command
             .args(["-dlto", "-Xptxas=-v", "-nvvmpath"])

@@ -3,6 +3,7 @@
 //! nvcc only plans; its tools are run from here, and every step goes through the cache.
 //! `compile.rs` has their order.
 
+mod abi;
 mod assemble;
 mod compile;
 mod describe;

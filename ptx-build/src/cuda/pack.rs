@@ -27,8 +27,24 @@ pub(super) struct Image {
 pub(super) fn step(job: &ModuleJob<'_>) -> Result<Step> {
     let version = job.tools.toolkit.version;
     let mut step = job.tools.any_plan().pack.clone();
-    // What is packed here has been linked, so it is no longer relocatable.
-    step.args.retain(|word| word != "--device-c");
+    if job.plan.config.relocatable {
+        // What is packed here has been linked, so it is no longer relocatable.
+        step.args.retain(|word| word != "--device-c");
+    }
+    let chooses_mode = |word: &String| {
+        let option = word.trim_start_matches('-');
+        option.starts_with("compress-mode") || option.starts_with("compress=")
+    };
+    if step.args.iter().any(chooses_mode) {
+        if job.plan.config.compression != Compression::Auto {
+            return Err(Error::input(
+                "`compression` and nvcc's `--compress-mode` or `--no-compress` are both given; \
+                 drop one",
+            ));
+        }
+        step.args.push("--compress-all".into());
+        return Ok(step);
+    }
     let Some(mode) = compression_mode(job.plan.config.compression, version)? else {
         step.args.push("--compress=false".into());
         return Ok(step);

@@ -5,24 +5,18 @@ use super::{
     job::{ModuleJob, compile_error, revision},
 };
 use crate::{
-    cpp::LineMap,
+    cpp::{Includes, LineMap},
     error::{Error, Result},
-    exec::{INCLUDE_PATH_VARIABLES, Inputs, Tracked, files},
+    exec::{Inputs, Tracked, files},
 };
 use ptx_manifest::Arch;
-use ptx_toolkit::{Key, TempDir, path_from_bytes, stored};
-use std::{
-    collections::BTreeSet,
-    ffi::OsString,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use ptx_toolkit::{Key, TempDir, stored};
+use std::{collections::BTreeSet, ffi::OsString, path::Path, sync::Arc};
 
 /// The name of the front end's input in its directory.
 pub(super) const TEXT_FILE: &str = "unit.ii";
 
 const ARCH_LIST_DEFINE: &str = "-D__CUDA_ARCH_LIST__=";
-const INCLUDE_OPTIONS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
 
 /// What is cached of a run. The text itself is large, and needed only if the front end must run.
 pub(super) struct PreprocessorOutput {
@@ -59,10 +53,14 @@ pub(super) fn run<'a>(job: &ModuleJob<'_>, file: &'a Path, arch: Arch) -> Result
         .add_all(&job.plan.config.instances)
         .add_all(nvcc_plan.records_lines().then_some(&script.root));
     let mut text_dir = None;
-    let tracked = job.context.tracker.get_or_run(settings, file, || {
-        let dir = text_dir.insert(script.new_scratch_dir()?);
-        run_preprocessor(job, file, arch, dir.path())
-    })?;
+    let search_path = &job.tools.search_path;
+    let tracked = job
+        .context
+        .tracker
+        .get_or_run(settings, file, search_path, || {
+            let dir = text_dir.insert(script.new_scratch_dir()?);
+            run_preprocessor(job, file, arch, dir.path())
+        })?;
     Ok(Preprocessed {
         file,
         arch,
@@ -103,10 +101,16 @@ fn run_preprocessor(
     let text_path = dir.join(TEXT_FILE);
     // It runs in the package, so that `__FILE__` holds a relative path.
     let mut command = nvcc_plan.preprocess.bare_command(&script.root, None);
-    let mut log = job
-        .context
-        .run_into(command.args(&args), dir, &text_path)
-        .map_err(|failure| compile_error(failure, file, arch, str::to_owned))?;
+    let outcome = job.context.run_into(command.args(&args), dir, &text_path);
+    let raw = files::read(&text_path)?;
+    let has_messages = !outcome.as_ref().is_ok_and(String::is_empty);
+    if has_messages && !nvcc_plan.abi.microsoft {
+        files::refuse_utf16(file)?;
+        for path in Includes::read(&raw).named {
+            files::refuse_utf16(&path)?;
+        }
+    }
+    let mut log = outcome.map_err(|failure| compile_error(failure, file, arch, str::to_owned))?;
     if nvcc_plan.abi.microsoft {
         // cl.exe starts by printing the source's name.
         log = log.lines().skip(1).collect::<Vec<_>>().join("\n");
@@ -117,9 +121,13 @@ fn run_preprocessor(
         instances: &job.plan.config.instances,
         record_lines_from: nvcc_plan.records_lines().then_some(&script.root),
     };
-    let input = prepare_input(&files::read(&text_path)?, &settings);
+    let input = prepare_input(&raw, &settings);
     files::write(&text_path, &input.text)?;
-    let inputs = Inputs::new(input.files, &users_include_dirs(job, &args, arch));
+    let option_files = &job.tools.toolkit.flags.tool_files;
+    let inputs = job
+        .context
+        .tracker
+        .inputs_of(&raw, &job.tools.search_path, option_files)?;
     let output = PreprocessorOutput {
         text_key: Key::of(&input.text),
         summary: input.summary,
@@ -128,7 +136,7 @@ fn run_preprocessor(
     };
     Ok(Tracked {
         value: output,
-        inputs: Arc::new(inputs),
+        inputs,
     })
 }
 
@@ -136,28 +144,51 @@ fn arguments(job: &ModuleJob<'_>, file: &Path, arch: Arch) -> Vec<OsString> {
     let script = job.context.script;
     let config = job.plan.config;
     let nvcc_plan = job.tools.plan(arch);
-    let mut args: Vec<OsString> = Vec::new();
-    for word in &nvcc_plan.preprocess.args {
-        if word.starts_with(ARCH_LIST_DEFINE) {
-            args.push(arch_list_define(job).into());
-        } else {
-            args.push(word.into());
+    let mut args = nvcc_plan.preprocessor_args(script, config);
+    for word in &mut args {
+        if word
+            .as_encoded_bytes()
+            .starts_with(ARCH_LIST_DEFINE.as_bytes())
+        {
+            *word = arch_list_define(job).into();
         }
     }
-    let at = nvcc_plan.includes_position;
-    args.splice(at..at, config.includes_and_defines(script));
-
-    let reads_generated_files =
-        script.is_generated(file) || config.includes.iter().any(|dir| script.is_generated(dir));
-    if reads_generated_files && !nvcc_plan.abi.microsoft {
-        // `__FILE__` would otherwise put the target directory into the code.
-        let mut map = OsString::from("-fmacro-prefix-map=");
-        map.push(&script.out_dir);
-        map.push("=OUT_DIR");
-        args.push(map);
+    if !nvcc_plan.abi.microsoft {
+        // This shows each `#include`, and so what could shadow a header.
+        args.push("-dI".into());
+        args.extend(file_macro_maps(job, file));
     }
     args.push(files::as_argument(file).into());
     args
+}
+
+/// Keeps `__FILE__` from putting the place of the checkout or of its target directory into the code.
+fn file_macro_maps(job: &ModuleJob<'_>, file: &Path) -> Vec<OsString> {
+    let script = job.context.script;
+    let users_dirs = job
+        .tools
+        .search_path
+        .users_dirs
+        .iter()
+        .map(|dir| dir.as_path());
+    let mut dirs = Vec::from_iter(users_dirs.chain(file.parent()));
+    dirs.retain(|dir| dir.is_absolute());
+    let is_any_generated = dirs.iter().any(|dir| script.is_generated(dir));
+    dirs.retain(|dir| !script.is_generated(dir));
+    // The last map that fits counts, so a directory must follow those that hold it.
+    dirs.sort();
+    dirs.dedup();
+
+    let map = |from: &Path, to: &str| {
+        let mut map = OsString::from("-fmacro-prefix-map=");
+        map.push(from);
+        map.push(format!("={to}"));
+        map
+    };
+    // Joining nothing ends the path with a separator, so that only the header's own name is left.
+    let mut maps = Vec::from_iter(dirs.iter().map(|dir| map(&dir.join(""), "")));
+    maps.extend(is_any_generated.then(|| map(&script.out_dir, "OUT_DIR")));
+    maps
 }
 
 /// Lists all targets as one run of nvcc for them all would, since CUB puts the list into its symbols.
@@ -168,28 +199,4 @@ fn arch_list_define(job: &ModuleJob<'_>) -> String {
         .collect();
     let numbers: Vec<String> = numbers.iter().map(u32::to_string).collect();
     format!("{ARCH_LIST_DEFINE}{}", numbers.join(","))
-}
-
-/// The directories that the user has the preprocessor search.
-fn users_include_dirs(job: &ModuleJob<'_>, args: &[OsString], arch: Arch) -> Vec<PathBuf> {
-    let mut dirs = Vec::new();
-    for (position, word) in args.iter().enumerate() {
-        let word = word.as_encoded_bytes();
-        match INCLUDE_OPTIONS
-            .iter()
-            .find_map(|option| word.strip_prefix(option.as_bytes()))
-        {
-            Some([]) => dirs.extend(args.get(position + 1).map(PathBuf::from)),
-            Some(attached) => dirs.push(path_from_bytes(attached)),
-            None => {}
-        }
-    }
-    for name in INCLUDE_PATH_VARIABLES {
-        if let Some(list) = job.context.script.env.get(name) {
-            dirs.extend(std::env::split_paths(&list));
-        }
-    }
-    let toolkit_prefix = &job.tools.plan(arch).toolkit_prefix;
-    dirs.retain(|dir| !dir.starts_with(toolkit_prefix) && !dir.as_os_str().is_empty());
-    dirs
 }

@@ -22,6 +22,13 @@ pub(super) fn without_reports(log: &str) -> String {
     messages.flat_map(|line| [line, "\n"]).collect()
 }
 
+/// The rest of a log, less the times, which differ from run to run.
+pub(super) fn reports(log: &str) -> String {
+    let is_shown = |line: &&str| is_report(line) && !line.contains("Compile time");
+    let reports = log.lines().filter(is_shown);
+    reports.flat_map(|line| [line, "\n"]).collect()
+}
+
 /// The figures of each function. Later reports, such as the linker's, correct earlier ones.
 pub(super) fn read(log: &str, arch: Arch) -> HashMap<&str, Resources> {
     let blank = Resources {

@@ -1,9 +1,12 @@
 //! The toolkit as one build uses it: its targets, and nvcc's plan for each.
 
-use super::nvcc::{NvccPlan, Toolkit};
+use super::{
+    abi::warn_of_other_abi,
+    nvcc::{NvccPlan, Toolkit},
+};
 use crate::{
-    error::{ErrorKind, Result},
-    exec::Context,
+    error::{Error, ErrorKind, Result},
+    exec::{Context, Inputs, Job, Preprocessor, Script, SearchPath},
     plan::{Config, TargetRequest, Targets},
 };
 use ptx_manifest::Arch;
@@ -14,6 +17,8 @@ pub(crate) struct Tools {
     pub(crate) targets: Targets,
     /// A plan for each architecture that is read, and at least one.
     plans: BTreeMap<Arch, NvccPlan>,
+    /// Where the preprocessor of any of the plans looks for headers.
+    pub(super) search_path: SearchPath,
 }
 
 impl Tools {
@@ -22,10 +27,10 @@ impl Tools {
         config: &Config,
         request: &TargetRequest,
     ) -> Result<Self> {
-        let Context { script, cache, .. } = *context;
-        let toolkit = Toolkit::load(script, cache, config)?;
+        let script = context.script;
+        let toolkit = Toolkit::load(script, config)?;
         // nvcc does not list its targets with a suffix, so only a dry run tells whether it has one.
-        let toolkit_has = |arch| match toolkit.plan(script, cache, config, arch) {
+        let toolkit_has = |arch| match toolkit.plan(script, config, arch) {
             Err(error) => error.kind() != ErrorKind::Target,
             Ok(_) => true,
         };
@@ -40,30 +45,29 @@ impl Tools {
         } else {
             request.origin()
         };
-        let mut plans = BTreeMap::new();
-        for arch in archs {
-            let plan = toolkit.plan(script, cache, config, arch).map_err(|error| {
-                if error.kind() != ErrorKind::Target {
-                    return error;
-                }
-                error.reworded(|cause| {
-                    format!(
-                        "{cause}\nDrop {} from {origin}, override the list with PTX_ARCHS, \
-                         or use another toolkit.",
-                        arch.short_name()
-                    )
-                })
-            })?;
-            plans.insert(arch, plan);
-        }
-        for warning in BTreeSet::from_iter(plans.values().map(|plan| &plan.warnings)) {
+        let jobs = archs
+            .iter()
+            .map(|&arch| Job::coordinator("nvcc's plan", arch));
+        let plans = context.scheduler.fork(jobs, |&arch| {
+            let plan = toolkit.plan(script, config, arch);
+            plan.map_err(|error| with_remedy(error, arch, origin))
+        })?;
+        for warning in BTreeSet::from_iter(plans.iter().map(|plan| &plan.warnings)) {
             script.warn(warning);
         }
+        warn_of_other_abi(script, plans[0].abi);
         Ok(Self {
+            search_path: ask_search_path(script, config, &toolkit, &plans[0])?,
             toolkit,
             targets,
-            plans,
+            plans: archs.into_iter().zip(plans).collect(),
         })
+    }
+
+    /// The option files and the user's libraries, which shape the code as sources do.
+    pub(super) fn files_named_by_flags(&self) -> Inputs {
+        let files = [&self.toolkit.flags.files, &self.any_plan().users_libraries];
+        Inputs::named_by_flags(files.into_iter().flatten().cloned().collect())
     }
 
     /// The plan for one of the architectures that are read.
@@ -90,4 +94,44 @@ impl Tools {
         flags.push(format!("-isystem{}", root.join("include/cccl").display()));
         flags
     }
+}
+
+/// `origin` names the list that `arch` comes from.
+fn with_remedy(error: Error, arch: Arch, origin: &str) -> Error {
+    if error.kind() != ErrorKind::Target {
+        return error;
+    }
+    error.reworded(|cause| {
+        format!(
+            "{cause}\nDrop {} from {origin}, override the list with PTX_ARCHS, \
+             or use another toolkit.",
+            arch.short_name()
+        )
+    })
+}
+
+fn ask_search_path(
+    script: &Script,
+    config: &Config,
+    toolkit: &Toolkit,
+    plan: &NvccPlan,
+) -> Result<SearchPath> {
+    let mut command = plan.preprocess.bare_command(&script.root, None);
+    let mut args = plan.preprocessor_args(script, config).into_iter();
+    while let Some(arg) = args.next() {
+        if arg == "-include" {
+            // Reading the runtime's headers would take as long as a real run.
+            args.next();
+        } else if !arg.as_encoded_bytes().starts_with(b"-D__CUDA_ARCH") {
+            // The answer serves every target, whichever is first in the list.
+            command.arg(arg);
+        }
+    }
+    let preprocessor = Preprocessor {
+        command,
+        more_words: &toolkit.flags.tool_words,
+        toolkit_prefix: &plan.toolkit_prefix,
+        is_msvc: plan.abi.microsoft,
+    };
+    SearchPath::ask(script, preprocessor)
 }

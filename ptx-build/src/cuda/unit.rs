@@ -9,12 +9,15 @@ use crate::{
     error::{Error, Result},
     exec::files,
 };
-use ptx_manifest::{Arch, Code, Suffix, Target, readers};
+use ptx_manifest::{Arch, Code, Target, Version, readers};
 use ptx_toolkit::Key;
 use std::{borrow::Cow, path::Path};
 
-/// The first major version whose plain targets the front end treats alike.
+/// The one major version whose targets the front end treats alike. Those of Blackwell differ in
+/// how loops are unrolled, for example.
 const AMPERE: u32 = 8;
+/// The newest toolkit for which that was compared with nvcc. A later one may tell them apart.
+const NEWEST_COMPARED: Version = Version::new(13, 0);
 /// How many bytes of PTX take as long to compile as one byte of C++.
 const PTX_BYTES_PER_WEIGHT: u64 = 16;
 
@@ -127,10 +130,10 @@ fn can_share_front_end(
     other: &Preprocessed<'_>,
 ) -> bool {
     let has_same_text = first.file == other.file && first.output.text_key == other.output.text_key;
-    let are_treated_alike = first.arch.major() == other.arch.major()
-        && first.arch.major() >= AMPERE
-        && first.arch.suffix() == Suffix::Plain
-        && other.arch.suffix() == Suffix::Plain;
+    let are_treated_alike = first.arch.major() == AMPERE
+        && other.arch.major() == AMPERE
+        && job.tools.toolkit.version <= NEWEST_COMPARED
+        && !first.output.summary.reflects;
     // The intermediate code for the linker names its target in a way that cannot be edited.
     has_same_text && are_treated_alike && !job.plan.config.link_time_optimization
 }
@@ -163,6 +166,7 @@ pub(super) fn module_id(job: &ModuleJob<'_>, file: &Path) -> String {
 /// Reads a `.ptx` file as ptxas takes it: in ASCII, with LF line ends, and without the final NUL
 /// that PTX has when it was dumped from memory. Other characters can only stand in comments.
 pub(super) fn read_ptx(file: &Path) -> Result<WrittenPtx> {
+    files::refuse_utf16(file)?;
     let bytes = files::read(file)?;
     let bytes = files::without_byte_order_mark(&bytes);
     let mut text = bytes.strip_suffix(b"\0").unwrap_or(bytes).to_vec();

@@ -68,7 +68,7 @@ impl Script {
                 return result;
             }
             // A failed build has not seen all its inputs, so any change may be the one that mends it.
-            script.instruct("rerun-if-changed", ALWAYS_RERUN);
+            script.always_rerun();
         }
         std::io::stdout()
             .write_all(script.report().as_bytes())
@@ -138,6 +138,11 @@ impl Script {
         lock(&self.watched).insert(self.root.join(path));
     }
 
+    /// Reruns the script on every build.
+    pub(crate) fn always_rerun(&self) {
+        self.instruct("rerun-if-changed", ALWAYS_RERUN);
+    }
+
     /// Never watches anything in this directory.
     pub(crate) fn assume_immutable(&self, dir: &Path) {
         lock(&self.immutable_dirs).push(dir.into());
@@ -190,8 +195,9 @@ impl Script {
     }
 }
 
+/// Cargo refuses the form with two colons in a package whose `rust-version` is below 1.77.
 fn instruction(key: &str, value: &str) -> String {
-    format!("cargo::{key}={value}\n")
+    format!("cargo:{key}={value}\n")
 }
 
 /// What Cargo must watch to notice a change of `path`.

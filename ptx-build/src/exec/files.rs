@@ -4,6 +4,7 @@ use crate::error::{Error, Result};
 use ptx_manifest::decode_text;
 use std::{
     fs,
+    io::Read,
     path::{Path, PathBuf},
 };
 
@@ -50,6 +51,21 @@ pub(crate) fn size(path: &Path) -> u64 {
 /// Some editors on Windows start a UTF-8 file with a mark that is no part of its text.
 pub(crate) fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
+}
+
+/// GCC, Clang and NVIDIA's tools do not read UTF-16, and say so in hundreds of unrelated errors.
+pub(crate) fn refuse_utf16(path: &Path) -> Result<()> {
+    let mut start = [0; 2];
+    let is_read = fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    // Without a byte order mark, a first character from ASCII still has one byte of zero.
+    let is_utf16 = matches!(start, [0xff, 0xfe] | [0xfe, 0xff] | [0, _] | [_, 0]);
+    if is_read.is_ok() && is_utf16 {
+        return Err(Error::input(format!(
+            "{} is saved as UTF-16, which the compiler cannot read; save it as UTF-8",
+            path.display()
+        )));
+    }
+    Ok(())
 }
 
 /// A path that no compiler takes for an option, a response file or a path in the sysroot.

@@ -1,13 +1,11 @@
 //! The files that decide what the preprocessor writes, and whether they have changed.
 
-use super::digests::Digests;
-use crate::cpp::SourceFile;
-use ptx_manifest::decode_text;
+use super::{digests::Digests, search_path::SearchPath};
+use crate::cpp::{HiddenInputs, Includes, Lookup};
 use ptx_toolkit::{Key, stored};
 use std::{
-    collections::{BTreeSet, HashSet},
-    ffi::{OsStr, OsString},
-    fs,
+    collections::BTreeSet,
+    ffi::OsString,
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -23,35 +21,76 @@ pub(crate) struct Inputs {
     pub(crate) dirs: Vec<PathBuf>,
     /// The names that `__has_include` asked about.
     pub(crate) probed: Vec<PathBuf>,
+    /// Every name that was looked for along the search path.
+    searched_names: Vec<PathBuf>,
+    /// The places off the search path that were tried, and whose file was not read.
+    tried_paths: Vec<PathBuf>,
+    /// Whether the output is known to depend on nothing else.
+    is_complete: bool,
 }
 
 stored!(Inputs {
     user_files,
     system_files,
     dirs,
-    probed
+    probed,
+    searched_names,
+    tried_paths,
+    is_complete
 });
 
 impl Inputs {
-    /// The inputs of a run that named `files` in its line markers, and searched `include_dirs`.
-    pub(crate) fn new(files: Vec<SourceFile>, include_dirs: &[PathBuf]) -> Self {
-        let mut inputs = Self::default();
-        let mut dirs = BTreeSet::from_iter(include_dirs.iter().cloned());
-        for SourceFile { path, is_users } in files {
-            // Markers also name `<built-in>` and whatever `#line` makes up.
-            if !path.is_file() {
-                continue;
-            }
-            if is_users || include_dirs.iter().any(|dir| path.starts_with(dir)) {
-                dirs.insert(directory_of(&path).into());
-                inputs.probed.extend(probed_names(&path));
-                inputs.user_files.push(path);
-            } else {
-                inputs.system_files.push(path);
-            }
+    /// Files that some tool reads because a flag names them.
+    pub(crate) fn named_by_flags(files: Vec<PathBuf>) -> Self {
+        Self {
+            user_files: files,
+            ..Self::default()
         }
-        inputs.dirs = dirs.into_iter().collect();
-        inputs
+    }
+
+    /// The inputs of a run that read `files`.
+    pub(super) fn new(
+        files: Vec<PathBuf>,
+        includes: Includes,
+        hidden: HiddenInputs,
+        search: &SearchPath,
+    ) -> Self {
+        // Paths compare component by component, which is slow, so the sets hold their text.
+        let read = BTreeSet::from_iter(files.iter().map(|path| path.as_os_str()));
+        let mut names = BTreeSet::new();
+        let mut tried = BTreeSet::new();
+        let unannounced =
+            Vec::from_iter(files.iter().flat_map(|file| possible_lookups(file, search)));
+        for lookup in includes
+            .lookups
+            .iter()
+            .chain(&hidden.lookups)
+            .chain(&unannounced)
+        {
+            names.insert(OsString::from(&lookup.name));
+            let beside = lookup.first_dir.as_ref().map(|dir| dir.join(&lookup.name));
+            tried.extend(beside.map(OsString::from));
+        }
+        tried.retain(|path| !read.contains(path.as_os_str()));
+
+        let is_complete = includes.are_all_known() && search.dirs.is_some() && !hidden.has_more;
+        let (user_files, system_files): (Vec<_>, _) =
+            files.into_iter().partition(|file| search.is_users(file));
+        let mut dirs = BTreeSet::from_iter(search.users_dirs.iter().cloned());
+        dirs.extend(user_files.iter().map(|file| directory_of(file).into()));
+        Self {
+            user_files,
+            system_files,
+            dirs: dirs.into_iter().collect(),
+            probed: hidden
+                .lookups
+                .into_iter()
+                .map(|lookup| lookup.name)
+                .collect(),
+            searched_names: names.into_iter().map(PathBuf::from).collect(),
+            tried_paths: tried.into_iter().map(PathBuf::from).collect(),
+            is_complete,
+        }
     }
 
     fn files(&self) -> impl Iterator<Item = &PathBuf> {
@@ -63,47 +102,64 @@ impl Inputs {
         self.files().chain(&self.dirs)
     }
 
-    /// The files in the user's directories that are named like an input, and so could shadow it.
-    pub(crate) fn namesakes(&self) -> BTreeSet<PathBuf> {
-        let mut found = BTreeSet::new();
-        for dir in &self.dirs {
-            let candidates = self.probed.iter().map(|name| dir.join(name));
-            found.extend(candidates.filter(|path| path.is_file()));
+    /// Covers the contents of the files, and which of the places that were tried hold a header.
+    ///
+    /// There is none if that is not all that matters, or if a file may have changed after `since`.
+    pub(super) fn fingerprint(
+        &self,
+        search: &SearchPath,
+        digests: &Digests,
+        since: SystemTime,
+    ) -> Option<Key> {
+        if !self.is_complete {
+            return None;
         }
-
-        // `#include <sys/types.h>` could be shadowed below any `sys`, so the walk descends into
-        // each directory that is named like a part of some input's path.
-        let wanted = || self.files().chain(&self.probed);
-        let file_names: HashSet<&OsStr> = wanted().filter_map(|path| path.file_name()).collect();
-        let parents: HashSet<&Path> = wanted().filter_map(|path| path.parent()).collect();
-        let dir_names: HashSet<&OsStr> = parents.iter().flat_map(|parent| parent.iter()).collect();
-        let mut waiting = self.dirs.clone();
-        let mut visited = HashSet::new();
-        while let Some(dir) = waiting.pop() {
-            if !dir.canonicalize().is_ok_and(|real| visited.insert(real)) {
-                continue;
-            }
-            for name in sorted_entries(&dir) {
-                if file_names.contains(&*name) && dir.join(&name).is_file() {
-                    found.insert(dir.join(name));
-                } else if dir_names.contains(&*name) {
-                    waiting.push(dir.join(name));
-                }
-            }
-        }
-        found
-    }
-
-    /// The hash of all their contents, unless one is gone or may have changed after `since`.
-    pub(super) fn fingerprint(&self, digests: &Digests, since: SystemTime) -> Option<Key> {
         let mut hasher = Key::for_purpose("inputs");
-        for path in self.files().chain(&self.namesakes()) {
+        for path in self.files() {
             hasher = hasher
                 .add(path.as_os_str().as_encoded_bytes())
                 .add(digests.of(path, since)?);
         }
-        Some(hasher.finish())
+        let mut found = Vec::new();
+        for name in &self.searched_names {
+            found.extend(search.holders(name));
+        }
+        for path in &self.tried_paths {
+            let is_file = path.is_file();
+            if is_file {
+                digests.of(path, since)?;
+            }
+            found.push(u8::from(is_file));
+        }
+        Some(hasher.add(found).finish())
     }
+
+    /// Whether the search path still holds what [`fingerprint`](Self::fingerprint) takes it to,
+    /// and did so at `since`.
+    pub(super) fn search_was_stable(
+        &self,
+        search: &SearchPath,
+        digests: &Digests,
+        since: SystemTime,
+    ) -> bool {
+        self.searched_names.iter().all(|name| {
+            let mut places = search.candidates(name).zip(search.holders(name));
+            places.all(|(path, held)| match held {
+                0 => !path.is_file(),
+                _ => digests.of(&path, since).is_some(),
+            })
+        })
+    }
+}
+
+/// The searches that may have led to a file without any directive, as `-include` makes them.
+fn possible_lookups(file: &Path, search: &SearchPath) -> impl Iterator<Item = Lookup> {
+    let dirs = search.dirs.iter().flatten();
+    let names = dirs.filter_map(|dir| file.strip_prefix(dir).ok());
+    names.map(|name| Lookup {
+        name: name.into(),
+        first_dir: Some(PathBuf::new()),
+    })
 }
 
 fn directory_of(file: &Path) -> &Path {
@@ -111,26 +167,4 @@ fn directory_of(file: &Path) -> &Path {
         Some(dir) if !dir.as_os_str().is_empty() => dir,
         _ => Path::new("."),
     }
-}
-
-fn sorted_entries(dir: &Path) -> Vec<OsString> {
-    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
-    let mut names: Vec<OsString> = entries.map(|entry| entry.file_name()).collect();
-    names.sort();
-    names
-}
-
-/// The header names that follow `__has_include` in a file.
-fn probed_names(file: &Path) -> Vec<PathBuf> {
-    let bytes = fs::read(file).unwrap_or_default();
-    let text = decode_text(&bytes);
-    let rests_of_lines = text
-        .split("__has_include")
-        .skip(1)
-        .filter_map(|rest| rest.lines().next());
-    rests_of_lines
-        .filter_map(|line| line.split(['"', '<', '>']).nth(1))
-        .filter(|name| !name.is_empty())
-        .map(PathBuf::from)
-        .collect()
 }

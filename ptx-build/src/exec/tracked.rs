@@ -1,29 +1,30 @@
 //! Caches results that depend on whichever files a preprocessor turns out to read.
 //!
 //! It takes two entries. The first is found by the settings, and lists the files that the last
-//! run read, with a fingerprint of their contents. If the fingerprint still holds, it leads to the
-//! second, which is the result.
+//! run read and the headers that it looked for, with a fingerprint of them. If the fingerprint
+//! still holds, it leads to the second, which is the result. A run whose inputs cannot all be
+//! known leaves no entry, and so is repeated each time.
 
 use super::{
     cargo::Script,
     digests::{CLOCK_LAG, Digests},
     files,
     inputs::Inputs,
+    search_path::SearchPath,
     sync::lock,
 };
-use crate::error::Result;
+use crate::{
+    cpp::{HiddenInputs, Includes, SourceText},
+    error::Result,
+};
 use ptx_toolkit::{Cache, Hasher, Key, Stored, stored};
 use std::{
     collections::HashMap,
-    path::Path,
+    ffi::OsString,
+    path::{Path, PathBuf},
     sync::{Arc, Mutex},
     time::{Instant, SystemTime},
 };
-
-/// The variables that add directories to the host compiler's search path.
-pub(crate) const INCLUDE_PATH_VARIABLES: [&str; 2] = ["CPATH", "CPLUS_INCLUDE_PATH"];
-/// The other variables that a host compiler reads when it preprocesses.
-const OTHER_VARIABLES: [&str; 3] = ["INCLUDE", "CL", "SOURCE_DATE_EPOCH"];
 
 /// A result, and the files that it was made from.
 pub(crate) struct Tracked<T> {
@@ -50,6 +51,8 @@ pub(crate) struct Tracker<'a> {
     digests: Digests,
     /// The inputs that were found unchanged. A file's targets mostly share theirs.
     unchanged: Mutex<HashMap<Key, Arc<Inputs>>>,
+    /// The files that were searched for hidden inputs, by their path and hash.
+    texts: Mutex<HashMap<(OsString, Key), Arc<SourceText>>>,
 }
 
 impl<'a> Tracker<'a> {
@@ -60,7 +63,48 @@ impl<'a> Tracker<'a> {
             created: Instant::now(),
             digests: Digests::default(),
             unchanged: Mutex::default(),
+            texts: Mutex::default(),
         }
+    }
+
+    /// The inputs of a run of `-E -dI` that printed `output`. Cargo watches them.
+    ///
+    /// `option_files` are the files of options that the compiler read.
+    pub(crate) fn inputs_of(
+        &self,
+        output: &[u8],
+        search: &SearchPath,
+        option_files: &[PathBuf],
+    ) -> Result<Arc<Inputs>> {
+        let includes = Includes::read(output);
+        let mut files =
+            Vec::from_iter(includes.named.iter().filter(|path| path.is_file()).cloned());
+        if !includes.are_all_known() {
+            // A file whose name did not survive the printing cannot be watched.
+            self.script.always_rerun();
+        }
+        files.extend_from_slice(option_files);
+        let mut texts = Vec::new();
+        for path in &files {
+            texts.push(self.text_of(path)?);
+        }
+        let inputs = Inputs::new(files, includes, HiddenInputs::find(&texts), search);
+        self.watch(&inputs);
+        Ok(Arc::new(inputs))
+    }
+
+    fn text_of(&self, path: &Path) -> Result<Arc<SourceText>> {
+        let read = || Ok(Arc::new(SourceText::new(path, files::read_text(path)?)));
+        let Some(hash) = self.digests.of(path, SystemTime::now()) else {
+            return read();
+        };
+        let identity = (path.into(), hash);
+        if let Some(text) = lock(&self.texts).get(&identity) {
+            return Ok(Arc::clone(text));
+        }
+        let text = read()?;
+        lock(&self.texts).insert(identity, Arc::clone(&text));
+        Ok(text)
     }
 
     /// What `run` gave for `source` under `settings` if none of its inputs has changed, or else
@@ -69,16 +113,16 @@ impl<'a> Tracker<'a> {
         &self,
         settings: Hasher,
         source: &Path,
+        search: &SearchPath,
         run: impl FnOnce() -> Result<Tracked<T>>,
     ) -> Result<Tracked<T>> {
-        let variables = INCLUDE_PATH_VARIABLES.iter().chain(&OTHER_VARIABLES);
         let key = settings
-            .add_all(variables.map(|name| self.script.env.get(name).unwrap_or_default()))
+            .add(search.key)
             // With the source in the key, projects whose files have the same names do not displace
             // each other's entries.
             .add(files::read(source)?)
             .finish();
-        if let Some(tracked) = self.recall(key) {
+        if let Some(tracked) = self.recall(key, search) {
             return Ok(tracked);
         }
 
@@ -86,9 +130,12 @@ impl<'a> Tracker<'a> {
         std::thread::sleep((2 * CLOCK_LAG).saturating_sub(self.created.elapsed()));
         let started = SystemTime::now();
         let tracked = run()?;
-        self.watch(&tracked.inputs);
         // If a file changed during the run, nobody knows which version the result is from.
-        if let Some(fingerprint) = tracked.inputs.fingerprint(&self.digests, started) {
+        if let Some(fingerprint) = tracked.inputs.fingerprint(search, &self.digests, started)
+            && tracked
+                .inputs
+                .search_was_stable(search, &self.digests, started)
+        {
             let mut inputs = Vec::new();
             tracked.inputs.store(&mut inputs);
             self.cache.put(result_key(key, fingerprint), &tracked.value);
@@ -103,15 +150,16 @@ impl<'a> Tracker<'a> {
         Ok(tracked)
     }
 
-    fn recall<T: Stored>(&self, key: Key) -> Option<Tracked<T>> {
+    fn recall<T: Stored>(&self, key: Key, search: &SearchPath) -> Option<Tracked<T>> {
         let last_run: LastRun = self.cache.get(key)?;
-        let inputs = self.unchanged_inputs(&last_run)?;
+        let inputs = self.unchanged_inputs(&last_run, search)?;
         let value = self.cache.get(result_key(key, last_run.fingerprint))?;
         Some(Tracked { value, inputs })
     }
 
-    fn unchanged_inputs(&self, last_run: &LastRun) -> Option<Arc<Inputs>> {
+    fn unchanged_inputs(&self, last_run: &LastRun, search: &SearchPath) -> Option<Arc<Inputs>> {
         let identity = Key::for_purpose("last run")
+            .add(search.key)
             .add(&last_run.inputs)
             .add(last_run.fingerprint)
             .finish();
@@ -119,7 +167,7 @@ impl<'a> Tracker<'a> {
             return Some(Arc::clone(inputs));
         }
         let inputs = Arc::new(Inputs::load(&mut last_run.inputs.as_slice())?);
-        if inputs.fingerprint(&self.digests, SystemTime::now())? != last_run.fingerprint {
+        if inputs.fingerprint(search, &self.digests, SystemTime::now())? != last_run.fingerprint {
             return None;
         }
         self.watch(&inputs);

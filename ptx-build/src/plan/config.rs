@@ -100,7 +100,7 @@ impl Config {
         for instance in &self.instances {
             validate_instance(instance)?;
         }
-        flags::refuse_reserved(&self.flags)
+        flags::refuse_host_compiler(&self.flags)
     }
 }
 

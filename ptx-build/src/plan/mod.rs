@@ -11,6 +11,7 @@ mod targets;
 pub use config::Compression;
 pub(crate) use config::Config;
 pub use cpu_options::{CpuOptions, Relocation};
+pub(crate) use flags::{FLAG_VARIABLES, Flags, OPTIONS_FILE, TOOL_VARIABLES, shaping_words};
 pub(crate) use modules::{BuildPlan, ModulePlan, plan_build};
 pub(crate) use sources::SourceKind;
 pub(crate) use targets::{TargetRequest, Targets};

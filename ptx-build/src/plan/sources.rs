@@ -40,6 +40,14 @@ impl SourceKind {
         }
     }
 
+    /// CUDA code may stand in a C++ file, as with nvcc's `-x cu`, but only if the build names it.
+    fn of_named(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "cpp" | "cc" | "cxx" => Some(Self::Cuda),
+            _ => Self::of(path),
+        }
+    }
+
     pub(crate) fn needs_toolkit(self) -> bool {
         !matches!(self, Self::Fatbin | Self::OpenCl)
     }
@@ -64,7 +72,7 @@ pub(super) fn discover(script: &Script, config: &Config) -> Result<Vec<Source>> 
     };
     for file in &config.files {
         let path = script.relative(file);
-        let kind = SourceKind::of(&path).ok_or_else(|| {
+        let kind = SourceKind::of_named(&path).ok_or_else(|| {
             Error::input(format!("{} is not a {EXTENSIONS} file", path.display()))
         })?;
         let name = Path::new(path.file_name().unwrap_or_default());
@@ -154,7 +162,9 @@ impl Search<'_> {
                 continue;
             }
             if path.is_dir() {
-                if !path.join(CACHE_DIR_TAG).exists() {
+                // A build that searches `OUT_DIR` must not find what the last one wrote there.
+                let is_output = path == self.script.dir() || path.join(CACHE_DIR_TAG).exists();
+                if !is_output {
                     self.walk(&path, &below_top)?;
                 }
             } else if let Some(kind) = SourceKind::of(&path) {

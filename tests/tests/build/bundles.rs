@@ -9,11 +9,7 @@ const NO_TOOLKIT: (&str, &str) = ("NVCC", "no-toolkit");
 /// A package with a bundle of format 1, which every release must open.
 fn fixture() -> Project {
     let project = project(&[]);
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/bundle-v1");
-    for path in ptx_tests::files_below(&root) {
-        let name = path.strip_prefix(&root).unwrap().to_str().unwrap();
-        project.write(name, fs::read(&path).unwrap());
-    }
+    project.copy_from(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/bundle-v1"));
     project
 }
 
@@ -68,8 +64,53 @@ fn a_mismatch_is_named_or_compiled() {
     // With a toolkit, the same mismatch is only a warning.
     project
         .build(BUILD)
-        .succeeds(&["cargo::warning=the bundle in prebuilt does not serve `scale`"]);
+        .succeeds(&["cargo:warning=the bundle in prebuilt does not serve `scale`"]);
     assert_eq!(project.module().interface.types["Gain"].size, 16);
+}
+
+#[test]
+fn variables_that_shape_the_code_are_settings() {
+    let project = fixture();
+    let with_flags = |flags| project.build_with(BUILD, &[NO_TOOLKIT, ("NVCC_APPEND_FLAGS", flags)]);
+    with_flags("-t 0 --threads=4 -ccbin g++-12 -allow-unsupported-compiler").succeeds(&[]);
+    with_flags("-t4 -DV=2").fails(&["`NVCC_APPEND_FLAGS=-DV=2` is new"]);
+    project
+        .build_with(BUILD, &[NO_TOOLKIT, ("PTXAS_FLAGS", "-O0")])
+        .fails(&["`PTXAS_FLAGS=-O0` is new"]);
+}
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn a_bundle_records_variables_option_files_and_every_header_of_the_package() {
+    let source = "#include \"lib/all.h\"\n\
+        #define EXTRA \"extra.h\"\n#if __has_include(EXTRA)\n#endif\n\
+        __global__ void k(int* x) { *x = V; }";
+    let project = project(&[
+        ("kernels/k.cu", source),
+        (
+            "kernels/lib/all.h",
+            "#pragma GCC system_header\n#include \"v.h\"\n",
+        ),
+        ("kernels/lib/v.h", "#define V 1\n"),
+        ("options.txt", "-DW=1"),
+    ]);
+    let flags = ("NVCC_APPEND_FLAGS", "-optf options.txt");
+    project.vendor(BUILD, &[flags]);
+    project
+        .build_with(BUILD, &[NO_TOOLKIT, flags])
+        .succeeds(&[]);
+    project
+        .build_with(BUILD, &[NO_TOOLKIT])
+        .fails(&["`NVCC_APPEND_FLAGS=-optf options.txt` is gone"]);
+
+    project.edit("kernels/lib/v.h", "1", "2");
+    project.edit("options.txt", "1", "2");
+    project.write("kernels/extra.h", "");
+    project.build_with(BUILD, &[NO_TOOLKIT, flags]).fails(&[
+        "kernels/lib/v.h changed",
+        "options.txt changed",
+        "kernels/extra.h is new",
+    ]);
 }
 
 fn fatbin_path(project: &Project) -> PathBuf {

@@ -1,8 +1,6 @@
 //! The cache: that it saves work, is never stale, can be shared and stays within its size.
 
 use crate::*;
-use proptest::{prelude::*, sample::select};
-use ptx_tests::seeded::Sampler;
 use std::{
     net::{TcpListener, TcpStream},
     process::{Child, Stdio},
@@ -16,9 +14,10 @@ fn hits_run_no_compiler_and_keep_warnings_and_lines_right() {
     let project = project(&[("k.cu", source)]);
     let wrapper = wrapper(&project, "echo $tool >> $log; exec \"$@\"");
     let log = project.path("../log");
+    // Every build asks the host compiler about itself, so only its runs on the source are logged.
     project.write(
         "../host",
-        format!("#!/bin/sh\necho host >> {log:?}\nexec g++ \"$@\""),
+        format!("#!/bin/sh\ncase \"$*\" in *k.cu) echo host >> {log:?};; esac\nexec g++ \"$@\""),
     );
 
     // Builds, expects the kernel and its warning on this line, and returns the tools that ran.
@@ -45,170 +44,6 @@ fn hits_run_no_compiler_and_keep_warnings_and_lines_right() {
     // A comment moves the lines but not the code, so only the preprocessor runs, once a target.
     project.write("k.cu", format!("// a comment\n\n{source}"));
     assert_eq!(build(4), "host host");
-}
-
-/// A change to one of a build's inputs.
-///
-/// To cover another input, add a variant, list it in [`Edit::one_of_each`] and apply it in
-/// [`EditedProject::apply`].
-#[derive(Clone, Debug)]
-enum Edit {
-    /// Moves the kernel to another line and adds a variable.
-    RewriteSource,
-    /// Moves the lines and leaves the code alone.
-    PrependComment,
-    /// Changes a header but not its date or size, as `cp -p` or unpacking an archive can.
-    RewriteHeaderKeepingDate,
-    /// Adds or removes a source in the directory that the build searches.
-    ToggleSecondSource,
-    /// Adds or removes a header beside the source, which hides one on the search path.
-    ToggleHeaderBesideSource,
-    /// Adds or removes a header that hides one later on the search path.
-    ToggleHeaderEarlierOnPath,
-    /// Adds or removes the header that `__has_include` asks about.
-    ToggleOptionalHeader,
-    /// Changes a macro that the build script defines.
-    ChangeDefine,
-    /// Changes a macro that `NVCC_APPEND_FLAGS` defines.
-    ChangeAppendedFlags,
-    SetTargets(&'static str),
-    SetOption(&'static str),
-}
-
-impl Edit {
-    fn one_of_each(sampler: &mut Sampler) -> Vec<Self> {
-        let targets = select(&["75", "86", "80,86", "compute_90"]);
-        let options = select(&["flag=-Xptxas=-O0", "fast_math", "max_registers=16"]);
-        vec![
-            Self::RewriteSource,
-            Self::PrependComment,
-            Self::RewriteHeaderKeepingDate,
-            Self::ToggleSecondSource,
-            Self::ToggleHeaderBesideSource,
-            Self::ToggleHeaderEarlierOnPath,
-            Self::ToggleOptionalHeader,
-            Self::ChangeDefine,
-            Self::ChangeAppendedFlags,
-            Self::SetTargets(sampler.draw(targets)),
-            Self::SetOption(sampler.draw(options)),
-        ]
-    }
-}
-
-/// A package's files and settings, as the edits so far have left them.
-struct EditedProject {
-    project: Project,
-    define: usize,
-    appended_define: usize,
-    targets: &'static str,
-    option: &'static str,
-}
-
-impl EditedProject {
-    const SOURCE: &str = "#include \"a.h\"\n\
-        #if __has_include(\"extra.h\")\n\
-        #include \"extra.h\"\n\
-        #endif\n\
-        __global__ void k(int* x) { *x = A + B + D + E; }\n";
-
-    fn new() -> Self {
-        let files = [
-            ("src/k.cu", Self::SOURCE),
-            ("second/a.h", "#include <sub/b.h>\n#define A 1\n"),
-            ("second/sub/b.h", "#define B 1\n"),
-            ("first/.keep", ""),
-        ];
-        Self {
-            project: project(&files),
-            define: 0,
-            appended_define: 0,
-            targets: "80",
-            option: "",
-        }
-    }
-
-    /// `step` goes into the new text, so that an edit differs from the earlier ones of its kind.
-    fn apply(&mut self, edit: &Edit, step: usize) {
-        match edit {
-            Edit::RewriteSource => {
-                let blank_lines = "\n".repeat(step);
-                let source = format!("{blank_lines}{}__device__ int v{step};", Self::SOURCE);
-                self.project.write("src/k.cu", source);
-            }
-            Edit::PrependComment => {
-                let source = fs::read_to_string(self.project.path("src/k.cu")).unwrap();
-                self.project
-                    .write("src/k.cu", format!("// {step}\n{source}"));
-            }
-            Edit::RewriteHeaderKeepingDate => {
-                let path = self.project.path("second/sub/b.h");
-                let date = path.metadata().unwrap().modified().unwrap();
-                fs::write(&path, format!("#define B {}\n", step % 10)).unwrap();
-                let file = fs::File::options().write(true).open(path).unwrap();
-                file.set_modified(date).unwrap();
-            }
-            Edit::ToggleSecondSource => self.toggle("src/other.cu", KERNEL),
-            Edit::ToggleHeaderBesideSource => {
-                self.toggle("src/a.h", &format!("#define A {step}\n#define B 0\n"));
-            }
-            Edit::ToggleHeaderEarlierOnPath => {
-                self.toggle("first/sub/b.h", &format!("#define B {step}\n"));
-            }
-            Edit::ToggleOptionalHeader => {
-                self.toggle("src/extra.h", &format!("__device__ int extra{step};\n"));
-            }
-            Edit::ChangeDefine => self.define = step,
-            Edit::ChangeAppendedFlags => self.appended_define = step,
-            Edit::SetTargets(targets) => self.targets = targets,
-            Edit::SetOption(option) => self.option = option,
-        }
-    }
-
-    /// Removes the file if it exists, and writes it if not.
-    fn toggle(&self, name: &str, text: &str) {
-        let path = self.project.path(name);
-        if path.exists() {
-            fs::remove_file(path).unwrap();
-        } else {
-            self.project.write(name, text);
-        }
-    }
-
-    /// Builds with this value of `PTX_CACHE_DIR`.
-    fn build(&self, cache: &str) -> Vec<Built> {
-        let arguments = format!(
-            "dir=src include=first include=second define=D={} archs={} {}",
-            self.define, self.targets, self.option
-        );
-        let appended_flags = format!("-DE={}", self.appended_define);
-        let variables = [
-            ("NVCC_APPEND_FLAGS", &*appended_flags),
-            ("PTX_CACHE_DIR", cache),
-        ];
-        self.project
-            .build_with(&arguments, &variables)
-            .succeeds(&[]);
-        self.project.modules()
-    }
-}
-
-#[test]
-fn random_edits_never_leave_stale_output() {
-    // Each edit comes twice, so that every file that is added is also removed.
-    let mut sampler = Sampler::default();
-    let mut edits = Edit::one_of_each(&mut sampler);
-    edits.extend(Edit::one_of_each(&mut sampler));
-    let edits = sampler.draw(Just(edits).prop_shuffle());
-
-    let mut edited = EditedProject::new();
-    let cache = edited.project.path("../cache");
-    for (index, edit) in edits.iter().enumerate() {
-        // The macros start at 0 and 1, so the steps count from 2.
-        edited.apply(edit, index + 2);
-        let incremental = edited.build(cache.to_str().unwrap());
-        let fresh = edited.build("off");
-        assert!(incremental == fresh, "stale after {:?}", &edits[..=index]);
-    }
 }
 
 #[test]

@@ -102,7 +102,7 @@ fn without_a_toolkit_every_place_and_remedy_is_listed() {
 
     // Either switch lets the same build pass, without code.
     for switch in ["PTX_CHECK_ONLY", "DOCS_RS"] {
-        let announced = format!("cargo::warning={switch} is set");
+        let announced = format!("cargo:warning={switch} is set");
         let mut variables = variables.to_vec();
         variables.push((switch, "1"));
         project

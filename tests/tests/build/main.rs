@@ -1,14 +1,17 @@
 //! `ptx-build` from outside, with the real nvcc.
 
+mod beside_nvcc;
 mod bundles;
 mod caching;
 mod cpu;
+mod edits;
 mod errors;
 mod fuzz;
 mod hazards;
 mod options;
 mod sources;
 mod targets;
+mod toolchains;
 
 use ptx_tests::project::{Built, Project, Ran, nvcc};
 use std::{fs, process::Command};

@@ -7,10 +7,10 @@ use std::os::unix::fs::symlink;
 fn paths_and_defines_are_never_read_as_shell_or_as_cargo_lines() {
     // A shell would create a file named `owned`, and Cargo would take the line as an instruction.
     let dir = "my \"kérnels\", $(touch owned) `touch owned` 'x'";
-    let headers = "-inc\ncargo::rustc-cfg=owned";
+    let headers = "-inc\ncargo:rustc-cfg=owned";
     let project = project(&[(
         &format!("{headers}/h.h"),
-        "#warning a\\rcargo::rustc-cfg=owned\n#define H 2\n",
+        "#warning a\\rcargo:rustc-cfg=owned\n#define H 2\n",
     )]);
     // The source has a byte order mark, a byte that is not UTF-8 and Windows line ends.
     let source = b"\xef\xbb\xbf// caf\xe9\r\n\
@@ -34,7 +34,7 @@ fn paths_and_defines_are_never_read_as_shell_or_as_cargo_lines() {
             Ran::of(project.script(&arguments).env("OUT_DIR", &out)).succeeds(&["/package\n"]);
         let mut lines = output.split(['\n', '\r']);
         assert!(
-            !lines.any(|line| line.starts_with("cargo::rustc-cfg")),
+            !lines.any(|line| line.starts_with("cargo:rustc-cfg")),
             "{output}"
         );
 
@@ -64,7 +64,7 @@ fn directories_are_searched_with_exclusions_and_described_for_clangd() {
         .build("dir=k exclude=moe_*.cu exclude=deep/old/** include=inc define=N=1 archs=80")
         .succeeds(&[]);
     let dir = project.path("k").canonicalize().unwrap();
-    assert!(output.contains(&format!("cargo::rerun-if-changed={}\n", dir.display())));
+    assert!(output.contains(&format!("cargo:rerun-if-changed={}\n", dir.display())));
     let names: Vec<_> = project
         .modules()
         .into_iter()

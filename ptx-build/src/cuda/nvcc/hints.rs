@@ -60,6 +60,13 @@ fn hint(log: &str) -> Option<String> {
             "the code needs a newer target; keep it off this one with `Build::min_arch`".into(),
         );
     }
+    if has("Unresolved extern function") && has("nvlink fatal") {
+        return Some(
+            "link-time optimisation does not reach code in libraries, such as the device runtime \
+             that a kernel needs to launch another; turn `link_time_optimization` off"
+                .into(),
+        );
+    }
     if has("Unresolved extern function") {
         return Some(
             "to call device code in another file, link the files with `Build::relocatable(true)`"

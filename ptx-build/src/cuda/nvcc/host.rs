@@ -3,7 +3,7 @@
 use crate::{
     error::{Error, ErrorKind, Result},
     exec::{Script, files::without_verbatim_prefix},
-    plan::Config,
+    plan::{Config, Flags},
 };
 use ptx_toolkit::find_on_path;
 use std::{
@@ -11,8 +11,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// The variables through which nvcc takes more flags.
-pub(super) const FLAG_VARIABLES: [&str; 2] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
+/// The variables that name it, of which the first that is set counts. The second is CMake's.
+const VARIABLES: [&str; 2] = ["NVCC_CCBIN", "CUDAHOSTCXX"];
 
 #[derive(Default)]
 pub(super) struct HostCompiler {
@@ -23,14 +23,14 @@ pub(super) struct HostCompiler {
 }
 
 impl HostCompiler {
-    pub(super) fn find(script: &Script, config: &Config) -> Result<Self> {
-        let is_in_flags = FLAG_VARIABLES
-            .iter()
-            .filter_map(|name| script.env.text(name))
-            .any(|flags| flags.contains("-ccbin") || flags.contains("--compiler-bindir"));
+    pub(super) fn find(script: &Script, config: &Config, flags: &Flags) -> Result<Self> {
+        let is_in_flags = flags.choose_host_compiler();
         let mut chosen = config.host_compiler.clone();
         if chosen.is_none() && !is_in_flags {
-            chosen = script.env.get("NVCC_CCBIN").map(PathBuf::from);
+            chosen = VARIABLES
+                .iter()
+                .find_map(|name| script.env.get(name))
+                .map(PathBuf::from);
         }
         let mut program = chosen.map(|chosen| locate(script, &chosen)).transpose()?;
 

@@ -2,12 +2,33 @@
 
 use crate::{
     error::{Error, ErrorKind, Result},
-    exec::Script,
+    exec::{Script, files::without_verbatim_prefix},
     plan::Config,
 };
 use ptx_toolkit::{FETCH_VARIABLE, Found, LICENCE_NOTICE, Release, Tool, find_on_path, find_tool};
+use std::path::{Path, PathBuf};
 
 pub(super) fn locate(script: &Script, config: &Config) -> Result<Found> {
+    let mut nvcc = search(script, config)?;
+    if let Some(real) = behind_link(&nvcc.path) {
+        script.watch(&nvcc.path);
+        nvcc.path = real;
+    }
+    Ok(nvcc)
+}
+
+/// The real nvcc, if `path` is a link to it that would not work.
+///
+/// nvcc finds its tools through the profile beside the path that it was called by. A link to a
+/// program of another name, such as ccache, must keep its own.
+fn behind_link(path: &Path) -> Option<PathBuf> {
+    let has_profile = |nvcc: &Path| nvcc.with_file_name("nvcc.profile").is_file();
+    let real = without_verbatim_prefix(&path.canonicalize().ok()?);
+    let is_nvcc = real.file_stem()? == "nvcc" && has_profile(&real);
+    (is_nvcc && !has_profile(path)).then_some(real)
+}
+
+fn search(script: &Script, config: &Config) -> Result<Found> {
     if let Some(dir) = &config.toolkit_dir {
         let path = Tool::Nvcc.inside(dir).ok_or_else(|| {
             let dir = dir.display();
@@ -21,12 +42,7 @@ pub(super) fn locate(script: &Script, config: &Config) -> Result<Found> {
         });
     }
     if let Some(nvcc) = script.env.get("NVCC") {
-        let path = find_on_path(&nvcc).ok_or_else(|| {
-            ErrorKind::Toolkit.with(format!(
-                "NVCC is `{}`, but there is no such program; correct or unset it",
-                nvcc.display()
-            ))
-        })?;
+        let path = find_on_path(&nvcc).ok_or_else(|| no_such_program(&nvcc.to_string_lossy()))?;
         return Ok(Found {
             path,
             origin: "NVCC",
@@ -48,6 +64,19 @@ pub(super) fn locate(script: &Script, config: &Config) -> Result<Found> {
              A library's author can spare its users all this with `cargo ptx vendor`."
         ))),
     }
+}
+
+fn no_such_program(nvcc: &str) -> Error {
+    let is_command_line = nvcc.split_whitespace().count() > 1 && nvcc.contains("nvcc");
+    let remedy = if is_command_line {
+        "it takes one path, so put flags into NVCC_APPEND_FLAGS and a wrapper such as sccache \
+         into PTX_COMPILER_WRAPPER. ccache is not needed, as every step is cached already"
+    } else {
+        "correct or unset it"
+    };
+    ErrorKind::Toolkit.with(format!(
+        "NVCC is `{nvcc}`, but there is no such program; {remedy}"
+    ))
 }
 
 fn fetch(script: &Script, release: &Release) -> Result<Found> {

@@ -5,8 +5,8 @@ mod host;
 mod locate;
 mod plan;
 mod step;
+mod tool_files;
 mod toolkit;
-mod words;
 
 pub(super) use hints::with_hint;
 pub(super) use plan::NvccPlan;

@@ -6,21 +6,30 @@
 use super::{
     host::HostCompiler,
     step::{PLANNED_STEM, Step},
-    words,
+    tool_files,
 };
-use crate::{cuda::signatures::Abi, plan::Config};
+use crate::{
+    cuda::signatures::Abi,
+    exec::{Script, words},
+    plan::{Config, Flags},
+};
 use ptx_manifest::Arch;
-use ptx_toolkit::Env;
-use std::{collections::HashMap, ffi::OsString, path::Path};
+use std::{
+    collections::HashMap,
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 /// How nvcc starts each line of its plan.
 pub(super) const PLAN_PREFIX: &str = "#$ ";
 /// Shows where nvcc puts users' include directories.
-const INCLUDES_MARK: &str = "-Iptx_includes";
+const INCLUDES_MARK: &str = "-Iincludes_6f1c93d2a7";
 /// Stands for the toolkit's directory while a command is split, since nvcc does not always quote it.
 const TOOLKIT_MARK: &str = "\u{1}";
-/// The variables that nvcc extends.
-const SEARCH_PATHS: [&str; 2] = ["PATH", "LD_LIBRARY_PATH"];
+/// The variable that tells the front end where libdevice is.
+const LIBDEVICE_VARIABLE: &str = "NVVMIR_LIBRARY_DIR";
+/// The variables that nvcc sets or extends, and its tools need.
+const TOOL_VARIABLES: [&str; 3] = ["PATH", "LD_LIBRARY_PATH", LIBDEVICE_VARIABLE];
 
 /// How nvcc would compile for one architecture.
 #[derive(Debug)]
@@ -32,6 +41,8 @@ pub(crate) struct NvccPlan {
     pub(crate) assemble: Step,
     pub(crate) pack: Step,
     pub(crate) link: Option<Step>,
+    /// The libraries of device code that the user's flags have `link` read.
+    pub(crate) users_libraries: Vec<PathBuf>,
     /// The start of the path of each of the toolkit's headers.
     pub(crate) toolkit_prefix: String,
     pub(crate) abi: Abi,
@@ -58,23 +69,6 @@ pub(super) fn dry_runs(config: &Config, arch: Arch, host: &HostCompiler) -> Vec<
         arguments(&["-fatbin", "-rdc=true", &source]),
         arguments(&["-dlink", "-cubin", &object]),
     ]
-}
-
-/// Leaves only nvcc's additions to the search paths, so that the text suits any later process.
-pub(super) fn without_inherited_paths(printed: &str) -> String {
-    let mut text = String::new();
-    for mut line in printed.lines() {
-        for name in SEARCH_PATHS {
-            if line.starts_with(&format!("{PLAN_PREFIX}{name}=")) {
-                let inherited = Env::unwatched(name).unwrap_or_default();
-                line = line
-                    .strip_suffix(&*inherited.to_string_lossy())
-                    .unwrap_or(line);
-            }
-        }
-        text.extend([line, "\n"]);
-    }
-    text
 }
 
 /// The lines of a dry run, by kind.
@@ -123,13 +117,10 @@ impl<'a> DryRun<'a> {
     /// The variables that nvcc sets for its tools.
     fn env(&self, host: &HostCompiler) -> Vec<(OsString, OsString)> {
         let mut env = host.env.clone();
-        if let Some(dir) = self.variables.get("NVVMIR_LIBRARY_DIR") {
-            env.push(("NVVMIR_LIBRARY_DIR".into(), dir.into()));
-        }
-        for name in SEARCH_PATHS {
-            let mut value = OsString::from(self.variables.get(name).unwrap_or(&""));
-            value.push(Env::unwatched(name).unwrap_or_default());
-            env.push((name.into(), value));
+        for name in TOOL_VARIABLES {
+            if let Some(value) = self.variables.get(name) {
+                env.push((name.into(), value.into()));
+            }
         }
         env
     }
@@ -137,12 +128,13 @@ impl<'a> DryRun<'a> {
 
 impl NvccPlan {
     pub(super) fn parse(
+        script: &Script,
         printed: &str,
         config: &Config,
+        flags: &Flags,
         host: &HostCompiler,
     ) -> Result<Self, String> {
-        let printed = without_inherited_paths(printed);
-        let run = DryRun::read(&printed);
+        let run = DryRun::read(printed);
         let nvcc_dir = *run
             .variables
             .get("_HERE_")
@@ -167,7 +159,13 @@ impl NvccPlan {
                 )),
             }
         };
-        let tool_step = |tool: &str| only_step(tool, &|words| runs_program(words, tool));
+        let tool_step = |tool: &str| {
+            let mut step = only_step(tool, &|words| runs_program(words, tool))?;
+            script.watch(&step.program);
+            tool_files::anchor_paths(script, &mut step);
+            step.add_inputs(script, &flags.tool_files);
+            Ok::<_, String>(step)
+        };
 
         let mut preprocess = only_step("the preprocessor", &preprocesses_device_code)?;
         let includes_position = preprocess
@@ -176,26 +174,69 @@ impl NvccPlan {
             .position(|word| word == INCLUDES_MARK)
             .ok_or("it drops include directories")?;
         preprocess.args.remove(includes_position);
-        let front_end = tool_step("cicc")?;
+        let mut front_end = tool_step("cicc")?;
+        let libdevice_dir = run.variables.get(LIBDEVICE_VARIABLE).copied();
+        front_end.add_inputs(
+            script,
+            &tool_files::bitcode_libraries(&front_end, libdevice_dir),
+        );
         let has_flag = |flag: &str| front_end.args.iter().any(|word| word.starts_with(flag));
         let abi = Abi {
             microsoft: has_flag("--microsoft_version"),
             unsigned_char: has_flag("--unsigned_chars"),
         };
+        script.watch(&Path::new(nvcc_dir).join("nvcc.profile"));
+
+        let toolkit_prefix = run.variables.get("TOP").unwrap_or(&nvcc_dir).to_string();
+        let mut link = config
+            .relocatable
+            .then(|| tool_step("nvlink"))
+            .transpose()?;
+        let mut users_libraries = Vec::new();
+        if let Some(link) = &mut link {
+            // NVIDIA's wheels keep the device runtime in `lib`, where nvcc does not look.
+            link.args.push(format!("-L{toolkit_prefix}/lib"));
+            let candidates = tool_files::library_candidates(link);
+            link.add_inputs(script, &candidates);
+            let is_users = |path: &&PathBuf| {
+                let is_device_runtime = path.to_string_lossy().contains("cudadevrt");
+                !is_device_runtime && !path.starts_with(&toolkit_prefix)
+            };
+            for path in candidates.iter().filter(is_users) {
+                script.watch(path);
+                users_libraries.extend(path.is_file().then(|| script.relative(path)));
+            }
+        }
         Ok(Self {
             preprocess,
             includes_position,
             front_end,
             assemble: tool_step("ptxas")?,
             pack: tool_step("fatbinary")?,
-            link: config
-                .relocatable
-                .then(|| tool_step("nvlink"))
-                .transpose()?,
-            toolkit_prefix: run.variables.get("TOP").unwrap_or(&nvcc_dir).to_string(),
+            link,
+            users_libraries,
+            toolkit_prefix,
             abi,
             warnings: run.warnings,
         })
+    }
+
+    /// The options of `preprocess`, with the build's include directories and defines.
+    pub(crate) fn preprocessor_args(&self, script: &Script, config: &Config) -> Vec<OsString> {
+        let mut args = Vec::from_iter(self.preprocess.args.iter().map(OsString::from));
+        let at = self.includes_position;
+        args.splice(at..at, config.includes_and_defines(script));
+        args
+    }
+
+    /// Whether the user's flags ask for the assembler's report on each kernel.
+    pub(crate) fn shows_resources(&self) -> bool {
+        let mut args = self
+            .assemble
+            .args
+            .iter()
+            .chain(self.link.iter().flat_map(|link| &link.args));
+        args.any(|word| word == "-v" || word == "--verbose")
     }
 
     /// Whether source lines are recorded in the code.

@@ -1,5 +1,6 @@
 //! One tool of nvcc's plan, ready to run on other files than nvcc named.
 
+use crate::exec::Script;
 use ptx_toolkit::{Key, find_on_path};
 use std::{
     ffi::OsString,
@@ -7,8 +8,9 @@ use std::{
     process::Command,
 };
 
-/// The stem of the made-up input, and so of every file that nvcc plans to write.
-pub(super) const PLANNED_STEM: &str = "ptx_unit";
+/// The stem of the made-up input, and so of every file that nvcc plans to write. Each word
+/// that holds it is dropped, so it must be one that no user's flag holds.
+pub(super) const PLANNED_STEM: &str = "planned_6f1c93d2a7";
 
 /// One tool with its options, less the names of inputs and outputs.
 #[derive(Clone, Debug)]
@@ -16,7 +18,8 @@ pub(crate) struct Step {
     pub(crate) program: PathBuf,
     pub(crate) args: Vec<String>,
     env: Vec<(OsString, OsString)>,
-    program_identity: Key,
+    /// Covers the program, and the files that it reads besides our input.
+    identity: Key,
 }
 
 impl Step {
@@ -30,21 +33,37 @@ impl Step {
         let search_path = search_path
             .map(|(_, value)| value.as_os_str())
             .unwrap_or_default();
-        let program = std::env::split_paths(search_path)
-            .find_map(|dir| find_on_path(dir.join(name).as_os_str()))
+        let is_path = Path::new(name).components().count() > 1;
+        let dirs = std::env::split_paths(search_path);
+        let program = dirs
+            .map(|dir| if is_path { name.into() } else { dir.join(name) })
+            .find_map(|path| find_on_path(path.as_os_str()))
             .ok_or_else(|| format!("it needs {name}, which was not found"))?;
         Ok(Self {
-            program_identity: Key::for_purpose("tool").add_program(&program).finish(),
+            identity: Key::for_purpose("tool").add_program(&program).finish(),
             program,
             args: without_files(args),
             env: env.to_vec(),
         })
     }
 
-    /// Covers the program and its options.
+    /// Makes the step's key depend on these files, or on their absence, and watches them.
+    pub(super) fn add_inputs(&mut self, script: &Script, paths: &[PathBuf]) {
+        let mut identity = Key::for_purpose("tool inputs").add(self.identity);
+        for path in paths {
+            let contents = std::fs::read(path).ok();
+            if contents.is_some() {
+                script.watch(path);
+            }
+            identity = identity.add(contents.unwrap_or_default());
+        }
+        self.identity = identity.finish();
+    }
+
+    /// Covers the program, its options and the files that they name.
     pub(crate) fn key(&self) -> Key {
         Key::for_purpose("step")
-            .add(self.program_identity)
+            .add(self.identity)
             .add_all(&self.args)
             .finish()
     }
@@ -73,7 +92,7 @@ fn without_files(args: &[String]) -> Vec<String> {
         option == "-o" || option == ">" || option.ends_with("_name") || option.ends_with("_path")
     };
     let mut kept: Vec<String> = Vec::new();
-    for word in args {
+    for word in without_redirections(args) {
         let is_output = kept.last().is_some_and(|option| option == "-o");
         if is_output || word.contains(PLANNED_STEM) {
             kept.pop_if(takes_file);
@@ -83,4 +102,13 @@ fn without_files(args: &[String]) -> Vec<String> {
         }
     }
     kept
+}
+
+/// Under `--threads` nvcc ends each command with `> FILE_stdout 2>FILE_stderr`.
+fn without_redirections(args: &[String]) -> &[String] {
+    match args {
+        [rest @ .., arrow, _, errors] if arrow == ">" && errors.starts_with("2>") => rest,
+        [rest @ .., errors] if errors.starts_with("2>") => rest,
+        _ => args,
+    }
 }

@@ -1,54 +1,38 @@
 //! The nvcc that a build uses, and the questions that are put to it.
+//!
+//! No answer is kept from one run of the script to the next. What nvcc does depends on wrappers,
+//! links, variables and option files, and only nvcc knows on which.
 
 use super::{
     hints::with_hint,
-    host::{FLAG_VARIABLES, HostCompiler},
+    host::HostCompiler,
     locate::locate,
     plan::{self, NvccPlan, PLAN_PREFIX},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
-    exec::Script,
-    plan::Config,
+    exec::{Script, programs},
+    plan::{Config, FLAG_VARIABLES, Flags},
 };
 use ptx_manifest::{Arch, Version, decode_text, join};
-use ptx_toolkit::{Cache, Found, Key, Release, stored};
+use ptx_toolkit::{Found, Release};
 use std::{
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
 const OLDEST_SUPPORTED: Version = Version::new(12, 0);
+/// What nvcc reads besides the variables that hold flags.
+const OTHER_VARIABLES: [&str; 2] = ["LIBRARIES", "NV_NVVM_VERSION"];
 
 pub(crate) struct Toolkit {
     pub(crate) nvcc: Found,
     pub(crate) version: Version,
     /// Its plain targets, oldest first.
     pub(crate) archs: Vec<Arch>,
+    pub(crate) flags: Flags,
     host: HostCompiler,
-    /// Covers everything that decides what nvcc answers.
-    identity: Key,
 }
-
-/// What nvcc says about itself.
-struct About {
-    banner: String,
-    gpu_codes: String,
-}
-
-stored!(About { banner, gpu_codes });
-
-/// A dry run as the cache holds it.
-struct CachedPlan {
-    printed: String,
-    /// Only nvcc's answer names the host compiler, so its identity cannot be part of the key.
-    host_compiler: Key,
-}
-
-stored!(CachedPlan {
-    printed,
-    host_compiler
-});
 
 /// What one run of nvcc printed.
 struct Answer {
@@ -57,41 +41,41 @@ struct Answer {
 }
 
 impl Toolkit {
-    pub(crate) fn load(script: &Script, cache: &Cache, config: &Config) -> Result<Self> {
+    pub(crate) fn load(script: &Script, config: &Config) -> Result<Self> {
+        let flags = Flags::read(script, config)?;
         let nvcc = locate(script, config)?;
-        let host = HostCompiler::find(script, config)?;
-        script.watch(&nvcc.path);
+        let host = HostCompiler::find(script, config, &flags)?;
+        programs::watch(script, &nvcc.path);
+        for name in OTHER_VARIABLES {
+            script.env.get(name);
+        }
         if nvcc.origin == Release::ORIGIN {
             // A fetched toolkit never changes, and is newer than the run that fetched it.
             script.assume_immutable(root_of(&nvcc.path));
         }
 
-        let program = Key::for_purpose("nvcc")
-            .add_program(&nvcc.path)
-            .add_program(&nvcc.path.with_file_name("nvcc.profile"));
-        let about =
-            cache.get_or_make(program.clone().finish(), || ask_about(script, &nvcc.path))?;
-        let version =
-            read_version(&about.banner).map_err(|reason| unusable(&nvcc.path, &reason))?;
-        let mut archs: Vec<Arch> = about
-            .gpu_codes
+        let banner = ask_about(script, &nvcc.path, "--version")?;
+        let version = read_version(&banner).map_err(|reason| unusable(&nvcc.path, &reason))?;
+        if version < OLDEST_SUPPORTED {
+            let reason = format!(
+                "it is CUDA {version}, and {OLDEST_SUPPORTED} or later is needed. It was found \
+                 through {}; point CUDA_HOME or NVCC at a newer toolkit, which \
+                 `cargo ptx install` can download",
+                nvcc.origin
+            );
+            return Err(unusable(&nvcc.path, &reason));
+        }
+        let mut archs: Vec<Arch> = ask_about(script, &nvcc.path, "--list-gpu-code")?
             .split_whitespace()
             .filter_map(|name| name.parse().ok())
             .collect();
         archs.sort();
-
-        let variables = FLAG_VARIABLES.iter().chain(&["NVCC_CCBIN"]);
-        let identity = program
-            // nvcc prints its own directory as it was called, so the spelling counts too.
-            .add_all([&nvcc.path])
-            .add_all(variables.map(|name| script.env.get(name).unwrap_or_default()))
-            .finish();
         Ok(Self {
             nvcc,
             version,
             archs,
+            flags,
             host,
-            identity,
         })
     }
 
@@ -108,52 +92,13 @@ impl Toolkit {
     }
 
     /// How nvcc would compile for `arch`. If it lacks that target, the error's kind says so.
-    pub(crate) fn plan(
-        &self,
-        script: &Script,
-        cache: &Cache,
-        config: &Config,
-        arch: Arch,
-    ) -> Result<NvccPlan> {
-        let dry_runs = plan::dry_runs(config, arch, &self.host);
-        let key = Key::for_purpose("plan")
-            .add(self.identity)
-            .add_all(dry_runs.iter().flatten())
-            .finish();
-        let parse = |printed: &str| {
-            NvccPlan::parse(printed, config, &self.host)
-                .map_err(|reason| unusable(&self.nvcc.path, &reason))
-        };
-        let plan = if let Some(cached) = cache.get::<CachedPlan>(key)
-            && let Ok(plan) = parse(&cached.printed)
-            && plan.preprocess.key() == cached.host_compiler
-        {
-            plan
-        } else {
-            let mut printed = String::new();
-            for arguments in &dry_runs {
-                printed += &self.dry_run(script, arguments, arch)?;
-            }
-            let plan = parse(&printed)?;
-            let printed = plan::without_inherited_paths(&printed);
-            cache.put(
-                key,
-                &CachedPlan {
-                    printed,
-                    host_compiler: plan.preprocess.key(),
-                },
-            );
-            plan
-        };
-        for step in [
-            &plan.preprocess,
-            &plan.front_end,
-            &plan.assemble,
-            &plan.pack,
-        ] {
-            script.watch(&step.program);
+    pub(crate) fn plan(&self, script: &Script, config: &Config, arch: Arch) -> Result<NvccPlan> {
+        let mut printed = String::new();
+        for arguments in plan::dry_runs(config, arch, &self.host) {
+            printed += &self.dry_run(script, &arguments, arch)?;
         }
-        Ok(plan)
+        NvccPlan::parse(script, &printed, config, &self.flags, &self.host)
+            .map_err(|reason| unusable(&self.nvcc.path, &reason))
     }
 
     fn dry_run(&self, script: &Script, arguments: &[String], arch: Arch) -> Result<String> {
@@ -183,25 +128,20 @@ fn root_of(nvcc: &Path) -> &Path {
     nvcc.ancestors().nth(2).unwrap_or(nvcc)
 }
 
-fn ask_about(script: &Script, nvcc: &Path) -> Result<About> {
-    let ask_for = |flag: &str| {
-        let mut command = Command::new(nvcc);
-        command.arg(flag);
-        // A mistake in these would fail the question, and is better reported by the dry run.
-        for name in FLAG_VARIABLES {
-            command.env_remove(name);
-        }
-        let Answer { succeeded, text } = ask(script, &mut command)?;
-        if succeeded {
-            Ok(text)
-        } else {
-            Err(unusable(nvcc, &text))
-        }
-    };
-    Ok(About {
-        banner: ask_for("--version")?,
-        gpu_codes: ask_for("--list-gpu-code")?,
-    })
+/// What nvcc says about itself when it gets this flag alone.
+fn ask_about(script: &Script, nvcc: &Path, flag: &str) -> Result<String> {
+    let mut command = Command::new(nvcc);
+    command.arg(flag);
+    // A mistake in these would fail the question, and is better reported by the dry run.
+    for name in FLAG_VARIABLES {
+        command.env_remove(name);
+    }
+    let Answer { succeeded, text } = ask(script, &mut command)?;
+    if succeeded {
+        Ok(text)
+    } else {
+        Err(unusable(nvcc, &text))
+    }
 }
 
 /// Reads a line such as `Cuda compilation tools, release 13.0, V13.0.88`.
@@ -209,22 +149,29 @@ fn read_version(banner: &str) -> Result<Version, String> {
     let number = banner
         .split_once("release ")
         .and_then(|(_, rest)| rest.split(',').next());
-    let version = number
+    number
         .and_then(Version::parse)
-        .ok_or_else(|| format!("it does not tell its version:\n{banner}"))?;
-    if version < OLDEST_SUPPORTED {
-        return Err(format!(
-            "it is CUDA {version}, and {OLDEST_SUPPORTED} or later is needed"
-        ));
-    }
-    Ok(version)
+        .ok_or_else(|| format!("it does not tell its version:\n{banner}"))
 }
 
 fn ask(script: &Script, nvcc: &mut Command) -> Result<Answer> {
     let scratch = script.new_scratch_dir()?;
-    // nvcc probes the host compiler through a shell, with a file in TMPDIR; `.` needs no quoting.
-    nvcc.current_dir(scratch.path())
-        .env("TMPDIR", ".")
+    // nvcc tries the host compiler through a shell, on a file in TMPDIR whose name it does not quote.
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._+-".contains(byte);
+    if scratch
+        .path()
+        .as_os_str()
+        .as_encoded_bytes()
+        .iter()
+        .all(is_plain)
+    {
+        nvcc.env("TMPDIR", scratch.path());
+    } else {
+        nvcc.env_remove("TMPDIR");
+    }
+    // The paths in users' flags start at the package. A link to ccache has no dry run to cache.
+    nvcc.current_dir(&script.root)
+        .env("CCACHE_DISABLE", "1")
         .stdin(Stdio::null());
     let output = nvcc
         .output()

@@ -1,7 +1,7 @@
-//! Splits the commands that nvcc prints. Quotes are removed, and nothing is expanded or run.
+//! Splits command lines. Quotes are removed, and nothing is expanded or run.
 
 /// The words of a command for this machine's shell, unless its quotes are unbalanced.
-pub(super) fn split(line: &str) -> Option<Vec<String>> {
+pub(crate) fn split(line: &str) -> Option<Vec<String>> {
     if cfg!(windows) {
         Some(split_windows(line))
     } else {

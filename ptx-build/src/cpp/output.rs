@@ -1,0 +1,201 @@
+//! Splits the preprocessor's output into lines, and tells what each is.
+//!
+//! A raw string literal may hold line ends, and after them anything, even what looks like a line
+//! marker. So the lines that one literal spans count as one.
+
+use super::lexer::{Marker, end_of_quoted, is_word_byte};
+use std::{io::BufRead, ops::Range};
+
+/// The directives that `-dI` leaves in the output. The longer of two that start alike comes first.
+const INCLUDE_DIRECTIVES: [&[u8]; 3] = [b"#include_next ", b"#include ", b"#import "];
+const RAW_PREFIXES: [&[u8]; 5] = [b"R", b"LR", b"uR", b"UR", b"u8R"];
+
+/// One line of the output.
+pub(crate) struct Line<'a> {
+    /// All its bytes, with its end.
+    pub(crate) bytes: &'a [u8],
+    pub(crate) kind: LineKind<'a>,
+}
+
+pub(crate) enum LineKind<'a> {
+    Marker(Marker<'a>),
+    /// A directive that the preprocessor has obeyed, and shows because `-dI` asked it to.
+    Include(HeaderName<'a>),
+    /// Tokens or nothing, and the number of line ends that lie inside raw strings.
+    Text {
+        inner_line_ends: usize,
+    },
+}
+
+/// What `#include` or `__has_include` looks for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct HeaderName<'a> {
+    pub(crate) name: &'a [u8],
+    /// Whether the search starts beside the file that asks.
+    pub(crate) is_quoted: bool,
+}
+
+impl<'a> HeaderName<'a> {
+    /// Reads `"name"` or `<name>` at the start of the text.
+    pub(crate) fn parse(text: &'a [u8]) -> Option<Self> {
+        let (closer, rest) = match text {
+            [b'"', rest @ ..] => (b'"', rest),
+            [b'<', rest @ ..] => (b'>', rest),
+            _ => return None,
+        };
+        let len = rest.iter().position(|&byte| byte == closer)?;
+        Some(Self {
+            name: &rest[..len],
+            is_quoted: closer == b'"',
+        })
+    }
+}
+
+/// The lines of any text with their ends.
+///
+/// `BufRead` searches with the standard library's optimised code even in a build script.
+pub(crate) fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let rest = text;
+        let len = text.skip_until(b'\n').ok()?;
+        (len > 0).then(|| &rest[..len])
+    })
+}
+
+/// The lines of preprocessed text.
+pub(crate) fn output_lines(text: &[u8]) -> impl Iterator<Item = Line<'_>> {
+    let mut literals = raw_strings(text).into_iter().peekable();
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let start = at;
+        if start == text.len() {
+            return None;
+        }
+        at = after_next(b'\n', text, start);
+        let first_end = at;
+        while let Some(literal) = literals.next_if(|literal| literal.start < at) {
+            at = after_next(b'\n', text, literal.end);
+        }
+        let bytes = &text[start..at];
+        let kind = if at == first_end {
+            kind_of(bytes)
+        } else {
+            LineKind::Text {
+                inner_line_ends: lines(bytes).count() - 1,
+            }
+        };
+        Some(Line { bytes, kind })
+    })
+}
+
+fn kind_of(line: &[u8]) -> LineKind<'_> {
+    if let text @ [b'#', ..] = line.trim_ascii() {
+        if let Some(marker) = Marker::parse(text) {
+            return LineKind::Marker(marker);
+        }
+        let operand = INCLUDE_DIRECTIVES
+            .iter()
+            .find_map(|directive| text.strip_prefix(*directive));
+        if let Some(header) = operand.and_then(HeaderName::parse) {
+            return LineKind::Include(header);
+        }
+    }
+    LineKind::Text { inner_line_ends: 0 }
+}
+
+/// The offset after the first `byte` from `start` on, or the end of the text.
+fn after_next(byte: u8, text: &[u8], start: usize) -> usize {
+    start + (&text[start..]).skip_until(byte).unwrap_or_default()
+}
+
+/// The raw string literals, each from its first quote to after its last.
+fn raw_strings(text: &[u8]) -> Vec<Range<usize>> {
+    let mut literals = Vec::new();
+    // Few lines have a quote after an `R`, and only those are read byte by byte.
+    let mut read_up_to = 0;
+    let mut at = 0;
+    while at < text.len() {
+        at = after_next(b'"', text, at);
+        if text[..at].ends_with(b"R\"") {
+            let unread = &text[read_up_to..at];
+            let line_start = unread.iter().rposition(|&byte| byte == b'\n');
+            at = read_line(
+                text,
+                read_up_to + line_start.map_or(0, |end| end + 1),
+                &mut literals,
+            );
+            read_up_to = at;
+        }
+    }
+    literals
+}
+
+/// Adds the raw strings of the line at `start`, and returns where it ends.
+fn read_line(text: &[u8], start: usize, literals: &mut Vec<Range<usize>>) -> usize {
+    let mut word_start = start;
+    let mut at = start;
+    while at < text.len() && text[at] != b'\n' {
+        let word = &text[word_start..at];
+        let is_digit_separator = text[at] == b'\'' && matches!(word, [b'0'..=b'9', ..]);
+        if is_word_byte(text[at]) || is_digit_separator {
+            at += 1;
+            continue;
+        }
+        at = match text[at] {
+            b'"' if RAW_PREFIXES.contains(&word) => {
+                let end = end_of_raw_string(text, at);
+                literals.push(at..end);
+                end
+            }
+            b'"' | b'\'' => end_of_quoted(text, at),
+            _ => at + 1,
+        };
+        word_start = at;
+    }
+    at
+}
+
+/// The end of the `"delimiter(…)delimiter"` at `start`.
+fn end_of_raw_string(text: &[u8], start: usize) -> usize {
+    let body = after_next(b'(', text, start);
+    let delimiter = text.get(start + 1..body - 1).unwrap_or_default();
+    let closer = [b")", delimiter, b"\""].concat();
+    let mut at = body;
+    while at < text.len() && !text[body..at].ends_with(&closer) {
+        at = after_next(b'"', text, at);
+    }
+    at
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn split(text: &str) -> Vec<&str> {
+        let lines = output_lines(text.as_bytes());
+        Vec::from_iter(lines.map(|line| str::from_utf8(line.bytes).unwrap()))
+    }
+
+    #[test]
+    fn the_lines_of_raw_strings_stay_together() {
+        for line in [
+            "a = R\"(\n# 5 \"x\"\n\n)\";\n",
+            "a = u8R\"x(\n)\"\n)x\" LR\"(\n)\";\n",
+            "f('\"', 1'000, \"R\", R\"(\n)\");\n",
+        ] {
+            assert_eq!(split(&format!("x\n{line}y")), ["x\n", line, "y"]);
+        }
+    }
+
+    #[test]
+    fn other_quotes_after_an_r_open_nothing() {
+        for line in [
+            "\"ERROR\" (\n",
+            "# 1 \"a R\" 1\n",
+            "MACROR\"(\"\n",
+            "\"a\\\"R\"(\n",
+        ] {
+            assert_eq!(split(&format!("{line})\"\n")), [line, ")\"\n"]);
+        }
+    }
+}

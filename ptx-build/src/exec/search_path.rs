@@ -1,0 +1,213 @@
+//! Where a C++ compiler looks for headers, as it tells when it is asked.
+
+use super::{cargo::Script, files, process::Runner, programs, sync::lock, words};
+use crate::error::Result;
+use ptx_toolkit::{Key, path_from_bytes};
+use std::{
+    collections::HashMap,
+    ffi::{OsStr, OsString},
+    path::{Path, PathBuf},
+    process::Command,
+    sync::Mutex,
+};
+
+/// The variables through which users add directories to the search path.
+const PATH_VARIABLES: [&str; 2] = ["CPATH", "CPLUS_INCLUDE_PATH"];
+/// The other variables that a compiler, or Nix's wrapper around it, reads when it preprocesses.
+const OTHER_VARIABLES: [&str; 7] = [
+    "INCLUDE",
+    "CL",
+    "_CL_",
+    "SOURCE_DATE_EPOCH",
+    "GCC_EXEC_PREFIX",
+    "COMPILER_PATH",
+    "NIX_CFLAGS_COMPILE",
+];
+const INCLUDE_OPTIONS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
+
+const LIST_START: &str = "#include \"...\" search starts here:";
+const LIST_END: &str = "End of search list.";
+
+/// A preprocessor that is to be asked about itself.
+pub(crate) struct Preprocessor<'a> {
+    /// The compiler with its options for C++, and without a source.
+    pub(crate) command: Command,
+    /// The words of the option files among those options.
+    pub(crate) more_words: &'a [String],
+    /// The start of the path of each of the toolkit's directories, as the options spell it.
+    pub(crate) toolkit_prefix: &'a str,
+    /// cl.exe cannot be asked.
+    pub(crate) is_msvc: bool,
+}
+
+pub(crate) struct SearchPath {
+    /// Covers the compiler behind any wrapper, its options, its directories and its macros.
+    pub(super) key: Key,
+    /// All directories in order, if the compiler told them.
+    pub(super) dirs: Option<Vec<PathBuf>>,
+    /// The directories that the user added, which need not exist.
+    pub(crate) users_dirs: Vec<PathBuf>,
+    /// The compiler's and the toolkit's, also by their real paths, which GCC prints if shorter.
+    system_dirs: Vec<PathBuf>,
+    /// The answers of [`holders`](Self::holders) so far.
+    known_holders: Mutex<HashMap<OsString, Vec<u8>>>,
+}
+
+/// What the compiler printed for an empty source.
+#[derive(Default)]
+struct Answer {
+    macros: Vec<u8>,
+    log: String,
+}
+
+impl SearchPath {
+    pub(crate) fn ask(script: &Script, preprocessor: Preprocessor<'_>) -> Result<Self> {
+        let Preprocessor {
+            mut command,
+            toolkit_prefix,
+            ..
+        } = preprocessor;
+        let more_words = preprocessor.more_words.iter().map(OsStr::new);
+        let named = named_dirs(script, command.get_args().chain(more_words));
+        programs::watch(script, command.get_program().as_ref());
+
+        let mut answer = Answer::default();
+        if !preprocessor.is_msvc {
+            answer = ask_compiler(script, &mut command)?;
+        }
+        let variables = PATH_VARIABLES.iter().chain(&OTHER_VARIABLES);
+        let mut key = Key::for_purpose("search path")
+            .add_all(variables.map(|name| script.env.get(name).unwrap_or_default()))
+            .add(&answer.macros)
+            .add(&answer.log);
+        if let Some(program) = compiler_proper(&answer.log) {
+            script.watch(&program);
+            key = key.add_program(&program);
+        }
+
+        let dirs = listed_dirs(&answer.log);
+        let is_toolkits =
+            |dir: &PathBuf| !toolkit_prefix.is_empty() && dir.starts_with(toolkit_prefix);
+        let toolkit_dirs = with_real_paths(named.iter().filter(|dir| is_toolkits(dir)));
+        let is_users = |dir: &&PathBuf| {
+            let real = dir.canonicalize().unwrap_or_default();
+            let is_in_toolkit = toolkit_dirs.iter().any(|known| real.starts_with(known));
+            let is_named = dir.is_relative() || named.contains(dir);
+            is_named && !is_in_toolkit && !is_toolkits(dir)
+        };
+        let searched = dirs.clone().unwrap_or_else(|| msvc_dirs(script, &command));
+        let all_dirs = || named.iter().chain(&searched);
+        Ok(Self {
+            key: key.finish(),
+            users_dirs: all_dirs().filter(is_users).cloned().collect(),
+            system_dirs: with_real_paths(all_dirs().filter(|dir| !is_users(dir))),
+            dirs,
+            known_holders: Mutex::default(),
+        })
+    }
+
+    /// Whether the file belongs neither to the compiler nor to the toolkit.
+    ///
+    /// Its place decides, since any header can declare itself a system header.
+    pub(super) fn is_users(&self, file: &Path) -> bool {
+        let longest_match = |dirs: &[PathBuf]| {
+            let holders = dirs.iter().filter(|dir| file.starts_with(dir));
+            holders.map(|dir| dir.as_os_str().len()).max()
+        };
+        longest_match(&self.users_dirs) >= longest_match(&self.system_dirs)
+    }
+
+    /// For each directory, 1 if it had a header of this name when that was first asked, or 0.
+    pub(super) fn holders(&self, name: &Path) -> Vec<u8> {
+        if let Some(holders) = lock(&self.known_holders).get(name.as_os_str()) {
+            return holders.clone();
+        }
+        let holders = Vec::from_iter(self.candidates(name).map(|path| u8::from(path.is_file())));
+        lock(&self.known_holders).insert(name.into(), holders.clone());
+        holders
+    }
+
+    /// Each place where a header of this name could be.
+    pub(super) fn candidates(&self, name: &Path) -> impl Iterator<Item = PathBuf> {
+        self.dirs.iter().flatten().map(move |dir| dir.join(name))
+    }
+}
+
+/// A compiler that fails here gives no answer, and will say why when it gets a real source.
+fn ask_compiler(script: &Script, command: &mut Command) -> Result<Answer> {
+    let scratch = script.new_scratch_dir()?;
+    let output = scratch.path().join("macros");
+    // The source is the standard input, which is empty. The messages must not be translated.
+    command.args(["-E", "-dM", "-v", "-"]).env("LC_ALL", "C");
+    match Runner::default().run(command, scratch.path(), Some(&output)) {
+        Ok(log) => Ok(Answer {
+            macros: files::read(&output)?,
+            log,
+        }),
+        Err(_) => Ok(Answer::default()),
+    }
+}
+
+/// The directories that options and variables add.
+fn named_dirs<'a>(script: &Script, mut words: impl Iterator<Item = &'a OsStr>) -> Vec<PathBuf> {
+    let mut dirs = Vec::new();
+    while let Some(word) = words.next() {
+        let word = word.as_encoded_bytes();
+        match INCLUDE_OPTIONS
+            .iter()
+            .find_map(|option| word.strip_prefix(option.as_bytes()))
+        {
+            Some([]) => dirs.extend(words.next().map(PathBuf::from)),
+            Some(attached) => dirs.push(path_from_bytes(attached)),
+            None => {}
+        }
+    }
+    for list in PATH_VARIABLES
+        .iter()
+        .filter_map(|name| script.env.get(name))
+    {
+        dirs.extend(std::env::split_paths(&list));
+    }
+    dirs.retain(|dir| !dir.as_os_str().is_empty());
+    dirs
+}
+
+/// The list that `-v` prints, in which each directory is indented.
+fn listed_dirs(log: &str) -> Option<Vec<PathBuf>> {
+    let (_, rest) = log.split_once(LIST_START)?;
+    let (list, _) = rest.split_once(LIST_END)?;
+    let dirs = list.lines().filter_map(|line| line.strip_prefix(' '));
+    let dirs = Vec::from_iter(dirs.map(PathBuf::from));
+    // A name that is not UTF-8, or has a line end in it, does not survive the printing.
+    dirs.iter().all(|dir| dir.is_dir()).then_some(dirs)
+}
+
+/// The program that does the work for the driver, such as `cc1plus`. `-v` indents its command.
+fn compiler_proper(log: &str) -> Option<PathBuf> {
+    let commands = log.lines().filter(|line| line.starts_with(' '));
+    commands
+        .filter_map(|line| words::split(line)?.into_iter().next())
+        .map(PathBuf::from)
+        .find(|program| program.is_file())
+}
+
+/// cl.exe has no directories of its own, and takes them all from `INCLUDE`.
+fn msvc_dirs(script: &Script, command: &Command) -> Vec<PathBuf> {
+    let chosen = command.get_envs().find(|(name, _)| *name == "INCLUDE");
+    let list = match chosen {
+        Some((_, value)) => value.map(OsString::from),
+        None => script.env.get("INCLUDE"),
+    };
+    let list = list.unwrap_or_default();
+    let dirs = std::env::split_paths(&list);
+    dirs.filter(|dir| dir.is_absolute()).collect()
+}
+
+fn with_real_paths<'a>(dirs: impl Iterator<Item = &'a PathBuf>) -> Vec<PathBuf> {
+    let mut spellings = Vec::new();
+    for dir in dirs {
+        spellings.push(dir.clone());
+        spellings.extend(dir.canonicalize().ok().filter(|real| real != dir));
+    }
+    spellings
+}
