@@ -100,6 +100,7 @@ impl Build {
     /// | `80-real` | machine code only |
     /// | `80-virtual`, `compute_80` | PTX only |
     /// | `8.6+PTX` | both |
+    /// | `all` | every target without a suffix that nvcc has |
     /// | `all-major` | the first target of each major version that nvcc has |
     /// | `native` | every GPU in this machine |
     pub fn archs(&mut self, archs: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {

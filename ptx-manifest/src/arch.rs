@@ -36,7 +36,21 @@ pub enum Suffix {
     Specific,
 }
 
+const THOR: Arch = Arch::new(11, 0);
+const THOR_IN_CUDA_12: Arch = Arch::new(10, 1);
+
 impl Arch {
+    /// The compute capabilities of Tegra chips.
+    const TEGRA: [Self; 7] = [
+        Self::new(5, 3),
+        Self::new(6, 2),
+        Self::new(7, 2),
+        Self::new(8, 7),
+        Self::new(8, 8),
+        THOR_IN_CUDA_12,
+        THOR,
+    ];
+
     /// The plain target `major.minor`.
     pub const fn new(major: u32, minor: u32) -> Self {
         Self {
@@ -79,12 +93,32 @@ impl Arch {
 
     /// Whether code for this target may use everything that code for `other` may.
     pub fn has_features_of(self, other: Arch) -> bool {
-        let same_family = self.major == other.major && self.minor >= other.minor;
         match other.suffix {
             Suffix::Plain => (self.major, self.minor) >= (other.major, other.minor),
-            Suffix::Family => same_family && self.suffix != Suffix::Plain,
-            Suffix::Specific => self == other,
+            Suffix::Family => self.suffix != Suffix::Plain && self.succeeds(other),
+            Suffix::Specific => self.suffix == Suffix::Specific && self.is_same_chip_as(other),
         }
+    }
+
+    /// Whether it is `other` or a later member of its family, and so runs its machine code.
+    pub(crate) fn succeeds(self, other: Arch) -> bool {
+        // A Tegra chip is a family of its own, whichever cards share its major version.
+        if self.is_tegra() || other.is_tegra() {
+            return self.is_same_chip_as(other);
+        }
+        self.major == other.major && self.minor >= other.minor
+    }
+
+    /// Whether it has the number of `other`, or the one that replaced that.
+    fn is_same_chip_as(self, other: Arch) -> bool {
+        let own = self.with_suffix(Suffix::Plain);
+        let other = other.with_suffix(Suffix::Plain);
+        own == other || (own == THOR && other == THOR_IN_CUDA_12)
+    }
+
+    /// Whether it belongs to a Tegra chip, as in a Jetson.
+    fn is_tegra(self) -> bool {
+        Self::TEGRA.contains(&self.with_suffix(Suffix::Plain))
     }
 }
 

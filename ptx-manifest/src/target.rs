@@ -47,8 +47,8 @@ impl Target {
             return false;
         }
         match self.code {
-            // The instruction encoding changes with each major version.
-            Code::Machine => gpu.major() == self.arch.major(),
+            // The instruction encoding changes with each family.
+            Code::Machine => gpu.succeeds(self.arch),
             Code::Ptx => true,
         }
     }
@@ -105,5 +105,34 @@ mod tests {
         assert_eq!(best(&["compute_90a", "100a"], "103"), None);
         assert_eq!(best(&["100f"], "103").unwrap(), "sm_100f");
         assert_eq!(best(&["compute_100f"], "120"), None);
+    }
+
+    #[test]
+    fn a_jetson_shares_no_machine_code_with_cards() {
+        assert_eq!(best(&["80", "86", "90", "compute_90"], "87"), None);
+        assert_eq!(best(&["80", "compute_80"], "87").unwrap(), "compute_80");
+        assert_eq!(best(&["80", "87"], "87").unwrap(), "sm_87");
+        assert_eq!(best(&["80", "87"], "89").unwrap(), "sm_80");
+        assert_eq!(best(&["80", "87"], "88"), None);
+        assert_eq!(best(&["70"], "72"), None);
+    }
+
+    #[test]
+    fn thor_is_a_family_of_its_own_under_both_its_numbers() {
+        for thor in ["101", "110"] {
+            assert_eq!(best(&["100", "100f", "compute_100f"], thor), None);
+            assert_eq!(best(&["100", "compute_100"], thor).unwrap(), "compute_100");
+            for target in [
+                "sm_101",
+                "sm_101f",
+                "sm_101a",
+                "compute_101f",
+                "compute_101a",
+            ] {
+                assert_eq!(best(&[target], thor).unwrap(), target);
+            }
+        }
+        assert_eq!(best(&["101", "101f", "compute_101f"], "103"), None);
+        assert_eq!(best(&["110f", "compute_110f", "110a"], "120"), None);
     }
 }

@@ -35,6 +35,9 @@ impl Tools {
             Ok(_) => true,
         };
         let targets = request.select(&toolkit.archs, toolkit_has)?;
+        for warning in &targets.warnings {
+            script.warn(warning);
+        }
 
         let mut archs = targets.read.clone();
         if archs.is_empty() {

@@ -7,6 +7,7 @@ use ptx_manifest::Arch;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum ListEntry {
     One(ArchRequest),
+    All,
     AllMajor,
     Native,
 }
@@ -35,7 +36,7 @@ pub(super) fn parse_list(text: &str, origin: &str) -> Result<Vec<ListEntry>> {
         let entry = parse_entry(&word.to_ascii_lowercase()).ok_or_else(|| {
             ErrorKind::Target.with(format!(
                 "unknown target `{word}` in {origin}; write it like 80, 8.6, sm_90a, 100f, \
-                 compute_80, 8.6+PTX, 80-real, 80-virtual, all-major or native"
+                 compute_80, 8.6+PTX, 80-real, 80-virtual, all, all-major or native"
             ))
         })?;
         entries.push(entry);
@@ -55,7 +56,9 @@ fn parse_entry(word: &str) -> Option<ListEntry> {
             form,
         }))
     };
-    if word == "all-major" {
+    if word == "all" {
+        Some(ListEntry::All)
+    } else if word == "all-major" {
         Some(ListEntry::AllMajor)
     } else if word == "native" {
         Some(ListEntry::Native)

@@ -9,6 +9,16 @@ use ptx_manifest::{Arch, Code, Suffix, Target};
 use ptx_toolkit::{Env, Machine};
 use std::collections::BTreeSet;
 
+const ORIN: Arch = Arch::new(8, 7);
+const THOR: Arch = Arch::new(11, 0);
+const THOR_IN_CUDA_12: Arch = Arch::new(10, 1);
+
+/// The cards that come after a Jetson in its major version, and cannot run its machine code.
+const CARDS_AFTER_JETSONS: [Arch; 2] = [Arch::new(8, 9), Arch::new(10, 3)];
+
+/// What CMake takes for "no list".
+const CMAKE_FALSE: [&str; 4] = ["off", "false", "no", "0"];
+
 /// Where a list of targets comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Origin {
@@ -41,6 +51,8 @@ pub(crate) struct TargetRequest {
     ptx_fallback: bool,
     /// Linked code is machine code only.
     is_linked: bool,
+    /// Only a program for 64-bit Arm can find itself on a Jetson.
+    is_for_arm: bool,
 }
 
 /// The targets of one build.
@@ -49,6 +61,8 @@ pub(crate) struct Targets {
     pub(crate) embedded: BTreeSet<Target>,
     /// The architectures whose signatures are read: the embedded ones, and the author's own.
     pub(crate) read: BTreeSet<Arch>,
+    /// What the user should know of GPUs that get less than was asked for.
+    pub(crate) warnings: Vec<String>,
 }
 
 impl TargetRequest {
@@ -68,6 +82,8 @@ impl TargetRequest {
                 .map_err(|error| ErrorKind::Target.with(format!("in `min_arch`, {error}")))?,
             ptx_fallback: !config.no_ptx_fallback,
             is_linked: config.relocatable,
+            is_for_arm: Env::unwatched("CARGO_CFG_TARGET_ARCH")
+                .is_some_and(|arch| arch == "aarch64"),
         };
         if let Some(text) = env.text("PTX_ARCHS") {
             request.override_with(&text, "PTX_ARCHS")?;
@@ -91,7 +107,8 @@ impl TargetRequest {
 
     /// Whether the outcome depends on which targets the toolkit has.
     pub(crate) fn depends_on_toolkit(&self) -> bool {
-        self.list.contains(&ListEntry::AllMajor) || !self.optional.is_empty()
+        let is_spelt_out = |entry: &ListEntry| matches!(entry, ListEntry::One(_));
+        !self.list.iter().all(is_spelt_out) || !self.optional.is_empty()
     }
 
     /// What a variable asks for that a bundle with these targets lacks.
@@ -119,6 +136,10 @@ impl TargetRequest {
         if self.list.contains(&ListEntry::AllMajor) && !made_with_default_list {
             missing.push("all-major".into());
         }
+        // Only a toolkit can tell what that stands for.
+        if self.list.contains(&ListEntry::All) {
+            missing.push("all".into());
+        }
         Ok(missing)
     }
 
@@ -134,19 +155,14 @@ impl TargetRequest {
         plain_archs: &[Arch],
         toolkit_has: impl Fn(Arch) -> bool,
     ) -> Result<Targets> {
-        let is_available = |request: &ArchRequest| toolkit_has(request.arch);
-        let mut requests = self.expand(&self.list, plain_archs)?;
-        requests.extend(
-            self.expand(&self.optional, plain_archs)?
-                .into_iter()
-                .filter(is_available),
-        );
-        let overridden = self
-            .expand(&self.overridden, plain_archs)?
-            .into_iter()
-            .filter(is_available);
-
+        self.refuse_plain_beside_family()?;
         let mut targets = Targets::default();
+        let mut expand = |list| self.expand(list, plain_archs, &mut targets.warnings);
+        let is_available = |request: &ArchRequest| toolkit_has(request.arch);
+        let mut requests = expand(&self.list)?;
+        requests.extend(expand(&self.optional)?.into_iter().filter(is_available));
+        let overridden = expand(&self.overridden)?.into_iter().filter(is_available);
+
         targets.read.extend(
             requests
                 .iter()
@@ -171,21 +187,71 @@ impl TargetRequest {
                 targets.embedded.insert(Target::new(arch, Code::Ptx));
             }
         }
+        targets.drop_plain_beside_family();
+        if self.ptx_fallback && !self.is_linked {
+            let jetsons = self.jetsons(plain_archs);
+            for gpu in jetsons.iter().copied().chain(CARDS_AFTER_JETSONS) {
+                targets.ensure_code_for(gpu, &requests);
+            }
+        }
         Ok(targets)
     }
 
+    /// The Jetsons that the program could meet. Older ones have no driver that the runtime can use.
+    fn jetsons(&self, plain_archs: &[Arch]) -> &'static [Arch] {
+        if !self.is_for_arm {
+            &[]
+        } else if plain_archs.contains(&THOR) {
+            &[ORIN, THOR]
+        } else {
+            &[ORIN, THOR_IN_CUDA_12, THOR]
+        }
+    }
+
+    /// Machine code for `100` and for `100f` has one name in a fatbin, so nvcc refuses the pair.
+    fn refuse_plain_beside_family(&self) -> Result<()> {
+        let mut with_machine_code = BTreeSet::new();
+        for entry in &self.list {
+            if let ListEntry::One(request) = entry
+                && request.form != Form::PtxOnly
+            {
+                with_machine_code.insert(request.arch);
+            }
+        }
+        for arch in &with_machine_code {
+            let family = arch.with_suffix(Suffix::Family);
+            if arch.suffix() == Suffix::Plain && with_machine_code.contains(&family) {
+                let plain = arch.short_name();
+                return Err(ErrorKind::Target.with(format!(
+                    "{} asks for the machine code of both {plain} and {plain}f, which serve the \
+                     same GPUs; keep one, or write compute_{plain} for its PTX alone",
+                    self.origin()
+                )));
+            }
+        }
+        Ok(())
+    }
+
     /// The compute capabilities that a list stands for, less those below `min_arch`.
-    fn expand(&self, list: &[ListEntry], plain_archs: &[Arch]) -> Result<Vec<ArchRequest>> {
-        let usual = |arch| ArchRequest {
-            arch,
-            form: Form::Usual,
-        };
+    fn expand(
+        &self,
+        list: &[ListEntry],
+        plain_archs: &[Arch],
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<ArchRequest>> {
         let mut requests = Vec::new();
         for entry in list {
             match entry {
                 ListEntry::One(request) => requests.push(*request),
-                ListEntry::AllMajor => requests.extend(first_of_each_major(plain_archs).map(usual)),
-                ListEntry::Native => requests.extend(native_archs()?.into_iter().map(usual)),
+                ListEntry::All => requests.extend(plain_archs.iter().copied().map(usual)),
+                ListEntry::AllMajor => {
+                    requests.extend(first_of_each_major(plain_archs).map(usual));
+                    let jetsons = self.jetsons(plain_archs).iter().copied();
+                    requests.extend(jetsons.filter(|arch| plain_archs.contains(arch)).map(usual));
+                }
+                ListEntry::Native => {
+                    requests.extend(native_requests(&native_archs()?, plain_archs, warnings)?);
+                }
             }
         }
         if let Some(min_arch) = self.min_arch {
@@ -201,11 +267,20 @@ fn authors_list(env: &Env, config: &Config) -> (String, Origin) {
         return (archs.join(","), Origin::Script);
     }
     for name in ["CUDAARCHS", "CUDA_COMPUTE_CAP"] {
-        if let Some(text) = env.text(name) {
+        if let Some(text) = env.text(name)
+            && !CMAKE_FALSE.contains(&text.to_ascii_lowercase().as_str())
+        {
             return (text, Origin::Variable(name));
         }
     }
     ("all-major".into(), Origin::Default)
+}
+
+fn usual(arch: Arch) -> ArchRequest {
+    ArchRequest {
+        arch,
+        form: Form::Usual,
+    }
 }
 
 fn first_of_each_major(archs: &[Arch]) -> impl Iterator<Item = Arch> {
@@ -231,6 +306,40 @@ fn native_archs() -> Result<Vec<Arch>> {
     Ok(machine.gpus.iter().map(|gpu| gpu.arch).collect())
 }
 
+/// The best that a toolkit with `plain_archs` can do for these GPUs. No toolkit sets no limit.
+fn native_requests(
+    gpus: &[Arch],
+    plain_archs: &[Arch],
+    warnings: &mut Vec<String>,
+) -> Result<Vec<ArchRequest>> {
+    let mut requests = Vec::new();
+    for gpu in BTreeSet::from_iter(gpus.iter().copied()) {
+        if plain_archs.is_empty() || plain_archs.contains(&gpu) {
+            requests.push(usual(gpu));
+        } else if let Some(&arch) = plain_archs.iter().filter(|&&arch| arch < gpu).max() {
+            warnings.push(format!(
+                "the toolkit does not know this machine's {gpu} GPU, so `native` gives it the PTX \
+                 of {arch}; a newer toolkit would give it machine code"
+            ));
+            let form = Form::PtxOnly;
+            requests.push(ArchRequest { arch, form });
+        } else {
+            warnings.push(format!(
+                "the toolkit no longer supports this machine's {gpu} GPU, so `native` gives it no \
+                 code; use an older toolkit if you need that GPU"
+            ));
+        }
+    }
+    if requests.is_empty() {
+        return Err(ErrorKind::Target.with(format!(
+            "the target `native` finds only {}, which the toolkit no longer supports; use an older \
+             toolkit, or list targets such as 80,90 instead",
+            ptx_manifest::join(gpus)
+        )));
+    }
+    Ok(requests)
+}
+
 /// Whether GPUs newer than `arch` could be left without code, so that it needs PTX too.
 ///
 /// Its machine code serves the rest of its major version. Later GPUs are served only if the next
@@ -246,6 +355,28 @@ fn needs_fallback(arch: Arch, requests: &[ArchRequest]) -> bool {
 }
 
 impl Targets {
+    /// Adds the PTX of the newest request that can serve `gpu`, if nothing else runs there.
+    fn ensure_code_for(&mut self, gpu: Arch, requests: &[ArchRequest]) {
+        if self.embedded.iter().any(|target| target.runs_on(gpu)) {
+            return;
+        }
+        let candidates = requests
+            .iter()
+            .filter(|request| request.form == Form::Usual && request.arch.suffix() == Suffix::Plain)
+            .map(|request| Target::new(request.arch, Code::Ptx));
+        self.embedded.extend(Target::best_for(candidates, gpu));
+    }
+
+    /// Where `all-major`, `native` or `also_arch` brings both, the family's machine code stays.
+    fn drop_plain_beside_family(&mut self) {
+        for target in self.embedded.clone() {
+            if target.code() == Code::Machine && target.arch().suffix() == Suffix::Family {
+                let plain = target.arch().with_suffix(Suffix::Plain);
+                self.embedded.remove(&Target::new(plain, Code::Machine));
+            }
+        }
+    }
+
     pub(crate) fn embeds(&self, arch: Arch, code: Code) -> bool {
         self.embedded.contains(&Target::new(arch, code))
     }
@@ -259,66 +390,4 @@ impl Targets {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn embedded(list: &str) -> String {
-        let request = TargetRequest {
-            list: parse_list(list, "a test").unwrap(),
-            origin: Origin::Script,
-            optional: vec![],
-            overridden: vec![],
-            min_arch: None,
-            ptx_fallback: true,
-            is_linked: false,
-        };
-        let supported =
-            ["75", "80", "86", "90", "100", "103", "120"].map(|arch| arch.parse().unwrap());
-        ptx_manifest::join(request.select(&supported, |_| true).unwrap().embedded)
-    }
-
-    #[test]
-    fn ptx_covers_the_gpus_above_and_between() {
-        assert_eq!(embedded("80,90"), "sm_80, sm_90, compute_90");
-        assert_eq!(
-            embedded("80;86 89,120"),
-            "sm_80, sm_86, sm_89, compute_89, sm_120, compute_120"
-        );
-        assert_eq!(embedded("75,86"), "sm_75, compute_75, sm_86, compute_86");
-        assert_eq!(
-            embedded("all-major"),
-            "sm_75, sm_80, sm_90, sm_100, compute_100, sm_120, compute_120"
-        );
-    }
-
-    #[test]
-    fn suffixes_are_neither_added_nor_dropped() {
-        assert_eq!(embedded("90a"), "sm_90a");
-        assert_eq!(
-            embedded("sm_80,9.0a,100f"),
-            "sm_80, compute_80, sm_90a, sm_100f"
-        );
-    }
-
-    #[test]
-    fn forms_are_kept() {
-        assert_eq!(embedded("80-real"), "sm_80");
-        assert_eq!(
-            embedded("80-virtual,compute_90a"),
-            "compute_80, compute_90a"
-        );
-        assert_eq!(embedded("8.6+PTX,90-real"), "sm_86, compute_86, sm_90");
-    }
-
-    #[test]
-    fn misspellings_are_named() {
-        for word in ["hopper", "8", "80-ptx", "compute_80+PTX", "native-real"] {
-            assert!(
-                parse_list(word, "X")
-                    .unwrap_err()
-                    .to_string()
-                    .contains(&format!("`{word}` in X"))
-            );
-        }
-    }
-}
+mod tests;
