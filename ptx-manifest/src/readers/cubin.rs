@@ -17,6 +17,18 @@ const STO_CUDA_ENTRY: u64 = 0x10;
 /// The section that holds `__constant__` variables. The other banks are the compiler's.
 const USER_CONSTANT_BANK: &str = ".nv.constant3";
 
+// NVIDIA's own types of section for memory that has a size but no bytes in the file.
+const SHT_CUDA_GLOBAL: u64 = 0x7000_0007;
+const SHT_CUDA_LOCAL: u64 = 0x7000_0009;
+const SHT_CUDA_SHARED: u64 = 0x7000_000a;
+const SHT_CUDA_RESERVED_SHARED: u64 = 0x7000_0015;
+const TYPES_WITHOUT_ROOM: [u64; 4] = [
+    SHT_CUDA_GLOBAL,
+    SHT_CUDA_LOCAL,
+    SHT_CUDA_SHARED,
+    SHT_CUDA_RESERVED_SHARED,
+];
+
 /// How `e_flags` holds the target.
 struct FlagsLayout {
     /// The position of the lowest bit of the architecture's number.
@@ -81,8 +93,8 @@ pub fn read(bytes: &[u8]) -> Result<Contents, String> {
     if !bytes.starts_with(elf::MAGIC) || file.read(elf::E_MACHINE)? != EM_CUDA {
         return Err("it is not a 64-bit ELF file for CUDA".into());
     }
-    elf::check_program_headers(file)?;
-    let sections = elf::sections(file, takes_no_room)?;
+    elf::check_segments(file)?;
+    let sections = elf::sections(file, &TYPES_WITHOUT_ROOM)?;
 
     // Each kernel has sections of its own, so searching the list for each would be quadratic.
     let mut data_by_name = HashMap::new();
@@ -116,20 +128,12 @@ pub fn read(bytes: &[u8]) -> Result<Contents, String> {
 /// The symbol and the machine code of each function.
 pub fn machine_code(bytes: &[u8]) -> Result<Vec<(&str, &[u8])>, String> {
     let mut functions = Vec::new();
-    for section in elf::sections(Bytes::new(bytes), takes_no_room)? {
+    for section in elf::sections(Bytes::new(bytes), &TYPES_WITHOUT_ROOM)? {
         if let Some(symbol) = section.name.strip_prefix(".text.") {
             functions.push((symbol, section.data.as_slice()));
         }
     }
     Ok(functions)
-}
-
-/// Whether a section has a size but may have no bytes in the file, under a type of NVIDIA's own.
-fn takes_no_room(section: &str) -> bool {
-    section == ".nv.global"
-        || section.starts_with(".nv.shared")
-        || section.starts_with(".nv.local")
-        || section.starts_with(".nv.merc")
 }
 
 fn is_kernel(symbol: &Symbol<'_>) -> bool {

@@ -16,8 +16,14 @@ const E_SHOFF: Number = Number::u64_at(40);
 pub(super) const E_FLAGS: Number = Number::u32_at(48);
 const E_PHENTSIZE: Number = Number::u16_at(54);
 const E_PHNUM: Number = Number::u16_at(56);
+const E_SHENTSIZE: Number = Number::u16_at(58);
 const E_SHNUM: Number = Number::u16_at(60);
 const E_SHSTRNDX: Number = Number::u16_at(62);
+
+// A program header, `Elf64_Phdr`.
+const PROGRAM_HEADER_LEN: u64 = 56;
+const P_OFFSET: Number = Number::u64_at(8);
+const P_FILESZ: Number = Number::u64_at(32);
 
 // A section header, `Elf64_Shdr`.
 const SECTION_HEADER_LEN: u64 = 64;
@@ -59,19 +65,28 @@ pub(super) struct Symbol<'a> {
     pub(super) size: u64,
 }
 
-/// Checks that the program headers lie inside the file, since the driver will read them.
-pub(super) fn check_program_headers(file: Bytes<'_>) -> Result<(), String> {
-    let offset = file.read(E_PHOFF)?;
-    let len = file.read(E_PHENTSIZE)? * file.read(E_PHNUM)?;
-    file.slice(offset, len)?;
+/// Checks that the program headers and their segments lie inside the file, since the driver will
+/// read them.
+pub(super) fn check_segments(file: Bytes<'_>) -> Result<(), String> {
+    let count = file.read(E_PHNUM)?;
+    if count > 0 && file.read(E_PHENTSIZE)? != PROGRAM_HEADER_LEN {
+        return Err("its program headers have a wrong size".into());
+    }
+    let table = file.slice(file.read(E_PHOFF)?, count * PROGRAM_HEADER_LEN)?;
+    for header in table.records(PROGRAM_HEADER_LEN) {
+        file.slice(header.read(P_OFFSET)?, header.read(P_FILESZ)?)?;
+    }
     Ok(())
 }
 
-/// Reads every section. `takes_no_room` names those that are like `SHT_NOBITS` without that type.
-pub(super) fn sections(
-    file: Bytes<'_>,
-    takes_no_room: fn(&str) -> bool,
-) -> Result<Vec<Section<'_>>, String> {
+/// Reads every section. `without_room` lists the machine's own types that are like `SHT_NOBITS`.
+pub(super) fn sections<'a>(
+    file: Bytes<'a>,
+    without_room: &[u64],
+) -> Result<Vec<Section<'a>>, String> {
+    if file.read(E_SHENTSIZE)? != SECTION_HEADER_LEN {
+        return Err("its section headers have a wrong size".into());
+    }
     let table_offset = file.read(E_SHOFF)?;
     let table_len = file.read(E_SHNUM)? * SECTION_HEADER_LEN;
     let table = file.slice(table_offset, table_len)?;
@@ -84,7 +99,7 @@ pub(super) fn sections(
     for header in table.records(SECTION_HEADER_LEN) {
         let name = string_at(names, header.read(SH_NAME)?)?;
         let kind = header.read(SH_TYPE)?;
-        let data = if kind == SHT_NOBITS || takes_no_room(name) {
+        let data = if kind == SHT_NOBITS || without_room.contains(&kind) {
             Bytes::default()
         } else {
             section_data(file, header)?

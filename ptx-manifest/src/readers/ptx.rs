@@ -124,12 +124,50 @@ fn read_globals(tokens: &mut Tokens<'_>) -> Vec<(String, Slot)> {
         return globals;
     };
     while let Some((name, slot)) = read_declarator(tokens, element) {
-        globals.push((name.to_owned(), slot));
+        // `name<3>` stands for three numbered variables, of which none is called `name`.
+        if tokens.peek() != Some("<") {
+            globals.push((name.to_owned(), slot));
+        }
+        skip_to_next_item(tokens);
         if !tokens.eat(",") {
             break;
         }
     }
     globals
+}
+
+/// Skips to the `,` that ends an item of a list, or to the end of that list.
+fn skip_to_next_item(tokens: &mut Tokens<'_>) {
+    loop {
+        let mut ahead = tokens.clone();
+        let skipped = match ahead.next() {
+            None | Some("," | ";" | "}") => return,
+            Some("{") => ahead.skip_to_closing(b'{', b'}'),
+            Some("(") => ahead.skip_to_closing(b'(', b')'),
+            Some(_) => Ok(()),
+        };
+        // The bracket is left for the caller's loop, which reports that it is never closed.
+        if skipped.is_err() {
+            return;
+        }
+        *tokens = ahead;
+    }
+}
+
+/// The number of items in the initialiser that comes next.
+fn count_initialisers(mut tokens: Tokens<'_>) -> Option<u64> {
+    if !tokens.eat("=") || !tokens.eat("{") {
+        return None;
+    }
+    let mut count = 0;
+    while !tokens.eat("}") {
+        skip_to_next_item(&mut tokens);
+        count += 1;
+        if !tokens.eat(",") && tokens.peek()? != "}" {
+            return None;
+        }
+    }
+    Some(count)
 }
 
 /// Reads the directives before a name, such as `.align 8 .b8`, which describe one element.
@@ -176,11 +214,19 @@ fn size_of_type(name: &str) -> Option<u64> {
 fn read_declarator<'a>(tokens: &mut Tokens<'a>, element: Slot) -> Option<(&'a str, Slot)> {
     let name = tokens.next()?;
     let mut slot = element;
+    let mut is_sized_by_initialiser = false;
     while tokens.eat("[") {
+        if tokens.eat("]") {
+            is_sized_by_initialiser = true;
+            continue;
+        }
         slot.size = slot.size.checked_mul(read_integer(tokens)?)?;
         if !tokens.eat("]") {
             return None;
         }
+    }
+    if is_sized_by_initialiser {
+        slot.size = slot.size.checked_mul(count_initialisers(tokens.clone())?)?;
     }
     Some((name, slot))
 }
@@ -242,5 +288,25 @@ mod tests {
         for cut in start..=end {
             assert!(read(&SAMPLE.as_bytes()[..cut]).is_err(), "{cut}");
         }
+    }
+
+    /// The sizes are those that ptxas gives these variables.
+    #[test]
+    fn an_initialiser_can_give_the_size_and_ends_no_list() {
+        let text = ".version 8.0 .target sm_80
+            .global .u32 a[] = {1, 2, 3};
+            .const .u32 rows[][2] = {{1, 2}, {3, 4}, {5}};
+            .global .v2 .u32 pairs[] = {{1, 2}, {3, 4}};
+            .global .u32 x = 4, y = (1 + 2), z[] = {1}, numbered<3>, last;
+            .global .u64 pointers[] = {generic(a) + 4, rows};";
+        let globals = read(text.as_bytes()).unwrap().globals;
+        let sizes = globals
+            .iter()
+            .map(|(name, slot)| format!("{name} {}", slot.size));
+        assert_eq!(
+            crate::join(sizes),
+            "a 12, rows 24, pairs 16, x 4, y 4, z 4, last 4, pointers 16"
+        );
+        assert!(read(&text.as_bytes()[..text.len() - 2]).is_err());
     }
 }
