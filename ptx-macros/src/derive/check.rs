@@ -27,8 +27,11 @@ pub(super) enum Shape {
     Transparent,
     /// By size and alignment alone.
     Union,
-    /// As an integer.
-    Enum { signed: bool },
+    /// As an integer. `align` can make the enum larger than that, so with it the integer is kept.
+    Enum {
+        signed: bool,
+        aligned_integer: Option<Box<Type>>,
+    },
 }
 
 /// Which bit patterns are values of a type, provided that they are values of its fields.
@@ -126,6 +129,14 @@ fn enumeration<'a>(input: &DeriveInput, data: &DataEnum, reprs: &[String]) -> Re
         return Err(Error::new_spanned(&input.ident, message));
     };
     let signed = !integer.starts_with('u');
+    let mut aligned_integer = None;
+    if reprs.iter().any(|repr| repr.starts_with("align")) {
+        let path = match integer.as_str() {
+            "C" => "::core::ffi::c_int".into(),
+            primitive => format!("::core::primitive::{primitive}"),
+        };
+        aligned_integer = Some(syn::parse_str(&path)?);
+    }
 
     let valid_bits = if has_zero_variant(data) {
         ValidBits::Zero
@@ -133,7 +144,10 @@ fn enumeration<'a>(input: &DeriveInput, data: &DataEnum, reprs: &[String]) -> Re
         ValidBits::Unknown
     };
     Ok(Checked {
-        shape: Shape::Enum { signed },
+        shape: Shape::Enum {
+            signed,
+            aligned_integer: aligned_integer.map(Box::new),
+        },
         fields: Vec::new(),
         phantoms: Vec::new(),
         valid_bits,

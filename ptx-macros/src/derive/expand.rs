@@ -73,7 +73,7 @@ fn constants(input: &DeriveInput, checked: &Checked<'_>) -> TokenStream {
     let phantom_checks = quote!(#(let _: #phantoms = ::core::marker::PhantomData;)*);
 
     let opaque = quote!(Opaque);
-    match checked.shape {
+    match &checked.shape {
         Shape::Struct => {
             let fields = checked.fields.iter().map(field);
             let record = quote!(Record(const { #phantom_checks &[#(#fields),*] }));
@@ -90,10 +90,23 @@ fn constants(input: &DeriveInput, checked: &Checked<'_>) -> TokenStream {
             }
         }
         Shape::Union => own_layout(input, &opaque, &opaque),
-        Shape::Enum { signed } => {
-            let integer = quote!(Scalar(
-                ::ptx_runtime::__private::Scalar::integer(::core::mem::size_of::<Self>(), #signed)
-            ));
+        Shape::Enum {
+            signed,
+            aligned_integer,
+        } => {
+            let size = quote!(::core::mem::size_of::<Self>());
+            let no_padding = aligned_integer.as_ref().map(|integer| {
+                let message = format!(
+                    "`align` pads `{}` beyond its integer, and C++ would read the padding as part \
+                     of the value; give it a wider integer instead",
+                    input.ident.unraw()
+                );
+                quote!(::core::assert!(#size == ::core::mem::size_of::<#integer>(), #message);)
+            });
+            let integer = quote!(Scalar({
+                #no_padding
+                ::ptx_runtime::__private::Scalar::integer(#size, #signed)
+            }));
             own_layout(input, &integer, &integer)
         }
     }

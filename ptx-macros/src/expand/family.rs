@@ -80,9 +80,20 @@ fn impl_has(family: &Family, names: &Names<'_>, member: &Member, code: BindingCo
     let types = &member.key;
     let key = key(types);
 
+    let generics = &family.generics;
+
+    // A key that missed the family's bounds would be left out of its `SignatureFor`, and safe code
+    // could then implement that with any signature. Naming `within_bounds` for the key rules it out.
+    //
     // The type parameters become aliases of this member's types, so the checks can use the
     // parameters' types as they were written.
     quote! {
+        #cfgs
+        const _: () = {
+            #[allow(clippy::extra_unused_type_parameters)]
+            fn within_bounds<#(#generics),*>() {}
+            let _ = within_bounds::<#(#types),*>;
+        };
         #cfgs
         unsafe impl ::ptx_runtime::Has<#key> for #marker {
             const PLACE: ::ptx_runtime::Embedded = {

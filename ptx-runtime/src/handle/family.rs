@@ -33,7 +33,8 @@ pub trait SignatureFor<K> {
 ///
 /// # Safety
 ///
-/// Only `kernel!` may implement it, after it has checked that member.
+/// Only `kernel!` may implement it, after it has checked that member against the signature that its
+/// own implementation of [`SignatureFor`] gives for `K`.
 #[diagnostic::on_unimplemented(
     message = "the kernel family `{Self}` has no member for `{K}`",
     note = "add it to the family's `#[symbol(…)]`, or in generic code use the handle's \
