@@ -17,9 +17,6 @@ const DEFAULT_LIMIT: u64 = 5 << 30;
 /// After this long, a temporary file belongs to a process that died.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
 
-/// The byte strings that one entry holds.
-pub type Parts<const N: usize> = [Vec<u8>; N];
-
 /// The cache on disk, or none if it is turned off.
 #[derive(Debug, Default)]
 pub struct Cache {

@@ -17,7 +17,7 @@ mod stored;
 mod temp;
 mod tool;
 
-pub use cache::{Cache, Parts, Usage};
+pub use cache::{Cache, Usage};
 pub use driver::{Gpu, Machine};
 pub use env::Env;
 pub use fetch::{FETCH_VARIABLE, LICENCE_NOTICE, Release};

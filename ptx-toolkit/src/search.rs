@@ -47,13 +47,6 @@ pub fn find_tool(tool: Tool, env: &Env, preferred: Option<&Path>) -> Result<Foun
     Err(format!("{} was not found. Tried:{tried}", tool.name()))
 }
 
-impl Tool {
-    #[doc(hidden)]
-    pub fn find(self, env: &Env, preferred: Option<&Path>) -> Result<Found, String> {
-        find_tool(self, env, preferred)
-    }
-}
-
 fn places(env: &Env, preferred: Option<&Path>) -> Result<Vec<Place>, String> {
     let mut places = Vec::new();
     let mut add = |origin, roots| places.push(Place { origin, roots });

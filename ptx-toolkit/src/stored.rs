@@ -116,16 +116,3 @@ impl<T: Stored> Stored for Vec<T> {
         (0..count).map(|_| T::load(input)).collect()
     }
 }
-
-impl<const N: usize> Stored for [Vec<u8>; N] {
-    fn store(&self, output: &mut Vec<u8>) {
-        for part in self {
-            part.store(output);
-        }
-    }
-
-    fn load(input: &mut &[u8]) -> Option<Self> {
-        let parts: Option<Vec<_>> = (0..N).map(|_| Stored::load(input)).collect();
-        parts?.try_into().ok()
-    }
-}

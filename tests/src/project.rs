@@ -20,7 +20,9 @@ const NOT_INHERITED: [&str; 5] = [
 
 /// The nvcc that built the test kernels.
 pub fn nvcc() -> PathBuf {
-    Tool::Nvcc.find(&Env::default(), None).unwrap().path
+    ptx_toolkit::find_tool(Tool::Nvcc, &Env::default(), None)
+        .unwrap()
+        .path
 }
 
 /// A command that has run to its end.

@@ -18,7 +18,7 @@ const HOPPER: Arch = Arch::new(9, 0);
 
 /// The sources of most tests. Their first use also installs NVRTC if it is missing.
 static SOURCES: LazyLock<Sources> = LazyLock::new(|| {
-    if Tool::Nvrtc.find(&Env::default(), None).is_err() {
+    if ptx_toolkit::find_tool(Tool::Nvrtc, &Env::default(), None).is_err() {
         let release: Release = env!("PTX_FETCH_TOOLKIT").parse().unwrap();
         release.fetch(Tool::Nvrtc, None, false).unwrap();
     }

@@ -9,7 +9,8 @@ use crate::{
 use ptx_manifest::{Arch, Version, decode_text};
 use ptx_toolkit::{Env, Hasher, Key, Options, TempDir, Tool};
 use std::{
-    fs, io,
+    fs,
+    io::{self, Read},
     path::{Path, PathBuf},
     process::Command,
 };
@@ -38,7 +39,8 @@ pub(super) fn assemble_cached(
     let key = assembler.identify(key).finish();
 
     let compiled = cache::in_memory(key, || {
-        let [cubin] = cache::on_disk(NAME, key, || Ok([assembler.run(&ptx, arch, options)?]))?;
+        let lasting_key = assembler.is_known_by_its_file().then_some(key);
+        let cubin = cache::on_disk(NAME, lasting_key, || assembler.run(&ptx, arch, options))?;
         let image = Image::from_cubin(&cubin)?;
         Ok(Compiled {
             module: Module::builder(NAME).image(image).build()?,
@@ -62,7 +64,7 @@ enum Assembler {
 
 impl Assembler {
     fn find(preferred: Option<&Path>) -> Result<Self, Error> {
-        let tried = match Tool::Ptxas.find(&Env::default(), preferred) {
+        let tried = match ptx_toolkit::find_tool(Tool::Ptxas, &Env::default(), preferred) {
             Ok(ptxas) => return Ok(Self::Ptxas(ptxas.path)),
             Err(tried) => tried,
         };
@@ -81,6 +83,22 @@ impl Assembler {
             Self::Ptxas(path) => key.add_program(path),
             Self::Driver(version) => key.add(version.to_string()),
         }
+    }
+
+    /// Whether [`identify`](Self::identify) is enough for another process to rely on.
+    ///
+    /// A script or a link to a launcher such as ccache stays the same while what it runs changes,
+    /// and many drivers share a version.
+    fn is_known_by_its_file(&self) -> bool {
+        let Self::Ptxas(path) = self else {
+            return false;
+        };
+        let Ok(program) = fs::canonicalize(path) else {
+            return false;
+        };
+        let mut start = [0; 2];
+        let read = fs::File::open(&program).and_then(|mut file| file.read_exact(&mut start));
+        read.is_ok() && start != *b"#!" && program.file_name() == path.file_name()
     }
 
     fn run(&self, ptx: &Image, arch: Arch, options: &Options) -> Result<Vec<u8>, Error> {
@@ -125,4 +143,21 @@ fn run_ptxas(ptxas: &Path, ptx: &[u8], arch: Arch, options: &Options) -> Result<
         });
     }
     fs::read(directory.path().join(OUTPUT_FILE)).map_err(cannot_run)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_results_of_a_real_ptxas_outlive_the_process() {
+        let directory = TempDir::new_in(&std::env::temp_dir()).unwrap();
+        let path = directory.path().join("ptxas");
+        let ptxas = Assembler::Ptxas(path.clone());
+        fs::write(&path, "\x7fELF").unwrap();
+        assert!(ptxas.is_known_by_its_file());
+        fs::write(&path, "#!/bin/sh").unwrap();
+        assert!(!ptxas.is_known_by_its_file());
+        assert!(!Assembler::Driver(Version::new(13, 0)).is_known_by_its_file());
+    }
 }

@@ -1,7 +1,7 @@
 //! Where results are kept: on disk across processes, and the most recent ones in memory.
 
 use crate::{dynamic::Module, error::Error};
-use ptx_toolkit::{Cache, Key, Parts};
+use ptx_toolkit::{Cache, Key, Stored};
 use std::{
     collections::VecDeque,
     sync::{Arc, Mutex, PoisonError},
@@ -81,15 +81,20 @@ pub(super) fn in_memory(
 }
 
 /// The result from the cache on disk, or from `make`. `name` is for messages.
-pub(super) fn on_disk<const N: usize>(
+///
+/// There is no key where we cannot tell everything that shapes the result, and then nothing is kept.
+pub(super) fn on_disk<T: Stored>(
     name: &str,
-    key: Key,
-    make: impl FnOnce() -> Result<Parts<N>, Error>,
-) -> Result<Parts<N>, Error> {
+    key: Option<Key>,
+    make: impl FnOnce() -> Result<T, Error>,
+) -> Result<T, Error> {
     let cache = Cache::from_env().map_err(|reason| Error::invalid_use(name, reason))?;
-    let parts = cache.get_or_make(key, make)?;
+    let Some(key) = key else {
+        return make();
+    };
+    let result = cache.get_or_make(key, make)?;
     cache.trim();
-    Ok(parts)
+    Ok(result)
 }
 
 #[cfg(test)]

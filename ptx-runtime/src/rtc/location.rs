@@ -2,7 +2,7 @@
 
 use crate::error::{Cause, Error};
 use libloading::Library;
-use ptx_toolkit::{Env, Tool};
+use ptx_toolkit::{Env, Hasher, Tool};
 use std::path::{Path, PathBuf};
 
 /// The names to ask the system's loader for, newest first.
@@ -11,6 +11,9 @@ const SYSTEM_NAMES: &[&str] = if cfg!(windows) {
 } else {
     &["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"]
 };
+
+/// Headers lie no deeper than this unless links go in a circle.
+const MAX_HEADER_DEPTH: u32 = 16;
 
 /// Where NVRTC is to be loaded from.
 pub(super) enum Location {
@@ -22,7 +25,7 @@ pub(super) enum Location {
 
 impl Location {
     pub(super) fn find(preferred: Option<&Path>) -> Self {
-        match Tool::Nvrtc.find(&Env::default(), preferred) {
+        match ptx_toolkit::find_tool(Tool::Nvrtc, &Env::default(), preferred) {
             Ok(found) => Self::File(found.path),
             Err(tried) => Self::System { tried },
         }
@@ -50,6 +53,20 @@ impl Location {
         Vec::new()
     }
 
+    /// Adds to a cache key what tells this NVRTC from others, and its headers too if they matter.
+    ///
+    /// Files are known by their dates, so a cached result needs no load. A library that only the
+    /// system's loader finds gives no key, since several releases report one version.
+    pub(super) fn identify(&self, key: Hasher, with_headers: bool) -> Option<Hasher> {
+        let mut key = key.add_program(self.path()?);
+        if with_headers {
+            for directory in self.include_directories() {
+                key = add_tree(key, &directory, MAX_HEADER_DEPTH)?;
+            }
+        }
+        Some(key)
+    }
+
     pub(super) fn open(&self) -> Result<Library, Error> {
         match self {
             Self::File(path) => open_library(path).map_err(|error| Error::ToolNotFound {
@@ -67,6 +84,30 @@ impl Location {
             }
         }
     }
+}
+
+/// Adds the name, size and date of every file below `directory`, which need not exist.
+fn add_tree(mut key: Hasher, directory: &Path, depth_left: u32) -> Option<Hasher> {
+    let Ok(entries) = directory.read_dir() else {
+        return Some(key);
+    };
+    let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    for path in paths {
+        let Ok(file) = path.metadata() else {
+            continue;
+        };
+        key = if file.is_dir() {
+            add_tree(key, &path, depth_left.checked_sub(1)?)?
+        } else {
+            key.add(format!(
+                "{path:?} {} {:?}",
+                file.len(),
+                file.modified().ok()?
+            ))
+        };
+    }
+    Some(key)
 }
 
 fn open_library(path: &Path) -> Result<Library, libloading::Error> {
@@ -93,5 +134,30 @@ fn preload_builtins(directory: &Path) {
             // They must stay loaded for as long as NVRTC is, which is for good.
             std::mem::forget(builtins);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ptx_toolkit::{Key, TempDir};
+    use std::fs;
+
+    #[test]
+    fn a_changed_header_of_the_toolkit_changes_the_key_of_those_who_include_one() {
+        let root = TempDir::new_in(&std::env::temp_dir()).unwrap();
+        let include = root.path().join("include");
+        fs::create_dir_all(include.join("crt")).unwrap();
+        fs::write(include.join("cuda_fp16.h"), "").unwrap();
+        let location = Location::File(root.path().join("lib/libnvrtc.so"));
+        let key = |with_headers| {
+            let key = location.identify(Key::for_purpose("a test"), with_headers);
+            key.unwrap().finish()
+        };
+
+        let before = [key(false), key(true)];
+        fs::write(include.join("crt/new.h"), "").unwrap();
+        assert_eq!(key(false), before[0]);
+        assert_ne!(key(true), before[1]);
     }
 }

@@ -4,7 +4,6 @@ use super::location::Location;
 use crate::error::{Cause, Error};
 use libloading::Library;
 use ptx_manifest::{Arch, Version};
-use ptx_toolkit::Hasher;
 use std::{
     collections::BTreeMap,
     ffi::c_int,
@@ -42,15 +41,6 @@ impl Nvrtc {
             archs,
         }));
         Ok(loaded.entry(path).or_insert(nvrtc))
-    }
-
-    /// Adds to a cache key what tells the NVRTC at `location` from others.
-    pub(super) fn identify(location: &Location, key: Hasher) -> Result<Hasher, Error> {
-        match location.path() {
-            // A file is known by its date, so that a cached result needs no load.
-            Some(path) => Ok(key.add_program(path)),
-            None => Ok(key.add(Self::load(location)?.version.to_string())),
-        }
     }
 
     /// # Safety

@@ -3,7 +3,13 @@
 use crate::error::Error;
 use ptx_manifest::decode_text;
 use ptx_toolkit::Key;
-use std::{collections::BTreeMap, ffi::CString, fmt, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ffi::CString,
+    fmt,
+    path::Path,
+    sync::Arc,
+};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -14,6 +20,25 @@ pub struct Sources {
     pub(super) files: Arc<BTreeMap<CString, CString>>,
     /// The hash of every path and text.
     pub(super) key: Key,
+    /// What the files include from outside the tree.
+    outside: Arc<BTreeSet<Include>>,
+}
+
+/// A mention of a header.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Include {
+    /// A path that NVRTC may open as it stands.
+    Path(String),
+    /// Only the preprocessor can tell which.
+    Computed,
+}
+
+/// Where the files that NVRTC reads for a tree can lie.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Reach {
+    OwnFiles,
+    Toolkit,
+    Anywhere,
 }
 
 impl Sources {
@@ -27,18 +52,39 @@ impl Sources {
         }
 
         let mut files = BTreeMap::new();
+        let mut outside = BTreeSet::new();
         let mut key = Key::for_purpose("sources");
         for (path, text) in &texts {
             let text = text.as_ref();
             let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
             key = key.add(path).add(text);
             let text = root_includes(path, text, |header| texts.contains_key(header));
+            outside.extend(outside_includes(path, &text, |header| {
+                texts.contains_key(header)
+            }));
             files.insert(c_string(path, path.as_str())?, c_string(path, text)?);
         }
         Ok(Self {
             files: Arc::new(files),
             key: key.finish(),
+            outside: Arc::new(outside),
         })
+    }
+
+    /// NVRTC also opens absolute paths and looks in the working directory, and does not say what it
+    /// has read.
+    pub(super) fn reach(&self) -> Reach {
+        let may_be_anywhere = |include: &Include| match include {
+            Include::Path(path) => path.contains("..") || Path::new(path).is_file(),
+            Include::Computed => true,
+        };
+        if self.outside.iter().any(may_be_anywhere) {
+            Reach::Anywhere
+        } else if self.outside.is_empty() {
+            Reach::OwnFiles
+        } else {
+            Reach::Toolkit
+        }
     }
 
     /// The C and C++ files of a directory that `include_dir!` embedded.
@@ -100,6 +146,36 @@ fn root_includes(path: &str, text: &[u8], is_in_tree: impl Fn(&str) -> bool) -> 
     rewritten
 }
 
+/// The headers outside the tree that a file may name. Every doubt counts as one.
+fn outside_includes(path: &str, text: &[u8], is_in_tree: impl Fn(&str) -> bool) -> Vec<Include> {
+    let text = decode_text(text).replace("\\\r\n", "").replace("\\\n", "");
+    let mut includes = Vec::new();
+    for line in text.lines() {
+        for (position, keyword) in line.match_indices("include") {
+            let before = line[..position].trim_end();
+            if !["#", "%:", "*/", "__has_"]
+                .iter()
+                .any(|start| before.ends_with(start))
+            {
+                continue;
+            }
+            let operand = line[position + keyword.len()..].trim_start_matches([' ', '\t', '(']);
+            let name = operand
+                .strip_prefix(['<', '"'])
+                .and_then(|rest| rest.split(['>', '"']).next());
+            match name {
+                Some(name) if is_in_tree(name) => {}
+                Some(name) => {
+                    includes.push(Include::Path(name.into()));
+                    includes.push(Include::Path(resolve(path, name)));
+                }
+                None => includes.push(Include::Computed),
+            }
+        }
+    }
+    includes
+}
+
 /// The name in a line such as `#include "name"`.
 fn quoted_include(line: &[u8]) -> Option<&str> {
     let rest = line.trim_ascii_start().strip_prefix(b"#")?;
@@ -129,4 +205,34 @@ fn resolve(from: &str, name: &str) -> String {
         }
     }
     parts.join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_header_that_no_key_covers_is_noticed() {
+        let reach = |text: &str| {
+            let sources = Sources::from_files([("k/a.cu", text), ("k/own.h", "")]);
+            sources.unwrap().reach()
+        };
+        assert_eq!(
+            reach("#include \"own.h\" // We include it."),
+            Reach::OwnFiles
+        );
+        assert_eq!(reach("# include <cuda_fp16.h>"), Reach::Toolkit);
+        assert_eq!(reach("#if __has_include(<cuda_fp8.h>)"), Reach::Toolkit);
+
+        // Tests run in their package's directory.
+        let absolute = format!("#include <{}/Cargo.toml>", env!("CARGO_MANIFEST_DIR"));
+        for text in [
+            "#include \"Cargo.toml\"",
+            &absolute,
+            "#include CONFIG",
+            "#inc\\\nlude X",
+        ] {
+            assert_eq!(reach(text), Reach::Anywhere, "{text}");
+        }
+    }
 }

@@ -5,7 +5,7 @@ use super::{
     location::Location,
     nvrtc::Nvrtc,
     program::{self, Outcome, Request},
-    sources::{Sources, c_string, normalize},
+    sources::{Reach, Sources, c_string, normalize},
     toolkit::Toolkit,
     verify,
 };
@@ -14,11 +14,19 @@ use crate::{
     error::Error,
 };
 use ptx_manifest::{Arch, Code, decode_text};
-use ptx_toolkit::{Hasher, Key, Options, Parts};
+use ptx_toolkit::{Hasher, Key, Options, stored};
 use std::ffi::CString;
 
 /// A cubin starts with this, and PTX does not.
 const ELF_MAGIC: &[u8] = b"\x7fELF";
+
+/// What the cache on disk keeps of a compilation.
+struct Output {
+    code: Vec<u8>,
+    symbol: Vec<u8>,
+}
+
+stored!(Output { code, symbol });
 
 /// What NVRTC is to compile: a kernel or an instance of a template, in one file of a tree.
 #[derive(Clone, Debug)]
@@ -89,10 +97,15 @@ impl Specialization {
     fn load_or_compile(&self, key: Hasher, arch: Arch, checks: &str) -> Result<Compiled, Error> {
         // A result on disk outlives this process, so its key must say which NVRTC made it.
         let location = Location::find(self.toolkit.preferred.as_deref());
-        let key = Nvrtc::identify(&location, key)?.finish();
-        let [code, symbol] = cache::on_disk(&self.kernel, key, || {
-            self.run_nvrtc(&location, arch, checks)
-        })?;
+        let key = match self.sources.reach() {
+            Reach::OwnFiles => location.identify(key, false),
+            Reach::Toolkit => location.identify(key, true),
+            Reach::Anywhere => None,
+        };
+        let Output { code, symbol } =
+            cache::on_disk(&self.kernel, key.map(Hasher::finish), || {
+                self.run_nvrtc(&location, arch, checks)
+            })?;
         let image = if code.starts_with(ELF_MAGIC) {
             Image::from_cubin(&code)?
         } else {
@@ -104,8 +117,7 @@ impl Specialization {
         })
     }
 
-    /// The code and the kernel's symbol, as the cache stores them.
-    fn run_nvrtc(&self, location: &Location, arch: Arch, checks: &str) -> Result<Parts<2>, Error> {
+    fn run_nvrtc(&self, location: &Location, arch: Arch, checks: &str) -> Result<Output, Error> {
         let files = &self.sources.files;
         if !files.contains_key(&c_string(&self.file, self.file.as_str())?) {
             let paths = files.keys().filter_map(|path| path.to_str().ok());
@@ -133,7 +145,7 @@ impl Specialization {
             },
         };
         match program::compile(nvrtc, &request)? {
-            Outcome::Compiled { code, symbol } => Ok([code, symbol]),
+            Outcome::Compiled { code, symbol } => Ok(Output { code, symbol }),
             Outcome::Refused { log } => Err(self.refusal(log)),
         }
     }

@@ -16,8 +16,7 @@ const SIX_TARGETS: [u32; 6] = [75, 80, 86, 89, 90, 120];
 const KERNEL_COUNT: u32 = 755;
 
 fn main() {
-    let nvcc = Tool::Nvcc
-        .find(&Env::default(), None)
+    let nvcc = ptx_toolkit::find_tool(Tool::Nvcc, &Env::default(), None)
         .expect("a toolkit; build an example first to fetch one")
         .path;
     let parts: Vec<_> = std::env::args().skip(1).collect();
