@@ -3,8 +3,8 @@
 //! Nothing here depends on the API level that cudarc was built for, which the application picks.
 
 pub(crate) use ::cudarc::driver::{
-    CudaContext, CudaSlice, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, DriverError,
-    LaunchConfig, SyncOnDrop, sys::CUfunction,
+    CudaContext, CudaEvent, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut,
+    DeviceSlice, DriverError, LaunchConfig, SyncOnDrop, sys::CUfunction,
 };
 pub use ::cudarc::driver::{DeviceRepr, ValidAsZeroBits};
 

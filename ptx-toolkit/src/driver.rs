@@ -26,6 +26,7 @@ pub struct Gpu {
 }
 
 const SUCCESS: c_int = 0;
+const ERROR_STUB_LIBRARY: c_int = 34;
 const ERROR_NO_DEVICE: c_int = 100;
 const ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: c_int = 75;
 const ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: c_int = 76;
@@ -55,6 +56,7 @@ struct Driver {
 
 impl Driver {
     fn load() -> Result<Self, String> {
+        // `libcuda.so` is not tried, since that is also the name of the toolkit's stub.
         let name = if cfg!(windows) {
             "nvcuda.dll"
         } else {
@@ -141,6 +143,9 @@ unsafe fn function<F: Copy>(library: &Library, name: &str) -> Result<F, String> 
 fn check(status: c_int) -> Result<(), String> {
     match status {
         SUCCESS => Ok(()),
+        ERROR_STUB_LIBRARY => Err("the CUDA toolkit's stub was loaded in place of the NVIDIA \
+                                   driver; take its `stubs` folder out of LD_LIBRARY_PATH"
+            .into()),
         _ => Err(format!(
             "the NVIDIA driver does not work (CUDA error {status})"
         )),

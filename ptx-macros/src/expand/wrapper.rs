@@ -12,8 +12,12 @@ use syn::ext::IdentExt;
 /// The longest tuple that the runtime implements `Signature` for.
 const MAX_TUPLE_LEN: usize = 24;
 
-const SAFETY_SECTION: &str = "# Safety\n\nWith these arguments and this many threads, \
-    the kernel must stay inside its buffers and be free of data races.";
+const SAFETY_SECTION: &str = "# Safety\n\n\
+    With these arguments and this launch, the kernel must stay inside its buffers and its shared \
+    memory, be free of data races, access only what is aligned for it, write nothing through a \
+    `&[T]`, and write only valid values. What a `DeviceAddr` points to must stay valid until the \
+    kernel ends, and the caller orders its use. In a captured graph, that holds for every replay. \
+    `ptx_runtime::Kernel::launch` has the whole list.";
 
 /// What differs between the wrappers of a kernel, a set and a family.
 #[derive(Default)]
@@ -60,10 +64,14 @@ pub(super) fn function(head: &Head, params: &[Param], wrapper: Wrapper) -> Token
     let attributes = &head.attributes;
     let visibility = &head.visibility;
     let name = &head.name;
+    // Compiled beside its caller, a launch can tell cudarc's own buffers from others at no cost.
+    let has_own_inline = mentions(attributes, &format_ident!("inline"));
+    let inline = (!has_own_inline).then(|| quote!(#[inline]));
     quote! {
         #cfgs
         #attributes
         #[doc = #doc]
+        #inline
         #[allow(dead_code, non_snake_case, clippy::too_many_arguments, clippy::missing_safety_doc)]
         #visibility unsafe fn #name<#generics #queue_type: ::ptx_runtime::Queue>(
             #queue: &#queue_type,

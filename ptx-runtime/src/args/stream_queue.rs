@@ -30,8 +30,8 @@ macro_rules! impl_queue {
                 buffer: &'a Self::In<'b, T>,
             ) -> Binding<'a, Self> {
                 cuda::check_same_device(buffer.stream(), self)?;
-                let (address, guard) = buffer.device_ptr(self);
-                Ok(BoundBuffer::new(address, BufferGuard::new(guard)))
+                let (address, guard) = cuda::begin_read(buffer, self);
+                Ok(BoundBuffer::new(address, guard))
             }
 
             #[inline]
@@ -40,8 +40,8 @@ macro_rules! impl_queue {
                 buffer: &'a mut Self::Out<'b, T>,
             ) -> Binding<'a, Self> {
                 cuda::check_same_device(buffer.stream(), self)?;
-                let (address, guard) = buffer.device_ptr_mut(self);
-                Ok(BoundBuffer::new(address, BufferGuard::new(guard)))
+                let (address, guard) = cuda::begin_write(buffer, self);
+                Ok(BoundBuffer::new(address, guard))
             }
         }
 

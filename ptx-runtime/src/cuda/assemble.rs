@@ -27,6 +27,7 @@ pub(crate) fn assemble(
     // The linker needs a current context, but that of any GPU serves every target.
     let context = context(0)?;
     let driver = Driver::get()?;
+    require_options(options, driver.version)?;
     context.bind_to_thread()?;
 
     let mut options = options.to_vec();
@@ -43,6 +44,25 @@ pub(crate) fn assemble(
             }
         }
     })
+}
+
+/// Fails for an option that the driver is too old for. Its number would mean nothing there.
+fn require_options(options: &[(u32, u32)], installed: Version) -> Result<(), Error> {
+    for &(option, _) in options {
+        let (name, needed) = match option {
+            jit_option::MIN_CTA_PER_SM => ("min_blocks_per_multiprocessor", Version::new(12, 3)),
+            jit_option::MAX_THREADS_PER_BLOCK => ("threads_per_block", Version::new(12, 4)),
+            _ => continue,
+        };
+        if installed < needed {
+            return Err(Error::DriverTooOld {
+                needed_by: format!("without ptxas, the option `{name}`"),
+                needed,
+                installed,
+            });
+        }
+    }
+    Ok(())
 }
 
 /// The `CUjit_target` of an architecture.
@@ -100,4 +120,29 @@ unsafe fn complete_link(driver: &Driver, state: Handle, ptx: &[u8]) -> Result<Ve
     unsafe { (driver.cuLinkComplete)(state, &mut cubin, &mut len) }.check()?;
     // SAFETY: the link owns these bytes until it is destroyed.
     Ok(unsafe { std::slice::from_raw_parts(cubin, len) }.to_vec())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ptx_toolkit::Options;
+
+    #[test]
+    fn an_option_needs_the_driver_that_brought_it() {
+        let on_driver = |options: &Options, minor| {
+            let options = options.driver_options().unwrap();
+            require_options(&options, Version::new(12, minor)).map_err(|error| error.to_string())
+        };
+        assert_eq!(on_driver(&Options::default().max_registers(32), 0), Ok(()));
+
+        let threads = Options::default().threads_per_block(64);
+        let message = on_driver(&threads, 3).unwrap_err();
+        assert!(message.contains("`threads_per_block` needs a driver for CUDA 12.4"));
+        assert_eq!(on_driver(&threads, 4), Ok(()));
+
+        let blocks = Options::default().min_blocks_per_multiprocessor(2);
+        let message = on_driver(&blocks, 2).unwrap_err();
+        assert!(message.contains("`min_blocks_per_multiprocessor` needs a driver for CUDA 12.3"));
+        assert_eq!(on_driver(&blocks, 3), Ok(()));
+    }
 }

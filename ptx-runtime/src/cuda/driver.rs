@@ -133,6 +133,12 @@ driver_functions! {
     cuLinkComplete(link: Handle, cubin: *mut *const u8, len: *mut usize);
     #[cfg(feature = "rtc")]
     cuLinkDestroy(link: Handle);
+    cuPointerGetAttributes(
+        count: c_uint,
+        attributes: *const u32,
+        values: *mut *mut c_void,
+        address: u64,
+    );
     cuStreamIsCapturing(stream: Handle, status: *mut c_int);
     cuMemcpyHtoDAsync_v2(to: u64, from: *const u8, len: usize, stream: Handle);
     cuMemcpyDtoHAsync_v2(to: *mut u8, from: u64, len: usize, stream: Handle);
@@ -185,12 +191,27 @@ fn open_library() -> Result<Library, Error> {
     for name in names {
         // SAFETY: the driver's initialisers have no preconditions.
         match unsafe { Library::new(*name) } {
+            #[cfg(target_os = "linux")]
+            Ok(library) if is_stub(&library) => return replace_stub(library),
             Ok(library) => return Ok(library),
             // The last name is the one that every driver installs, so its error says the most.
             Err(error) => cause = Cause::new(error),
         }
     }
     Err(Error::NoDriver { cause })
+}
+
+#[cfg(target_os = "linux")]
+fn is_stub(library: &Library) -> bool {
+    matches!(installed_version(library), Err(Error::StubDriver {}))
+}
+
+/// The driver in place of the toolkit's stub, which is found where the driver has no `libcuda.so`.
+#[cfg(target_os = "linux")]
+fn replace_stub(stub: Library) -> Result<Library, Error> {
+    // While it is loaded, the stub answers to both names.
+    drop(stub);
+    super::alias::load_alias("libcuda.so", "libcuda.so.1").ok_or(Error::StubDriver {})
 }
 
 fn installed_version(library: &Library) -> Result<Version, Error> {

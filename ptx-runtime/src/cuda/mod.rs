@@ -4,6 +4,8 @@
 //! `LoadedKernel` for the GPU in the kernel's `Entry`. Later ones find it there and call the driver
 //! at once.
 
+#[cfg(target_os = "linux")]
+mod alias;
 #[cfg(feature = "rtc")]
 mod assemble;
 mod buffers;
@@ -16,6 +18,7 @@ mod jit;
 mod kernel;
 mod library;
 mod load;
+mod memory;
 mod module;
 mod per_device;
 mod status;
@@ -26,7 +29,7 @@ mod variable;
 #[cfg(feature = "rtc")]
 pub(crate) use assemble::{assemble, driver_version};
 pub use buffers::{Aliased, Foreign, Lend, Lent, LentMut, lend};
-pub(crate) use buffers::{BufferGuard, DeviceMismatch, check_same_device};
+pub(crate) use buffers::{BufferGuard, DeviceMismatch, begin_read, begin_write, check_same_device};
 pub use gpu::context;
 pub use kernel::Attributes;
 pub(crate) use library::{Identity, Library, Loadable};

@@ -14,8 +14,11 @@ impl Status {
     pub(super) const NO_DEVICE: Self = Self(100);
     pub(super) const INVALID_IMAGE: Self = Self(200);
     pub(super) const NO_BINARY_FOR_GPU: Self = Self(209);
+    const ECC_UNCORRECTABLE: Self = Self(214);
     pub(super) const INVALID_PTX: Self = Self(218);
+    const NVLINK_UNCORRECTABLE: Self = Self(220);
     pub(super) const UNSUPPORTED_PTX_VERSION: Self = Self(222);
+    const CONTAINED: Self = Self(226);
     pub(super) const NOT_FOUND: Self = Self(500);
     const ILLEGAL_ADDRESS: Self = Self(700);
     const LAUNCH_TIMEOUT: Self = Self(702);
@@ -27,7 +30,10 @@ impl Status {
     const INVALID_PC: Self = Self(718);
     const LAUNCH_FAILED: Self = Self(719);
     pub(super) const COOPERATIVE_LAUNCH_TOO_LARGE: Self = Self(720);
+    const TENSOR_MEMORY_LEAK: Self = Self(721);
+    const MPS_CLIENT_TERMINATED: Self = Self(810);
     pub(super) const STREAM_CAPTURE_ISOLATION: Self = Self(905);
+    const EXTERNAL_DEVICE: Self = Self(911);
 
     pub(super) fn code(self) -> u32 {
         self.0
@@ -42,11 +48,14 @@ impl Status {
         }
     }
 
-    /// Whether a kernel did something after which the process cannot use CUDA any more.
+    /// Whether earlier work failed in a way after which the process cannot use CUDA any more.
     pub(super) fn is_fault(self) -> bool {
         matches!(
             self,
-            Self::ILLEGAL_ADDRESS
+            Self::ECC_UNCORRECTABLE
+                | Self::NVLINK_UNCORRECTABLE
+                | Self::CONTAINED
+                | Self::ILLEGAL_ADDRESS
                 | Self::LAUNCH_TIMEOUT
                 | Self::ASSERT
                 | Self::HARDWARE_STACK_ERROR
@@ -55,6 +64,9 @@ impl Status {
                 | Self::INVALID_ADDRESS_SPACE
                 | Self::INVALID_PC
                 | Self::LAUNCH_FAILED
+                | Self::TENSOR_MEMORY_LEAK
+                | Self::MPS_CLIENT_TERMINATED
+                | Self::EXTERNAL_DEVICE
         )
     }
 }
@@ -62,5 +74,21 @@ impl Status {
 impl From<DriverError> for Status {
     fn from(error: DriverError) -> Self {
         Self(error.0 as u32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_codes_that_end_all_use_of_cuda_are_faults() {
+        let faults: Vec<u32> = (0..1000).filter(|&code| Status(code).is_fault()).collect();
+        assert_eq!(
+            faults,
+            [
+                214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911
+            ]
+        );
     }
 }

@@ -56,11 +56,27 @@ pub(super) mod jit_option {
     pub(in crate::cuda) const ERROR_LOG_BUFFER_SIZE_BYTES: u32 = 6;
     #[cfg(feature = "rtc")]
     pub(in crate::cuda) const TARGET: u32 = 9;
+    #[cfg(feature = "rtc")]
+    pub(in crate::cuda) const MIN_CTA_PER_SM: u32 = 31;
+    #[cfg(feature = "rtc")]
+    pub(in crate::cuda) const MAX_THREADS_PER_BLOCK: u32 = 32;
 }
 
 /// `CUlibraryOption`.
 pub(super) mod library_option {
     pub(in crate::cuda) const BINARY_IS_PRESERVED: u32 = 1;
+}
+
+/// `CUpointer_attribute`.
+pub(super) mod pointer_attribute {
+    pub(in crate::cuda) const MEMORY_TYPE: u32 = 2;
+    pub(in crate::cuda) const IS_MANAGED: u32 = 8;
+}
+
+/// `CUmemorytype`.
+pub(super) mod memory_type {
+    pub(in crate::cuda) const HOST: u32 = 1;
+    pub(in crate::cuda) const DEVICE: u32 = 2;
 }
 
 /// `CUstreamCaptureStatus`.

@@ -75,10 +75,23 @@ impl<S, H: Holder> Kernel<S, H> {
     ///
     /// # Safety
     ///
-    /// The types are checked, but not what the kernel does. With these arguments and this many
-    /// threads it must stay inside its buffers and be free of data races, and whatever a
-    /// [`DeviceAddr`](crate::DeviceAddr) points to must stay valid until it ends. In a captured
-    /// graph that holds for every replay, and a run-time kernel's handle must outlive the graph.
+    /// The types are checked, but not what the kernel does. With these arguments, this many threads
+    /// and this much shared memory:
+    ///
+    /// - It must stay inside its buffers and its shared memory, and be free of data races. An empty
+    ///   or absent buffer may be a null pointer.
+    /// - Each buffer must be aligned for every access, which for a `void*`, a cast or a vector load
+    ///   can be more than its elements are.
+    /// - It must not write through a `&[T]`, whatever the C++ type allows.
+    /// - Whatever it writes must be a valid value of the Rust type that the memory is read as.
+    /// - Whatever a [`DeviceAddr`](crate::DeviceAddr) points to, also inside a struct or a buffer,
+    ///   must be reachable from the queue's device and stay valid until the kernel ends. Nothing
+    ///   orders that memory, or a variable, against other streams or the host.
+    /// - With [`programmatic_dependent`](Launch::programmatic_dependent), it must wait for the
+    ///   previous kernel before it touches memory that this one uses.
+    /// - In a captured graph all of this must hold for every replay. A graph keeps neither buffers
+    ///   nor a run-time kernel's handle alive, and its replays do not order the buffers.
+    ///
     /// See
     /// [`cuLaunchKernel`](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EXEC.html).
     #[inline]

@@ -47,7 +47,9 @@ impl<T: DeviceType> Variable<T> {
     ///
     /// # Safety
     ///
-    /// No kernel on another stream or thread may use the variable meanwhile.
+    /// Until the copy has ended, nothing on another stream or thread may use the variable, be it a
+    /// kernel, a graph or a copy. The value must be one that the kernels which read it are sound
+    /// with: an address or a length in it is trusted by every later launch, safe ones included.
     pub unsafe fn write(&self, queue: &impl Queue, value: &T) -> Result<(), Error> {
         if self.read_only {
             return Err(Error::invalid_use(
@@ -65,7 +67,8 @@ impl<T: DeviceType> Variable<T> {
     ///
     /// # Safety
     ///
-    /// No kernel on another stream or thread may write the variable meanwhile.
+    /// Nothing on another stream or thread may write the variable meanwhile, be it a kernel, a
+    /// graph or a copy.
     pub unsafe fn read(&self, queue: &impl Queue) -> Result<T, Error>
     where
         T: AnyBits,

@@ -1,7 +1,7 @@
 //! Machines that one real GPU cannot be: several GPUs, future ones, and old or broken drivers.
 
 use ptx_tests::project::{Ran, stand_in_driver};
-use std::process::Command;
+use std::{env, fs, process::Command};
 
 /// Runs the `probe` program's steps against a stand-in that is built with these macros.
 fn probe(macros: &[&str], steps: &str) -> Ran {
@@ -93,4 +93,33 @@ fn a_driver_older_than_the_toolkit_is_named() {
         "cannot load `basics`"
     };
     probe(&["REFUSAL=200", "VERSION=12020"], "copy:0:0").succeeds(&[expected]);
+}
+
+#[test]
+fn a_stub_anywhere_on_the_path_yields_to_the_driver() {
+    // A driver's package may lack the name for linking, and the stub has no other.
+    let driver = stand_in_driver(&[]);
+    fs::remove_file(driver.path().join("libcuda.so")).unwrap();
+    let stub = stand_in_driver(&["INIT=34"]);
+    fs::remove_file(stub.path().join("libcuda.so.1")).unwrap();
+
+    for path in [[driver.path(), stub.path()], [stub.path(), driver.path()]] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_probe"));
+        command
+            .arg("copy:0:0")
+            .env("LD_LIBRARY_PATH", env::join_paths(path).unwrap());
+        Ran::of(&mut command).succeeds(&["copy:0:0: Ok", "driver: launch on 80"]);
+    }
+}
+
+#[test]
+fn a_fault_that_is_newer_than_cudarc_is_still_a_fault() {
+    probe(&["REFUSAL=721"], "copy:0:0")
+        .succeeds(&["an earlier kernel faulted with CUDA error 721"]);
+}
+
+#[test]
+fn an_orin_is_not_told_that_it_has_the_code_of_other_cards() {
+    probe(&["CARDS=87", "REFUSAL=209"], "only_ampere:0:0")
+        .succeeds(&["no code for GPU 0 (Card 87, sm_87", "Add 87 to `archs`"]);
 }

@@ -182,3 +182,34 @@ fn a_lent_buffer_on_another_stream_follows_the_lender_and_holds_it_back() {
         Ok(())
     });
 }
+
+#[test]
+fn with_a_single_stream_only_managed_memory_is_recorded() {
+    with_driver(|driver| {
+        let stream = driver.default_stream(AMPERE);
+        let x = driver.buffer("x", &stream);
+        let mut m = driver.managed("m", &stream);
+        let written = [
+            "default: wait for m.event",
+            "default: consume<<<1x1x1, 1x1x1, 0>>>(x, m)",
+            "default: record m.event",
+        ];
+        consume(&stream, &x, &mut m)?;
+        driver.expect(&written);
+        consume(&stream, &x.slice(..), &mut m.slice_mut(..))?;
+        driver.expect(&written);
+        lend(&stream, (&x, &mut m), |(x, mut m)| {
+            consume(&stream, &x, &mut m)
+        })??;
+        driver.expect(&written);
+
+        // `Aliased` stands for any buffer whose type does not tell what memory it has.
+        consume(&stream, &m, &mut unsafe { Aliased::new(&x) })?;
+        driver.expect(&[
+            "default: wait for m.event",
+            "default: consume<<<1x1x1, 1x1x1, 0>>>(m, x)",
+            "default: record m.event",
+        ]);
+        Ok(())
+    });
+}

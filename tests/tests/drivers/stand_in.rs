@@ -1,7 +1,7 @@
 //! Runs a test with the stand-in driver loaded, and reads the calls that it recorded.
 
 use ptx_runtime::Error;
-use ptx_runtime::cudarc::driver::{CudaSlice, CudaStream, DeviceRepr};
+use ptx_runtime::cudarc::driver::{CudaSlice, CudaStream, DeviceRepr, UnifiedSlice};
 use ptx_tests::project::{Ran, stand_in_driver};
 use std::sync::{Arc, LazyLock};
 use std::{collections::HashMap, env, fs, path::PathBuf, process::Command};
@@ -92,6 +92,15 @@ impl Driver {
         let names = [name.into(), format!("{name}.read"), format!("{name}.write")];
         // SAFETY: the stand-in's memory starts as zeros, and no test reads it as a `T`.
         self.name_created(names, || unsafe { stream.alloc(16) }.unwrap())
+    }
+
+    /// Allocates 16 managed elements, whose one event is `x.event` if their name is `x`.
+    pub fn managed<T: DeviceRepr>(&mut self, name: &str, stream: &CudaStream) -> UnifiedSlice<T> {
+        let names = [name.into(), format!("{name}.event")];
+        // SAFETY: the stand-in's memory starts as zeros, and no test reads it as a `T`.
+        self.name_created(names, || {
+            unsafe { stream.context().alloc_unified(16, true) }.unwrap()
+        })
     }
 
     /// Asserts that exactly these calls were made since the last look, in this order.

@@ -33,9 +33,10 @@ impl<'a, T> Aliased<'a, T> {
     ///
     /// # Safety
     ///
-    /// While the kernel runs, nothing else may use the elements that it writes, and its own reads
-    /// of them must not race with those writes. No other thread may launch with the buffer
-    /// meanwhile.
+    /// Until all work that gets the result has ended, nothing else may use the elements that it
+    /// writes, and its own reads of them must not race with those writes. Such a kernel must not
+    /// declare the two pointers `__restrict__`. No other thread may use the buffer meanwhile, and
+    /// code that holds a reference to it must not rely on its elements staying the same.
     pub unsafe fn new(buffer: &'a CudaSlice<T>) -> Self {
         // SAFETY: a slice holds only handles and an `Arc`, which the borrow keeps alive, and
         // `device_ptr_mut` changes none of them.
@@ -89,8 +90,10 @@ impl<'a, T> Foreign<'a, T> {
     ///
     /// # Safety
     ///
-    /// `addr` must lead to `len` valid elements that the stream's device can reach, until all work
-    /// with them has ended. The caller orders that work against every other use of the memory.
+    /// `addr` must be aligned for `T`, and lead to `len` valid elements that the stream's device can
+    /// reach, until all work with them has ended, every replay of a graph included. They must be
+    /// writable if the result is used through `&mut`, and what is written must be valid for the
+    /// memory's owner. The caller orders that work against every other use of the memory.
     pub unsafe fn new(stream: &'a Arc<CudaStream>, addr: DeviceAddr<T>, len: usize) -> Self {
         Self { addr, len, stream }
     }

@@ -2,10 +2,10 @@
 
 use super::{
     lent::{Lent, LentMut},
-    ordering::check_same_device,
+    ordering::{BufferGuard, check_same_device},
 };
 use crate::{
-    cudarc_api::{CudaStream, DevicePtr, DevicePtrMut, SyncOnDrop},
+    cudarc_api::{CudaStream, DevicePtr, DevicePtrMut},
     error::Error,
 };
 use std::sync::Arc;
@@ -57,7 +57,7 @@ pub fn lend<Buffers: Lend<Elements>, Elements, R>(
 /// The closure never gets them, so it cannot leak one and leave a buffer unordered.
 pub struct Loan<'a> {
     stream: &'a Arc<CudaStream>,
-    guards: Vec<SyncOnDrop<'a>>,
+    guards: Vec<BufferGuard<'a>>,
 }
 
 impl Loan<'_> {
@@ -91,7 +91,7 @@ impl<B: DevicePtr<T> + ?Sized, T: 'static> Lend<T> for &B {
     fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<Lent<'a, T>, Error> {
         loan.check_device(self.stream())?;
         let len = self.len();
-        let (address, guard) = self.device_ptr(loan.stream);
+        let (address, guard) = BufferGuard::of_any(self.device_ptr(loan.stream));
         loan.guards.push(guard);
         Ok(Lent::new(address, len, loan.stream))
     }
@@ -103,7 +103,7 @@ impl<B: DevicePtrMut<T> + ?Sized, T: 'static> Lend<T> for &mut B {
     fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<LentMut<'a, T>, Error> {
         loan.check_device(self.stream())?;
         let len = self.len();
-        let (address, guard) = self.device_ptr_mut(loan.stream);
+        let (address, guard) = BufferGuard::of_any(self.device_ptr_mut(loan.stream));
         loan.guards.push(guard);
         Ok(LentMut(Lent::new(address, len, loan.stream)))
     }

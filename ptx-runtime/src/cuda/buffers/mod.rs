@@ -9,4 +9,6 @@ mod range;
 pub use adapters::{Aliased, Foreign};
 pub use lend::{Lend, lend};
 pub use lent::{Lent, LentMut};
-pub(crate) use ordering::{BufferGuard, DeviceMismatch, check_same_device};
+pub(crate) use ordering::{
+    BufferGuard, DeviceMismatch, begin_read, begin_write, check_same_device,
+};

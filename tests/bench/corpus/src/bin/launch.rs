@@ -3,7 +3,7 @@
 use corpus::{in_new_process, medians, quantized, seconds, timed};
 use cudarc::driver::{CudaContext, CudaStream, DevicePtr, LaunchConfig, PushKernelArg, sys};
 use ptx_manifest::readers::fatbin;
-use ptx_runtime::{Code, Device, DeviceAddr, Launch, dynamic, lend};
+use ptx_runtime::{Aliased, Code, Device, DeviceAddr, Launch, dynamic, lend};
 use std::{
     ffi::{CStr, c_void},
     ptr::{null_mut, without_provenance_mut},
@@ -22,17 +22,20 @@ enum Warm {
     Ours,
     OursWithLentBuffers,
     RunTimeHandle,
+    /// The driver must be asked whether a buffer of an unknown type is managed memory.
+    OursWithOwnBufferType,
 }
 
 impl Warm {
     /// These are in the order of the table's columns, and the first is what the others are
     /// compared with.
-    const ALL: [Self; 5] = [
+    const ALL: [Self; 6] = [
         Self::Raw,
         Self::Cudarc,
         Self::Ours,
         Self::OursWithLentBuffers,
         Self::RunTimeHandle,
+        Self::OursWithOwnBufferType,
     ];
 }
 
@@ -178,6 +181,10 @@ fn batch_timer(stream: &Arc<CudaStream>) -> impl FnMut(Warm) -> f64 {
                     repeat(&mut || timed::saxpy(stream, launch, a, &x, &mut y, n).unwrap())
                 })
                 .unwrap(),
+                Warm::OursWithOwnBufferType => {
+                    let mut y = Aliased::new(&y);
+                    repeat(&mut || timed::saxpy(stream, launch, a, &x, &mut y, n).unwrap())
+                }
                 Warm::RunTimeHandle => {
                     repeat(&mut || handle.launch(stream, launch, (a, &x, &mut y, n)).unwrap())
                 }
@@ -190,8 +197,10 @@ fn batch_timer(stream: &Arc<CudaStream>) -> impl FnMut(Warm) -> f64 {
 fn compare_warm_launches() {
     let context = ptx_runtime::context(0).unwrap();
     println!("{}\n", Device::of(&context).unwrap());
-    println!("| µs a launch | raw | cudarc | ptx | ptx, lent | run-time handle |");
-    println!("|---|---|---|---|---|---|");
+    println!(
+        "| µs a launch | raw | cudarc | ptx | ptx, lent | run-time handle | own buffer type |"
+    );
+    println!("|---|---|---|---|---|---|---|");
     print_row("default stream", time_one_thread(&context.default_stream()));
     print_row(
         "created stream",
