@@ -13,11 +13,14 @@ pub fn by_products(device: &str, stub: &str, source: &str, contents: &Contents) 
     let by_products = signatures::ByProducts {
         device,
         stub,
-        source_with_int128: Some(source),
+        mentions_int128: source.contains("__int128"),
         instances: &["k<int>".into()],
         abi: signatures::Abi::default(),
     };
-    signatures::read(&by_products, contents)
+    let mut findings = signatures::Findings::default();
+    let first = signatures::read(&by_products, contents, &findings);
+    findings.add(&first.questions, device);
+    signatures::read(&by_products, contents, &findings).interface
 }
 
 /// Reads the preprocessor's output, for the GPU and for the CPU.

@@ -31,6 +31,15 @@ impl Interface {
         self.measure(ty).is_ok()
     }
 
+    /// Whether the type is, or is an array of, a struct that is [probed](Definition::probed).
+    pub fn is_probed(&self, ty: &Type) -> bool {
+        match ty {
+            Type::Array { of, .. } => self.is_probed(of),
+            Type::Named(key) => self.types.get(key).is_some_and(|known| known.probed),
+            _ => false,
+        }
+    }
+
     /// The size and the alignment of a type, in that order, or the reason why they are not known.
     pub fn measure<'a>(&'a self, ty: &'a Type) -> Result<(u64, u64), &'a str> {
         match ty {

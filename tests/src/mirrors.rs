@@ -31,6 +31,9 @@ mirrors! {
     pub struct Nested(pub i32, pub Float4, pub DeviceAddr<f32>, pub [Base; 2], pub bool);
     #[repr(C)] pub struct Node(pub DeviceAddr<Node>, pub i32);
     #[repr(C)] pub struct Huge(pub c_char, pub i128, pub i64);
+    #[repr(C)] pub struct NeverRead(pub f32, pub i32);
+    #[repr(C)] pub struct Pitched(pub DeviceAddr<u8>, pub usize, pub usize, pub usize);
+    #[repr(C)] pub struct Extent(pub usize, pub usize, pub usize);
     #[repr(C)] pub struct Empty;
     #[repr(C)] pub enum Plain { X, Y }
     #[repr(i16)] pub enum Small { A = -1, B }
@@ -58,6 +61,9 @@ kernel! {
     pub unsafe fn hidden(out: &mut [f64]);
     #[symbol = "tree::fold<float, 256>"]
     pub unsafe fn fold(input: &[f32], out: &mut [f32]);
+    pub unsafe fn wide_alias(p: &mut [u128]);
+    pub unsafe fn pitched(p: Pitched, e: Extent, out: &mut [f64]);
+    pub unsafe fn unread(a: &[NeverRead], b: DeviceAddr<NeverRead>, c: DeviceAddr<c_void>);
     pub unsafe fn copy_u8(input: &[u8], out: &mut [u8]);
     #[min_arch = "100"]
     pub unsafe fn copy_bf16(input: &[bf16], out: &mut [bf16]);

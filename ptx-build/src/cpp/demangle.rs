@@ -10,9 +10,14 @@ pub(crate) fn demangle(symbol: &str) -> String {
     demangle_with(symbol, options)
 }
 
+/// The name as C++ accepts it, with a cast on each template argument that needs one.
+pub(crate) fn source_name(symbol: &str) -> String {
+    demangle_with(symbol, DemangleOptions::new().no_params())
+}
+
 /// A C++ expression for a kernel's address. A cast picks one of several overloads.
 pub(crate) fn source_address(symbol: &str, is_overloaded: bool) -> String {
-    let name = demangle_with(symbol, DemangleOptions::new().no_params());
+    let name = source_name(symbol);
     let name_and_params = demangle_with(symbol, DemangleOptions::new());
     let params = name_and_params.strip_prefix(&name).unwrap_or_default();
     if is_overloaded && !params.is_empty() {

@@ -9,7 +9,7 @@ mod line_map;
 mod normalize;
 mod output;
 
-pub(crate) use demangle::{demangle, source_address};
+pub(crate) use demangle::{demangle, source_address, source_name};
 pub(crate) use hidden_inputs::{HiddenInputs, SourceText};
 pub(crate) use includes::{Includes, Lookup};
 pub(crate) use line_map::LineMap;

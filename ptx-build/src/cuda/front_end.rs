@@ -1,9 +1,11 @@
 //! Runs cicc, which turns preprocessed text into PTX and leaves the signatures behind.
 
 use super::{
+    confirm,
     job::{ModuleJob, compile_error},
     preprocess::{Preprocessed, TEXT_FILE},
-    signatures::{self, ByProducts},
+    probe::{DEVICE_FILE, Probe, STUB_FILE, file_options},
+    signatures::ByProducts,
     unit::{Unit, UnitSource, module_id},
 };
 use crate::{
@@ -16,21 +18,7 @@ use ptx_toolkit::stored;
 use std::path::Path;
 
 const PTX_FILE: &str = "unit.ptx";
-const MODULE_ID_FILE: &str = "unit.id";
 const INTERMEDIATE_FILE: &str = "unit.ltoir";
-const STUB_FILE: &str = "unit.cudafe1.stub.c";
-const DEVICE_FILE: &str = "unit.cudafe1.gpu";
-
-/// The options that name files. The names are the same for every source, as some reach the code.
-const FILE_OPTIONS: [[&str; 2]; 7] = [
-    ["--orig_src_file_name", "ptx_unit.cu"],
-    ["--orig_src_path_name", "ptx_unit.cu"],
-    ["--include_file_name", "unit.fatbin.c"],
-    ["--module_id_file_name", MODULE_ID_FILE],
-    ["--gen_c_file_name", "unit.cudafe1.c"],
-    ["--stub_file_name", STUB_FILE],
-    ["--gen_device_file_name", DEVICE_FILE],
-];
 
 #[derive(Default)]
 pub(super) struct FrontEndOutput {
@@ -67,12 +55,11 @@ fn run_cicc(job: &ModuleJob<'_>, source: &Preprocessed<'_>) -> Result<FrontEndOu
     let scratch = job.context.script.new_scratch_dir()?;
     let dir = scratch.path();
     source.move_text_to(job, dir)?;
-    files::write(&dir.join(MODULE_ID_FILE), module_id(job, source.file))?;
 
     let optimises_at_link_time = job.plan.config.link_time_optimization;
     let step = &job.tools.plan(source.arch).front_end;
     let mut command = step.command(dir, job.context.wrapper.as_deref());
-    command.args(FILE_OPTIONS.as_flattened());
+    command.args(file_options(dir, &module_id(job, source.file))?);
     if optimises_at_link_time {
         command.args(["-olto", INTERMEDIATE_FILE]);
     }
@@ -112,16 +99,19 @@ fn read_signatures(
         ))
     })?;
     let summary = &source.output.summary;
-    let text = summary
-        .mentions_int128
-        .then(|| files::read_text(&dir.join(TEXT_FILE)))
-        .transpose()?;
     let by_products = ByProducts {
         device: &files::read_text(&dir.join(DEVICE_FILE))?,
         stub: &files::read_text(&dir.join(STUB_FILE))?,
-        source_with_int128: text.as_deref(),
+        mentions_int128: summary.mentions_int128,
         instances: &summary.instances,
         abi: job.tools.plan(source.arch).abi,
     };
-    Ok(signatures::read(&by_products, &contents))
+    let probe = Probe {
+        job,
+        file: source.file,
+        arch: source.arch,
+        module_id: &module_id(job, source.file),
+        text: &files::read(&dir.join(TEXT_FILE))?,
+    };
+    confirm::read_signatures(&probe, &by_products, &contents)
 }

@@ -6,6 +6,7 @@
 mod abi;
 mod assemble;
 mod compile;
+mod confirm;
 mod describe;
 mod front_end;
 mod input;
@@ -14,6 +15,7 @@ mod link;
 mod nvcc;
 mod pack;
 mod preprocess;
+mod probe;
 mod resources;
 pub(crate) mod signatures;
 mod tools;

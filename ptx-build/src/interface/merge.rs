@@ -63,6 +63,8 @@ impl Merger {
             *first = definition;
         } else if !same_layout(first, &definition) {
             self.conflicts.causes.insert(key, definition.name);
+        } else {
+            first.probed &= definition.probed;
         }
     }
 
@@ -214,6 +216,6 @@ fn same_value(first: &Value, other: &Value) -> bool {
 fn same_layout(first: &Definition, other: &Definition) -> bool {
     match (&first.body, &other.body) {
         (Body::Enum { .. }, Body::Enum { .. }) => first.size == other.size,
-        _ => first == other,
+        _ => first.size == other.size && first.align == other.align && first.body == other.body,
     }
 }

@@ -101,6 +101,10 @@ fn expected<'a>(expectation: &Expectation<'a>, layouts: &mut Layouts<'a>) -> Tok
             let layout = layouts.of(pointee);
             quote!(Pointer(#layout))
         }
+        Expectation::PointerOrUntyped(pointee) => {
+            let layout = layouts.of(pointee);
+            quote!(PointerOrUntyped(#layout))
+        }
         Expectation::PointerToUnknown { reason } => quote!(PointerToUnknown(#reason)),
         Expectation::Bytes { size, align } => {
             let size = Literal::u64_unsuffixed(size);

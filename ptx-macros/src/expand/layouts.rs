@@ -50,6 +50,10 @@ impl<'a> Layouts<'a> {
         };
         match ty {
             Type::Scalar(scalar) => literal(scalar.name(), size, align, &scalar_kind(*scalar)),
+            Type::Pointer { to, .. } if self.interface.is_probed(to) => {
+                let pointee = void();
+                literal("", size, align, &quote!(Pointer(#pointee)))
+            }
             Type::Pointer { to, .. } => {
                 let pointee = self.layout(to, Detail::Outline);
                 literal("", size, align, &quote!(Pointer(#pointee)))

@@ -100,8 +100,10 @@ fn infer_param<'a>(interface: &Interface, mirrors: &mut Mirrors<'a>, value: &'a 
 /// How a type is passed, with the buffer's element type or else the type itself.
 ///
 /// A pointer to an empty or unreadable type has no elements to count, so it stays an address.
+/// So does one to a probed type, which callers have always passed as an address.
 fn split_buffer<'a>(interface: &Interface, ty: &'a Type) -> (Passing, &'a Type) {
     match ty {
+        Type::Pointer { to, .. } if interface.is_probed(to) => (Passing::Value, ty),
         Type::Pointer { to, constant } if **to == Type::Void || interface.has_data(to) => {
             let passing = if *constant { Passing::In } else { Passing::Out };
             (passing, to)

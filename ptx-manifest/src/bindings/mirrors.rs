@@ -113,7 +113,7 @@ impl<'a> Mirrors<'a> {
 
     /// The path of the type that an address points to.
     fn pointee(&mut self, ty: &'a Type, depth: usize) -> String {
-        if !self.interface.has_data(ty) {
+        if !self.interface.has_data(ty) || self.interface.is_probed(ty) {
             return "::core::ffi::c_void".to_owned();
         }
         let Type::Named(key) = ty else {

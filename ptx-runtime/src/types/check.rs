@@ -14,6 +14,8 @@ pub enum Expected {
     Value(&'static Layout),
     /// A pointer to this type.
     Pointer(&'static Layout),
+    /// A pointer to this type, for which `DeviceAddr<c_void>` passes too.
+    PointerOrUntyped(&'static Layout),
     /// A pointer to a type whose layout is not known, for this reason.
     PointerToUnknown(&'static str),
     /// This many bytes, with this alignment if the code tells.
@@ -32,12 +34,16 @@ pub const fn check_value<T: DeviceType>(
         (Expected::Value(cpp), _) if rust.size == 0 && is_empty_cpp_struct(cpp) => None,
         (Expected::Value(cpp), _) => layouts_differ(rust, cpp, ""),
         (Expected::Pointer(cpp), Some(pointee)) => layouts_differ(pointee, cpp, " a pointer to"),
+        (Expected::PointerOrUntyped(cpp), Some(pointee)) => match pointee.kind {
+            Kind::Void => None,
+            _ => layouts_differ(pointee, cpp, " a pointer to"),
+        },
         (Expected::PointerToUnknown(reason), Some(pointee)) => match pointee.kind {
             Kind::Void => None,
             _ => Some(unknown_pointee(reason)),
         },
-        (Expected::Pointer(_) | Expected::PointerToUnknown(_), None) => Some(not_a_pointer(rust)),
         (Expected::Bytes(size, align), _) => sizes_differ(rust, size, align),
+        (_, None) => Some(not_a_pointer(rust)),
     };
     surround(before, problem, after)
 }
@@ -48,7 +54,9 @@ pub const fn check_elements<T: DeviceType>(
     [before, after]: [&'static str; 2],
 ) -> Option<Text> {
     let problem = match expected {
-        Expected::Pointer(cpp) => layouts_differ(T::LAYOUT, cpp, " elements of"),
+        Expected::Pointer(cpp) | Expected::PointerOrUntyped(cpp) => {
+            layouts_differ(T::LAYOUT, cpp, " elements of")
+        }
         Expected::PointerToUnknown(reason) => Some(unknown_pointee(reason)),
         // These say nothing of an element.
         Expected::Value(_) | Expected::Bytes(..) => None,

@@ -81,3 +81,8 @@ COPY(uint8_t, copy_u8)
 #if __CUDA_ARCH__ >= 1000
 COPY(__nv_bfloat16, copy_bf16)
 #endif
+
+using u128 = unsigned __int128;
+extern "C" __global__ void wide_alias(u128* p) { *p += 1; }
+extern "C" __global__ void pitched(cudaPitchedPtr p, cudaExtent e, double* out) { put(out, p.pitch, e.depth); }
+extern "C" __global__ void unread(const NeverRead* a, const NeverRead* b, const NeverRead* c) {}

@@ -9,6 +9,7 @@ mod errors;
 mod fuzz;
 mod hazards;
 mod options;
+mod signatures;
 mod sources;
 mod targets;
 mod toolchains;

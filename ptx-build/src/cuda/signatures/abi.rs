@@ -103,6 +103,7 @@ impl Abi {
             size,
             align,
             body: Body::Fields(fields),
+            probed: false,
         })
     }
 

@@ -15,14 +15,14 @@ use super::{
         is_qualifier, number,
     },
     enums::Enums,
-    int128::Int128Hints,
+    findings::{Findings, Subject},
     layout::{self, RecordKind, Rules},
     spelling,
     types::TypeTable,
 };
 use crate::cpp::demangle;
 use crate::cpp::lexer::{Token, split};
-use ptx_manifest::{MAX_NESTING, Scalar, Type};
+use ptx_manifest::{MAX_NESTING, Type};
 use std::collections::HashMap;
 
 /// Where a declaration stands.
@@ -32,31 +32,14 @@ pub(super) struct Context<'c> {
     owner: Option<&'c str>,
     /// How many definitions of structs and unions are open around it.
     depth: usize,
-    /// For a kernel's parameter that the stub lists, whether the source wrote `__int128`.
-    is_int128: Option<bool>,
-}
-
-impl Context<'_> {
-    /// A kernel's parameter, with the words of its type in the stub if those are known.
-    pub(super) fn parameter(stub_words: Option<&[&str]>) -> Self {
-        Self {
-            is_int128: stub_words.map(|words| words.contains(&"__int128")),
-            ..Self::default()
-        }
-    }
-}
-
-/// What stands before the declarator, such as `static const unsigned long`.
-struct Specifiers {
-    /// The declaration as it would be with a bare name for its declarator.
-    declared: Declared,
-    is_long_long: bool,
 }
 
 /// Reads the declarations of one file, each of which may use the types of those before it.
 pub(super) struct DeclarationReader<'a> {
     abi: Abi,
-    int128_hints: Int128Hints<'a>,
+    findings: &'a Findings,
+    /// Whether the user's code mentions a 128-bit integer.
+    has_int128: bool,
     typedefs: HashMap<String, Declared>,
     pub(super) types: TypeTable,
     pub(super) enums: Enums<'a>,
@@ -65,12 +48,13 @@ pub(super) struct DeclarationReader<'a> {
 }
 
 impl<'a> DeclarationReader<'a> {
-    pub(super) fn new(abi: Abi, int128_hints: Int128Hints<'a>) -> Self {
+    pub(super) fn new(abi: Abi, findings: &'a Findings, has_int128: bool) -> Self {
         Self {
             abi,
-            int128_hints,
+            findings,
+            has_int128,
             typedefs: HashMap::new(),
-            types: TypeTable::default(),
+            types: TypeTable::new(findings.layouts()),
             enums: Enums::default(),
             pack: None,
         }
@@ -82,6 +66,11 @@ impl<'a> DeclarationReader<'a> {
         self.typedefs.insert(declared.name.clone(), declared);
     }
 
+    /// Brings a declaration in line with what the compiler has answered about it.
+    pub(super) fn correct(&self, declared: &mut Declared, subject: &Subject) {
+        self.findings.correct(declared, subject, self.has_int128);
+    }
+
     /// Reads one declaration, without its semicolon. Fails if its form is not known.
     pub(super) fn read(&mut self, tokens: &[Token<'a>], context: Context<'_>) -> Option<Declared> {
         if context.depth > MAX_NESTING {
@@ -89,21 +78,14 @@ impl<'a> DeclarationReader<'a> {
         }
         let mut cursor = Cursor::new(tokens);
         let mut attributes = Attributes::default();
-        let specifiers = self.read_specifiers(&mut cursor, &mut attributes, context)?;
-        let mut declared = specifiers.declared;
+        let mut declared = self.read_specifiers(&mut cursor, &mut attributes, context)?;
 
         let name = declarator_name(cursor.rest());
         if let Some(name) = name {
             declared.name = name.text.into();
         }
-        let mut is_widened = false;
-        if specifiers.is_long_long {
-            let hints = &self.int128_hints;
-            declared.ty = hints.true_type(declared.ty, name, context.owner, context.is_int128);
-            is_widened = matches!(declared.ty, Type::Scalar(Scalar::I128 | Scalar::U128));
-        }
         if context.owner.is_none() {
-            declared.spelling = spelling::of_declaration(tokens, name, is_widened);
+            declared.spelling = spelling::of_declaration(tokens, name);
         }
 
         apply_declarator(&mut cursor, &mut declared)?;
@@ -127,13 +109,15 @@ impl<'a> DeclarationReader<'a> {
         Some(declared)
     }
 
+    /// Reads what stands before the declarator, such as `static const unsigned long`.
+    ///
     /// The type is given either by keywords or by one name, with qualifiers on any side.
     fn read_specifiers(
         &mut self,
         cursor: &mut Cursor<'_, 'a>,
         attributes: &mut Attributes,
         context: Context<'_>,
-    ) -> Option<Specifiers> {
+    ) -> Option<Declared> {
         let mut is_const = false;
         let mut keywords = Vec::new();
         let mut named = None;
@@ -159,16 +143,18 @@ impl<'a> DeclarationReader<'a> {
             None => Declared::of_type(self.abi.arithmetic(&keywords)),
         };
         declared.is_const |= is_const;
-        Some(Specifiers {
-            declared,
-            is_long_long: is_long_long(&keywords),
-        })
+        declared.is_doubtful |= is_long_long(&keywords);
+        Some(declared)
     }
 
     /// What a built-in name or a typedef stands for.
     fn look_up(&self, name: &str) -> Declared {
         if let Some(scalar) = self.abi.scalar_named(name) {
-            return Declared::of_type(Type::Scalar(scalar));
+            return Declared {
+                // The host compiler's flags can change its size.
+                is_doubtful: name == "wchar_t",
+                ..Declared::of_type(Type::Scalar(scalar))
+            };
         }
         let Some(typedef) = self.typedefs.get(name) else {
             let reason = format!("the type `{}` is not known", demangle(name));
@@ -177,6 +163,7 @@ impl<'a> DeclarationReader<'a> {
         Declared {
             is_const: typedef.is_const,
             type_align: typedef.type_align,
+            is_doubtful: typedef.is_doubtful,
             ..Declared::of_type(typedef.ty.clone())
         }
     }
@@ -236,13 +223,15 @@ impl<'a> DeclarationReader<'a> {
         let inside = Context {
             owner: Some(key),
             depth: context.depth + 1,
-            is_int128: context.is_int128,
         };
         let read_member = |tokens: &&[Token<'a>]| self.read(tokens, inside);
-        let members: Option<Vec<_>> = members.iter().map(read_member).collect();
+        let mut members: Option<Vec<_>> = members.iter().map(read_member).collect();
+        for member in members.iter_mut().flatten() {
+            self.correct(member, &Subject::member(key, &member.name));
+        }
         let name = demangle(key);
-        let laid_out = match members {
-            Some(members) => layout::lay_out(&name, &members, rules, &self.types),
+        let laid_out = match &members {
+            Some(members) => layout::lay_out(&name, members, rules, &self.types),
             None => Err(format!(
                 "the compiler wrote `{name}` in a form that is not known"
             )),
@@ -251,11 +240,16 @@ impl<'a> DeclarationReader<'a> {
             Ok(record) => self.types.define_record(key, record),
             Err(reason) => self.types.define_unknown(key, name, reason),
         }
+        self.types.keep_members(key, members.unwrap_or_default());
     }
 
     /// The type that `struct tag` names. A definition that comes later replaces the one made here.
     fn refer_to_record(&mut self, tag: &str) -> Type {
-        if let Some(scalar) = self.abi.scalar_named(tag) {
+        // A source that does without CUDA's headers may give a struct of its own such a name.
+        let defined_size = self.types.definition(tag).map(|known| known.size);
+        if let Some(scalar) = self.abi.scalar_named(tag)
+            && defined_size.is_none_or(|size| size == scalar.size() as u64)
+        {
             return Type::Scalar(scalar);
         }
         if self.types.definition(tag).is_none() {
@@ -263,9 +257,7 @@ impl<'a> DeclarationReader<'a> {
                 self.types.define(tag, vector);
             } else {
                 let name = demangle(tag);
-                let reason = format!(
-                    "the compiler keeps no definition of `{name}`, as no device code reads one"
-                );
+                let reason = format!("the compiler gives no definition of `{name}`");
                 self.types.define_unknown(tag, name, reason);
             }
         }

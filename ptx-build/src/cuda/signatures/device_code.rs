@@ -12,9 +12,10 @@
 use super::{
     c_syntax::Declared,
     declaration::{Context, DeclarationReader},
+    findings::{Subject, widen},
     names, spelling,
     stub::TypeWords,
-    types::TypeTable,
+    types::{TypeTable, leaf_mut},
 };
 use crate::cpp::lexer::{Lexer, Token, closing, split};
 use ptx_manifest::{Location, Scalar, Type};
@@ -113,8 +114,14 @@ impl<'a> DeviceCode<'a> {
         let mut params = Vec::new();
         for (position, tokens) in declarations.into_iter().enumerate() {
             let stub_words = stub_types.map(|types| types[position].as_slice());
-            let context = Context::parameter(stub_words);
+            let context = Context::default();
             let mut param = self.reader.read(tokens, context).ok_or(UNKNOWN_FORM)?;
+            if let Some(stub_words) = stub_words {
+                settle_long_long(&mut param, stub_words);
+            }
+            let symbol = symbol.to_owned();
+            let subject = Subject::Parameter { symbol, position };
+            self.reader.correct(&mut param, &subject);
             if let Some(stub_words) = stub_words {
                 self.restore_enum(&mut param, stub_words);
             }
@@ -134,10 +141,7 @@ impl<'a> DeviceCode<'a> {
         let Some(tag) = stub_words.iter().find(|word| enums.contains(word)) else {
             return;
         };
-        let mut innermost = &mut param.ty;
-        while let Type::Pointer { to: inner, .. } | Type::Array { of: inner, .. } = innermost {
-            innermost = inner;
-        }
+        let innermost = leaf_mut(&mut param.ty);
         let repr = match *innermost {
             // An enum is held in an integer, which `bool` is not in Rust.
             Type::Scalar(Scalar::Bool) => Scalar::U8,
@@ -187,19 +191,34 @@ impl<'a> DeviceCode<'a> {
         if !is_typedef && !is_variable && !defines_type {
             return;
         }
-        let Some(declared) = self.reader.read(tokens, Context::default()) else {
+        let Some(mut declared) = self.reader.read(tokens, Context::default()) else {
             return;
         };
         if is_typedef {
             self.reader.add_typedef(declared);
         } else if is_variable && !self.variables.contains_key(&declared.name) {
             let symbol = declared.name.clone();
+            let subject = Subject::Variable {
+                symbol: symbol.clone(),
+            };
+            self.reader.correct(&mut declared, &subject);
             let variable = VariableDeclaration {
                 location: location(&tokens[0]),
                 declared,
             };
             self.variables.insert(symbol, variable);
         }
+    }
+}
+
+/// Where the source spells a parameter's type out, the stub tells `long long` from `__int128`.
+fn settle_long_long(param: &mut Declared, stub_words: &[&str]) {
+    let is_int128 = stub_words.contains(&"__int128");
+    if param.is_doubtful && is_int128 {
+        widen(param);
+    }
+    if is_int128 || stub_words.contains(&"long") {
+        param.is_doubtful = false;
     }
 }
 

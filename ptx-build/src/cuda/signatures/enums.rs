@@ -78,6 +78,7 @@ impl<'a> Enums<'a> {
                 fixed: fixed.is_some(),
                 values,
             },
+            probed: false,
         })
     }
 }

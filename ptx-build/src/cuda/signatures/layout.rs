@@ -60,6 +60,13 @@ pub(super) fn lay_out(
     for member in members {
         let first_free = if is_union { 0 } else { end };
         let placement = place(name, member, first_free, rules, types)?;
+        let offset = (placement.start / 8) as u64;
+        if let Some(confirmed) = member.confirmed_offset.filter(|at| *at != offset) {
+            return Err(format!(
+                "`{name}::{}` reads as being at byte {offset}, but the compiler puts it at {confirmed}",
+                names::field(&member.name)
+            ));
+        }
         end = end.max(placement.start + placement.len);
         align = align.max(placement.align);
 
@@ -70,7 +77,7 @@ pub(super) fn lay_out(
             nesting = nesting.max(types.nesting(&member.ty));
             fields.push(Field {
                 name: names::field(&member.name).into(),
-                offset: (placement.start / 8) as u64,
+                offset,
                 ty: member.ty.clone(),
             });
         }
@@ -104,6 +111,7 @@ pub(super) fn lay_out(
         } else {
             Body::Fields(fields)
         },
+        probed: false,
     };
     Ok(Record {
         definition,

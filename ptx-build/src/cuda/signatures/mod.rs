@@ -5,17 +5,19 @@
 //! so all knowledge of them stays in this module, and nothing is believed that PTX contradicts.
 //!
 //! Start at `typed`. It has `device_code` find the declarations, `declaration` turn each into a
-//! type, and `layout` and `enums` give those types their sizes.
+//! type, and `layout` and `enums` give those types their sizes. `questions` lists what the compiler
+//! should confirm in a probe, and the next reading is held against those `findings`.
 
 mod abi;
 mod c_syntax;
 mod declaration;
 mod device_code;
 mod enums;
+mod findings;
 mod instances;
-mod int128;
 mod layout;
 mod names;
+mod questions;
 mod spelling;
 mod stub;
 mod templates;
@@ -25,6 +27,8 @@ mod typed;
 mod types;
 
 pub(crate) use abi::Abi;
+pub(crate) use findings::Findings;
 pub(crate) use instances::INSTANCE_MARK;
+pub(crate) use questions::{prelude, texts_of, with_built_in_structs_shown};
 pub(crate) use templates::kernel_template_names;
 pub(crate) use typed::{ByProducts, read};

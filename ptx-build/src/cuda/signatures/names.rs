@@ -40,19 +40,26 @@ pub(super) fn is_for_virtuals(member: &str) -> bool {
     member == "__vptr" || member.starts_with("__v_")
 }
 
+/// Whether this member is a whole base class.
+pub(super) fn is_base(member: &str) -> bool {
+    field_of_source(member).is_none()
+}
+
 /// The name that a member gets as a field.
 ///
 /// A base class is either one member, `__b_4Base`, which is named `base`, or is spread out into
 /// members such as `__b_4Base_x`, which is named `x`.
 pub(super) fn field(member: &str) -> &str {
+    field_of_source(member).unwrap_or("base")
+}
+
+/// The name that the source gives a member. A base class has none.
+fn field_of_source(member: &str) -> Option<&str> {
     let mut name = member;
     while let Some(base) = name.strip_prefix("__b_") {
-        match member_of_base(base) {
-            Some(inner) => name = inner,
-            None => return "base",
-        }
+        name = member_of_base(base)?;
     }
-    name
+    Some(name)
 }
 
 /// `x` for `4Base_x`, where the number is the length of the base's name.

@@ -3,27 +3,11 @@
 use crate::cpp::demangle;
 use crate::cpp::lexer::Token;
 
-/// The type in a declaration. With `is_int128`, its `long long` stands for `__int128`.
-pub(super) fn of_declaration(
-    tokens: &[Token<'_>],
-    name: Option<&Token<'_>>,
-    is_int128: bool,
-) -> String {
+/// The type in a declaration.
+pub(super) fn of_declaration(tokens: &[Token<'_>], name: Option<&Token<'_>>) -> String {
     let name_offset = name.map(|name| name.at);
-    let mut words = Vec::new();
-    for token in tokens {
-        if Some(token.at) == name_offset {
-            continue;
-        }
-        if is_int128 && token.text == "long" {
-            words.push("__int128");
-        } else {
-            words.push(token.text);
-        }
-    }
-    if is_int128 {
-        words.dedup();
-    }
+    let type_tokens = tokens.iter().filter(|token| Some(token.at) != name_offset);
+    let words: Vec<_> = type_tokens.map(|token| token.text).collect();
     of_words(&words)
 }
 

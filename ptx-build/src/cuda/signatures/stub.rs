@@ -1,4 +1,4 @@
-//! Parameter types as the source wrote them, from `*.cudafe1.stub.c`.
+//! Names and parameter types as the source wrote them, from `*.cudafe1.stub.c`.
 //!
 //! The file ends with a function that registers each kernel, and casts it to its own type there:
 //!
@@ -15,21 +15,33 @@ const REGISTERING_FUNCTION: &str = "static void __nv_cudaEntityRegisterCallback"
 /// The words of one type, such as `const`, `float` and `*`.
 pub(super) type TypeWords<'a> = Vec<&'a str>;
 
-/// The type of each parameter of each kernel.
+/// The stub's name for every unnamed namespace. Code in the same file just leaves it out.
+const UNNAMED_NAMESPACE: &str = "_NV_ANON_NAMESPACE::";
+
+/// How the names start of the host's stand-ins for lambdas, which device code does not have.
+const LAMBDA_WRAPPERS: [&str; 2] = ["__nv_dl_", "__nv_hdl_"];
+
+/// The name of each kernel and variable, and the type of each parameter.
 pub(super) struct StubTypes<'a> {
     by_symbol: HashMap<&'a str, Vec<TypeWords<'a>>>,
+    /// The C++ that names each item, by its symbol.
+    names: HashMap<&'a str, &'a str>,
 }
 
 impl<'a> StubTypes<'a> {
     pub(super) fn read(stub: &'a str) -> Self {
         let mut types = Self {
             by_symbol: HashMap::new(),
+            names: HashMap::new(),
         };
-        let tokens: Vec<_> = Lexer::new(registering_function(stub)).collect();
+        let text = registering_function(stub);
+        let tokens: Vec<_> = Lexer::new(text).collect();
         for (at, token) in tokens.iter().enumerate() {
-            if token.text == "__cudaRegisterEntry" {
-                // A call in an unknown form is passed over: the device code is enough by itself.
-                types.add_call(&tokens[at + 1..]);
+            // A call in an unknown form is passed over: the device code is enough by itself.
+            match token.text {
+                "__cudaRegisterEntry" => _ = types.add_call(text, &tokens[at + 1..]),
+                "__shadow_var" => _ = types.add_variable(text, &tokens[at + 1..]),
+                _ => {}
             }
         }
         types
@@ -39,8 +51,25 @@ impl<'a> StubTypes<'a> {
         self.by_symbol.get(symbol).map(Vec::as_slice)
     }
 
+    /// How code at the end of the source names a kernel or variable, if it can.
+    pub(super) fn name(&self, symbol: &str) -> Option<String> {
+        let name = self.names.get(symbol)?;
+        let has_lambda = LAMBDA_WRAPPERS.iter().any(|start| name.contains(start));
+        (!has_lambda).then(|| name.replace(UNNAMED_NAMESPACE, ""))
+    }
+
+    /// Takes in `(symbol, ::name)`, which opens at the start of `tokens`.
+    fn add_variable(&mut self, text: &'a str, tokens: &[Token<'a>]) -> Option<()> {
+        let [_open, symbol, _comma, name, ..] = tokens else {
+            return None;
+        };
+        let close = tokens[closing(tokens, 0)?];
+        self.names.insert(symbol.text, text.get(name.at..close.at)?);
+        Some(())
+    }
+
     /// Takes in the call whose arguments open at the start of `tokens`.
-    fn add_call(&mut self, tokens: &[Token<'a>]) -> Option<()> {
+    fn add_call(&mut self, text: &'a str, tokens: &[Token<'a>]) -> Option<()> {
         let arguments = list_at(tokens, 0)?;
         let [_handle, cast, [symbol], ..] = arguments[..] else {
             return None;
@@ -52,6 +81,11 @@ impl<'a> StubTypes<'a> {
             types.push(parameter.iter().map(|token| token.text).collect());
         }
         self.by_symbol.insert(symbol.text, types);
+
+        // The name follows the cast, and the last parenthesis is around both.
+        let name = cast.get(closing(cast, 1)? + 1)?;
+        let name = text.get(name.at..cast.last()?.at)?;
+        self.names.insert(symbol.text, name);
         Some(())
     }
 }

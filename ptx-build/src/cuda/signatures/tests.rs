@@ -1,9 +1,12 @@
 //! Tests of the layout rules, on declarations in the form that the compiler writes.
 
 use super::{
-    abi::Abi, declaration::DeclarationReader, device_code::DeviceCode, int128::Int128Hints,
+    abi::Abi,
+    declaration::DeclarationReader,
+    device_code::DeviceCode,
+    findings::{Findings, Question, Subject},
 };
-use ptx_manifest::{Body, Definition, MAX_NESTING, Scalar};
+use ptx_manifest::{Body, Definition, MAX_NESTING, Scalar, Type};
 
 const MICROSOFT: Abi = Abi {
     microsoft: true,
@@ -11,7 +14,8 @@ const MICROSOFT: Abi = Abi {
 };
 
 fn definition(text: &str, key: &str, abi: Abi) -> Definition {
-    let reader = DeclarationReader::new(abi, Int128Hints::read(None));
+    let findings = Findings::default();
+    let reader = DeclarationReader::new(abi, &findings, false);
     let code = DeviceCode::read(text, reader);
     code.types().definition(key).unwrap().clone()
 }
@@ -156,4 +160,47 @@ fn what_cannot_be_laid_out_is_refused_with_the_reason() {
         assert!(found.contains(reason), "{found}");
     }
     assert!(layout_for(MICROSOFT, "struct S { int a: 1; };").contains("MSVC"));
+}
+
+/// The body of `S`, after the compiler has answered one question with these numbers.
+fn body_after(
+    subject: Option<Subject>,
+    key: Option<&str>,
+    [size, align, offset]: [u64; 3],
+) -> Body {
+    let question = Question {
+        subject,
+        key: key.map(String::from),
+        ty: String::new(),
+        offset: Some(String::new()),
+        wants_definition: false,
+    };
+    let mut findings = Findings::default();
+    let answer = format!("_Z12__ptx_answerIJLy0ELy{size}ELy{align}ELy{offset}EEEvv");
+    findings.add(&[question], &answer);
+    let reader = DeclarationReader::new(Abi::default(), &findings, false);
+    let code = DeviceCode::read("struct S { char a; long long b; };", reader);
+    code.types().definition("S").unwrap().body.clone()
+}
+
+#[test]
+fn a_reading_that_the_compiler_contradicts_is_refused() {
+    let whole = |numbers| body_after(None, Some("S"), numbers);
+    let member = |numbers| body_after(Some(Subject::member("S", "b")), None, numbers);
+    assert!(matches!(whole([16, 8, 0]), Body::Fields(_)));
+    assert!(matches!(member([8, 8, 8]), Body::Fields(_)));
+    for (body, reason) in [
+        (whole([24, 8, 0]), "gives it 24 aligned to 8"),
+        (whole([16, 16, 0]), "gives it 16 aligned to 16"),
+        (member([8, 8, 4]), "`S::b` reads as being at byte 8"),
+        (member([4, 4, 8]), "gives it 4 bytes"),
+    ] {
+        let is_refused = matches!(&body, Body::Unknown(found) if found.contains(reason));
+        assert!(is_refused, "{body:?}");
+    }
+
+    let Body::Fields(fields) = member([16, 16, 16]) else {
+        panic!("a `long long` of 16 bytes is an `__int128`");
+    };
+    assert_eq!(fields[1].ty, Type::Scalar(Scalar::I128));
 }

@@ -1,15 +1,26 @@
 //! The interface of C++ source: what PTX lists, with the types that the by-products give it.
 
 use super::{
-    abi::Abi, c_syntax::Declared, declaration::DeclarationReader, device_code::DeviceCode,
-    instances::InstanceMarks, int128::Int128Hints, stub::StubTypes, types::TypeTable,
+    abi::Abi,
+    c_syntax::Declared,
+    declaration::DeclarationReader,
+    device_code::DeviceCode,
+    findings::{Findings, Question, Subject},
+    instances::InstanceMarks,
+    questions::{self, Root},
+    stub::StubTypes,
+    types::TypeTable,
 };
+use crate::cpp::source_address;
 use crate::interface::{is_users_variable, named_in, untyped_kernel, untyped_variable};
 use ptx_manifest::{
     Body, Definition, Interface, Kernel, Problem, Value, Variable,
     readers::{Contents, Entry, Slot},
 };
-use std::{collections::BTreeMap, slice};
+use std::{
+    collections::{BTreeMap, HashSet},
+    slice,
+};
 
 /// The texts of one run of the compiler's front end.
 pub(crate) struct ByProducts<'a> {
@@ -17,49 +28,110 @@ pub(crate) struct ByProducts<'a> {
     pub(crate) device: &'a str,
     /// The text of `*.cudafe1.stub.c`.
     pub(crate) stub: &'a str,
-    /// The compiler's input, if the user's part of it mentions a 128-bit integer.
-    pub(crate) source_with_int128: Option<&'a str>,
+    /// Whether the user's part of the compiler's input mentions a 128-bit integer.
+    pub(crate) mentions_int128: bool,
     /// The spellings given to `Build::instantiate`.
     pub(crate) instances: &'a [String],
     pub(crate) abi: Abi,
 }
 
-/// The interface of C++ source that compiled to `contents`.
+/// An interface, and what the compiler should confirm about it.
+pub(crate) struct Reading {
+    pub(crate) interface: Interface,
+    pub(crate) questions: Vec<Question>,
+    /// The keys of the types whose layout is not known.
+    pub(crate) unknown_types: HashSet<String>,
+}
+
+/// The interface of C++ source that compiled to `contents`, held against the `findings` so far.
 ///
 /// This never fails: an item whose types cannot be read keeps its sizes and gets a [`Problem`].
-pub(crate) fn read(by_products: &ByProducts<'_>, contents: &Contents) -> Interface {
-    let hints = Int128Hints::read(by_products.source_with_int128);
-    let reader = DeclarationReader::new(by_products.abi, hints);
+pub(crate) fn read(
+    by_products: &ByProducts<'_>,
+    contents: &Contents,
+    findings: &Findings,
+) -> Reading {
+    let abi = by_products.abi;
+    let reader = DeclarationReader::new(abi, findings, by_products.mentions_int128);
     let mut code = DeviceCode::read(by_products.device, reader);
     let stub = StubTypes::read(by_products.stub);
     let marks = InstanceMarks::find(code.enum_tags(), by_products.instances);
 
     let mut interface = Interface::default();
+    let mut roots = Vec::new();
     for entry in &contents.entries {
-        let mut kernel = typed_kernel(entry, &mut code, &stub);
+        let mut kernel = typed_kernel(entry, &mut code, &stub, &mut roots);
         kernel.aliases = marks.spellings_of(&kernel.item.name);
         interface.kernels.push(kernel);
     }
     for (symbol, slot) in &contents.globals {
         if let Some(variable) = typed_variable(symbol, *slot, &code) {
+            roots.extend(variable_root(&variable, &code, &stub));
             interface.variables.push(variable);
         }
     }
     interface.types = reachable_definitions(&interface, code.types());
-    interface
+    Reading {
+        interface,
+        questions: questions::collect(&roots, code.types(), findings, abi),
+        unknown_types: code.types().unknown_keys(),
+    }
 }
 
-fn typed_kernel(entry: &Entry, code: &mut DeviceCode<'_>, stub: &StubTypes<'_>) -> Kernel {
+/// Also adds the kernel's parameters to `roots`.
+fn typed_kernel(
+    entry: &Entry,
+    code: &mut DeviceCode<'_>,
+    stub: &StubTypes<'_>,
+    roots: &mut Vec<Root>,
+) -> Kernel {
+    let symbol = &entry.symbol;
     let mut kernel = untyped_kernel(entry, None);
-    let outcome = match code.take_kernel(&entry.symbol, stub.parameters(&entry.symbol)) {
-        Ok(declaration) => {
-            kernel.item.location = Some(declaration.location);
-            adopt_types(&mut kernel.params, &declaration.params, code.types())
+    let declaration = match code.take_kernel(symbol, stub.parameters(symbol)) {
+        Ok(declaration) => declaration,
+        Err(reason) => {
+            kernel.item.problem = Some(Problem::Unreadable(reason.into()));
+            return kernel;
         }
-        Err(reason) => Err(reason.to_owned()),
     };
+    kernel.item.location = Some(declaration.location);
+    let outcome = adopt_types(&mut kernel.params, &declaration.params, code.types());
     kernel.item.problem = outcome.err().map(Problem::Unreadable);
+
+    if let Some(address) = kernel_address(symbol, stub) {
+        for (position, declared) in declaration.params.into_iter().enumerate() {
+            let symbol = symbol.clone();
+            roots.push(Root {
+                subject: Subject::Parameter { symbol, position },
+                declared,
+                ty: questions::parameter_type(&address, position),
+                agrees_with_ptx: kernel.item.problem.is_none(),
+            });
+        }
+    }
     kernel
+}
+
+/// The C++ for a kernel's address, if code outside the kernel's own scope can name it.
+fn kernel_address(symbol: &str, stub: &StubTypes<'_>) -> Option<String> {
+    let name = stub.name(symbol)?;
+    // Any function with C++ linkage may have overloads, also ones that are no kernels.
+    let may_be_overloaded = symbol.starts_with("_Z") && !name.contains('<');
+    Some(if may_be_overloaded {
+        source_address(symbol, true)
+    } else {
+        format!("&{name}")
+    })
+}
+
+fn variable_root(variable: &Variable, code: &DeviceCode<'_>, stub: &StubTypes<'_>) -> Option<Root> {
+    let symbol = variable.item.symbol.clone();
+    Some(Root {
+        declared: code.variable(&symbol)?.declared.clone(),
+        ty: format!("decltype({})", stub.name(&symbol)?),
+        agrees_with_ptx: variable.item.problem.is_none(),
+        subject: Subject::Variable { symbol },
+    })
 }
 
 /// The variable that a global of the PTX is, unless it is of no use to Rust.

@@ -1,7 +1,8 @@
 //! The structs, unions and enums that have been read so far.
 
+use super::c_syntax::Declared;
 use ptx_manifest::{Body, Definition, Interface, Type};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The size and alignment of a type, in bytes.
 #[derive(Clone, Copy, Debug)]
@@ -26,25 +27,62 @@ pub(super) struct AsMember {
 }
 
 /// Definitions by their key, which is the tag in the by-products.
-#[derive(Default)]
 pub(super) struct TypeTable {
     /// Only its types are used. It is an interface so that sizes are measured in one way.
     interface: Interface,
     records: HashMap<String, AsMember>,
+    /// The members of each struct and union, also of those that could not be laid out.
+    members: HashMap<String, Vec<Declared>>,
+    /// The layouts that the compiler has given, which a definition must match.
+    confirmed: HashMap<String, Layout>,
 }
 
 impl TypeTable {
+    pub(super) fn new(confirmed: HashMap<String, Layout>) -> Self {
+        Self {
+            interface: Interface::default(),
+            records: HashMap::new(),
+            members: HashMap::new(),
+            confirmed,
+        }
+    }
+
     pub(super) fn definition(&self, key: &str) -> Option<&Definition> {
         self.interface.types.get(key)
     }
 
-    pub(super) fn define(&mut self, key: &str, definition: Definition) {
+    /// A definition that the compiler contradicts is kept only as the reason to refuse it.
+    pub(super) fn define(&mut self, key: &str, mut definition: Definition) {
+        if let Some(&Layout { size, align }) = self.confirmed.get(key)
+            && !matches!(definition.body, Body::Unknown(_))
+            && (definition.size != size || definition.align != align)
+        {
+            definition.body = Body::Unknown(format!(
+                "`{}` reads as {} bytes aligned to {}, \
+                 but the compiler gives it {size} aligned to {align}",
+                definition.name, definition.size, definition.align
+            ));
+        }
         self.interface.types.insert(key.into(), definition);
     }
 
     pub(super) fn define_record(&mut self, key: &str, record: Record) {
         self.records.insert(key.into(), record.as_member);
         self.define(key, record.definition);
+    }
+
+    pub(super) fn unknown_keys(&self) -> HashSet<String> {
+        let types = self.interface.types.iter();
+        let unknown = types.filter(|(_, definition)| matches!(definition.body, Body::Unknown(_)));
+        unknown.map(|(key, _)| key.clone()).collect()
+    }
+
+    pub(super) fn keep_members(&mut self, key: &str, members: Vec<Declared>) {
+        self.members.insert(key.into(), members);
+    }
+
+    pub(super) fn members(&self, key: &str) -> &[Declared] {
+        self.members.get(key).map_or(&[], Vec::as_slice)
     }
 
     /// Defines a type that may be pointed to, and gives `reason` for any other use.
@@ -54,6 +92,7 @@ impl TypeTable {
             size: 0,
             align: 1,
             body: Body::Unknown(reason),
+            probed: false,
         };
         self.define(key, definition);
     }
@@ -100,6 +139,14 @@ impl TypeTable {
 pub(super) fn array_element(ty: &Type) -> &Type {
     match ty {
         Type::Array { of, .. } => array_element(of),
+        _ => ty,
+    }
+}
+
+/// What is left of a type without its pointers and arrays.
+pub(super) fn leaf_mut(ty: &mut Type) -> &mut Type {
+    match ty {
+        Type::Pointer { to: inner, .. } | Type::Array { of: inner, .. } => leaf_mut(inner),
         _ => ty,
     }
 }

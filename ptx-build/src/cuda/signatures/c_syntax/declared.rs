@@ -19,6 +19,10 @@ pub(crate) struct Declared {
     pub(crate) is_packed: bool,
     /// The width, if it is a bit-field.
     pub(crate) bits: Option<u64>,
+    /// Whether its scalar is written in a way that leaves the size open, as `long long` is.
+    pub(crate) is_doubtful: bool,
+    /// The offset that the compiler has given for it, if it is a member.
+    pub(crate) confirmed_offset: Option<u64>,
 }
 
 impl Declared {
@@ -33,6 +37,8 @@ impl Declared {
             own_align: None,
             is_packed: false,
             bits: None,
+            is_doubtful: false,
+            confirmed_offset: None,
         }
     }
 }

@@ -1,0 +1,164 @@
+//! What the compiler has answered, and what follows from it for the types that were read.
+
+use super::{
+    c_syntax::Declared,
+    types::{Layout, leaf_mut},
+};
+use ptx_manifest::{Scalar, Type};
+use std::collections::{HashMap, HashSet};
+
+/// How the symbol of an answer starts. Each of its numbers follows as `Ly16E`.
+const ANSWER_SYMBOL: &str = "__ptx_answerIJ";
+
+/// A declaration that a question is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Subject {
+    Parameter { symbol: String, position: usize },
+    Variable { symbol: String },
+    Member { owner: String, name: String },
+}
+
+impl Subject {
+    pub(super) fn member(owner: &str, name: &str) -> Self {
+        Self::Member {
+            owner: owner.into(),
+            name: name.into(),
+        }
+    }
+}
+
+/// Asks for the size and alignment of a type's leaf, which is what its pointers and arrays lead to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Question {
+    /// The declaration that has the type. A base class has none.
+    pub(super) subject: Option<Subject>,
+    /// The key of the leaf, if that is a struct, union or enum.
+    pub(super) key: Option<String>,
+    /// The type in C++.
+    pub(super) ty: String,
+    /// The C++ for the subject's offset, if it is a member that has one.
+    pub(super) offset: Option<String>,
+    /// Whether the compiler is also to write down the leaf's members.
+    pub(super) wants_definition: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Answer {
+    /// An incomplete type has none.
+    leaf: Option<Layout>,
+    offset: Option<u64>,
+}
+
+/// The answers of all probes of one source so far.
+#[derive(Default)]
+pub(crate) struct Findings {
+    asked: HashSet<Question>,
+    refused: HashSet<Question>,
+    answers: HashMap<Subject, Answer>,
+    /// The layout of each struct, union and enum, by its key.
+    layouts: HashMap<String, Layout>,
+    /// The keys of the structs that a probe was told to define.
+    defined: HashSet<String>,
+}
+
+impl Findings {
+    /// Takes in what a probe wrote as its device code. A question with no answer there was refused.
+    pub(crate) fn add(&mut self, questions: &[Question], device: &str) {
+        let mut numbers_by_question = HashMap::new();
+        for rest in device.split(ANSWER_SYMBOL).skip(1) {
+            if let Some([number, size, align, offset]) = read_numbers(rest) {
+                numbers_by_question.insert(number, [size, align, offset]);
+            }
+        }
+        for (number, question) in (0..).zip(questions) {
+            self.asked.insert(question.clone());
+            let Some(&[size, align, offset]) = numbers_by_question.get(&number) else {
+                self.refused.insert(question.clone());
+                continue;
+            };
+            let answer = Answer {
+                leaf: (align > 0).then_some(Layout { size, align }),
+                offset: question.offset.as_ref().map(|_| offset),
+            };
+            if let Some(subject) = &question.subject {
+                self.answers.insert(subject.clone(), answer);
+            }
+            if let Some(key) = &question.key {
+                self.layouts
+                    .extend(answer.leaf.map(|leaf| (key.clone(), leaf)));
+                if question.wants_definition {
+                    self.defined.insert(key.clone());
+                }
+            }
+        }
+    }
+
+    /// Whether any of these questions has not been asked yet.
+    pub(crate) fn leave_open(&self, questions: &[Question]) -> bool {
+        questions
+            .iter()
+            .any(|question| !self.asked.contains(question))
+    }
+
+    pub(super) fn has_refused(&self, question: &Question) -> bool {
+        self.refused.contains(question)
+    }
+
+    pub(super) fn has_defined(&self, key: &str) -> bool {
+        self.defined.contains(key)
+    }
+
+    pub(super) fn layouts(&self) -> HashMap<String, Layout> {
+        self.layouts.clone()
+    }
+
+    /// Brings a declaration in line with the answer about it.
+    ///
+    /// The compiler writes `__int128` as `long long`. Where it gave no answer, `long long` is
+    /// believed only if the user's code has no 128-bit integer.
+    pub(super) fn correct(&self, declared: &mut Declared, subject: &Subject, has_int128: bool) {
+        let answer = self.answers.get(subject);
+        declared.confirmed_offset = answer.and_then(|answer| answer.offset);
+        let leaf = leaf_mut(&mut declared.ty);
+        let Type::Scalar(scalar) = *leaf else {
+            return;
+        };
+        let name = &declared.name;
+        let may_be_int128 = declared.is_doubtful && matches!(scalar, Scalar::I64 | Scalar::U64);
+        match answer.and_then(|answer| answer.leaf) {
+            Some(layout) if layout.size == scalar.size() as u64 => {}
+            Some(Layout { size: 16, .. }) if may_be_int128 => widen(declared),
+            Some(Layout { size, .. }) => {
+                *leaf = Type::Unknown(format!(
+                    "the type in `{name}` reads as `{}`, but the compiler gives it {size} bytes",
+                    scalar.name()
+                ));
+            }
+            None if may_be_int128 && has_int128 => {
+                *leaf = Type::Unknown(format!(
+                    "the compiler does not tell whether `{name}` has `long long` or `__int128`"
+                ));
+            }
+            None => {}
+        }
+    }
+}
+
+/// Makes the `long long` in a declaration the `__int128` that it stands for.
+pub(super) fn widen(declared: &mut Declared) {
+    if let Type::Scalar(scalar) = leaf_mut(&mut declared.ty) {
+        *scalar = Scalar::integer(16, scalar.is_signed());
+    }
+    declared.spelling = declared.spelling.replace("long long", "__int128");
+}
+
+/// The numbers at the start of `Ly3ELy16ELy8ELy0EEEvv`.
+fn read_numbers(mut text: &str) -> Option<[u64; 4]> {
+    let mut numbers = [0; 4];
+    for number in &mut numbers {
+        let (digits, rest) = text.strip_prefix("Ly")?.split_once('E')?;
+        *number = digits.parse().ok()?;
+        text = rest;
+    }
+    Some(numbers)
+}

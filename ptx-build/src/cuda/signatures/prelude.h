@@ -1,0 +1,43 @@
+template <class T> struct __ptx_bare { typedef T type; };
+template <class T> struct __ptx_bare<const T> { typedef T type; };
+template <class T> struct __ptx_bare<volatile T> { typedef T type; };
+template <class T> struct __ptx_bare<const volatile T> { typedef T type; };
+
+template <class T> struct __ptx_peel { typedef T type; };
+template <class T> struct __ptx_leaf : __ptx_peel<typename __ptx_bare<T>::type> {};
+template <class T> struct __ptx_peel<T*> : __ptx_leaf<T> {};
+template <class T> struct __ptx_peel<T* __restrict> : __ptx_leaf<T> {};
+template <class T> struct __ptx_peel<T&> : __ptx_leaf<T> {};
+template <class T> struct __ptx_peel<T& __restrict> : __ptx_leaf<T> {};
+template <class T> struct __ptx_peel<T&&> : __ptx_leaf<T> {};
+template <class T> struct __ptx_peel<T[]> : __ptx_leaf<T> {};
+template <class T> struct __ptx_peel<T[0]> : __ptx_leaf<T> {};
+template <class T, decltype(sizeof(0)) N> struct __ptx_peel<T[N]> : __ptx_leaf<T> {};
+
+template <class... T> struct __ptx_list;
+template <class... T> __ptx_list<T...>* __ptx_parameters(void (*)(T...));
+template <int N, class List> struct __ptx_nth;
+template <class T, class... Rest> struct __ptx_nth<0, __ptx_list<T, Rest...>*> { typedef T type; };
+template <int N, class T, class... Rest>
+struct __ptx_nth<N, __ptx_list<T, Rest...>*> : __ptx_nth<N - 1, __ptx_list<Rest...>*> {};
+
+template <class T, class = const T, bool = true> struct __ptx_measure {
+    typedef char complete;
+    static const unsigned long long size = 0, align = 0;
+};
+template <class T> struct __ptx_measure<T, const T, (sizeof(T[1]) >= 0)> {
+    typedef T complete;
+    static const unsigned long long size = sizeof(T), align = alignof(T);
+};
+
+template <unsigned long long... Numbers> __ptx_global void __ptx_answer() {}
+
+template <int Number, class T, unsigned long long Offset> struct __ptx_ask {
+    typedef __ptx_measure<typename __ptx_leaf<T>::type> leaf;
+    static void* answer() { return (void*)&__ptx_answer<Number, leaf::size, leaf::align, Offset>; }
+};
+
+template <int Number, class T> struct __ptx_define {
+    typedef typename __ptx_measure<typename __ptx_leaf<T>::type>::complete leaf;
+    __ptx_device static leaf* step(leaf* pointer) { return pointer + 1; }
+};

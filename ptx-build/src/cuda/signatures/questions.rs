@@ -1,0 +1,263 @@
+//! What to ask the compiler, so that no layout rests on our reading of its by-products alone.
+//!
+//! PTX confirms the size of what is passed by value, and a keyword such as `float` speaks for
+//! itself. Everything else is a question. Its type is named by the way to it from a kernel or a
+//! variable, as in "the member `next` of what the second parameter of `k` points to". A question is
+//! an explicit instantiation, where C++ lets even private members be named.
+//!
+//! `prelude.h` has the templates. It cannot have comments, as it is not preprocessed.
+//!
+//! | Template | Gives |
+//! |---|---|
+//! | `__ptx_leaf` | the type that is left without qualifiers, pointers, references and arrays |
+//! | `__ptx_nth` | a parameter's type |
+//! | `__ptx_measure` | a size and an alignment, which are 0 for an incomplete type |
+//! | `__ptx_ask` | a kernel `__ptx_answer<number, size, align, offset>`, whose symbol is the answer |
+//! | `__ptx_define` | device code that needs a struct, so that the compiler writes down its members |
+
+use super::{
+    abi::Abi,
+    c_syntax::Declared,
+    findings::{Findings, Question, Subject},
+    names,
+    types::{TypeTable, array_element},
+};
+use crate::{
+    cpp::source_name,
+    interface::{is_made_up, named_in},
+};
+use ptx_manifest::{Body, Type};
+use std::collections::{HashSet, VecDeque};
+
+/// The templates that the questions use, with the attributes as this host compiler spells them.
+pub(crate) fn prelude(abi: Abi) -> String {
+    let mut global = "__attribute__((global))";
+    let mut device = "__attribute__((device)) __attribute__((used))";
+    if abi.microsoft {
+        global = "__declspec(__global__)";
+        device = "__declspec(__device__)";
+    }
+    include_str!("prelude.h")
+        .replace("__ptx_global", global)
+        .replace("__ptx_device", device)
+}
+
+/// The C++ of each question.
+pub(crate) fn texts_of(questions: &[Question]) -> Vec<String> {
+    let mut texts = Vec::new();
+    for (number, question) in questions.iter().enumerate() {
+        let ty = &question.ty;
+        let offset = question.offset.as_deref().unwrap_or("0");
+        let mut text = format!("template struct __ptx_ask<{number}, {ty}, {offset}>;");
+        if question.wants_definition {
+            text += &format!(" template struct __ptx_define<{number}, {ty} >;");
+        }
+        texts.push(text);
+    }
+    texts
+}
+
+/// The front end's input without the mark on the toolkit's own structs, such as `cudaPitchedPtr`.
+///
+/// The compiler never writes down the members of a struct that has this mark.
+pub(crate) fn with_built_in_structs_shown(text: &[u8]) -> Vec<u8> {
+    const MARKS: [&str; 2] = [
+        "__attribute__((device_builtin))",
+        "__declspec(__device_builtin__)",
+    ];
+    let mut shown = Vec::with_capacity(text.len());
+    // The marks are ASCII, so none is cut where the text is not UTF-8.
+    for chunk in text.utf8_chunks() {
+        let mut valid = chunk.valid().to_owned();
+        for mark in MARKS {
+            valid = valid.replace(&format!("struct {mark}"), "struct");
+        }
+        shown.extend_from_slice(valid.as_bytes());
+        shown.extend_from_slice(chunk.invalid());
+    }
+    shown
+}
+
+/// A parameter or variable, from which the questions start.
+pub(super) struct Root {
+    pub(super) subject: Subject,
+    pub(super) declared: Declared,
+    /// Its type in C++.
+    pub(super) ty: String,
+    /// Whether its own size and alignment are those in the PTX.
+    pub(super) agrees_with_ptx: bool,
+}
+
+/// The C++ for the type of a parameter of the kernel at `address`.
+pub(super) fn parameter_type(address: &str, position: usize) -> String {
+    // An unqualified call would look into the parameters' classes, and so instantiate them.
+    format!("__ptx_nth<{position}, decltype(::__ptx_parameters({address}))>::type")
+}
+
+/// The questions about the roots and all that they lead to, less those that were refused.
+pub(super) fn collect(
+    roots: &[Root],
+    types: &TypeTable,
+    findings: &Findings,
+    abi: Abi,
+) -> Vec<Question> {
+    let mut walk = Walk {
+        types,
+        findings,
+        abi,
+        questions: Vec::new(),
+        reached: HashSet::new(),
+        wanted: HashSet::new(),
+        pending: VecDeque::new(),
+    };
+    for root in roots {
+        walk.visit_root(root);
+    }
+    // The nearest structs come first, which keeps the way to each as short as it can be.
+    while let Some(record) = walk.pending.pop_front() {
+        walk.visit_members(&record);
+    }
+    walk.questions
+}
+
+/// A struct or union whose members are still to be asked about.
+struct PendingRecord<'a> {
+    key: &'a str,
+    /// The C++ type through which its members are named.
+    owner: String,
+    /// An anonymous one has no offsets of its own, as its members count as the owner's.
+    is_anonymous: bool,
+}
+
+struct Walk<'a> {
+    types: &'a TypeTable,
+    findings: &'a Findings,
+    abi: Abi,
+    questions: Vec<Question>,
+    /// The keys of the types that some question measures.
+    reached: HashSet<&'a str>,
+    /// The keys of the types that some question has the compiler define.
+    wanted: HashSet<&'a str>,
+    pending: VecDeque<PendingRecord<'a>>,
+}
+
+impl<'a> Walk<'a> {
+    fn visit_root(&mut self, root: &'a Root) {
+        let ty = &root.declared.ty;
+        let key = named_in(ty);
+        let is_by_value = matches!(ty, Type::Scalar(_) | Type::Named(_));
+        let has_members = key.is_some_and(|key| !self.members_with_data(key).is_empty());
+        if is_by_value && root.agrees_with_ptx && !has_members {
+            return;
+        }
+
+        // What lies behind a second pointer is only an address to Rust, and needs no members.
+        let target = match ty {
+            Type::Pointer { to, .. } => array_element(to),
+            _ => array_element(ty),
+        };
+        let wants_definition = matches!(target, Type::Named(key) if self.is_undefined(key));
+        let is_needed = match key {
+            Some(key) if wants_definition => !self.wanted.contains(key),
+            Some(key) => !self.reached.contains(key) && !self.is_missing(key),
+            None => root.declared.is_doubtful,
+        };
+        let question = Question {
+            subject: Some(root.subject.clone()),
+            key: key.map(str::to_owned),
+            ty: root.ty.clone(),
+            offset: None,
+            wants_definition,
+        };
+        if is_needed && self.ask(question, key) && wants_definition {
+            self.wanted.extend(key);
+        }
+    }
+
+    fn visit_members(&mut self, record: &PendingRecord<'a>) {
+        let owner = &record.owner;
+        for member in self.members_with_data(record.key) {
+            let key = named_in(&member.ty);
+            let mut question = Question {
+                subject: None,
+                key: key.map(str::to_owned),
+                ty: String::new(),
+                offset: None,
+                wants_definition: false,
+            };
+            let name = names::field(&member.name);
+            if member.name.is_empty() {
+                self.pending.extend(key.map(|key| PendingRecord {
+                    key,
+                    owner: owner.clone(),
+                    is_anonymous: true,
+                }));
+            } else if names::is_base(&member.name) {
+                if let Some(key) = key.filter(|key| !self.reached.contains(key)) {
+                    question.ty = source_name(key);
+                    self.ask(question, Some(key));
+                }
+            } else if !is_hidden(member, self.types.members(record.key)) {
+                question.subject = Some(Subject::member(record.key, &member.name));
+                question.ty = format!("decltype({owner}::{name})");
+                let has_offset = !record.is_anonymous && member.bits.is_none();
+                question.offset =
+                    has_offset.then(|| format!("__builtin_offsetof({owner}, {name})"));
+                self.ask(question, key);
+            }
+        }
+    }
+
+    /// Adds a question whose leaf is the type `key`, unless the compiler has refused it.
+    fn ask(&mut self, question: Question, key: Option<&'a str>) -> bool {
+        if self.findings.has_refused(&question) {
+            return false;
+        }
+        if let Some(key) = key
+            && self.reached.insert(key)
+        {
+            self.pending.push_back(PendingRecord {
+                key,
+                owner: format!("__ptx_leaf<{} >::type", question.ty),
+                is_anonymous: false,
+            });
+        }
+        self.questions.push(question);
+        true
+    }
+
+    fn members_with_data(&self, key: &str) -> Vec<&'a Declared> {
+        // The lanes of a vector follow from its size, and the source cannot name what the compiler
+        // made up, such as the struct for a pointer to a member function.
+        if self.abi.vector(key).is_some() || is_made_up(key) {
+            return Vec::new();
+        }
+        let types = self.types;
+        let has_data = |member: &&Declared| {
+            let element = array_element(&member.ty);
+            let is_empty = types.measure(element).is_ok() && !types.has_data(element);
+            !is_empty && !names::is_padding(&member.name) && !names::is_for_virtuals(&member.name)
+        };
+        types.members(key).iter().filter(has_data).collect()
+    }
+
+    /// Whether the by-products name this struct without giving its members.
+    fn is_missing(&self, key: &str) -> bool {
+        let definition = self.types.definition(key);
+        let is_unknown = definition.is_some_and(|known| matches!(known.body, Body::Unknown(_)));
+        is_unknown && self.types.members(key).is_empty()
+    }
+
+    /// Whether the real run left this struct out, so that each probe must ask for it.
+    fn is_undefined(&self, key: &str) -> bool {
+        self.is_missing(key) || self.findings.has_defined(key)
+    }
+}
+
+/// Whether a member of a base has the name of another member, and so cannot be named.
+fn is_hidden(member: &Declared, members: &[Declared]) -> bool {
+    let name = names::field(&member.name);
+    let is_namesake =
+        |other: &Declared| other.name != member.name && names::field(&other.name) == name;
+    name != member.name && members.iter().any(is_namesake)
+}
