@@ -1,6 +1,7 @@
 //! `cargo ptx bindings`: compiles one source file, and prints Rust declarations for it.
 
 use crate::{
+    launchers,
     modules::{self, BuiltModule},
     report::{self, Outcome},
     scratch,
@@ -8,7 +9,7 @@ use crate::{
 use ptx_build::{Build, tooling};
 use ptx_manifest::{
     Interface, Item, Kernel, Module,
-    bindings::{self, Function, Param, Passing, Static},
+    bindings::{self, Function, Static},
     join,
 };
 use std::path::PathBuf;
@@ -35,12 +36,23 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Outcome {
-    let scratch = scratch::directory()?;
-    tooling::compile_in(&configure(arguments), scratch.path())?;
-    for built in modules::in_build(&scratch.path().join("ptx"))? {
+    let mut build = configure(arguments);
+    let mut modules = compile(&build)?;
+    // Not every file of kernels has host code that compiles, so only those with launchers get it.
+    let has_launchers = |built: &BuiltModule| !built.interface.unlinked_launchers.is_empty();
+    if modules.iter().any(has_launchers) {
+        modules = compile(build.launchers(true))?;
+    }
+    for built in modules {
         report::print(shorten_paths(&rust_source(&built)));
     }
     Ok(())
+}
+
+fn compile(build: &Build) -> Outcome<Vec<BuiltModule>> {
+    let scratch = scratch::directory()?;
+    tooling::compile_in(build, scratch.path())?;
+    modules::in_build(&scratch.path().join("ptx"))
 }
 
 /// The build that a build script with the same settings would run.
@@ -72,11 +84,14 @@ fn shorten_paths(source: &str) -> String {
         .replace("::core::", "core::")
 }
 
-/// Notes for the reader, the types, and one `kernel!` with every kernel and variable.
+/// Notes for the reader, the types, and one `kernel!` with every kernel, launcher and variable.
 fn rust_source(built: &BuiltModule) -> String {
-    let inferred = bindings::infer(&built.interface);
+    let inferred = bindings::infer(&launchers::as_kernels(&built.interface));
 
     let mut notes = String::new();
+    if !built.interface.launchers.is_empty() {
+        notes += launchers::NOTE;
+    }
     if !inferred.features.is_empty() {
         let features = join(&inferred.features);
         notes += &format!("// Needs these features of ptx-runtime: {features}.\n\n");
@@ -87,7 +102,11 @@ fn rust_source(built: &BuiltModule) -> String {
 
     let mut declarations = Vec::new();
     for function in &inferred.kernels {
-        declarations.push(declare_kernel(built, function));
+        let launcher = function.index.checked_sub(built.interface.kernels.len());
+        declarations.push(match launcher {
+            Some(index) => launchers::declare(&built.interface.launchers[index], function),
+            None => declare_kernel(built, function),
+        });
     }
     for variable in &inferred.variables {
         declarations.push(declare_variable(built, variable));
@@ -104,7 +123,7 @@ fn declare_kernel(built: &BuiltModule, function: &Function) -> String {
     let symbol = symbol_of(kernel, &built.interface);
     let symbol = (symbol != name).then_some(symbol);
     let attributes = attributes(&built.module, &kernel.item, &kernel.signature(), symbol);
-    let params = join(function.params.iter().map(declare_param));
+    let params = join(&function.params);
     format!("{attributes}    pub unsafe fn {name}({params});\n")
 }
 
@@ -119,15 +138,6 @@ fn symbol_of<'a>(kernel: &'a Kernel, interface: &Interface) -> &'a str {
         &kernel.item.symbol
     } else {
         kernel.aliases.first().unwrap_or(&kernel.item.name)
-    }
-}
-
-fn declare_param(param: &Param) -> String {
-    let Param { name, passing, ty } = param;
-    match passing {
-        Passing::Value => format!("{name}: {ty}"),
-        Passing::In => format!("{name}: &[{ty}]"),
-        Passing::Out => format!("{name}: &mut [{ty}]"),
     }
 }
 

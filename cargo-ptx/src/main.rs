@@ -8,6 +8,7 @@ mod cache;
 mod doctor;
 mod inspect;
 mod install;
+mod launchers;
 mod modules;
 mod package;
 mod report;

@@ -8,7 +8,7 @@ use crate::{
 };
 use ptx_manifest::{Fatbin, Interface, Json, readers};
 use ptx_toolkit::Key;
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 /// A module whose files are written to `OUT_DIR`.
 #[derive(Clone, Default)]
@@ -22,6 +22,16 @@ pub(crate) struct Artifact {
     /// What each run of the preprocessor read.
     pub(crate) inputs: Vec<Arc<Inputs>>,
     pub(crate) cpu: Option<CpuObject>,
+    pub(crate) host: Option<HostObjects>,
+}
+
+/// A module's host code, which is still to be linked.
+#[derive(Clone)]
+pub(crate) struct HostObjects {
+    /// They lie in the script's own directory.
+    pub(crate) paths: Vec<PathBuf>,
+    /// The name of each launcher, and where it is defined.
+    pub(crate) launchers: Vec<(String, String)>,
 }
 
 /// What goes into a module's files.
@@ -54,9 +64,8 @@ impl Artifact {
     ) -> Result<Self> {
         let Contents { fatbin, interface } = contents;
         let mut artifact = Self::empty(plan);
+        artifact.write_interface(script, interface)?;
         let entry = &mut artifact.entry;
-        files::write_if_changed(&script.dir().join(entry.interface_file()), interface)?;
-        entry.interface = Some(Key::of(interface).to_string());
         if fatbin.is_empty() {
             return Ok(artifact);
         }
@@ -74,6 +83,12 @@ impl Artifact {
             ptx_version: images.ptx_version(),
         });
         Ok(artifact)
+    }
+
+    /// Writes its [`Interface`], which is given as JSON.
+    pub(crate) fn write_interface(&mut self, script: &Script, interface: &[u8]) -> Result<()> {
+        self.entry.interface = Some(Key::of(interface).to_string());
+        files::write_if_changed(&script.dir().join(self.entry.interface_file()), interface)
     }
 
     /// Reads its signatures back. Most builds never need them, so they are not kept in memory.

@@ -152,13 +152,36 @@ impl Build {
         self
     }
 
+    /// Also compiles the host code of the `.cu` files, and links it into the crate.
+    ///
+    /// Their `extern "C"` host functions are then *launchers*, which `#[ptx_runtime::launchers]`
+    /// and `kernel!` check. The toolkit's static CUDA runtime and the C++ library are linked too,
+    /// so the program still needs only the driver. As with nvcc, host code is optimised only with
+    /// a flag such as `-O3`.
+    ///
+    /// ```no_run
+    /// ptx_build::Build::new().dir("kernels").launchers(true).flag("-O3").compile();
+    /// ```
+    pub fn launchers(&mut self, on: bool) -> &mut Self {
+        self.config.launchers = on;
+        self
+    }
+
+    /// Links [launchers](Self::launchers) with the shared CUDA runtime instead of the static one.
+    ///
+    /// The program then needs `libcudart` wherever it runs.
+    pub fn shared_cudart(&mut self, on: bool) -> &mut Self {
+        self.config.shared_cudart = on;
+        self
+    }
+
     /// Uses the toolkit in this directory instead of searching for one.
     pub fn toolkit_dir(&mut self, dir: impl AsRef<Path>) -> &mut Self {
         self.config.toolkit_dir = Some(dir.as_ref().into());
         self
     }
 
-    /// Sets the C++ compiler that nvcc preprocesses with.
+    /// Sets the C++ compiler that nvcc preprocesses with, and that compiles launchers.
     pub fn host_compiler(&mut self, program: impl AsRef<Path>) -> &mut Self {
         self.config.host_compiler = Some(program.as_ref().into());
         self

@@ -36,9 +36,19 @@ pub(crate) fn build(script: &Script, configs: &[&Config]) -> Result<Output> {
     // Compile: all modules at once. What a failed build has made stays cached, so it is trimmed too.
     let finished = compile_builds(&context, &builds);
     cache.trim();
+    let finished = finished?;
+    for (build, finished) in builds.iter().zip(&finished) {
+        if let Some(linkage) = &build.linkage {
+            let artifacts = finished.modules.iter().map(|module| &module.artifact);
+            linkage.link(
+                &context,
+                artifacts.filter_map(|artifact| artifact.host.as_ref()),
+            )?;
+        }
+    }
 
     // Publish: check the budgets, pass on the warnings, and write the manifest for the macros.
-    publish::publish(script, mode.vendoring, finished?)
+    publish::publish(script, mode.vendoring, finished)
 }
 
 fn prepare_out_dir(script: &Script) -> Result<()> {

@@ -4,7 +4,7 @@ use crate::{
     artifact::Artifact,
     bundle::{Bundle, Lookup, Mismatch, Need, Vendoring},
     cpu,
-    cuda::Tools,
+    cuda::{Linkage, Tools},
     error::{Error, ErrorKind, Result},
     exec::{Context, Script},
     opencl,
@@ -55,6 +55,8 @@ pub(crate) struct ResolvedBuild<'a> {
     pub(crate) modules: Vec<ResolvedModule<'a>>,
     /// The toolkit is only looked for if some module must be compiled.
     pub(crate) tools: Option<Arc<Tools>>,
+    /// There is one if host code is compiled.
+    pub(crate) linkage: Option<Linkage>,
     pub(crate) cpu_compiler: Option<cpu::Compiler>,
 }
 
@@ -129,6 +131,10 @@ pub(crate) fn resolve_build<'a>(
         script.warn(&mismatch.to_string());
     }
 
+    let linkage = match &tools {
+        Some(tools) => Linkage::find(script, config, tools)?,
+        None => None,
+    };
     let wants_cpu = config.cpu && !mode.is_check_only();
     let cpu_compiler = wants_cpu
         .then(|| cpu::Compiler::find(script, config))
@@ -137,6 +143,7 @@ pub(crate) fn resolve_build<'a>(
         config,
         modules,
         tools,
+        linkage,
         cpu_compiler,
     })
 }

@@ -5,10 +5,10 @@
 
 use crate::{
     catalog::Compiled,
-    syntax::{Family, Head, Param},
+    syntax::{self, Family, Head, Param},
 };
 use proc_macro2::{Span, TokenStream};
-use ptx_manifest::{Arch, Kernel, Type, Variable};
+use ptx_manifest::{Arch, HostCode, Interface, Kernel, Launcher, Type, Variable};
 use syn::Error;
 
 /// A `kernel!` that has at least one declaration.
@@ -158,6 +158,8 @@ pub(crate) struct InferredItems<'a> {
     pub(crate) variables: Vec<InferredVariable<'a>>,
     /// The C++ name of each item that could not be inferred, with the reason.
     pub(crate) refused: Vec<(String, String)>,
+    /// These are only listed, since C++ does not say which of their pointers are host pointers.
+    pub(crate) launchers: &'a [Launcher],
     /// Whether the module is empty only because the build read no signatures.
     pub(crate) lacks_signatures: bool,
 }
@@ -172,4 +174,35 @@ pub(crate) struct InferredVariable<'a> {
     pub(crate) head: Head,
     pub(crate) ty: TokenStream,
     pub(crate) compiled: Compiled<'a, Variable>,
+}
+
+/// A declaration of a launcher, with one binding for itself or for each member of its family.
+pub(crate) struct CheckedLauncher<'a> {
+    pub(crate) declaration: &'a syntax::Launcher,
+    pub(crate) bindings: Vec<LauncherBinding<'a>>,
+}
+
+pub(crate) struct LauncherBinding<'a> {
+    /// The C++ name that was asked for.
+    pub(crate) name: String,
+    /// There is none if the build only checks, and had nothing to read signatures from.
+    pub(crate) outcome: Result<Option<FoundLauncher<'a>>, Error>,
+}
+
+/// A launcher that a declaration matches, provided that the assertions hold.
+pub(crate) struct FoundLauncher<'a> {
+    pub(crate) definition: &'a Launcher,
+    pub(crate) interface: &'a Interface,
+    /// There is none if the build only checks.
+    pub(crate) code: Option<&'a HostCode>,
+    pub(crate) assertions: Vec<HostAssertion<'a>>,
+}
+
+/// An assertion on a launcher's parameter or result.
+pub(crate) struct HostAssertion<'a> {
+    pub(crate) comparison: Assertion<'a>,
+    /// Whether any pointer or 64-bit integer will do.
+    pub(crate) is_stream: bool,
+    /// Whether the parameter has `#[unsafe(cast)]`.
+    pub(crate) cast: bool,
 }

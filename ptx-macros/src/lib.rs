@@ -24,6 +24,7 @@ use catalog::Catalog;
 use proc_macro::TokenStream;
 use proc_macro2::Span;
 use syn::{DeriveInput, parse::Nothing, parse_macro_input};
+use syntax::{Annotated, ExternItemKind};
 
 /// Declares kernels and variables, and checks each against the compiled code.
 ///
@@ -41,14 +42,65 @@ use syn::{DeriveInput, parse::Nothing, parse_macro_input};
 /// | a scalar, enum, struct or vector | a `DeviceType` of the same kind and layout |
 ///
 /// `#[unsafe(sizes_only)]` on a declaration compares only sizes, for types that cannot be read.
+///
+/// # Launchers
+///
+/// `unsafe extern "C" fn scale(x: &mut [f32], n: i32, #[stream] stream: i64) -> i32;` declares a
+/// host function, and gives `unsafe fn scale(stream, x, n) -> Result<i32, Error>`. It takes what a
+/// kernel takes, and raw pointers for host memory. The wrapper orders the buffers, fills in the
+/// stream, and returns launch errors and C++ exceptions. Without a `#[stream]` parameter, it orders
+/// the default stream against the caller's. A launcher has no handle.
 #[proc_macro]
 pub fn kernel(input: TokenStream) -> TokenStream {
     let block = parse_macro_input!(input with parse::block);
     let catalog = Catalog::current();
-    match check::block(&block, catalog.as_deref()) {
-        Some(checked) => expand::block(&checked).into(),
-        None => TokenStream::new(),
+    let mut code = match check::block(&block, catalog.as_deref()) {
+        Some(checked) => expand::block(&checked),
+        None => proc_macro2::TokenStream::new(),
+    };
+    for launcher in &block.launchers {
+        let checked = check::launcher(launcher, catalog.as_deref());
+        code.extend(expand::launcher(&checked));
     }
+    code.into()
+}
+
+/// Checks each function of an `extern "C"` block against the launcher of its name.
+///
+#[doc = concat!("```\n", include_str!("../doc/launchers.rs"), "```")]
+///
+/// The functions stay as they are declared, and so do their callers. The build needs
+/// `Build::launchers(true)`. The names, the counts, the results, each value's kind, width, sign
+/// and layout, and what each pointer points to must agree.
+///
+/// | Written | Matches |
+/// |---|---|
+/// | `*const T`, `*mut T`, `&T`, `NonNull<T>` | `T*`, `const T*` and `T&` alike |
+/// | a pointer to `c_void`, on either side | any pointer |
+/// | any pointer or 64-bit integer | a stream |
+/// | `#[unsafe(cast)]` on a parameter | a pointer to any type, or to a function |
+/// | `#[unsafe(unchecked)]` on an item | anything: the item is passed on as it is |
+///
+/// An item that cannot be checked, such as a macro call, is an error. Have the macro write the
+/// whole block instead.
+///
+/// On a `#[repr(C)]` struct, union or enum, the attribute lets launchers take that type. It may
+/// hold raw pointers, which a type that derives `DeviceType` may not.
+#[proc_macro_attribute]
+pub fn launchers(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    parse_macro_input!(arguments as Nothing);
+    let block = match parse_macro_input!(item with parse::annotated) {
+        Annotated::Block(block) => block,
+        Annotated::Type(host_type) => return expand::host_type(&host_type).into(),
+    };
+    let catalog = Catalog::current();
+    let mut checked = Vec::new();
+    for item in &block.items {
+        if let ExternItemKind::Launcher(launcher) = &item.kind {
+            checked.push(check::launcher(launcher, catalog.as_deref()));
+        }
+    }
+    expand::extern_block(&block, &checked).into()
 }
 
 /// Embeds the modules that the build script compiled. Call it once, at the crate's root.

@@ -2,11 +2,13 @@
 
 use proc_macro2::{Ident, TokenStream};
 use ptx_manifest::{Arch, bindings::Passing};
-use syn::{LitStr, TypeParam, Visibility};
+use syn::{DeriveInput, Error, LitStr, TypeParam, Visibility, token::Brace};
 
 /// The contents of one `kernel!`.
 pub(crate) struct Block {
     pub(crate) declarations: Vec<Declaration>,
+    /// The `extern "C"` functions, which need no `embed!`.
+    pub(crate) launchers: Vec<Launcher>,
     /// A hash of the tokens, which keeps the helper items of two blocks in one Rust module apart.
     pub(crate) id: u64,
 }
@@ -80,4 +82,69 @@ pub(crate) struct Param {
     pub(crate) read_only: bool,
     /// Whether it has `#[unsafe(cast)]`.
     pub(crate) cast: bool,
+}
+
+/// A declaration of a launcher, in `kernel!` or in an `extern` block.
+pub(crate) struct Launcher {
+    pub(crate) head: Head,
+    pub(crate) params: Vec<Param>,
+    /// The return type. Where none is written, it is `()` at the place of the name.
+    pub(crate) result: TokenStream,
+    pub(crate) form: LauncherForm,
+}
+
+pub(crate) enum LauncherForm {
+    /// It is in an `extern` block, and is called as it is.
+    Raw,
+    /// It gets a wrapper.
+    Typed {
+        /// The position of the parameter that has `#[stream]`.
+        stream: Option<usize>,
+        /// These two are empty unless it is a family.
+        generics: Vec<TypeParam>,
+        members: Vec<Member>,
+    },
+}
+
+/// What `#[launchers]` stands on.
+pub(crate) enum Annotated {
+    Block(ExternBlock),
+    Type(Box<HostType>),
+}
+
+pub(crate) struct ExternBlock {
+    /// The `#[cfg]` attributes of the block.
+    pub(crate) cfgs: TokenStream,
+    /// Everything before the opening brace.
+    pub(crate) opening: TokenStream,
+    pub(crate) braces: Brace,
+    pub(crate) inner_attributes: TokenStream,
+    pub(crate) items: Vec<ExternItem>,
+}
+
+pub(crate) struct ExternItem {
+    /// The item as rustc is to get it, less its `#[link_name]`.
+    pub(crate) tokens: TokenStream,
+    pub(crate) kind: ExternItemKind,
+}
+
+pub(crate) enum ExternItemKind {
+    Launcher(Box<Launcher>),
+    /// It has `#[unsafe(unchecked)]`.
+    Unchecked,
+    /// It cannot be checked, which is an error where its `#[cfg]` attributes hold.
+    Refused {
+        cfgs: TokenStream,
+        error: Error,
+    },
+}
+
+/// A struct, union or enum that launchers take.
+pub(crate) struct HostType {
+    /// The definition, less the attributes that only we know.
+    pub(crate) definition: DeriveInput,
+    /// For each field of a struct, whether it has `#[unsafe(cast)]`.
+    pub(crate) casts: Vec<bool>,
+    /// The words of its `#[repr(…)]`.
+    pub(crate) reprs: Vec<String>,
 }

@@ -2,7 +2,7 @@
 //!
 //! Users' bundles hold these types in serialised form, so they may only gain optional fields.
 
-use crate::{Arch, Body, Definition, POINTER_SIZE, Type, join};
+use crate::{Arch, Body, Definition, Launcher, POINTER_SIZE, Type, join};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt};
 
@@ -17,6 +17,12 @@ pub struct Interface {
     pub types: BTreeMap<String, Definition>,
     /// The qualified names of the `__global__` templates, instantiated or not.
     pub templates: Vec<String>,
+    /// The `extern "C"` host functions, if the build links host code.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub launchers: Vec<Launcher>,
+    /// The names of those functions, if it does not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unlinked_launchers: Vec<String>,
 }
 
 impl Interface {

@@ -24,6 +24,8 @@ mod interface;
 #[cfg(feature = "serde")]
 mod json;
 #[cfg(feature = "serde")]
+mod launcher;
+#[cfg(feature = "serde")]
 mod manifest;
 #[cfg(feature = "readers")]
 pub mod readers;
@@ -35,6 +37,8 @@ pub use arch::{Arch, ParseArchError, Suffix};
 pub use interface::{Interface, Item, Kernel, Location, Problem, Resources, Value, Variable};
 #[cfg(feature = "serde")]
 pub use json::Json;
+#[cfg(feature = "serde")]
+pub use launcher::{HostCode, Launcher};
 #[cfg(feature = "serde")]
 pub use manifest::{CpuCode, DIR_VARIABLE, Fatbin, MANIFEST_FILE, Manifest, Module};
 pub use scalar::Scalar;

@@ -2,7 +2,7 @@
 //!
 //! Users' bundles hold a serialised [`Module`], so these types may only gain optional fields.
 
-use crate::{Arch, Target, Version};
+use crate::{Arch, HostCode, Target, Version};
 use serde::{Deserialize, Serialize};
 
 /// The variable that tells rustc the directory of the manifest and the modules' files.
@@ -49,6 +49,9 @@ pub struct Module {
     /// Its code for the CPU, if it has any.
     #[serde(default)]
     pub cpu: Option<CpuCode>,
+    /// Its host code, if that is linked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<HostCode>,
 }
 
 /// A module's device code.

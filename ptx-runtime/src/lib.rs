@@ -68,7 +68,7 @@ pub mod dynamic;
 #[cfg(feature = "rtc")]
 pub mod rtc;
 
-pub use args::{Queue, Signature};
+pub use args::{HasLauncher, Queue, Signature};
 #[cfg(feature = "cpu")]
 pub use cpu::Cpu;
 pub use cuda::{Aliased, Attributes, Foreign, Lend, Lent, LentMut, context, lend};
@@ -83,7 +83,7 @@ pub use handle::{
     Embedded, Family, Has, Holder, Kernel, KernelSet, Module, SignatureFor, Variable,
 };
 pub use launch::Launch;
-pub use ptx_macros::{DeviceType, embed, kernel, modules};
+pub use ptx_macros::{DeviceType, embed, kernel, launchers, modules};
 pub use ptx_manifest::{Arch, Code, ParseArchError, Suffix, Target, Version};
 pub use types::{AnyBits, Bool, DeviceAddr, DeviceType, Dim, Padding, Pointee, vector::*};
 
@@ -99,6 +99,17 @@ pub mod __private {
         types::{Expected, Field, Kind, Layout, assert_any_bits, check_elements, check_value},
     };
     pub use ptx_manifest::Scalar;
+
+    /// What the code for launchers uses.
+    pub mod host {
+        pub use crate::{
+            args::{HostValue, call_launcher},
+            cuda::{HostCode, Launcher},
+            types::{
+                Ask, HostType, RustType, Unknown, check_host_value, check_stream, field_layout,
+            },
+        };
+    }
 
     /// What declarations find where a crate has no `embed!`.
     pub const __PTX_EMBEDDED: Option<&[&crate::Module]> = None;

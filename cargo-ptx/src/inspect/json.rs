@@ -1,7 +1,7 @@
 //! The report of `cargo ptx inspect --json`. Scripts read its keys, so they must not change.
 
 use crate::{modules::BuiltModule, report};
-use ptx_manifest::{Arch, Kernel};
+use ptx_manifest::{Arch, Kernel, Launcher};
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -38,6 +38,7 @@ fn describe_module(built: &BuiltModule, gpu: Option<Arch>) -> Value {
         "min_driver": fatbin.map(|fatbin| fatbin.min_driver.to_string()),
         "target_for_card": target_for_gpu.map(|target| target.to_string()),
         "kernels": kernels,
+        "launchers": Vec::from_iter(built.interface.launchers.iter().map(describe_launcher)),
     })
 }
 
@@ -50,5 +51,14 @@ fn describe_kernel(kernel: &Kernel) -> Value {
         "archs": kernel.item.archs,
         "resources": kernel.resources,
         "problem": kernel.item.problem,
+    })
+}
+
+fn describe_launcher(launcher: &Launcher) -> Value {
+    json!({
+        "name": launcher.item.name,
+        "signature": launcher.signature(),
+        "location": launcher.item.location.as_ref().map(ToString::to_string),
+        "problem": launcher.item.problem,
     })
 }

@@ -4,7 +4,7 @@ use crate::{
     modules::BuiltModule,
     report::{self, HEADING, size},
 };
-use ptx_manifest::{Arch, Code, Kernel, Module, Problem, Target, join};
+use ptx_manifest::{Arch, Code, Item, Kernel, Module, Problem, Target, join};
 use std::path::Path;
 
 pub(super) fn print(modules: &[BuiltModule], compile_commands: Option<&Path>, gpu: Option<Arch>) {
@@ -20,6 +20,14 @@ pub(super) fn print(modules: &[BuiltModule], compile_commands: Option<&Path>, gp
         }
         for kernel in &built.interface.kernels {
             print_kernel(kernel);
+        }
+        for launcher in &built.interface.launchers {
+            report::print(format!("  launcher {}", launcher.signature()));
+            print_problem(&launcher.item);
+        }
+        if let unlinked @ [_, ..] = &built.interface.unlinked_launchers[..] {
+            let names = join(unlinked);
+            report::print(format!("  linked only with `.launchers(true)`: {names}"));
         }
     }
     if let Some(path) = compile_commands {
@@ -52,13 +60,17 @@ fn how_it_runs(target: Option<Target>) -> String {
 
 fn print_kernel(kernel: &Kernel) {
     report::print(format!("  {}", kernel.signature()));
-    if let Some(Problem::Unreadable(reason) | Problem::Conflicting(reason)) = &kernel.item.problem {
-        report::print(format!("    cannot be checked: {reason}"));
-    }
+    print_problem(&kernel.item);
     for used in &kernel.resources {
         report::print(format!(
             "    {}: {} registers, {} B shared, {} B stack, {} B spilled",
             used.arch, used.registers, used.shared, used.stack, used.spill_stores
         ));
+    }
+}
+
+fn print_problem(item: &Item) {
+    if let Some(Problem::Unreadable(reason) | Problem::Conflicting(reason)) = &item.problem {
+        report::print(format!("    cannot be checked: {reason}"));
     }
 }

@@ -43,9 +43,11 @@ pub(super) fn record(
     let mut record = Record {
         module: ptx_manifest::Module {
             cpu: None,
+            host: None,
             ..artifact.entry.clone()
         },
-        signatures_only: false,
+        // Host code must be compiled for each target, and needs the toolkit's runtime anyway.
+        signatures_only: artifact.host.is_some(),
         settings: settings(script, plan),
         inputs,
         header_dirs,
@@ -139,6 +141,7 @@ fn settings(script: &Script, plan: &ModulePlan<'_>) -> Vec<String> {
     }
     for (name, is_on) in [
         ("no_ptx_fallback", config.no_ptx_fallback),
+        ("launchers", config.launchers),
         ("relocatable", config.relocatable),
         ("link_time_optimization", config.link_time_optimization),
     ] {

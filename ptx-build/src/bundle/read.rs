@@ -8,7 +8,7 @@ use crate::{
     artifact::{Artifact, Contents},
     error::Result,
     exec::Script,
-    plan::{ModulePlan, TargetRequest},
+    plan::{ModulePlan, SourceKind, TargetRequest},
 };
 use ptx_manifest::{Arch, join};
 use std::{
@@ -48,6 +48,7 @@ enum Reason {
     NoModule,
     Changed(Vec<String>),
     SignaturesOnly,
+    HostCode,
     MissingTargets {
         origin: &'static str,
         missing: Vec<String>,
@@ -58,7 +59,7 @@ enum Reason {
 impl Mismatch {
     /// A bundle of signatures is not meant to serve a real build, so that deserves no warning.
     pub(crate) fn is_intended(&self) -> bool {
-        matches!(self.reason, Reason::SignaturesOnly)
+        matches!(self.reason, Reason::SignaturesOnly | Reason::HostCode)
     }
 }
 
@@ -75,6 +76,7 @@ impl fmt::Display for Mismatch {
             Reason::NoModule => f.write_str("it lacks that module"),
             Reason::Changed(changes) => f.write_str(&join(changes)),
             Reason::SignaturesOnly => f.write_str("it holds only signatures"),
+            Reason::HostCode => f.write_str("no bundle holds the code of launchers"),
             Reason::MissingTargets {
                 origin,
                 missing,
@@ -135,6 +137,9 @@ impl<'a> Bundle<'a> {
             return mismatch(Reason::Changed(changes));
         }
         if let Need::Code(request) = need {
+            if plan.config.launchers && plan.kind == SourceKind::Cuda {
+                return mismatch(Reason::HostCode);
+            }
             if record.signatures_only {
                 return mismatch(Reason::SignaturesOnly);
             }

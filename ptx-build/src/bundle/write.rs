@@ -78,7 +78,7 @@ pub fn write_bundles(built: &Path, root: &Path, signatures_only: bool) -> Result
     let mut written = Vec::new();
     for (dir, mut records) in bundles {
         for record in &mut records {
-            record.signatures_only = signatures_only;
+            record.signatures_only |= signatures_only;
         }
         written.push(write_bundle(built, root.join(dir), Index::new(records))?);
     }

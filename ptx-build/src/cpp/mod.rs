@@ -13,5 +13,5 @@ pub(crate) use demangle::{demangle, source_address, source_name};
 pub(crate) use hidden_inputs::{HiddenInputs, SourceText};
 pub(crate) use includes::{Includes, Lookup};
 pub(crate) use line_map::LineMap;
-pub(crate) use normalize::{Normalizer, depends_on_layout, with_real_places};
+pub(crate) use normalize::{Normalizer, depends_on_layout, users_lines, with_real_places};
 pub(crate) use output::lines;

@@ -191,6 +191,26 @@ pub(crate) fn with_real_places(raw: &[u8], root: Option<&Path>) -> Vec<u8> {
     text
 }
 
+/// The lines that come from the user's own files, with the markers that tell their places.
+pub(crate) fn users_lines(raw: &[u8], toolkit_prefix: &str) -> Vec<u8> {
+    let mut files = Normalizer::new(toolkit_prefix);
+    let mut is_users = false;
+    let mut text = Vec::new();
+    for line in output_lines(raw) {
+        if let LineKind::Marker(marker) = &line.kind
+            && !marker.file.is_empty()
+        {
+            let ends_marker = |flags: &str| marker.flags.ends_with(flags.as_bytes());
+            let is_system = SYSTEM_FLAGS.into_iter().any(ends_marker);
+            is_users = files.enter(marker.file, is_system).is_users;
+        }
+        if is_users {
+            text.extend_from_slice(line.bytes);
+        }
+    }
+    text
+}
+
 fn write_absolute(marker: &Marker<'_>, root: &Path, text: &mut Vec<u8>) {
     let path = root.join(path_from_bytes(&unescape(marker.file)));
     let escaped = path

@@ -3,7 +3,7 @@
 use super::{flags::target_flags, headers};
 use crate::{
     error::{Error, ErrorKind, Result},
-    exec::Script,
+    exec::{Script, cc_build},
     plan::{Config, CpuOptions},
 };
 use ptx_toolkit::{Key, find_on_path};
@@ -49,7 +49,6 @@ impl Compiler {
         let cargos_target = Script::cargo_variable("TARGET");
         let target = options.target.as_ref().unwrap_or(&cargos_target);
         let is_linked = *target == cargos_target;
-        watch_cc_variables(script, target);
 
         let cc = cc_build(script, target);
         let tool = cc
@@ -125,40 +124,6 @@ impl Compiler {
             .current_dir(dir)
             .env("ZERO_AR_DATE", "1");
         command
-    }
-}
-
-/// The `cc` crate only chooses the tools and their basic flags. It says nothing to Cargo.
-fn cc_build(script: &Script, target: &str) -> cc::Build {
-    let mut build = cc::Build::new();
-    build
-        .cpp(true)
-        .target(target)
-        .host(&Script::cargo_variable("HOST"))
-        .out_dir(script.dir());
-    build
-        .opt_level(3)
-        .debug(false)
-        .pic(false)
-        .warnings(false)
-        .inherit_rustflags(false);
-    build.cargo_metadata(false).cargo_warnings(false);
-    build
-}
-
-/// Has Cargo watch each spelling of the variables through which the `cc` crate finds its tools.
-fn watch_cc_variables(script: &Script, target: &str) {
-    let target = target.replace(['\n', '\r'], "");
-    for name in ["CXX", "CXXFLAGS", "AR"] {
-        for spelling in [
-            name.into(),
-            format!("HOST_{name}"),
-            format!("TARGET_{name}"),
-            format!("{name}_{target}"),
-            format!("{name}_{}", target.replace('-', "_")),
-        ] {
-            script.instruct("rerun-if-env-changed", &spelling);
-        }
     }
 }
 

@@ -32,19 +32,18 @@ pub(super) struct Cubin {
 
 stored!(Cubin { bytes, log });
 
-pub(super) fn key(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch) -> Key {
-    Key::for_purpose("assemble")
-        .add(unit.key)
-        .add(job.tools.plan(arch).assemble.key())
-        .finish()
-}
-
 /// Assembles the unit's PTX for `arch`, which is in the module's directory.
 pub(super) fn run(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch) -> Result<Object> {
+    // The PTX itself is the key, since an edit of host code changes the unit but not its PTX.
+    let ptx = job.read(&unit.file_name(arch, "ptx"))?;
+    let key = Key::for_purpose("assemble")
+        .add(&ptx)
+        .add(job.tools.plan(arch).assemble.key())
+        .finish();
     let cubin = job
         .context
         .cache
-        .get_or_make(key(job, unit, arch), || run_ptxas(job, unit, arch))?;
+        .get_or_make(key, || run_ptxas(job, unit, arch, &ptx))?;
     let name = unit.file_name(arch, "cubin");
     job.write(&name, &cubin.bytes)?;
     Ok(Object {
@@ -54,11 +53,10 @@ pub(super) fn run(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch) -> Result<Ob
     })
 }
 
-fn run_ptxas(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch) -> Result<Cubin> {
+fn run_ptxas(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch, ptx: &[u8]) -> Result<Cubin> {
     let scratch = job.context.script.new_scratch_dir()?;
     let dir = scratch.path();
-    let ptx = job.read(&unit.file_name(arch, "ptx"))?;
-    files::write(&dir.join(PTX_FILE), &ptx)?;
+    files::write(&dir.join(PTX_FILE), ptx)?;
 
     let mut command = job
         .tools
@@ -72,7 +70,7 @@ fn run_ptxas(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch) -> Result<Cubin> 
     })?;
     Ok(Cubin {
         bytes: files::read(&dir.join(CUBIN_FILE))?,
-        log: log + &warn_of_ignored_options(&job.plan.config.options, &ptx),
+        log: log + &warn_of_ignored_options(&job.plan.config.options, ptx),
     })
 }
 

@@ -4,15 +4,18 @@
 //! each file and target   each unit     each target         the module
 //! preprocess ──────────▶ front end ──▶ assemble ─▶ link ─▶ pack, describe
 //! ```
+//!
+//! `host/` has the steps that a build with launchers adds.
 
 use super::{
     assemble::{self, Object},
     describe::{self, Description, UnitInterface},
-    front_end,
+    front_end, host,
     job::ModuleJob,
     link, pack,
     pack::Image,
     preprocess::{self, Preprocessed},
+    stub::Stub,
     tools::Tools,
     unit::{self, Unit},
 };
@@ -45,7 +48,8 @@ pub(crate) fn compile(
         dir: context.script.new_scratch_dir()?,
     };
     let mut artifact = match plan.kind {
-        SourceKind::Cuda => compile_cuda(&job)?,
+        SourceKind::Cuda if plan.config.launchers => compile_with_host_code(&job)?,
+        SourceKind::Cuda => compile_cuda(&job)?.artifact,
         SourceKind::Ptx => compile_ptx(&job)?,
         _ => pack_cubin(&job)?,
     };
@@ -53,7 +57,25 @@ pub(crate) fn compile(
     Ok(artifact)
 }
 
-fn compile_cuda(job: &ModuleJob<'_>) -> Result<Artifact> {
+/// A module without its host code.
+struct DeviceCode {
+    artifact: Artifact,
+    /// One for each of its files.
+    stubs: Vec<Stub>,
+}
+
+fn compile_with_host_code(job: &ModuleJob<'_>) -> Result<Artifact> {
+    let scheduler = &job.context.scheduler;
+    let (mut device, sources) = scheduler.join(
+        &job.plan.name,
+        || compile_cuda(job),
+        || host::read_sources(job),
+    )?;
+    host::add_host_code(job, &sources, &device.stubs, &mut device.artifact)?;
+    Ok(device.artifact)
+}
+
+fn compile_cuda(job: &ModuleJob<'_>) -> Result<DeviceCode> {
     let mut jobs = Vec::new();
     for file in &job.plan.files {
         let weight = files::size(file) * EXPANSION_ESTIMATE;
@@ -70,7 +92,8 @@ fn compile_cuda(job: &ModuleJob<'_>) -> Result<Artifact> {
         .scheduler
         .fork(jobs, |&(file, arch)| preprocess::run(job, file, arch))?;
     let units = unit::group(job, preprocessed);
-    let mut artifact = compile_units(job, &units)?;
+    let mut device = compile_units(job, &units)?;
+    let artifact = &mut device.artifact;
 
     let runs: Vec<&Preprocessed<'_>> = units.iter().flat_map(Unit::preprocessed).collect();
     let logs = runs.iter().map(|run| run.output.log.as_str());
@@ -81,7 +104,7 @@ fn compile_cuda(job: &ModuleJob<'_>) -> Result<Artifact> {
             .extend(run.output.summary.instances.iter().cloned());
         artifact.inputs.push(run.inputs.clone());
     }
-    Ok(artifact)
+    Ok(device)
 }
 
 fn compile_ptx(job: &ModuleJob<'_>) -> Result<Artifact> {
@@ -91,7 +114,8 @@ fn compile_ptx(job: &ModuleJob<'_>) -> Result<Artifact> {
     let mut archs = targets.embedded_archs();
     archs.retain(|arch| arch.has_features_of(own_arch));
     if !archs.is_empty() {
-        return compile_units(job, &[Unit::from_ptx(job.plan.file(), ptx, archs)]);
+        let unit = Unit::from_ptx(job.plan.file(), ptx, archs);
+        return Ok(compile_units(job, &[unit])?.artifact);
     }
 
     // No target can run it. The module keeps its Rust API, and its launches fail with the reason.
@@ -149,7 +173,7 @@ struct CompiledUnit {
     ptx: Vec<Image>,
 }
 
-fn compile_units(job: &ModuleJob<'_>, units: &[Unit<'_>]) -> Result<Artifact> {
+fn compile_units(job: &ModuleJob<'_>, units: &[Unit<'_>]) -> Result<DeviceCode> {
     let cache = job.context.cache;
     let code_key = code_key(job, units)?;
     let description_key = describe::key(code_key, units);
@@ -201,7 +225,7 @@ fn code_key(job: &ModuleJob<'_>, units: &[Unit<'_>]) -> Result<Key> {
     for unit in units {
         key = key.add(unit.key).add(format!("{:?}", unit.archs));
         for &arch in &unit.archs {
-            key = key.add(assemble::key(job, unit, arch));
+            key = key.add(job.tools.plan(arch).assemble.key());
             if let Some(link) = &job.tools.plan(arch).link {
                 key = key.add(link.key());
             }
@@ -242,6 +266,7 @@ fn compile_unit(job: &ModuleJob<'_>, unit: &Unit<'_>) -> Result<CompiledUnit> {
     let interface = UnitInterface {
         json: front_end.interface,
         log: front_end.log,
+        stub: front_end.stub,
     };
     Ok(CompiledUnit {
         interface,
@@ -268,10 +293,13 @@ fn link_objects(
     })
 }
 
-fn finish(job: &ModuleJob<'_>, fatbin: &[u8], description: Description) -> Result<Artifact> {
+fn finish(job: &ModuleJob<'_>, fatbin: &[u8], description: Description) -> Result<DeviceCode> {
     let mut artifact = write_artifact(job, fatbin, &description.interface)?;
     artifact.warnings = description.warnings;
-    Ok(artifact)
+    Ok(DeviceCode {
+        artifact,
+        stubs: description.stubs,
+    })
 }
 
 fn write_artifact(job: &ModuleJob<'_>, fatbin: &[u8], interface: &[u8]) -> Result<Artifact> {

@@ -5,6 +5,7 @@ use super::{
     job::ModuleJob,
     preprocess::PreprocessorOutput,
     resources,
+    stub::Stub,
     unit::{Unit, UnitSource},
 };
 use crate::{
@@ -15,23 +16,27 @@ use crate::{
 };
 use ptx_manifest::{Interface, Json, Location, Resources, readers};
 use ptx_toolkit::{Key, Stored, stored};
-use std::collections::HashMap;
+use std::{collections::HashMap, path::Path};
 
 /// What the front end told of one unit.
 pub(super) struct UnitInterface {
     pub(super) json: Vec<u8>,
     pub(super) log: String,
+    pub(super) stub: Stub,
 }
 
 pub(super) struct Description {
     /// The module's [`Interface`] as JSON.
     pub(super) interface: Vec<u8>,
     pub(super) warnings: String,
+    /// One for each of the module's files.
+    pub(super) stubs: Vec<Stub>,
 }
 
 stored!(Description {
     interface,
-    warnings
+    warnings,
+    stubs
 });
 
 /// Covers what [`run`] uses beyond the code: above all the places, which a new comment moves.
@@ -57,7 +62,7 @@ pub(super) fn run(
 ) -> Result<Description> {
     let mut parts = Vec::new();
     let mut logs = Vec::new();
-    for (unit, UnitInterface { json, log }) in units.iter().zip(interfaces) {
+    for (unit, UnitInterface { json, log, .. }) in units.iter().zip(interfaces) {
         let mut interface = Interface::from_json(json).map_err(|reason| {
             ErrorKind::Io.with(format!("a cached interface is damaged: {reason}"))
         })?;
@@ -67,6 +72,9 @@ pub(super) fn run(
                 let preprocessed = &runs[0].output;
                 restore_places(job.context.script, preprocessed, &mut interface);
                 interface.templates = preprocessed.summary.templates.clone();
+                if !job.plan.config.launchers {
+                    interface.unlinked_launchers = preprocessed.summary.host_functions.clone();
+                }
                 logs.push(preprocessed.lines.restore(log));
             }
             UnitSource::Ptx(ptx) => archs.push(ptx.contents.target.arch()),
@@ -89,7 +97,26 @@ pub(super) fn run(
     Ok(Description {
         interface: interface.to_json(),
         warnings: distinct_messages(logs.iter().map(String::as_str)),
+        stubs: Vec::from_iter(
+            job.plan
+                .files
+                .iter()
+                .map(|file| stub_of(file, units, interfaces)),
+        ),
     })
+}
+
+/// Like nvcc, takes the text from the newest target.
+fn stub_of(file: &Path, units: &[Unit<'_>], interfaces: &[UnitInterface]) -> Stub {
+    let mut of_file = Vec::from_iter(units.iter().zip(interfaces));
+    of_file.retain(|(unit, _)| unit.file == file);
+    let newest = of_file.iter().max_by_key(|(unit, _)| unit.archs.last());
+    Stub {
+        text: newest
+            .map(|(_, read)| read.stub.text.clone())
+            .unwrap_or_default(),
+        has_state: of_file.iter().any(|(_, read)| read.stub.has_state),
+    }
 }
 
 fn restore_places(script: &Script, preprocessed: &PreprocessorOutput, interface: &mut Interface) {

@@ -6,6 +6,7 @@ use super::{
     preprocess::{Preprocessed, TEXT_FILE},
     probe::{DEVICE_FILE, Probe, STUB_FILE, file_options},
     signatures::ByProducts,
+    stub::Stub,
     unit::{Unit, UnitSource, module_id},
 };
 use crate::{
@@ -28,13 +29,15 @@ pub(super) struct FrontEndOutput {
     pub(super) log: String,
     /// What link-time optimisation works on, if that is on.
     pub(super) intermediate: Vec<u8>,
+    pub(super) stub: Stub,
 }
 
 stored!(FrontEndOutput {
     ptx,
     interface,
     log,
-    intermediate
+    intermediate,
+    stub
 });
 
 pub(super) fn run(job: &ModuleJob<'_>, unit: &Unit<'_>) -> Result<FrontEndOutput> {
@@ -72,16 +75,28 @@ fn run_cicc(job: &ModuleJob<'_>, source: &Preprocessed<'_>) -> Result<FrontEndOu
     })?;
 
     let ptx = files::read(&dir.join(PTX_FILE))?;
-    let interface = read_signatures(job, source, dir, &ptx)?.to_json();
+    let contents = readers::ptx::read(&ptx).map_err(|reason| {
+        ErrorKind::Compile.with(format!(
+            "the PTX of {} for {} cannot be read: {reason}",
+            source.file.display(),
+            source.arch
+        ))
+    })?;
+    let interface = read_signatures(job, source, dir, &contents)?;
+    let mut stub = Stub::default();
+    if job.plan.config.launchers {
+        stub = Stub::new(files::read(&dir.join(STUB_FILE))?, &interface, &contents);
+    }
     let mut intermediate = Vec::new();
     if optimises_at_link_time {
         intermediate = files::read(&dir.join(INTERMEDIATE_FILE))?;
     }
     Ok(FrontEndOutput {
         ptx,
-        interface,
+        interface: interface.to_json(),
         log,
         intermediate,
+        stub,
     })
 }
 
@@ -89,15 +104,8 @@ fn read_signatures(
     job: &ModuleJob<'_>,
     source: &Preprocessed<'_>,
     dir: &Path,
-    ptx: &[u8],
+    contents: &readers::Contents,
 ) -> Result<Interface> {
-    let contents = readers::ptx::read(ptx).map_err(|reason| {
-        ErrorKind::Compile.with(format!(
-            "the PTX of {} for {} cannot be read: {reason}",
-            source.file.display(),
-            source.arch
-        ))
-    })?;
     let summary = &source.output.summary;
     let by_products = ByProducts {
         device: &files::read_text(&dir.join(DEVICE_FILE))?,
@@ -113,5 +121,5 @@ fn read_signatures(
         module_id: &module_id(job, source.file),
         text: &files::read(&dir.join(TEXT_FILE))?,
     };
-    confirm::read_signatures(&probe, &by_products, &contents)
+    confirm::read_signatures(&probe, &by_products, contents)
 }

@@ -1,7 +1,9 @@
 //! Makes the front end's input from the preprocessor's output.
 
 use super::signatures::{INSTANCE_MARK, kernel_template_names};
-use crate::cpp::{LineMap, Normalizer, depends_on_layout, lexer::Lexer, with_real_places};
+use crate::cpp::{
+    LineMap, Normalizer, depends_on_layout, items::c_functions, lexer::Lexer, with_real_places,
+};
 use ptx_manifest::decode_text;
 use ptx_toolkit::stored;
 use std::path::Path;
@@ -28,6 +30,8 @@ pub(super) struct Summary {
     pub(super) reflects: bool,
     /// The qualified names of its kernel templates.
     pub(super) templates: Vec<String>,
+    /// The names of its `extern "C"` host functions.
+    pub(super) host_functions: Vec<String>,
     /// Those of the build's instances whose template is here.
     pub(super) instances: Vec<String>,
 }
@@ -37,6 +41,7 @@ stored!(Summary {
     mentions_int128,
     reflects,
     templates,
+    host_functions,
     instances
 });
 
@@ -76,11 +81,15 @@ pub(crate) fn prepare_input(raw: &[u8], settings: &InputSettings<'_>) -> FrontEn
         normalized.text
     };
     let is_int128 = |word| matches!(word, "__int128" | "__int128_t" | "__uint128_t");
+    let host_functions = c_functions(&tokens).into_iter();
     let summary = Summary {
         weight: users_text.len() as u64,
         mentions_int128: tokens.iter().any(|token| is_int128(token.text)),
         reflects,
         templates,
+        host_functions: host_functions
+            .map(|function| function.name.text.into())
+            .collect(),
         instances,
     };
     FrontEndInput {

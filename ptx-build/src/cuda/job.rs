@@ -49,6 +49,11 @@ pub(super) fn compile_error(
     failure.into_error(file, arch, |log| with_hint(&restore(log)))
 }
 
+/// The error for a tool that failed on the host code of `file`.
+pub(super) fn host_error(failure: Failure, file: &Path) -> Error {
+    failure.into_error(file, "the host", with_hint)
+}
+
 /// Covers the code whose results are cached, so that a change to it needs no new version number.
 pub(super) fn revision() -> Key {
     static REVISION: LazyLock<Key> = LazyLock::new(|| {

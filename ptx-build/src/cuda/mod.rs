@@ -9,6 +9,7 @@ mod compile;
 mod confirm;
 mod describe;
 mod front_end;
+mod host;
 mod input;
 mod job;
 mod link;
@@ -18,10 +19,12 @@ mod preprocess;
 mod probe;
 mod resources;
 pub(crate) mod signatures;
+mod stub;
 mod tools;
 mod unit;
 
 pub(crate) use compile::compile;
+pub(crate) use host::Linkage;
 #[cfg(feature = "fuzzing")]
 pub(crate) use input::{InputSettings, prepare_input};
 pub(crate) use nvcc::Toolkit;

@@ -3,11 +3,12 @@
 use super::{
     input::{InputSettings, Summary, prepare_input},
     job::{ModuleJob, compile_error, revision},
+    nvcc::Step,
 };
 use crate::{
     cpp::{Includes, LineMap},
     error::{Error, Result},
-    exec::{Inputs, Tracked, files},
+    exec::{Failure, Inputs, Tracked, files},
 };
 use ptx_manifest::Arch;
 use ptx_toolkit::{Key, TempDir, stored};
@@ -95,57 +96,99 @@ fn run_preprocessor(
     arch: Arch,
     dir: &Path,
 ) -> Result<Tracked<PreprocessorOutput>> {
-    let script = job.context.script;
     let nvcc_plan = job.tools.plan(arch);
     let args = arguments(job, file, arch);
-    let text_path = dir.join(TEXT_FILE);
-    // It runs in the package, so that `__FILE__` holds a relative path.
-    let mut command = nvcc_plan.preprocess.bare_command(&script.root, None);
-    let outcome = job.context.run_into(command.args(&args), dir, &text_path);
-    let raw = files::read(&text_path)?;
-    let has_messages = !outcome.as_ref().is_ok_and(String::is_empty);
-    if has_messages && !nvcc_plan.abi.microsoft {
-        files::refuse_utf16(file)?;
-        for path in Includes::read(&raw).named {
-            files::refuse_utf16(&path)?;
-        }
-    }
-    let mut log = outcome.map_err(|failure| compile_error(failure, file, arch, str::to_owned))?;
-    if nvcc_plan.abi.microsoft {
-        // cl.exe starts by printing the source's name.
-        log = log.lines().skip(1).collect::<Vec<_>>().join("\n");
-    }
+    let refusal = |failure| compile_error(failure, file, arch, str::to_owned);
+    let raw = run_raw(job, &nvcc_plan.preprocess, &args, file, dir, refusal)?;
 
     let settings = InputSettings {
         toolkit_prefix: &nvcc_plan.toolkit_prefix,
         instances: &job.plan.config.instances,
-        record_lines_from: nvcc_plan.records_lines().then_some(&script.root),
+        record_lines_from: nvcc_plan
+            .records_lines()
+            .then_some(&job.context.script.root),
     };
-    let input = prepare_input(&raw, &settings);
-    files::write(&text_path, &input.text)?;
-    let option_files = &job.tools.toolkit.flags.tool_files;
-    let inputs = job
-        .context
-        .tracker
-        .inputs_of(&raw, &job.tools.search_path, option_files)?;
+    let input = prepare_input(&raw.text, &settings);
+    files::write(&dir.join(TEXT_FILE), &input.text)?;
     let output = PreprocessorOutput {
         text_key: Key::of(&input.text),
         summary: input.summary,
         lines: input.lines,
-        log,
+        log: raw.log,
     };
     Ok(Tracked {
         value: output,
-        inputs,
+        inputs: raw.inputs,
     })
 }
 
+/// What the preprocessor wrote, said and read.
+pub(super) struct RawOutput {
+    pub(super) text: Vec<u8>,
+    pub(super) log: String,
+    pub(super) inputs: Arc<Inputs>,
+}
+
+/// Runs the device's or the host's preprocessor, with `dir` for scratch files.
+pub(super) fn run_raw(
+    job: &ModuleJob<'_>,
+    step: &Step,
+    args: &[OsString],
+    file: &Path,
+    dir: &Path,
+    refusal: impl FnOnce(Failure) -> Error,
+) -> Result<RawOutput> {
+    let is_msvc = job.tools.any_plan().abi.microsoft;
+    let text_path = dir.join(TEXT_FILE);
+    // It runs in the package, so that `__FILE__` holds a relative path.
+    let mut command = step.bare_command(&job.context.script.root, None);
+    let outcome = job.context.run_into(command.args(args), dir, &text_path);
+    let text = files::read(&text_path)?;
+    let has_messages = !outcome.as_ref().is_ok_and(String::is_empty);
+    if has_messages && !is_msvc {
+        files::refuse_utf16(file)?;
+        for path in Includes::read(&text).named {
+            files::refuse_utf16(&path)?;
+        }
+    }
+    let mut log = outcome.map_err(refusal)?;
+    if is_msvc {
+        // cl.exe starts by printing the source's name.
+        log = log.lines().skip(1).collect::<Vec<_>>().join("\n");
+    }
+    let option_files = &job.tools.toolkit.flags.tool_files;
+    let inputs = job
+        .context
+        .tracker
+        .inputs_of(&text, &job.tools.search_path, option_files)?;
+    Ok(RawOutput { text, log, inputs })
+}
+
 fn arguments(job: &ModuleJob<'_>, file: &Path, arch: Arch) -> Vec<OsString> {
-    let script = job.context.script;
-    let config = job.plan.config;
     let nvcc_plan = job.tools.plan(arch);
-    let mut args = nvcc_plan.preprocessor_args(script, config);
-    for word in &mut args {
+    let options = nvcc_plan.preprocessor_args(job.context.script, job.plan.config);
+    with_source(job, options, file)
+}
+
+/// All the arguments of a preprocessor that nvcc would give these options.
+pub(super) fn with_source(
+    job: &ModuleJob<'_>,
+    options: Vec<OsString>,
+    file: &Path,
+) -> Vec<OsString> {
+    let mut args = with_all_archs(job, options);
+    if !job.tools.any_plan().abi.microsoft {
+        // This shows each `#include`, and so what could shadow a header.
+        args.push("-dI".into());
+        args.extend(file_macro_maps(job, file));
+    }
+    args.push(files::as_argument(file).into());
+    args
+}
+
+/// The options of a plan for one target, with the list of all the build's targets.
+pub(super) fn with_all_archs(job: &ModuleJob<'_>, mut options: Vec<OsString>) -> Vec<OsString> {
+    for word in &mut options {
         if word
             .as_encoded_bytes()
             .starts_with(ARCH_LIST_DEFINE.as_bytes())
@@ -153,13 +196,7 @@ fn arguments(job: &ModuleJob<'_>, file: &Path, arch: Arch) -> Vec<OsString> {
             *word = arch_list_define(job).into();
         }
     }
-    if !nvcc_plan.abi.microsoft {
-        // This shows each `#include`, and so what could shadow a header.
-        args.push("-dI".into());
-        args.extend(file_macro_maps(job, file));
-    }
-    args.push(files::as_argument(file).into());
-    args
+    options
 }
 
 /// Keeps `__FILE__` from putting the place of the checkout or of its target directory into the code.

@@ -86,6 +86,12 @@ impl Tools {
             .expect("`load` makes at least one plan")
     }
 
+    /// The architecture whose plan makes the host code, as in nvcc.
+    pub(super) fn newest_arch(&self) -> Arch {
+        let newest = self.plans.keys().next_back();
+        *newest.expect("`load` makes at least one plan")
+    }
+
     /// What Clang must be told to read sources as this toolkit does.
     pub(crate) fn clangd_flags(&self) -> Vec<String> {
         let root = self.toolkit.root();

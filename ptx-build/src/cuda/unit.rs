@@ -7,7 +7,7 @@ use super::{
 use crate::{
     cpp::lines,
     error::{Error, Result},
-    exec::files,
+    exec::{Script, files},
 };
 use ptx_manifest::{Arch, Code, Target, Version, readers};
 use ptx_toolkit::Key;
@@ -152,7 +152,7 @@ fn front_end_key(job: &ModuleJob<'_>, run: &Preprocessed<'_>) -> Key {
 /// What the front end puts into private symbols to keep them apart.
 ///
 /// nvcc derives it from the source's absolute path. Here it only has to differ between files that
-/// are linked together.
+/// are linked together. With launchers, those are all the files of all crates in a program.
 pub(super) fn module_id(job: &ModuleJob<'_>, file: &Path) -> String {
     let position = job
         .plan
@@ -160,7 +160,12 @@ pub(super) fn module_id(job: &ModuleJob<'_>, file: &Path) -> String {
         .iter()
         .position(|known| known == file)
         .unwrap_or_default();
-    format!("_ptx_{position}")
+    if !job.plan.config.launchers {
+        return format!("_ptx_{position}");
+    }
+    let package = Script::cargo_variable("CARGO_PKG_NAME");
+    let module = Key::of(format!("{package} {}", job.plan.name));
+    format!("_ptx_{module:.12}_{position}")
 }
 
 /// Reads a `.ptx` file as ptxas takes it: in ASCII, with LF line ends, and without the final NUL

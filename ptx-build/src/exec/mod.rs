@@ -2,6 +2,7 @@
 //! scheduler, and results that are cached by the files they were made from.
 
 mod cargo;
+mod cc_tools;
 mod context;
 mod digests;
 pub(crate) mod files;
@@ -16,6 +17,7 @@ mod tracked;
 pub(crate) mod words;
 
 pub(crate) use cargo::{AfterFailure, Script};
+pub(crate) use cc_tools::cc_build;
 pub(crate) use context::Context;
 pub(crate) use inputs::Inputs;
 pub(crate) use process::Failure;

@@ -231,6 +231,27 @@ impl Scheduler {
         Ok(self.fork([job], |()| work())?.remove(0))
     }
 
+    /// Runs two pieces of work side by side, each of which does little but fork.
+    pub(crate) fn join<A: Send, B: Send>(
+        &self,
+        label: &str,
+        first: impl Fn() -> Result<A> + Sync,
+        second: impl Fn() -> Result<B> + Sync,
+    ) -> Result<(A, B)> {
+        let jobs = [true, false].map(|is_first| Job::coordinator(label, is_first));
+        let results = self.fork(jobs, |&is_first| {
+            if is_first {
+                Ok((Some(first()?), None))
+            } else {
+                Ok((None, Some(second()?)))
+            }
+        })?;
+        match <[_; 2]>::try_from(results) {
+            Ok([(Some(first), _), (_, Some(second))]) => Ok((first, second)),
+            _ => unreachable!("`fork` gives a result for each job, in their order"),
+        }
+    }
+
     /// Runs one job, unless the build has failed. A job gives no result only if it has.
     fn run<T, R>(&self, job: &Job<T>, work: impl Fn(&T) -> Result<R>) -> Option<R> {
         if lock(&self.first_error).is_some() {

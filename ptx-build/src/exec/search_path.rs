@@ -42,7 +42,7 @@ pub(crate) struct Preprocessor<'a> {
 
 pub(crate) struct SearchPath {
     /// Covers the compiler behind any wrapper, its options, its directories and its macros.
-    pub(super) key: Key,
+    pub(crate) key: Key,
     /// All directories in order, if the compiler told them.
     pub(super) dirs: Option<Vec<PathBuf>>,
     /// The directories that the user added, which need not exist.

@@ -35,6 +35,8 @@ pub(crate) fn merge(parts: Vec<Part>) -> Interface {
             merger.add_variable(variable, &archs);
         }
         merger.merged.templates.extend(part.templates);
+        let unlinked = &mut merger.merged.unlinked_launchers;
+        unlinked.extend(part.unlinked_launchers);
     }
     merger.finish()
 }
@@ -115,6 +117,8 @@ impl Merger {
         let mut merged = self.merged;
         merged.templates.sort();
         merged.templates.dedup();
+        merged.unlinked_launchers.sort();
+        merged.unlinked_launchers.dedup();
 
         let mut conflicts = self.conflicts;
         conflicts.spread_through(&merged.types);
@@ -213,7 +217,7 @@ fn same_value(first: &Value, other: &Value) -> bool {
 }
 
 /// Enumerators may differ, as they do not change the layout.
-fn same_layout(first: &Definition, other: &Definition) -> bool {
+pub(super) fn same_layout(first: &Definition, other: &Definition) -> bool {
     match (&first.body, &other.body) {
         (Body::Enum { .. }, Body::Enum { .. }) => first.size == other.size,
         _ => first.size == other.size && first.align == other.align && first.body == other.body,

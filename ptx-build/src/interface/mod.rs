@@ -1,9 +1,11 @@
 //! Interfaces as every back end has them: read from code alone, and merged across targets.
 
+mod launchers;
 mod merge;
 mod symbols;
 mod untyped;
 
+pub(crate) use launchers::add_launchers;
 pub(crate) use merge::{Part, merge, named_in};
 pub(crate) use symbols::{is_made_up, is_users_variable};
 pub(crate) use untyped::{untyped, untyped_kernel, untyped_variable};

@@ -45,6 +45,8 @@ pub(crate) struct Config {
     pub(crate) compression: Compression,
     pub(crate) relocatable: bool,
     pub(crate) link_time_optimization: bool,
+    pub(crate) launchers: bool,
+    pub(crate) shared_cudart: bool,
     pub(crate) toolkit_dir: Option<PathBuf>,
     pub(crate) host_compiler: Option<PathBuf>,
     pub(crate) prebuilt: Option<PathBuf>,

@@ -76,6 +76,7 @@ fn infer<'a>(catalog: &'a Catalog, name: &str, span: Span) -> Result<InferredIte
         kernels,
         variables,
         refused: bindings.refused,
+        launchers: &catalog.interfaces[module].launchers,
         lacks_signatures: catalog.manifest.modules[module].lacks_signatures(),
     })
 }

@@ -5,12 +5,15 @@
 
 mod bind;
 mod inferred;
+mod launcher;
 mod lookup;
 mod names;
 mod not_found;
 mod notes;
 mod search;
 mod signature;
+
+pub(crate) use launcher::launcher;
 
 use crate::{
     catalog::Catalog,

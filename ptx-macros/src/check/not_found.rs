@@ -1,6 +1,7 @@
 //! Explains why a name was not found, and suggests what the user may have meant.
 
 use super::{
+    launcher::declared_as_kernel,
     names::{base_name, nearest},
     notes,
     search::SearchArea,
@@ -14,6 +15,9 @@ const MAX_INSTANCES_SHOWN: usize = 8;
 /// The message for a kernel that does not exist.
 pub(super) fn kernel(area: &SearchArea<'_>, name: &str) -> String {
     let name = name.trim().trim_start_matches("::");
+    if let Some(message) = declared_as_kernel(area, name) {
+        return message;
+    }
     if area.templates().any(|template| template == base_name(name)) {
         return missing_instance(area, name);
     }

@@ -2,10 +2,14 @@
 //!
 //! Each starts with a line break, so that any number of them can follow a message.
 
-use ptx_manifest::{Item, Kernel, Variable};
+use ptx_manifest::{Item, Kernel, Launcher, Variable};
 
 pub(super) fn kernel(kernel: &Kernel) -> String {
     line(&kernel.signature(), &kernel.item)
+}
+
+pub(super) fn launcher(launcher: &Launcher) -> String {
+    line(&launcher.signature(), &launcher.item)
 }
 
 pub(super) fn variable(variable: &Variable) -> String {

@@ -6,7 +6,7 @@ use crate::{
     syntax::{Head, Member, Scope},
 };
 use proc_macro2::Span;
-use ptx_manifest::{Kernel, Module, Variable, join};
+use ptx_manifest::{Interface, Kernel, Module, Variable, join};
 use std::ops::Range;
 use syn::{Error, Result, ext::IdentExt};
 
@@ -70,6 +70,11 @@ impl<'a> SearchArea<'a> {
         &self.catalog.manifest.modules[self.positions.clone()]
     }
 
+    /// The interface of each of its [`modules`](Self::modules).
+    pub(super) fn interfaces(&self) -> &'a [Interface] {
+        &self.catalog.interfaces[self.positions.clone()]
+    }
+
     pub(super) fn kernels(&self) -> Vec<Compiled<'a, Kernel>> {
         let mut kernels = Vec::new();
         for module in self.positions.clone() {
@@ -92,8 +97,9 @@ impl<'a> SearchArea<'a> {
 
     /// The names of the `__global__` templates, instantiated or not.
     pub(super) fn templates(&self) -> impl Iterator<Item = &'a String> {
-        let interfaces = &self.catalog.interfaces[self.positions.clone()];
-        interfaces.iter().flat_map(|interface| &interface.templates)
+        self.interfaces()
+            .iter()
+            .flat_map(|interface| &interface.templates)
     }
 
     /// Why a name that was not found here may exist in another build, if there is such a reason.

@@ -27,7 +27,7 @@ pub(super) fn compare_kernel<'a>(
     let kernel = compiled.definition;
     let note = notes::kernel(kernel);
     require_bindable(&kernel.item, head, &note)?;
-    compare_counts(kernel, head, params, &note)?;
+    compare_counts(&kernel.item.name, &kernel.params, head, params, &note)?;
 
     let mut assertions = Vec::new();
     let mut errors: Option<Error> = None;
@@ -107,9 +107,16 @@ fn require_bindable(item: &Item, head: &Head, note: &str) -> Result<()> {
     Err(Error::new_spanned(&head.name, message))
 }
 
-fn compare_counts(kernel: &Kernel, head: &Head, params: &[Param], note: &str) -> Result<()> {
+/// `values` are the parameters of the C++ function `name`.
+pub(super) fn compare_counts(
+    name: &str,
+    values: &[Value],
+    head: &Head,
+    params: &[Param],
+    note: &str,
+) -> Result<()> {
     let declared = params.len();
-    let compiled = kernel.params.len();
+    let compiled = values.len();
     if declared == compiled {
         if compiled > MAX_PARAMETERS {
             let message =
@@ -121,30 +128,28 @@ fn compare_counts(kernel: &Kernel, head: &Head, params: &[Param], note: &str) ->
 
     // Names need not match, but those that do at the end of both lists are not at fault. The
     // parameter to blame is the surplus one just before them.
-    let from_end = params.iter().rev().zip(kernel.params.iter().rev());
+    let from_end = params.iter().rev().zip(values.iter().rev());
     let same_names_at_end = from_end
         .take_while(|(param, value)| param.name == value.name)
         .count();
     let blamed = declared.min(compiled) - same_names_at_end;
 
     let plural = if compiled == 1 { "" } else { "s" };
-    let counts = format!(
-        "`{}` takes {compiled} parameter{plural}, but is declared with {declared}",
-        kernel.item.name
-    );
+    let counts =
+        format!("`{name}` takes {compiled} parameter{plural}, but is declared with {declared}");
     if declared > compiled {
         let Param { name, written, .. } = &params[blamed];
         let message = format!("{counts}; `{name}` is extra{note}");
         Err(Error::new_spanned(quote!(#name #written), message))
     } else {
-        let missing = &kernel.params[blamed];
+        let missing = &values[blamed];
         let message = format!("{counts}; `{missing}` is missing{note}");
         Err(Error::new_spanned(&head.name, message))
     }
 }
 
 /// What a declared type is compared with, after the user's promises are taken into account.
-fn expectation<'a>(
+pub(super) fn expectation<'a>(
     interface: &'a Interface,
     value: &'a Value,
     head: &Head,
@@ -173,7 +178,7 @@ fn expectation<'a>(
 }
 
 /// What is wrong with the way that a parameter is passed, whatever its type may be.
-fn mistake(
+pub(super) fn mistake(
     param: &Param,
     value: &Value,
     expected: &Expectation<'_>,

@@ -1,7 +1,7 @@
 //! Reads the attributes of a type that derives `DeviceType`.
 
-use proc_macro2::{Delimiter, TokenTree};
-use syn::{Attribute, Data, DeriveInput, Error, Meta, Result};
+use crate::tokens::reprs;
+use syn::{Attribute, Data, DeriveInput, Error, Result};
 
 /// The name of the derive's helper attribute.
 const HELPER: &str = "device_type";
@@ -14,30 +14,18 @@ pub(super) struct Attributes {
 }
 
 pub(super) fn attributes(input: &DeriveInput) -> Result<Attributes> {
-    let mut reprs = Vec::new();
     let mut read_only = false;
     for attribute in &input.attrs {
-        if let Meta::List(list) = &attribute.meta
-            && list.path.is_ident("repr")
-        {
-            reprs.extend(list.tokens.clone().into_iter().map(word));
-        } else if attribute.path().is_ident(HELPER) {
+        if attribute.path().is_ident(HELPER) {
             require_read_only(attribute)?;
             read_only = true;
         }
     }
     refuse_helper_inside(&input.data)?;
-    Ok(Attributes { reprs, read_only })
-}
-
-/// The text of a token, without the invisible brackets that `macro_rules!` puts around a fragment.
-fn word(token: TokenTree) -> String {
-    match token {
-        TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
-            group.stream().to_string()
-        }
-        other => other.to_string(),
-    }
+    Ok(Attributes {
+        reprs: reprs(&input.attrs),
+        read_only,
+    })
 }
 
 /// Anything else is refused: a misspelling must not leave the type writable.

@@ -74,7 +74,7 @@ pub(super) fn pick_overload<T>(
 }
 
 /// A constant expression that is `None` if the assertion holds, and otherwise the message.
-fn comparison<'a>(assertion: &Assertion<'a>, layouts: &mut Layouts<'a>) -> TokenStream {
+pub(super) fn comparison<'a>(assertion: &Assertion<'a>, layouts: &mut Layouts<'a>) -> TokenStream {
     let function = if assertion.is_element {
         quote!(check_elements)
     } else {
@@ -91,7 +91,10 @@ fn comparison<'a>(assertion: &Assertion<'a>, layouts: &mut Layouts<'a>) -> Token
 }
 
 /// A variant of the runtime's `Expected`, with its fields.
-fn expected<'a>(expectation: &Expectation<'a>, layouts: &mut Layouts<'a>) -> TokenStream {
+pub(super) fn expected<'a>(
+    expectation: &Expectation<'a>,
+    layouts: &mut Layouts<'a>,
+) -> TokenStream {
     match *expectation {
         Expectation::Value(ty) => {
             let layout = layouts.of(ty);
@@ -117,7 +120,7 @@ fn expected<'a>(expectation: &Expectation<'a>, layouts: &mut Layouts<'a>) -> Tok
 }
 
 /// A `panic!` whose error underlines these tokens.
-fn panic_under(tokens: &TokenStream, message: &TokenStream) -> TokenStream {
+pub(super) fn panic_under(tokens: &TokenStream, message: &TokenStream) -> TokenStream {
     let mut spans = tokens.clone().into_iter().map(|token| token.span());
     let start = spans.next().unwrap_or_else(Span::call_site);
     let end = spans.last().unwrap_or(start);

@@ -68,12 +68,15 @@ fn module(package: &str, module: &Module, interface: &Interface) -> TokenStream 
     let fatbin = values::option(device_code.map(|code| fatbin(package, module, code)));
     let opencl = values::option(opencl_text(module));
     let with_cpu = with_cpu(module);
+    let shared = shared_with_launchers(module);
     quote!({
         #arch_lists
         static KERNELS: [Entry; #kernel_count] = [#(#kernels,)*];
         static VARIABLES: [Entry; #variable_count] = [#(#variables,)*];
         static MODULE: Module = unsafe {
-            Module::__new(#name, #fatbin, #check_only, [&KERNELS, &VARIABLES], #opencl) #with_cpu
+            Module::__new(#name, #fatbin, #check_only, [&KERNELS, &VARIABLES], #opencl)
+                #with_cpu
+                #shared
         };
         &MODULE
     })
@@ -133,16 +136,13 @@ impl<'a> ArchLists<'a> {
 /// An expression of the runtime's type `Fatbin`.
 fn fatbin(package: &str, module: &Module, fatbin: &Fatbin) -> TokenStream {
     let identity = format!("{package} {}", fatbin.hash);
-    let size = Literal::u64_unsuffixed(fatbin.size);
-    let path = path_of(&module.fatbin_file());
+    let bytes = bytes(module, fatbin);
     let targets = fatbin.targets.iter().copied().map(values::target);
     let min_driver = values::version(fatbin.min_driver);
     let ptx_version = values::option(fatbin.ptx_version.map(values::version));
 
-    // NVIDIA's tools, such as cuobjdump, look for device code in the section `.nv_fatbin`.
     quote!({
-        #[cfg_attr(target_os = "linux", unsafe(link_section = ".nv_fatbin"))]
-        static BYTES: Aligned<[u8; #size]> = Aligned(*::core::include_bytes!(#path));
+        #bytes
         const TARGETS: &[Target] = &[#(#targets),*];
         Fatbin {
             identity: #identity,
@@ -152,6 +152,38 @@ fn fatbin(package: &str, module: &Module, fatbin: &Fatbin) -> TokenStream {
             ptx_version: #ptx_version
         }
     })
+}
+
+/// The item `BYTES`, which holds the fatbin.
+fn bytes(module: &Module, fatbin: &Fatbin) -> TokenStream {
+    let size = Literal::u64_unsuffixed(fatbin.size);
+    // The host code needs the bytes too, so they are linked with it and are in the program once.
+    if let Some(host) = &module.host {
+        let symbol = host.fatbin_symbol();
+        return quote!(unsafe extern "C" {
+            #[link_name = #symbol]
+            safe static BYTES: Aligned<[u8; #size]>;
+        });
+    }
+    let path = path_of(&module.fatbin_file());
+    // NVIDIA's tools, such as cuobjdump, look for device code in the section `.nv_fatbin`.
+    quote! {
+        #[cfg_attr(target_os = "linux", unsafe(link_section = ".nv_fatbin"))]
+        static BYTES: Aligned<[u8; #size]> = Aligned(*::core::include_bytes!(#path));
+    }
+}
+
+/// The method call that has the module use its launchers' variables, if there are any.
+fn shared_with_launchers(module: &Module) -> Option<TokenStream> {
+    let host = module.host.as_ref().filter(|host| host.has_state)?;
+    let symbol = host.any_kernel_symbol();
+    Some(quote!(.__shared_with_launchers({
+        unsafe extern "C" {
+            #[link_name = #symbol]
+            fn any_kernel(kernel: *mut *mut ::core::ffi::c_void) -> ::core::primitive::u32;
+        }
+        any_kernel
+    })))
 }
 
 fn opencl_text(module: &Module) -> Option<TokenStream> {

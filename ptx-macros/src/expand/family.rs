@@ -209,7 +209,7 @@ fn wrapper_bounds(family: &Family, names: &Names<'_>) -> TokenStream {
 }
 
 /// The type that picks a member: one type as it is, and several as a tuple.
-fn key(types: &[impl ToTokens]) -> TokenStream {
+pub(super) fn key(types: &[impl ToTokens]) -> TokenStream {
     match types {
         [only] => only.to_token_stream(),
         _ => quote!((#(#types),*)),

@@ -65,5 +65,12 @@ fn documentation(module: &InferredModule<'_>) -> String {
     for (name, reason) in &inferred.refused {
         text += &format!("\n- `{name}`: {reason}");
     }
+    if !inferred.launchers.is_empty() {
+        text += "\n\nIt also has these launchers, \
+                 for which `cargo ptx bindings` prints declarations to review:\n";
+    }
+    for launcher in inferred.launchers {
+        text += &format!("\n- `{}`", launcher.signature());
+    }
     text
 }

@@ -2,13 +2,16 @@
 //!
 //! Generated code names everything by an absolute path, since it lands among the user's own items.
 
+mod annotated;
 mod assertions;
 mod binding;
 mod docs;
 mod embed;
 mod family;
+mod host_checks;
 mod inferred;
 mod kernel;
+mod launcher;
 mod layouts;
 mod module_table;
 mod set;
@@ -16,7 +19,9 @@ mod values;
 mod variable;
 mod wrapper;
 
+pub(crate) use annotated::{extern_block, host_type};
 pub(crate) use embed::embed;
+pub(crate) use launcher::launcher;
 pub(crate) use module_table::embedded_modules;
 
 use crate::checked::{Block, Declaration, DeclarationKind};

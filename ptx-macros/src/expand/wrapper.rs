@@ -134,7 +134,7 @@ fn argument_type(param: &Param, queue_type: &Ident) -> TokenStream {
     }
 }
 
-fn wrap_if_optional(param: &Param, ty: TokenStream) -> TokenStream {
+pub(super) fn wrap_if_optional(param: &Param, ty: TokenStream) -> TokenStream {
     if param.optional {
         quote!(::core::option::Option<#ty>)
     } else {
@@ -152,7 +152,7 @@ fn queue_type(generics: &TokenStream, params: &[Param]) -> Ident {
 }
 
 /// A tuple of the elements. If there are too many, its last element is a tuple of the rest.
-fn nested_tuple(elements: &[TokenStream]) -> TokenStream {
+pub(super) fn nested_tuple(elements: &[TokenStream]) -> TokenStream {
     if elements.len() <= MAX_TUPLE_LEN {
         return quote!((#(#elements,)*));
     }

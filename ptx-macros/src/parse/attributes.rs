@@ -27,6 +27,7 @@ pub(super) enum Promise {
     SizesOnly,
     ReadOnly,
     Cast,
+    Unchecked,
 }
 
 impl Promise {
@@ -35,6 +36,7 @@ impl Promise {
             Self::SizesOnly => "sizes_only",
             Self::ReadOnly => "read_only",
             Self::Cast => "cast",
+            Self::Unchecked => "unchecked",
         }
     }
 }

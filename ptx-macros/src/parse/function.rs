@@ -44,7 +44,7 @@ pub(super) fn function(
     Ok((name, kind))
 }
 
-fn classify(
+pub(super) fn classify(
     attributes: &Attributes,
     generics: &Generics,
     params: Vec<Param>,

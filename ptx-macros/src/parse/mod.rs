@@ -2,10 +2,14 @@
 //!
 //! Everything that is wrong whatever the compiled code may be is refused here.
 
+mod annotated;
 mod attributes;
 mod function;
+mod launcher;
 mod param;
 mod types;
+
+pub(crate) use annotated::annotated;
 
 use crate::syntax::{Block, Declaration, DeclarationKind, Head};
 use attributes::Attributes;
@@ -20,11 +24,17 @@ pub(crate) fn block(input: ParseStream<'_>) -> Result<Block> {
     input.cursor().token_stream().to_string().hash(&mut hasher);
 
     let mut declarations = Vec::new();
+    let mut launchers = Vec::new();
     while !input.is_empty() {
-        declarations.push(declaration(input)?);
+        if launcher::is_next(input) {
+            launchers.push(launcher::launcher(input)?);
+        } else {
+            declarations.push(declaration(input)?);
+        }
     }
     Ok(Block {
         declarations,
+        launchers,
         id: hasher.finish(),
     })
 }

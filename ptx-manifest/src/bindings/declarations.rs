@@ -1,5 +1,7 @@
 //! The result of inference: Rust declarations, with their types as source text.
 
+use std::fmt;
+
 /// The Rust side of a whole module.
 pub struct Bindings {
     /// The source of the structs that the kernels and variables need.
@@ -32,6 +34,18 @@ pub struct Param {
     pub passing: Passing,
     /// The type of the value, or of the slice's elements.
     pub ty: String,
+}
+
+/// Prints it as `kernel!` takes it.
+impl fmt::Display for Param {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, passing, ty } = self;
+        match passing {
+            Passing::Value => write!(f, "{name}: {ty}"),
+            Passing::In => write!(f, "{name}: &[{ty}]"),
+            Passing::Out => write!(f, "{name}: &mut [{ty}]"),
+        }
+    }
 }
 
 /// How an argument is passed.

@@ -2,12 +2,14 @@
 
 #[cfg(feature = "cpu")]
 mod cpu_queue;
+mod launcher;
 mod origin;
 mod queue;
 mod signature;
 mod slots;
 mod stream_queue;
 
+pub use launcher::{HasLauncher, HostValue, call_launcher};
 pub(crate) use origin::Origin;
 pub use queue::Queue;
 pub(crate) use signature::Binder;

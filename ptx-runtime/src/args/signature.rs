@@ -71,6 +71,12 @@ impl<'a, Q: Queue> Binder<'a, Q> {
         }
     }
 
+    /// Takes the next argument, which is a value.
+    #[inline]
+    pub(super) fn count_value(&mut self) {
+        self.position += 1;
+    }
+
     /// Takes the next argument, which is a buffer or an absent optional one.
     #[inline]
     fn buffer(&mut self, binding: Option<Binding<'a, Q>>) -> BoundBuffer<Q::Guard<'a>> {
@@ -111,7 +117,7 @@ impl<T: DeviceType> Signature for T {
     where
         Self: 'a,
     {
-        binder.position += 1;
+        binder.count_value();
         value
     }
 

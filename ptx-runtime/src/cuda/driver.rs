@@ -29,7 +29,7 @@ macro_rules! driver_functions {
                 $(#[$cfg])*
                 pub(super) $name: unsafe extern "system" fn($($parameter: $ty),*) -> Status,
             )*
-            _library: Library,
+            library: Library,
         }
 
         fn look_up(library: Library, version: Version) -> Result<Driver, Error> {
@@ -40,7 +40,7 @@ macro_rules! driver_functions {
                     // SAFETY: the type is that of cuda.h, and the library stays loaded beside it.
                     $name: unsafe { find_symbol(&library, stringify!($name))? },
                 )*
-                _library: library,
+                library,
             })
         }
     };
@@ -153,6 +153,14 @@ impl Driver {
         }
         let driver = Self::load()?;
         Ok(DRIVER.get_or_init(|| driver))
+    }
+
+    /// `cuKernelGetLibrary`, which older drivers lack.
+    pub(super) fn cu_kernel_get_library(
+        &'static self,
+    ) -> Option<unsafe extern "system" fn(library: *mut Handle, kernel: Handle) -> Status> {
+        // SAFETY: the type is that of cuda.h, and the library stays loaded for good.
+        unsafe { find_symbol(&self.library, "cuKernelGetLibrary").ok() }
     }
 
     fn load() -> Result<Self, Error> {

@@ -4,6 +4,7 @@ use super::{
     explain::{explain_refusal, no_code},
     gpu::Gpu,
     kernel::LoadedKernel,
+    launcher::shared_library,
     library::Library,
     module::Symbol,
     status::Status,
@@ -103,8 +104,11 @@ fn with_library<T>(
     context
         .bind_to_thread()
         .map_err(|error| explain(error.into()))?;
-    let library = image
-        .load(symbol.module.name(), gpu.driver)
-        .map_err(explain)?;
+    let library = match symbol.module.shared_with_launchers() {
+        Some(any_kernel) => shared_library(any_kernel, gpu, &symbol.entry.name)?,
+        None => image
+            .load(symbol.module.name(), gpu.driver)
+            .map_err(explain)?,
+    };
     work(gpu, library).map_err(explain)
 }

@@ -1,6 +1,6 @@
 //! What the loader needs to know of a module, embedded or not, and of its kernels and variables.
 
-use super::{kernel::LoadedKernel, library::Loadable, per_device::PerDevice};
+use super::{kernel::LoadedKernel, launcher::AnyKernel, library::Loadable, per_device::PerDevice};
 use ptx_manifest::{Arch, Target};
 use std::{borrow::Cow, ffi::CStr};
 
@@ -18,6 +18,11 @@ pub(crate) trait ModuleCode {
     /// Whether its crate was built without code on purpose.
     fn is_check_only(&self) -> bool {
         false
+    }
+
+    /// The way to the copy that its launchers use, if it has variables to share with them.
+    fn shared_with_launchers(&self) -> Option<AnyKernel> {
+        None
     }
 }
 

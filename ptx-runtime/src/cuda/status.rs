@@ -35,6 +35,10 @@ impl Status {
     pub(super) const STREAM_CAPTURE_ISOLATION: Self = Self(905);
     const EXTERNAL_DEVICE: Self = Self(911);
 
+    pub(super) fn from_code(code: u32) -> Self {
+        Self(code)
+    }
+
     pub(super) fn code(self) -> u32 {
         self.0
     }

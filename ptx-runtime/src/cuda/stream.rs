@@ -79,7 +79,7 @@ unsafe fn submit_slowly(
 
 /// The error for what failed before the launch: ordering a buffer, or binding the context.
 #[cold]
-fn preparation_error(status: Status, kernel: &str) -> Error {
+pub(super) fn preparation_error(status: Status, kernel: &str) -> Error {
     if status == Status::STREAM_CAPTURE_ISOLATION {
         return Error::invalid_use(
             kernel,

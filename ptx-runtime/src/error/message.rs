@@ -150,6 +150,12 @@ impl fmt::Display for Error {
                 description,
                 ..
             } => write!(f, "cannot {action}: {description}"),
+            Self::Launcher {
+                name, description, ..
+            } => write!(f, "a CUDA call in `{name}` failed: {description}"),
+            Self::Exception { name, message } => {
+                write!(f, "`{name}` threw an exception: {message}")
+            }
         }
     }
 }

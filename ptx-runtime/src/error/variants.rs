@@ -196,6 +196,24 @@ pub enum Error {
         #[doc(hidden)]
         cause: Cause,
     },
+    /// A launch or another call to the CUDA runtime failed inside a launcher.
+    #[non_exhaustive]
+    Launcher {
+        /// The launcher.
+        name: String,
+        /// The `cudaError_t`.
+        code: u32,
+        /// The runtime's words for it.
+        description: String,
+    },
+    /// A launcher threw a C++ exception.
+    #[non_exhaustive]
+    Exception {
+        /// The launcher.
+        name: String,
+        /// What the exception says.
+        message: String,
+    },
 }
 
 impl Error {

@@ -4,7 +4,7 @@
 use crate::cpu::{self, CpuTable};
 use crate::{
     args::Origin,
-    cuda::{self, Entry, Identity, Library, Loadable, ModuleCode},
+    cuda::{self, AnyKernel, Entry, Identity, Library, Loadable, ModuleCode},
     cudarc_api::CudaContext,
     device::Device,
     error::Error,
@@ -43,6 +43,7 @@ pub struct Module {
     opencl: Option<&'static str>,
     #[cfg(feature = "cpu")]
     cpu: Option<&'static CpuTable>,
+    shared_with_launchers: Option<AnyKernel>,
     library: OnceLock<Library>,
 }
 
@@ -67,6 +68,7 @@ impl Module {
             opencl,
             #[cfg(feature = "cpu")]
             cpu: None,
+            shared_with_launchers: None,
             library: OnceLock::new(),
         }
     }
@@ -78,6 +80,15 @@ impl Module {
     #[cfg(feature = "cpu")]
     pub const unsafe fn __with_cpu(mut self, table: &'static CpuTable) -> Self {
         self.cpu = Some(table);
+        self
+    }
+
+    /// # Safety
+    ///
+    /// The function must be the one that was compiled with this module's host code.
+    #[doc(hidden)]
+    pub const unsafe fn __shared_with_launchers(mut self, any_kernel: AnyKernel) -> Self {
+        self.shared_with_launchers = Some(any_kernel);
         self
     }
 
@@ -187,6 +198,10 @@ impl ModuleCode for Module {
 
     fn is_check_only(&self) -> bool {
         self.check_only
+    }
+
+    fn shared_with_launchers(&self) -> Option<AnyKernel> {
+        self.shared_with_launchers
     }
 }
 

@@ -64,7 +64,7 @@ pub const fn check_elements<T: DeviceType>(
     surround(before, problem, after)
 }
 
-const fn surround(before: &str, problem: Option<Text>, after: &str) -> Option<Text> {
+pub(super) const fn surround(before: &str, problem: Option<Text>, after: &str) -> Option<Text> {
     let Some(problem) = problem else {
         return None;
     };
@@ -116,7 +116,7 @@ const fn sizes_differ(rust: &Layout, size: usize, align: Option<usize>) -> Optio
 }
 
 /// Describes the first difference. `relation` says how the parameter holds the compared type.
-const fn layouts_differ(
+pub(super) const fn layouts_differ(
     rust: &'static Layout,
     cpp: &'static Layout,
     mut relation: &str,
@@ -202,7 +202,7 @@ const fn push_size(text: &mut Text, size: usize, align: Option<usize>) {
     }
 }
 
-const fn push_quoted_type(text: &mut Text, layout: &Layout) {
+pub(super) const fn push_quoted_type(text: &mut Text, layout: &Layout) {
     text.push("`");
     push_type(text, layout);
     text.push("`");

@@ -80,7 +80,7 @@ impl Difference {
 /// The first difference, if any. Names may differ, and a struct of one field stands for that field.
 pub(super) const fn compare(rust: &'static Layout, cpp: &'static Layout) -> Option<Difference> {
     // A `void*` takes a pointer to anything, of any size.
-    if matches!(cpp.kind, Kind::Void) {
+    if matches!(cpp.kind, Kind::Void) || matches!(rust.kind, Kind::Anything) {
         return None;
     }
     if let Some(difference) = compare_contents(rust, cpp) {
@@ -122,7 +122,7 @@ const fn compare_contents(rust: &'static Layout, cpp: &'static Layout) -> Option
 /// Whether the field is `bytes: [u8; N]`. A struct of only that matches any C++ struct of its size
 /// and alignment, which serves those that Rust cannot mirror, such as a packed one with an aligned
 /// member.
-const fn is_raw_bytes(field: &Field) -> bool {
+pub(super) const fn is_raw_bytes(field: &Field) -> bool {
     let is_named_bytes = matches!(field.name.as_bytes(), b"bytes");
     is_named_bytes && matches!(field.layout.kind, Kind::Array(Layout { size: 1, .. }, _))
 }

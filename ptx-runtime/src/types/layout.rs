@@ -34,6 +34,8 @@ pub enum Kind {
     Padding,
     /// `void`. On the C++ side it matches anything.
     Void,
+    /// The `c_void` behind a raw pointer in Rust, which matches anything.
+    Anything,
 }
 
 /// A field of a struct.

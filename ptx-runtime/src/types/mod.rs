@@ -2,9 +2,11 @@
 
 mod addr;
 mod check;
+mod check_host;
 mod compare;
 mod device_type;
 mod dim;
+mod host_type;
 mod layout;
 mod padding;
 mod scalar;
@@ -13,8 +15,10 @@ pub(crate) mod vector;
 
 pub use addr::{DeviceAddr, Pointee};
 pub use check::{Expected, check_elements, check_value};
+pub use check_host::{RustType, check_host_value, check_stream};
 pub use device_type::{AnyBits, DeviceType, assert_any_bits};
 pub use dim::Dim;
+pub use host_type::{Ask, HostType, Unknown, field_layout};
 #[cfg(feature = "rtc")]
 pub(crate) use layout::data_fields;
 pub use layout::{Field, Kind, Layout};

@@ -81,7 +81,8 @@ pub(crate) fn read<'a>(tokens: &[Token<'a>]) -> Vec<Item<'a>> {
 /// The block that a head such as `inline namespace a` or `extern "C"` opens.
 fn block<'a>(head: &[Token<'a>]) -> Block<'a> {
     let Some(keyword) = head.iter().position(|token| token.text == "namespace") else {
-        return Block::Linkage;
+        let is_c = head.iter().any(|token| token.text == "\"C\"");
+        return Block::Linkage { is_c };
     };
     let mut names = Vec::new();
     for token in &head[keyword + 1..] {

@@ -13,13 +13,22 @@ pub(super) enum Block<'a> {
     /// `namespace a::b { … }` has two names, and an unnamed namespace has none.
     Namespace { names: Vec<&'a str> },
     /// `extern "C" { … }` or `extern "C++" { … }`.
-    Linkage,
+    Linkage { is_c: bool },
 }
 
 impl<'a> Scope<'a> {
     /// Whether no block of any kind is open.
     pub(crate) fn is_outermost(&self) -> bool {
         self.blocks.is_empty()
+    }
+
+    /// Whether the innermost linkage block is `extern "C"`.
+    pub(crate) fn has_c_linkage(&self) -> bool {
+        let innermost = self.blocks.iter().rev().find_map(|block| match block {
+            Block::Linkage { is_c } => Some(*is_c),
+            Block::Namespace { .. } => None,
+        });
+        innermost.unwrap_or(false)
     }
 
     /// How code outside all blocks refers to `name` in this scope, such as `a::b::name`.

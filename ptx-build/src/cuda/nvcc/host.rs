@@ -1,8 +1,10 @@
-//! The C++ compiler that nvcc preprocesses with. It is one for this machine, whatever Cargo's target.
+//! The C++ compiler that nvcc preprocesses with.
+//!
+//! It is one for this machine whatever Cargo's target, unless it must compile launchers too.
 
 use crate::{
     error::{Error, ErrorKind, Result},
-    exec::{Script, files::without_verbatim_prefix},
+    exec::{Script, cc_build, files::without_verbatim_prefix},
     plan::{Config, Flags},
 };
 use ptx_toolkit::find_on_path;
@@ -41,7 +43,7 @@ impl HostCompiler {
             stand_in_for_gcc()
         };
         if program.is_none() && !is_in_flags {
-            program = default;
+            program = cross_compiler(script, config)?.or(default);
         }
         if let Some(program) = program {
             host.nvcc_flags
@@ -77,6 +79,25 @@ fn locate(script: &Script, chosen: &Path) -> Result<PathBuf> {
             chosen.display()
         ))
     })
+}
+
+/// The compiler for Cargo's target, if host code is linked and that is not this machine.
+fn cross_compiler(script: &Script, config: &Config) -> Result<Option<PathBuf>> {
+    let target = Script::cargo_variable("TARGET");
+    if !config.launchers || target == Script::cargo_variable("HOST") {
+        return Ok(None);
+    }
+    let cause = match cc_build(script, &target).try_get_compiler() {
+        Ok(tool) => match find_on_path(tool.path().as_os_str()) {
+            Some(program) => return Ok(Some(program)),
+            None => format!("{} was not found", tool.path().display()),
+        },
+        Err(error) => error.to_string(),
+    };
+    Err(ErrorKind::Toolkit.with(format!(
+        "`.launchers(true)` needs a C++ compiler for {target}, but {cause}; \
+         install it, or choose one with NVCC_CCBIN or `Build::host_compiler`"
+    )))
 }
 
 /// nvcc only looks for `gcc`, which a machine with Clang alone does not have.

@@ -2,6 +2,7 @@
 
 mod hints;
 mod host;
+mod host_plan;
 mod locate;
 mod plan;
 mod step;
@@ -9,6 +10,7 @@ mod tool_files;
 mod toolkit;
 
 pub(super) use hints::with_hint;
+pub(super) use host_plan::HostPlan;
 pub(super) use plan::NvccPlan;
 pub(super) use step::Step;
 pub(crate) use toolkit::Toolkit;

@@ -5,6 +5,7 @@
 
 use super::{
     host::HostCompiler,
+    host_plan::{HostPlan, library_dirs},
     step::{PLANNED_STEM, Step},
     tool_files,
 };
@@ -41,6 +42,8 @@ pub(crate) struct NvccPlan {
     pub(crate) assemble: Step,
     pub(crate) pack: Step,
     pub(crate) link: Option<Step>,
+    /// There is one if the build has launchers.
+    pub(crate) host: Option<HostPlan>,
     /// The libraries of device code that the user's flags have `link` read.
     pub(crate) users_libraries: Vec<PathBuf>,
     /// The start of the path of each of the toolkit's headers.
@@ -61,12 +64,13 @@ pub(super) fn dry_runs(config: &Config, arch: Arch, host: &HostCompiler) -> Vec<
         words
     };
     let source = format!("{PLANNED_STEM}.cu");
+    let phase = if config.launchers { "-c" } else { "-fatbin" };
     if !config.relocatable {
-        return vec![arguments(&["-fatbin", &source])];
+        return vec![arguments(&[phase, &source])];
     }
     let object = format!("{PLANNED_STEM}.fatbin");
     vec![
-        arguments(&["-fatbin", "-rdc=true", &source]),
+        arguments(&[phase, "-rdc=true", &source]),
         arguments(&["-dlink", "-cubin", &object]),
     ]
 }
@@ -168,12 +172,7 @@ impl NvccPlan {
         };
 
         let mut preprocess = only_step("the preprocessor", &preprocesses_device_code)?;
-        let includes_position = preprocess
-            .args
-            .iter()
-            .position(|word| word == INCLUDES_MARK)
-            .ok_or("it drops include directories")?;
-        preprocess.args.remove(includes_position);
+        let includes_position = take_includes_mark(&mut preprocess)?;
         let mut front_end = tool_step("cicc")?;
         let libdevice_dir = run.variables.get(LIBDEVICE_VARIABLE).copied();
         front_end.add_inputs(
@@ -207,7 +206,22 @@ impl NvccPlan {
                 users_libraries.extend(path.is_file().then(|| script.relative(path)));
             }
         }
+
+        let plan_host_code = || {
+            let mut preprocess = only_step("the host's preprocessor", &preprocesses_host_code)?;
+            let mut compile = only_step("the host compiler", &compiles_host_code)?;
+            compile.args.retain(|word| word != INCLUDES_MARK);
+            let libraries = run.variables.get("LIBRARIES").unwrap_or(&"");
+            Ok::<_, String>(HostPlan {
+                includes_position: take_includes_mark(&mut preprocess)?,
+                preprocess,
+                translate: tool_step("cudafe++")?,
+                compile,
+                library_dirs: library_dirs(&run.split(libraries, &toolkit)?),
+            })
+        };
         Ok(Self {
+            host: config.launchers.then(plan_host_code).transpose()?,
             preprocess,
             includes_position,
             front_end,
@@ -253,7 +267,33 @@ fn runs_program(words: &[String], stem: &str) -> bool {
         .is_some_and(|program| Path::new(program).file_stem() == Some(stem.as_ref()))
 }
 
+/// Removes the mark from a preprocessor's arguments, and returns where it stood.
+fn take_includes_mark(step: &mut Step) -> Result<usize, String> {
+    let mut args = step.args.iter();
+    let position = args.position(|word| word == INCLUDES_MARK);
+    let position = position.ok_or("it drops include directories")?;
+    step.args.remove(position);
+    Ok(position)
+}
+
 fn preprocesses_device_code(words: &[String]) -> bool {
+    preprocesses(words) && names_target(words)
+}
+
+fn preprocesses_host_code(words: &[String]) -> bool {
+    preprocesses(words) && !names_target(words)
+}
+
+/// nvcc tells the host compiler the newest target too.
+fn compiles_host_code(words: &[String]) -> bool {
+    !preprocesses(words) && names_target(words)
+}
+
+fn preprocesses(words: &[String]) -> bool {
+    words.iter().any(|word| word == "-E")
+}
+
+fn names_target(words: &[String]) -> bool {
     words
         .iter()
         .any(|word| word.starts_with("-D__CUDA_ARCH__="))

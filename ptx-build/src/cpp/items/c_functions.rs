@@ -1,0 +1,174 @@
+//! Finds the host functions that a file defines with C linkage.
+
+use super::reader::{Item, ItemKind, read};
+use crate::cpp::lexer::{Token, closing};
+use std::collections::HashMap;
+
+/// The words that keep a function from being sure to have a symbol that other files can use.
+const WITHOUT_SYMBOL: [&str; 6] = [
+    "static",
+    "inline",
+    "__inline",
+    "__inline__",
+    "__forceinline",
+    "constexpr",
+];
+
+/// The definition of an `extern "C"` host function.
+pub(crate) struct CFunction<'t, 'a> {
+    pub(crate) name: Token<'a>,
+    /// The namespaces around it, such as `a::b`, which may be none.
+    pub(crate) namespaces: String,
+    /// What stands before the name.
+    pub(crate) specifiers: &'t [Token<'a>],
+    /// What stands between the parentheses.
+    pub(crate) parameters: &'t [Token<'a>],
+    /// What stands between those and the body.
+    pub(crate) trailer: &'t [Token<'a>],
+}
+
+/// What the declarations of one name have said so far.
+#[derive(Clone, Copy, Default)]
+struct Said {
+    has_c_linkage: bool,
+    lacks_symbol: bool,
+}
+
+/// The functions in the order of their definitions.
+pub(crate) fn c_functions<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<CFunction<'t, 'a>> {
+    // A definition takes its linkage from an earlier declaration, which a header often holds.
+    let mut said_of: HashMap<String, Said> = HashMap::new();
+    let mut found: Vec<CFunction<'t, 'a>> = Vec::new();
+    for item in read(tokens) {
+        let Some(function) = host_function(&item, tokens) else {
+            continue;
+        };
+        let has = |word: &str| function.specifiers.iter().any(|token| token.text == word);
+        let says_c = has("\"C\"") || (item.scope.has_c_linkage() && !has("\"C++\""));
+        let path = format!("{}::{}", function.namespaces, function.name.text);
+        let said = said_of.entry(path).or_default();
+        // Members of classes look like this too, and no linkage block applies to them.
+        let is_qualified = function.specifiers.last().is_some_and(is_colon);
+        if says_c && !is_qualified {
+            said.has_c_linkage = true;
+            said.lacks_symbol |= WITHOUT_SYMBOL.into_iter().any(has);
+        }
+        let is_wanted = item.kind == ItemKind::FunctionDefinition
+            && said.has_c_linkage
+            && !said.lacks_symbol
+            && !WITHOUT_SYMBOL.into_iter().any(has);
+        if !is_wanted {
+            continue;
+        }
+        // Of several overloads only one has C linkage, and one that says so is that one.
+        let is_namesake = |other: &&mut CFunction<'_, '_>| other.name.text == function.name.text;
+        match found.iter_mut().find(is_namesake) {
+            Some(other) if says_c => *other = function,
+            Some(_) => {}
+            None => found.push(function),
+        }
+    }
+    found
+}
+
+/// The parts of the item, if it declares a function that runs on the host and is no template.
+fn host_function<'t, 'a>(item: &Item<'a>, tokens: &'t [Token<'a>]) -> Option<CFunction<'t, 'a>> {
+    // The handler of a function's `try` block looks like a function.
+    let name = item.head.function_name.filter(|name| *name != "catch")?;
+    if item.head.is_global || item.head.is_template {
+        return None;
+    }
+    let head = &tokens[item.head.tokens.clone()];
+    let at = head
+        .windows(2)
+        .position(|pair| pair[0].text == name && pair[1].text == "(")?;
+    let close = closing(head, at + 1)?;
+    let trailer = &head[close + 1..];
+    let is_host =
+        |pair: &[Token<'_>]| pair[0].text == "(" && matches!(pair[1].text, "host" | "__host__");
+    if item.head.is_device && !head.windows(2).any(is_host) {
+        return None;
+    }
+    // In `void (*f(int))(int)`, what was taken for the name is the type.
+    if trailer.first().is_some_and(|token| token.text == "(") {
+        return None;
+    }
+
+    let mut path = String::from(name);
+    let mut before = &head[..at];
+    while let [rest @ .., outer, first, second] = before
+        && outer.is_word()
+        && is_colon(first)
+        && is_colon(second)
+    {
+        path = format!("{}::{path}", outer.text);
+        before = rest;
+    }
+    let path = item.scope.qualify(&path);
+    let (namespaces, _) = path.rsplit_once("::").unwrap_or_default();
+    Some(CFunction {
+        name: head[at],
+        namespaces: namespaces.into(),
+        specifiers: &head[..at],
+        parameters: &head[at + 2..close],
+        trailer,
+    })
+}
+
+fn is_colon(token: &Token<'_>) -> bool {
+    token.text == ":"
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::cpp::lexer::Lexer;
+
+    /// Each function's path, with the number of tokens in its parameters.
+    fn found(source: &str) -> Vec<String> {
+        let tokens: Vec<_> = Lexer::new(source).collect();
+        let describe = |function: super::CFunction<'_, '_>| {
+            let count = function.parameters.len();
+            format!("{}::{} {count}", function.namespaces, function.name.text)
+        };
+        super::c_functions(&tokens)
+            .into_iter()
+            .map(describe)
+            .collect()
+    }
+
+    #[test]
+    fn linkage_comes_from_the_item_its_block_or_an_earlier_declaration() {
+        let source = r#"
+            extern "C" void own(int x) {}
+            namespace a { extern "C" { namespace b { int block() try {} catch (...) {} } } }
+            extern "C" void declared(); void declared() {}
+            namespace c { extern "C" void outside(); } void c::outside() {}
+            extern "C" __attribute__((host)) __attribute__((device)) void both() {}"#;
+        let expected = [
+            "::own 2",
+            "a::b::block 0",
+            "::declared 0",
+            "c::outside 0",
+            "::both 0",
+        ];
+        assert_eq!(found(source), expected);
+    }
+
+    #[test]
+    fn functions_without_a_c_symbol_on_the_host_are_left_out() {
+        let source = r#"
+            void plain() {} extern "C" void elsewhere();
+            extern "C" __attribute__((global)) void kernel() {}
+            extern "C" __attribute__((device)) void device() {}
+            extern "C" { static void hidden(); void hidden() {} inline void in_line() {}
+                extern "C++" void cpp() {} extern "C++" { void cpp_block() {} }
+                void S::member() {} void (*returns_function(int))(int) {} }"#;
+        assert_eq!(found(source), [""; 0]);
+    }
+
+    #[test]
+    fn overloads_do_not_displace_the_c_function() {
+        let source = r#"void f(int) {} extern "C" void f(float x) {} void f() {}"#;
+        assert_eq!(found(source), ["::f 2"]);
+    }
+}

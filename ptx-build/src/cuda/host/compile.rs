@@ -1,0 +1,155 @@
+//! The order of the steps that give a module its host code.
+
+use super::{compiler::HostCompiler, glue, object, signatures, source::HostSource};
+use crate::{
+    artifact::{Artifact, HostObjects},
+    cuda::{describe::distinct_messages, job::ModuleJob, stub::Stub},
+    error::{ErrorKind, Result},
+    exec::{Job, Script, files},
+    interface::add_launchers,
+};
+use ptx_manifest::{Arch, HostCode, Interface, Json, Location};
+use ptx_toolkit::Key;
+
+/// One file's host code, as far as it is known without its device code.
+pub(in crate::cuda) struct ReadSource<'a> {
+    source: HostSource<'a>,
+    /// An [`Interface`] with its launchers, as JSON.
+    launchers: Vec<u8>,
+}
+
+/// The steps that can run beside those for the device.
+pub(in crate::cuda) fn read_sources<'a>(job: &'a ModuleJob<'a>) -> Result<Vec<ReadSource<'a>>> {
+    let arch = job.tools.newest_arch();
+    let compiler = host_compiler(job, arch)?;
+    let jobs = job.plan.files.iter().map(|file| host_job(job, file, file));
+    job.context.scheduler.fork(jobs, |&file| {
+        let source = HostSource::preprocess(job, compiler.plan, file)?;
+        let launchers = signatures::read(&compiler, &source, arch)?;
+        Ok(ReadSource { source, launchers })
+    })
+}
+
+/// Compiles the objects. `sources` and `stubs` have one element for each of the module's files.
+pub(in crate::cuda) fn add_host_code(
+    job: &ModuleJob<'_>,
+    sources: &[ReadSource<'_>],
+    stubs: &[Stub],
+    artifact: &mut Artifact,
+) -> Result<()> {
+    let script = job.context.script;
+    let compiler = host_compiler(job, job.tools.newest_arch())?;
+    let code = HostCode {
+        prefix: symbol_prefix(artifact, sources),
+        has_state: stubs.iter().any(|stub| stub.has_state),
+    };
+
+    let numbered = sources.iter().zip(stubs).enumerate();
+    let jobs = numbered.map(|(position, (read, stub))| {
+        host_job(job, read.source.file, (position, &read.source, stub))
+    });
+    let mut objects = job
+        .context
+        .scheduler
+        .fork(jobs, |&(position, source, stub)| {
+            object::compile(&compiler, source, stub, &code, position)
+        })?;
+    let mut fatbin = Vec::new();
+    if artifact.entry.fatbin.is_some() {
+        fatbin = files::read(&script.dir().join(artifact.entry.fatbin_file()))?;
+    }
+    objects.push(glue::compile(&compiler, &code, &fatbin)?);
+
+    let mut paths = Vec::new();
+    for (position, object) in objects.iter().enumerate() {
+        let name = format!("{}-host{position}.o", artifact.entry.stem);
+        let path = script.dir().join(name);
+        files::write_if_changed(&path, &object.bytes)?;
+        paths.push(path);
+    }
+    let preprocessor_logs = sources.iter().map(|read| read.source.summary.log.as_str());
+    let logs = objects.iter().map(|object| object.log.as_str());
+    add_warnings(artifact, &distinct_messages(preprocessor_logs.chain(logs)));
+    let inputs = sources.iter().map(|read| read.source.inputs.clone());
+    artifact.inputs.extend(inputs);
+    artifact.host = Some(HostObjects {
+        paths,
+        launchers: definitions(script, sources),
+    });
+    artifact.entry.host = Some(code);
+    add_to_interface(job, sources, artifact)
+}
+
+fn host_compiler<'a>(job: &'a ModuleJob<'a>, arch: Arch) -> Result<HostCompiler<'a>> {
+    match &job.tools.plan(arch).host {
+        Some(plan) => Ok(HostCompiler::new(job, plan)),
+        None => Err(ErrorKind::Toolkit.with("nvcc plans no host code")),
+    }
+}
+
+fn host_job<T>(job: &ModuleJob<'_>, file: &std::path::Path, input: T) -> Job<T> {
+    Job {
+        weight: files::size(file),
+        label: format!("{} for the host", job.plan.name),
+        input,
+    }
+}
+
+/// The code counts too, since a fork of a crate can have its name and version.
+fn symbol_prefix(artifact: &Artifact, sources: &[ReadSource<'_>]) -> String {
+    let mut key = Key::for_purpose("host symbols")
+        .add(&artifact.entry.name)
+        .add_all(artifact.entry.fatbin.iter().map(|fatbin| &fatbin.hash));
+    for read in sources {
+        key = key.add(read.source.key);
+    }
+    format!("ptx_{:.16}", key.finish())
+}
+
+/// Both front ends warn of what stands outside `#if`. They may quote the line differently.
+fn add_warnings(artifact: &mut Artifact, log: &str) {
+    for message in log.split("\n\n") {
+        let first_line = message.lines().next().unwrap_or_default();
+        if !artifact.warnings.contains(first_line) {
+            artifact.warnings = distinct_messages([artifact.warnings.as_str(), message]);
+        }
+    }
+}
+
+/// The name and place of each launcher.
+fn definitions(script: &Script, sources: &[ReadSource<'_>]) -> Vec<(String, String)> {
+    let mut definitions = Vec::new();
+    for ReadSource { source, .. } in sources {
+        for launcher in &source.summary.launchers {
+            let file = script.relative(launcher.file.as_ref());
+            let mut place = format!("{}:{}", file.display(), launcher.line);
+            if file != script.relative(source.file) {
+                place += &format!(", which {} includes", source.file.display());
+            }
+            definitions.push((launcher.name.clone(), place));
+        }
+    }
+    definitions
+}
+
+/// Replaces the module's interface with one that has its launchers too.
+fn add_to_interface(
+    job: &ModuleJob<'_>,
+    sources: &[ReadSource<'_>],
+    artifact: &mut Artifact,
+) -> Result<()> {
+    let script = job.context.script;
+    let mut interface = artifact.interface(script)?;
+    for read in sources {
+        let mut of_file = Interface::from_json(&read.launchers).map_err(|reason| {
+            ErrorKind::Io.with(format!("a cached interface is damaged: {reason}"))
+        })?;
+        for launcher in &mut of_file.launchers {
+            if let Some(Location { file, .. }) = &mut launcher.item.location {
+                *file = script.relative(file.as_ref()).display().to_string();
+            }
+        }
+        add_launchers(&mut interface, of_file);
+    }
+    artifact.write_interface(script, &interface.to_json())
+}

@@ -1,0 +1,130 @@
+//! Runs the host compiler with the options that nvcc would give it.
+
+use crate::{
+    cuda::{
+        job::{ModuleJob, host_error},
+        nvcc::HostPlan,
+        preprocess::with_all_archs,
+    },
+    error::Result,
+    exec::{Script, files},
+};
+use ptx_toolkit::{Key, stored};
+use std::{ffi::OsString, path::Path, process::Command};
+
+const SOURCE_FILE: &str = "unit.cpp";
+const OUTPUT_FILE: &str = "unit.out";
+
+/// The code may end up in a shared library, and rustc's linker reads no compiler's own format.
+/// With a section for each function, the linker drops what the program does not call.
+const GNU_OPTIONS: [&str; 4] = [
+    "-fPIC",
+    "-fno-lto",
+    "-ffunction-sections",
+    "-fdata-sections",
+];
+
+/// An object file, and what the compiler said of it.
+pub(super) struct Object {
+    pub(super) bytes: Vec<u8>,
+    pub(super) log: String,
+}
+
+stored!(Object { bytes, log });
+
+pub(super) struct HostCompiler<'a> {
+    pub(super) job: &'a ModuleJob<'a>,
+    pub(super) plan: &'a HostPlan,
+    pub(super) is_msvc: bool,
+    args: Vec<OsString>,
+}
+
+impl<'a> HostCompiler<'a> {
+    pub(super) fn new(job: &'a ModuleJob<'a>, plan: &'a HostPlan) -> Self {
+        let is_msvc = job.tools.any_plan().abi.microsoft;
+        let planned = plan.compile.args.iter().filter(|word| *word != "-c");
+        let mut args = with_all_archs(job, planned.map(OsString::from).collect());
+        if is_msvc {
+            // MSVC otherwise assumes that no `extern "C"` function throws.
+            args.extend([msvc_c_runtime(), "/EHc-", "/bigobj"].map(OsString::from));
+        } else {
+            args.extend(GNU_OPTIONS.map(OsString::from));
+        }
+        Self {
+            job,
+            plan,
+            is_msvc,
+            args,
+        }
+    }
+
+    /// Covers the compiler behind any wrapper, and its options.
+    pub(super) fn key(&self) -> Key {
+        Key::for_purpose("host compiler")
+            .add(self.plan.compile.key())
+            .add(self.job.tools.search_path.key)
+            .add_all(&self.args)
+            .finish()
+    }
+
+    /// The line that goes before our own C++, for which the user's warning flags are not meant.
+    pub(super) fn own_text_marker(&self) -> &'static str {
+        if self.is_msvc {
+            "\n#line 1 \"ptx_launchers\"\n"
+        } else {
+            "\n# 1 \"ptx_launchers\" 3\n"
+        }
+    }
+
+    /// Compiles `text`, which may include the files in `dir`. Errors are reported for `file`.
+    pub(super) fn compile(&self, text: &[u8], dir: &Path, file: &Path) -> Result<Object> {
+        let output = files::as_argument(&dir.join(OUTPUT_FILE));
+        let mut command = self.command(text, dir)?;
+        if self.is_msvc {
+            let mut option = OsString::from("-Fo");
+            option.push(&output);
+            command.arg("-c").arg(option);
+        } else {
+            command.args(["-c", "-o"]).arg(&output);
+        }
+        let outcome = self.job.context.run(&mut command, dir);
+        let mut log = outcome.map_err(|failure| host_error(failure, file))?;
+        if self.is_msvc {
+            // cl.exe starts by printing the source's name.
+            log = log.lines().skip(1).collect::<Vec<_>>().join("\n");
+        }
+        Ok(Object {
+            bytes: files::read(&output)?,
+            log,
+        })
+    }
+
+    /// Like [`compile`](Self::compile), but gives the preprocessed text.
+    pub(super) fn preprocess(&self, text: &[u8], dir: &Path, file: &Path) -> Result<Vec<u8>> {
+        let output = dir.join(OUTPUT_FILE);
+        let mut command = self.command(text, dir)?;
+        let outcome = self.job.context.run_into(command.arg("-E"), dir, &output);
+        outcome.map_err(|failure| host_error(failure, file))?;
+        files::read(&output)
+    }
+
+    fn command(&self, text: &[u8], dir: &Path) -> Result<Command> {
+        let source = dir.join(SOURCE_FILE);
+        files::write(&source, text)?;
+        // It runs in the package, where the paths in the text and in the user's flags start.
+        let root = &self.job.context.script.root;
+        let mut command = self.plan.compile.bare_command(root, None);
+        command.args(&self.args).arg(files::as_argument(&source));
+        Ok(command)
+    }
+}
+
+/// All the objects of a program must agree on whether the C runtime is linked statically.
+fn msvc_c_runtime() -> &'static str {
+    let features = Script::cargo_variable("CARGO_CFG_TARGET_FEATURE");
+    if features.split(',').any(|feature| feature == "crt-static") {
+        "/MT"
+    } else {
+        "/MD"
+    }
+}

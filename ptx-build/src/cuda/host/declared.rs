@@ -1,0 +1,264 @@
+//! Launchers as the source writes them: their names, places and spellings.
+//!
+//! The text only tells what to ask about. Every type that is compared comes from the compiler.
+
+use crate::cpp::{
+    items::CFunction,
+    lexer::{Token, closing},
+};
+use ptx_toolkit::stored;
+
+/// Words that say nothing of a type, and are left out of its spelling.
+const NOISE: [&str; 8] = [
+    "extern",
+    "\"C\"",
+    "register",
+    "__restrict",
+    "__restrict__",
+    "__cdecl",
+    "noexcept",
+    "try",
+];
+/// Words that are left out together with the parentheses after them.
+const ATTRIBUTES: [&str; 2] = ["__attribute__", "__declspec"];
+/// Words that can start a type, and are not one yet.
+const QUALIFIERS: [&str; 7] = [
+    "const", "volatile", "struct", "class", "enum", "union", "typename",
+];
+/// The keywords that can end a type after another word.
+const TYPE_ENDS: [&str; 10] = [
+    "char", "short", "int", "long", "signed", "unsigned", "double", "__int128", "const", "volatile",
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Declared {
+    pub(super) name: String,
+    /// The namespaces around it, such as `a::b`, which may be none.
+    pub(super) namespaces: String,
+    pub(super) file: String,
+    pub(super) line: u64,
+    /// The spelling of what it returns.
+    pub(super) result: String,
+    pub(super) params: Vec<Parameter>,
+    /// The parameters as C++, to declare a function that has the same ones.
+    pub(super) parameter_list: String,
+    pub(super) is_variadic: bool,
+}
+
+stored!(Declared {
+    name,
+    namespaces,
+    file,
+    line,
+    result,
+    params,
+    parameter_list,
+    is_variadic
+});
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Parameter {
+    /// It is empty if there is none.
+    pub(super) name: String,
+    pub(super) spelling: String,
+}
+
+stored!(Parameter { name, spelling });
+
+impl Declared {
+    pub(super) fn new(function: &CFunction<'_, '_>) -> Self {
+        let mut params = Vec::new();
+        for tokens in split_parameters(function.parameters) {
+            params.push(parameter(&words_of(tokens)));
+        }
+        params.retain(|param| param.spelling != "void");
+        let file = function.name.file_name();
+        Self {
+            name: function.name.text.into(),
+            namespaces: function.namespaces.clone(),
+            file: file.strip_prefix("./").unwrap_or(&file).into(),
+            line: function.name.line.into(),
+            result: spell(&result_words(function)),
+            is_variadic: params
+                .last()
+                .is_some_and(|last| last.spelling.ends_with("...")),
+            params,
+            parameter_list: as_written(function.parameters),
+        }
+    }
+
+    /// How code outside all namespaces names it.
+    pub(super) fn path(&self) -> String {
+        match self.namespaces.as_str() {
+            "" => format!("::{}", self.name),
+            namespaces => format!("::{namespaces}::{}", self.name),
+        }
+    }
+}
+
+/// The tokens on one line. An operator such as `::` is several tokens, which must stay together.
+fn as_written(tokens: &[Token<'_>]) -> String {
+    let mut text = String::new();
+    let mut end = None;
+    for token in tokens.iter().filter(|token| !token.is_directive()) {
+        if end.is_some_and(|end| end != token.at) {
+            text.push(' ');
+        }
+        text += token.text;
+        end = Some(token.at + token.text.len());
+    }
+    text
+}
+
+/// Each parameter without its default value.
+fn split_parameters<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
+    let mut parameters = Vec::new();
+    let mut start = 0;
+    let mut default_start = None;
+    let mut open_angles = 0usize;
+    let mut at = 0;
+    while at < tokens.len() {
+        match tokens[at].text {
+            "(" | "[" | "{" => at = closing(tokens, at).unwrap_or(at),
+            "<" if default_start.is_none() => open_angles += 1,
+            ">" => open_angles = open_angles.saturating_sub(1),
+            "=" if open_angles == 0 => default_start = default_start.or(Some(at)),
+            "," if open_angles == 0 => {
+                parameters.push(&tokens[start..default_start.take().unwrap_or(at)]);
+                start = at + 1;
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    if start < tokens.len() {
+        parameters.push(&tokens[start..default_start.unwrap_or(tokens.len())]);
+    }
+    parameters
+}
+
+/// The texts of the tokens that belong to a type or a name.
+fn words_of<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
+    let mut words = Vec::new();
+    let mut at = 0;
+    while let Some(token) = tokens.get(at) {
+        let starts_standard_attribute =
+            token.text == "[" && tokens.get(at + 1).is_some_and(|next| next.text == "[");
+        if starts_standard_attribute {
+            at = closing(tokens, at).unwrap_or(at);
+        } else if ATTRIBUTES.contains(&token.text) {
+            at = closing(tokens, at + 1).unwrap_or(at);
+        } else if !NOISE.contains(&token.text) && !token.is_directive() {
+            words.push(token.text);
+        }
+        at += 1;
+    }
+    words
+}
+
+fn result_words<'a>(function: &CFunction<'_, 'a>) -> Vec<&'a str> {
+    let trailer = words_of(function.trailer);
+    if let Some(arrow) = trailer.windows(2).position(|pair| pair == ["-", ">"]) {
+        return trailer[arrow + 2..].to_vec();
+    }
+    let mut words = words_of(function.specifiers);
+    // What is left of a qualified name is no part of the type.
+    while words.ends_with(&[":", ":"]) {
+        words.truncate(words.len().saturating_sub(3));
+    }
+    words
+}
+
+fn parameter(words: &[&str]) -> Parameter {
+    let mut type_words = words.to_vec();
+    let name = name_position(words).map(|at| type_words.remove(at));
+    Parameter {
+        name: name.unwrap_or_default().into(),
+        spelling: spell(&type_words),
+    }
+}
+
+fn name_position(words: &[&str]) -> Option<usize> {
+    // A pointer to an array or a function has its name inside the brackets: `float (*rows)[4]`.
+    let in_brackets = |run: &[&str]| matches!(run, ["(", "*" | "&", name, ")"] if is_word(name));
+    if let Some(open) = words.windows(4).position(in_brackets) {
+        return Some(open + 2);
+    }
+    let end = words.iter().position(|word| *word == "[");
+    let (last, before) = words[..end.unwrap_or(words.len())].split_last()?;
+    let follows_type =
+        before.last() != Some(&":") && before.iter().any(|word| !QUALIFIERS.contains(word));
+    (is_word(last) && !TYPE_ENDS.contains(last) && follows_type).then_some(before.len())
+}
+
+/// Writes a type as the spellings of kernels' parameters are written: `const float*`.
+fn spell(words: &[&str]) -> String {
+    let mut text = String::new();
+    for word in words {
+        let allows_space =
+            text.ends_with(is_word_character) || text.ends_with(['>', '*', '&', ',']);
+        if allows_space && (is_word(word) || *word == "(") {
+            text.push(' ');
+        }
+        text += word;
+    }
+    text
+}
+
+fn is_word(text: &str) -> bool {
+    text.starts_with(is_word_character)
+}
+
+fn is_word_character(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cpp::{items::c_functions, lexer::Lexer};
+
+    fn declared(source: &str) -> Declared {
+        let tokens: Vec<_> = Lexer::new(source).collect();
+        Declared::new(&c_functions(&tokens)[0])
+    }
+
+    #[test]
+    fn names_are_told_from_types() {
+        let function = declared(
+            "extern \"C\" __attribute__((used)) unsigned long f(const float *__restrict__ x, \
+             unsigned, unsigned n, const S, std::size_t, P<int, 2>& p, void (*call)(int, int), \
+             int rows[4], int shift = 1 << 2, long long) {}",
+        );
+        let described = |param: &Parameter| format!("{}|{}", param.spelling, param.name);
+        assert_eq!(
+            Vec::from_iter(function.params.iter().map(described)),
+            [
+                "const float*|x",
+                "unsigned|",
+                "unsigned|n",
+                "const S|",
+                "std::size_t|",
+                "P<int, 2>&|p",
+                "void (*)(int, int)|call",
+                "int[4]|rows",
+                "int|shift",
+                "long long|"
+            ]
+        );
+        assert_eq!(function.result, "unsigned long");
+        assert!(
+            function
+                .parameter_list
+                .contains("std::size_t, P<int, 2>& p")
+        );
+    }
+
+    #[test]
+    fn other_forms_of_a_head_are_read() {
+        let trailing = declared("extern \"C\" auto f(void) noexcept -> int* {}");
+        assert_eq!(trailing.result, "int*");
+        assert!(trailing.params.is_empty() && !trailing.is_variadic);
+        assert!(declared("extern \"C\" void f(int, ...) {}").is_variadic);
+    }
+}

@@ -1,0 +1,88 @@
+// A module's glue. glue.rs fills in the names, and cuda/launcher.rs of ptx-runtime has the callers.
+
+#include <cuda_runtime_api.h>
+#include <exception>
+#include <fatbinary_section.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+extern "C" {
+extern const unsigned long long PTX_FATBIN[];
+
+// What every object that nvcc compiles calls. No public header declares them.
+void** CUDARTAPI __cudaRegisterFatBinary(void* wrapper);
+void CUDARTAPI __cudaRegisterFatBinaryEnd(void** handle);
+void CUDARTAPI __cudaUnregisterFatBinary(void** handle);
+}
+
+#if PTX_HAS_FATBIN
+#ifndef _MSC_VER
+__attribute__((aligned(8), section(FATBIN_CONTROL_SECTION_NAME)))
+#endif
+static const __fatBinC_Wrapper_t wrapper = {FATBINC_MAGIC, FATBINC_VERSION, PTX_FATBIN, 0};
+
+static void (*callbacks[PTX_FILE_COUNT])(void**);
+static int callback_count;
+static void** handle;
+
+static void unregister() { __cudaUnregisterFatBinary(handle); }
+#endif
+
+extern "C" {
+
+// The host's address of one of the module's kernels, if it has any.
+const char* PTX_PREFIX_kernel = 0;
+
+// Each file calls this as the program starts. Without a fatbin nothing is registered, and the
+// runtime refuses every launch.
+void PTX_PREFIX_register(void (*callback)(void**)) {
+#if PTX_HAS_FATBIN
+    callbacks[callback_count++] = callback;
+    if (callback_count < PTX_FILE_COUNT) return;
+    handle = __cudaRegisterFatBinary((void*)&wrapper);
+    for (int file = 0; file < PTX_FILE_COUNT; file++) callbacks[file](handle);
+    __cudaRegisterFatBinaryEnd(handle);
+    atexit(unregister);
+#endif
+}
+
+int PTX_ANY_KERNEL(void** kernel) {
+    *kernel = 0;
+#if CUDART_VERSION >= 12010
+    if (PTX_PREFIX_kernel) {
+        cudaError_t status = cudaGetKernel((cudaKernel_t*)kernel, PTX_PREFIX_kernel);
+        // The failure is reported here, and must not be taken for a launcher's.
+        if (status != cudaSuccess) cudaGetLastError();
+        return status;
+    }
+#endif
+    return cudaSuccess;
+}
+
+int PTX_GUARD(void (*invoke)(void**, void*), void** arguments, void* result, char* message,
+              size_t capacity) {
+    const int threw = -1;
+    // The runtime keeps a thread's last error until someone asks for it.
+    cudaGetLastError();
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+    try {
+        invoke(arguments, result);
+    } catch (const std::exception& exception) {
+        snprintf(message, capacity, "%s", exception.what());
+        cudaGetLastError();
+        return threw;
+    } catch (...) {
+        snprintf(message, capacity, "it is no `std::exception`, so it has no message");
+        cudaGetLastError();
+        return threw;
+    }
+#else
+    invoke(arguments, result);
+#endif
+    cudaError_t status = cudaGetLastError();
+    if (status != cudaSuccess) {
+        snprintf(message, capacity, "%s (%s)", cudaGetErrorName(status), cudaGetErrorString(status));
+    }
+    return status;
+}
+}

@@ -1,0 +1,22 @@
+//! Host code, which a build compiles and links if it has launchers.
+//!
+//! ```text
+//! each file, beside its device code             each file     the module    the script
+//! preprocess ─▶ translate ─▶ read signatures ─▶ object ─────▶ glue ───────▶ link
+//! ```
+//!
+//! These are the steps of `nvcc -c`, with two differences. The fatbin lies in the module's glue,
+//! so that Rust can use the same bytes. And each object gets functions through which Rust calls
+//! its launchers.
+
+mod compile;
+mod compiler;
+mod declared;
+mod glue;
+mod link;
+mod object;
+mod signatures;
+mod source;
+
+pub(super) use compile::{add_host_code, read_sources};
+pub(crate) use link::Linkage;

@@ -1,0 +1,114 @@
+//! Compiles one file's host code, with its stub and the functions through which Rust calls it.
+
+use super::{
+    compiler::{HostCompiler, Object},
+    declared::Declared,
+    glue,
+    signatures::{callable, pointer_types},
+    source::HostSource,
+};
+use crate::{
+    cuda::{probe::STUB_FILE, stub::Stub},
+    error::Result,
+    exec::files,
+};
+use ptx_manifest::HostCode;
+use ptx_toolkit::Key;
+
+/// The name under which the stub includes what nvcc would make of the fatbin.
+const FATBIN_FILE: &str = "unit.fatbin.c";
+
+/// `__ptx_invoke` calls a function with the arguments that an array points to.
+///
+/// The text follows preprocessed code, so it can include no header. It must also be C++11.
+const TEMPLATES: &str = "
+template <int... N> struct __ptx_indices {};
+template <int Count, int... N> struct __ptx_count : __ptx_count<Count - 1, Count - 1, N...> {};
+template <int... N> struct __ptx_count<0, N...> { typedef __ptx_indices<N...> type; };
+template <class T> struct __ptx_argument { static T&& at(void* p) { return static_cast<T&&>(*(T*)p); } };
+template <class T> struct __ptx_argument<T&> { static T& at(void* p) { return **(T**)p; } };
+template <class T> struct __ptx_argument<T&&> { static T&& at(void* p) { return static_cast<T&&>(**(T**)p); } };
+template <class R> struct __ptx_result {
+    template <class... A, int... N> static void of(R (*f)(A...), void** a, void* result, __ptx_indices<N...>) {
+        const R& value = f(__ptx_argument<A>::at(a[N])...);
+        for (unsigned i = 0; i < sizeof(R); i++) ((char*)result)[i] = (&(const char&)value)[i];
+    }
+};
+template <class R> struct __ptx_result<R&> {
+    template <class... A, int... N> static void of(R& (*f)(A...), void** a, void* result, __ptx_indices<N...>) {
+        *(R**)result = &f(__ptx_argument<A>::at(a[N])...);
+    }
+};
+template <> struct __ptx_result<void> {
+    template <class... A, int... N> static void of(void (*f)(A...), void** a, void*, __ptx_indices<N...>) {
+        f(__ptx_argument<A>::at(a[N])...);
+    }
+};
+template <class R, class... A> static void __ptx_invoke(R (*f)(A...), void** arguments, void* result) {
+    __ptx_result<R>::of(f, arguments, result, typename __ptx_count<sizeof...(A)>::type());
+}
+";
+
+/// `position` is that of the file among its module's.
+pub(super) fn compile(
+    compiler: &HostCompiler<'_>,
+    source: &HostSource<'_>,
+    stub: &Stub,
+    code: &HostCode,
+    position: usize,
+) -> Result<Object> {
+    let job = compiler.job;
+    let entries = entry_points(&source.summary.launchers, code, compiler.is_msvc);
+    let for_stub = glue::for_stub(code, position);
+    let key = Key::for_purpose("host object")
+        .add(compiler.key())
+        .add(source.key)
+        .add(&stub.text)
+        .add(&for_stub)
+        .add(&entries)
+        .finish();
+    job.context.cache.get_or_make(key, || {
+        let translated = source.translated(job, compiler.plan)?;
+        let scratch = job.context.script.new_scratch_dir()?;
+        let dir = scratch.path();
+        files::write(&dir.join(STUB_FILE), &stub.text)?;
+        files::write(&dir.join(FATBIN_FILE), &for_stub)?;
+
+        let text = [
+            &translated.text,
+            compiler.own_text_marker().as_bytes(),
+            entries.as_bytes(),
+        ]
+        .concat();
+        let mut object = compiler.compile(&text, dir, source.file)?;
+        object.log = format!("{}\n\n{}", translated.log, object.log);
+        Ok(object)
+    })
+}
+
+fn entry_points(launchers: &[Declared], code: &HostCode, is_msvc: bool) -> String {
+    let mut text = pointer_types(launchers) + TEMPLATES;
+    for (number, launcher) in callable(launchers) {
+        let name = &launcher.name;
+        let path = launcher.path();
+        let invoke = code.invoke_symbol(name);
+        text += &format!(
+            "extern \"C\" void {invoke}(void** __arguments, void* __result) {{\n\
+             __ptx_invoke(static_cast<__ptx_type_{number}>(&{path}), __arguments, __result);\n\
+             }}\n"
+        );
+    }
+    if is_msvc {
+        return text;
+    }
+    // The aliases are never called from C++, so their type does not matter.
+    text += "#if !defined(__clang__) && __GNUC__ >= 8\n\
+             #pragma GCC diagnostic ignored \"-Wattribute-alias\"\n\
+             #endif\n";
+    for (_, launcher) in callable(launchers) {
+        let name = &launcher.name;
+        let alias = code.alias_symbol(name);
+        text += &format!("extern \"C\" void {alias}() __attribute__((alias(\"{name}\")));\n");
+    }
+    text
+}

@@ -1,0 +1,265 @@
+//! Reads the signatures of a file's launchers, by making a kernel of each.
+//!
+//! The front end gets the translated host code, which has no device code left, and an empty kernel
+//! with each launcher's result and parameters. The reader of kernels does the rest. The device's
+//! own text would not do, since `#if __CUDA_ARCH__` may give it other launchers than are linked.
+
+use super::{compiler::HostCompiler, declared::Declared, source::HostSource};
+use crate::{
+    cuda::{
+        confirm,
+        job::host_error,
+        probe::{DEVICE_FILE, Probe, STUB_FILE, file_options},
+        signatures::ByProducts,
+        unit::module_id,
+    },
+    error::{ErrorKind, Result},
+    exec::{Failure, files},
+};
+use ptx_manifest::{
+    Arch, Interface, Item, Json, Kernel, Launcher, Location, Problem, Type, Value, readers,
+};
+use ptx_toolkit::Key;
+use std::path::Path;
+
+const INPUT_FILE: &str = "launchers.ii";
+const PTX_FILE: &str = "launchers.ptx";
+
+/// The kernel for launcher 3 is named `__ptx_launcher<3, …>`.
+const KERNEL: &str = "__ptx_launcher";
+/// Stands among its parameters for `void`.
+const NOTHING: &str = "__ptx_nothing";
+/// Stands there for a class that C++ passes by a hidden pointer, which Rust would not.
+const NOT_PLAIN: &str = "__ptx_not_plain";
+
+const TEMPLATES: &str = "
+struct __ptx_nothing { char unused; };
+struct __ptx_not_plain { char unused; };
+template <class T, bool> struct __ptx_if_plain { typedef T type; };
+template <class T> struct __ptx_if_plain<T, false> { typedef __ptx_not_plain type; };
+template <class T> struct __ptx_passed : __ptx_if_plain<T, __is_trivially_constructible(T, const T&)> {};
+template <class T> struct __ptx_passed<T&> { typedef T* type; };
+template <class T> struct __ptx_passed<T&&> { typedef T* type; };
+template <> struct __ptx_passed<void> { typedef __ptx_nothing type; };
+template <int Number, class... P> __ptx_global void __ptx_launcher(P...) {}
+template <int Number, class R, class... A> void* __ptx_ask_about(R (*)(A...)) {
+    return (void*)&__ptx_launcher<Number, typename __ptx_passed<R>::type, typename __ptx_passed<A>::type...>;
+}
+";
+
+/// The launchers that are asked about and get functions to call them, each with its number.
+pub(super) fn callable(launchers: &[Declared]) -> impl Iterator<Item = (usize, &Declared)> {
+    let numbered = launchers.iter().enumerate();
+    numbered.filter(|(_, launcher)| !launcher.is_variadic)
+}
+
+/// C++ that defines `__ptx_type_N` as the type of a pointer to each callable launcher.
+///
+/// Its name alone will not do, since C++ functions and templates may overload it. So the compiler
+/// is asked what a call with its parameters would return.
+pub(super) fn pointer_types(launchers: &[Declared]) -> String {
+    let mut text = String::from("template <class T> T&& __ptx_any();\n");
+    for (number, launcher) in callable(launchers) {
+        let namespaces = Vec::from_iter(launcher.namespaces.split_terminator("::"));
+        for name in &namespaces {
+            text += &format!("namespace {name} {{ ");
+        }
+        text += &format!("void __ptx_like_{number}({});", launcher.parameter_list);
+        text += &" }".repeat(namespaces.len());
+
+        let path = launcher.path();
+        let scope = path.strip_suffix(&launcher.name).unwrap_or_default();
+        text += &format!(
+            "\ntemplate <class... A> auto __ptx_pick_{number}(void (*)(A...)) \
+             -> decltype({path}(__ptx_any<A>()...)) (*)(A...);\n\
+             typedef decltype(__ptx_pick_{number}(&{scope}__ptx_like_{number})) __ptx_type_{number};\n"
+        );
+    }
+    text
+}
+
+/// An interface with only the file's launchers and their types, as JSON.
+pub(super) fn read(
+    compiler: &HostCompiler<'_>,
+    source: &HostSource<'_>,
+    arch: Arch,
+) -> Result<Vec<u8>> {
+    let job = compiler.job;
+    let launchers = &source.summary.launchers;
+    if launchers.is_empty() {
+        return Ok(Interface::default().to_json());
+    }
+    let key = Key::for_purpose("launchers")
+        .add(source.key)
+        .add(compiler.key())
+        .add(questions(launchers, compiler.is_msvc))
+        .add(job.tools.plan(arch).front_end.key())
+        .finish();
+    job.context.cache.get_or_make(key, || {
+        let scratch = job.context.script.new_scratch_dir()?;
+        let interface = match ask(compiler, source, arch, scratch.path())? {
+            Answer::Kernels(interface) => as_launchers(launchers, *interface),
+            Answer::Refused(log) => unreadable(launchers, &log),
+        };
+        Ok(interface.to_json())
+    })
+}
+
+enum Answer {
+    Kernels(Box<Interface>),
+    /// The front end's messages. The host compiler may still accept the code.
+    Refused(String),
+}
+
+fn ask(
+    compiler: &HostCompiler<'_>,
+    source: &HostSource<'_>,
+    arch: Arch,
+    dir: &Path,
+) -> Result<Answer> {
+    let job = compiler.job;
+    let nvcc_plan = job.tools.plan(arch);
+    let translated = source.translated(job, compiler.plan)?;
+    files::write(&dir.join(STUB_FILE), "")?;
+    let mut text = compiler.preprocess(&translated.text, dir, source.file)?;
+    text.extend(compiler.own_text_marker().bytes());
+    text.extend(questions(&source.summary.launchers, compiler.is_msvc).bytes());
+    files::write(&dir.join(INPUT_FILE), &text)?;
+
+    let module_id = module_id(job, source.file);
+    let mut command = nvcc_plan.front_end.command(dir, None);
+    command.args(file_options(dir, &module_id)?);
+    command.args(["-w", INPUT_FILE, "-o", PTX_FILE]);
+    match job.context.run(&mut command, dir) {
+        Ok(_) => {}
+        Err(Failure::Refused(log)) => return Ok(Answer::Refused(log)),
+        Err(failure) => return Err(host_error(failure, source.file)),
+    }
+
+    let contents = readers::ptx::read(&files::read(&dir.join(PTX_FILE))?).map_err(|reason| {
+        let file = source.file.display();
+        ErrorKind::Compile.with(format!("the launchers of {file} cannot be read: {reason}"))
+    })?;
+    let by_products = ByProducts {
+        device: &files::read_text(&dir.join(DEVICE_FILE))?,
+        stub: &files::read_text(&dir.join(STUB_FILE))?,
+        mentions_int128: true,
+        instances: &[],
+        abi: nvcc_plan.abi,
+    };
+    let probe = Probe {
+        job,
+        file: source.file,
+        arch,
+        module_id: &module_id,
+        text: &text,
+    };
+    let interface = confirm::read_signatures(&probe, &by_products, &contents)?;
+    Ok(Answer::Kernels(Box::new(interface)))
+}
+
+fn questions(launchers: &[Declared], is_msvc: bool) -> String {
+    let global = if is_msvc {
+        "__declspec(__global__)"
+    } else {
+        "__attribute__((global))"
+    };
+    let mut text = pointer_types(launchers) + &TEMPLATES.replace("__ptx_global", global);
+    for (number, _) in callable(launchers) {
+        text += &format!(
+            "void* __ptx_asked_{number}() {{ return __ptx_ask_about<{number}>(__ptx_type_{number}()); }}\n"
+        );
+    }
+    text
+}
+
+fn as_launchers(declared: &[Declared], answer: Interface) -> Interface {
+    let mut interface = Interface {
+        types: answer.types,
+        ..Interface::default()
+    };
+    for (number, declared) in declared.iter().enumerate() {
+        let start = format!("{KERNEL}<{number},");
+        let mut kernels = answer.kernels.iter();
+        let kernel = kernels.find(|kernel| kernel.item.name.starts_with(&start));
+        let mut launcher = untyped(declared);
+        let outcome = match kernel {
+            Some(kernel) => adopt_types(&mut launcher, kernel),
+            None if declared.is_variadic => Err("it takes any number of arguments".into()),
+            None => Err("the compiler did not write down its declaration".into()),
+        };
+        launcher.item.problem = outcome.err().map(Problem::Unreadable);
+        interface.launchers.push(launcher);
+    }
+    interface.types.remove(NOTHING);
+    interface.types.remove(NOT_PLAIN);
+    interface
+}
+
+fn unreadable(declared: &[Declared], log: &str) -> Interface {
+    let first_message = log.lines().next().unwrap_or_default();
+    let reason = format!("the compiler would not describe this file's launchers ({first_message})");
+    let mut interface = Interface::default();
+    for declared in declared {
+        let mut launcher = untyped(declared);
+        launcher.item.problem = Some(Problem::Unreadable(reason.clone()));
+        interface.launchers.push(launcher);
+    }
+    interface
+}
+
+/// The launcher with all that its text tells.
+fn untyped(declared: &Declared) -> Launcher {
+    let value = |name: &str, spelling: &str| Value {
+        name: name.into(),
+        spelling: spelling.into(),
+        ty: None,
+        size: 0,
+        align: None,
+    };
+    let params = declared.params.iter();
+    Launcher {
+        item: Item {
+            symbol: declared.name.clone(),
+            name: declared.name.clone(),
+            location: Some(Location {
+                file: declared.file.clone(),
+                line: declared.line.try_into().unwrap_or_default(),
+            }),
+            ..Item::default()
+        },
+        params: Vec::from_iter(params.map(|param| value(&param.name, &param.spelling))),
+        result: value("", &declared.result),
+    }
+}
+
+/// Takes the types from the kernel, whose first parameter stands for the result.
+fn adopt_types(launcher: &mut Launcher, kernel: &Kernel) -> Result<(), String> {
+    if let Some(Problem::Unreadable(reason) | Problem::Conflicting(reason)) = &kernel.item.problem {
+        return Err(reason.clone());
+    }
+    let Some((result, params)) = kernel.params.split_first() else {
+        return Err("the compiler did not write down its result".into());
+    };
+    // A comma in a default value can mislead the reader of the text, but not the compiler.
+    if params.len() != launcher.params.len() {
+        launcher.params = params.to_vec();
+    }
+    let values = launcher.params.iter_mut().zip(params);
+    for (value, read) in values.chain([(&mut launcher.result, result)]) {
+        match &read.ty {
+            Some(Type::Named(key)) if key == NOTHING => value.ty = Some(Type::Void),
+            Some(Type::Named(key)) if key == NOT_PLAIN => {
+                return Err(format!(
+                    "`{value}` has a copy constructor or a destructor, so Rust cannot pass it"
+                ));
+            }
+            _ => {
+                value.ty = read.ty.clone();
+                value.size = read.size;
+                value.align = read.align;
+            }
+        }
+    }
+    Ok(())
+}

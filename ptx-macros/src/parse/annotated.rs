@@ -1,0 +1,297 @@
+//! Reads what `#[launchers]` stands on: an `extern` block, or a type that launchers take.
+//!
+//! syn's parser of items would add seconds to every user's build, so blocks are read here.
+
+use super::{
+    attributes::{self, Promise},
+    launcher::result_type,
+    types::{optional_reference, ungrouped},
+};
+use crate::{
+    syntax::{
+        Annotated, ExternBlock, ExternItem, ExternItemKind, Head, HostType, Launcher, LauncherForm,
+        Param, Scope,
+    },
+    tokens::{mentions, reprs},
+};
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use ptx_manifest::bindings::Passing;
+use quote::{ToTokens, quote};
+use syn::{
+    Abi, Attribute, Data, DeriveInput, Error, Generics, LitStr, Meta, Result, ReturnType, Token,
+    Type, Visibility,
+    ext::IdentExt,
+    parse::{ParseStream, Parser},
+};
+
+/// The spellings of the calling convention of C.
+const C_ABIS: [&str; 5] = ["C", "C-unwind", "cdecl", "system", "system-unwind"];
+
+const HOW_TO_SKIP: &str = "or let it through with `#[unsafe(unchecked)]`";
+
+pub(crate) fn annotated(input: ParseStream<'_>) -> Result<Annotated> {
+    let ahead = input.fork();
+    Attribute::parse_outer(&ahead)?;
+    ahead.parse::<Option<Token![unsafe]>>()?;
+    if ahead.peek(Token![extern]) {
+        return block(input).map(Annotated::Block);
+    }
+    let definition = input.parse().map_err(|error| {
+        let message = "`#[launchers]` goes on an `extern \"C\"` block, or on a type that one uses";
+        Error::new(error.span(), message)
+    })?;
+    Ok(Annotated::Type(Box::new(host_type(definition)?)))
+}
+
+fn block(input: ParseStream<'_>) -> Result<ExternBlock> {
+    let attributes = Attribute::parse_outer(input)?;
+    let unsafety: Option<Token![unsafe]> = input.parse()?;
+    let abi: Abi = input.parse()?;
+    if let Some(name) = &abi.name
+        && !C_ABIS.contains(&name.value().as_str())
+    {
+        return Err(Error::new_spanned(abi, "expected `extern \"C\"`"));
+    }
+    let contents;
+    let braces = syn::braced!(contents in input);
+    let inner_attributes = Attribute::parse_inner(&contents)?;
+    let mut items = Vec::new();
+    while !contents.is_empty() {
+        items.push(item(&contents)?);
+    }
+    Ok(ExternBlock {
+        cfgs: cfgs_among(&attributes),
+        opening: quote!(#(#attributes)* #unsafety #abi),
+        braces,
+        inner_attributes: quote!(#(#inner_attributes)*),
+        items,
+    })
+}
+
+fn item(input: ParseStream<'_>) -> Result<ExternItem> {
+    let mut attributes = Attribute::parse_outer(input)?;
+    let is_unchecked = take_promise(&mut attributes, Promise::Unchecked)?;
+    let rest = rest_of_item(input)?;
+    let as_written = |kind| ExternItem {
+        tokens: quote!(#(#attributes)* #rest),
+        kind,
+    };
+    if is_unchecked {
+        return Ok(as_written(ExternItemKind::Unchecked));
+    }
+    let read_function = |input: ParseStream<'_>| function(input, &attributes);
+    Ok(read_function.parse2(rest.clone()).unwrap_or_else(|error| {
+        let cfgs = cfgs_among(&attributes);
+        as_written(ExternItemKind::Refused { cfgs, error })
+    }))
+}
+
+/// The tokens up to a semicolon, or to the end of a macro call in braces.
+fn rest_of_item(input: ParseStream<'_>) -> Result<TokenStream> {
+    let mut tokens = TokenStream::new();
+    while !input.is_empty() {
+        let token: TokenTree = input.parse()?;
+        let is_last = ends_item(&token);
+        tokens.extend([token]);
+        if is_last {
+            break;
+        }
+    }
+    Ok(tokens)
+}
+
+fn ends_item(token: &TokenTree) -> bool {
+    match token {
+        TokenTree::Punct(punct) => punct.as_char() == ';',
+        // `macro_rules!` puts invisible brackets around a whole item that it was given.
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
+            let last = group.stream().into_iter().last();
+            last.is_some_and(|last| ends_item(&last))
+        }
+        TokenTree::Group(group) => group.delimiter() == Delimiter::Brace,
+        TokenTree::Ident(_) | TokenTree::Literal(_) => false,
+    }
+}
+
+fn function(input: ParseStream<'_>, attributes: &[Attribute]) -> Result<ExternItem> {
+    let visibility: Visibility = input.parse()?;
+    let has_safety = input.peek(Ident::peek_any) && input.peek2(Token![fn]);
+    let safety = has_safety.then(|| Ident::parse_any(input)).transpose()?;
+    if !input.peek(Token![fn]) {
+        return Err(not_a_function(&input.parse()?));
+    }
+    let keyword: Token![fn] = input.parse()?;
+    let name: Ident = input.parse()?;
+    let generics: Generics = input.parse()?;
+    if !generics.params.is_empty() {
+        let message = format!("lifetimes cannot be checked; leave them out, {HOW_TO_SKIP}");
+        return Err(Error::new_spanned(generics, message));
+    }
+
+    let list;
+    let parentheses = syn::parenthesized!(list in input);
+    let mut params = Vec::new();
+    let mut list_tokens = TokenStream::new();
+    while !list.is_empty() {
+        params.push(param(&list, &mut list_tokens)?);
+    }
+    let returned: ReturnType = input.parse()?;
+    let semicolon: Token![;] = input.parse()?;
+
+    let mut kept = attributes.to_vec();
+    let symbol = take_link_name(&mut kept)?;
+    let mut tokens = quote!(#(#kept)* #visibility #safety #keyword #name);
+    parentheses.surround(&mut tokens, |inside| inside.extend(list_tokens));
+    tokens.extend(quote!(#returned #semicolon));
+    let launcher = Launcher {
+        result: result_type(&returned, &name),
+        head: Head {
+            scope: Scope {
+                cfgs: cfgs_among(attributes),
+                ..Scope::default()
+            },
+            attributes: TokenStream::new(),
+            symbol,
+            sizes_only: false,
+            visibility,
+            name,
+        },
+        params,
+        form: LauncherForm::Raw,
+    };
+    Ok(ExternItem {
+        tokens,
+        kind: ExternItemKind::Launcher(Box::new(launcher)),
+    })
+}
+
+fn not_a_function(item: &TokenStream) -> Error {
+    let is_bang = |token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == '!');
+    let message = if item.clone().into_iter().any(is_bang) {
+        format!(
+            "what a macro call declares cannot be seen from here, and so not checked; have the \
+             macro write a whole block with `#[ptx_runtime::launchers]` on it, {HOW_TO_SKIP}"
+        )
+    } else {
+        format!("only a function can be checked; move this to another block, {HOW_TO_SKIP}")
+    };
+    Error::new_spanned(item, message)
+}
+
+/// Reads a parameter and its comma, and adds them to `tokens` as rustc is to get them.
+fn param(input: ParseStream<'_>, tokens: &mut TokenStream) -> Result<Param> {
+    let mut attributes = Attribute::parse_outer(input)?;
+    let cast = take_promise(&mut attributes, Promise::Cast)?;
+    let cfgs = cfgs_among(&attributes);
+    if !cfgs.is_empty() {
+        let message = format!(
+            "a parameter that may be absent cannot be checked; \
+             put the `#[cfg]` on two declarations, {HOW_TO_SKIP}"
+        );
+        return Err(Error::new_spanned(cfgs, message));
+    }
+    if input.peek(Token![...]) || input.peek3(Token![...]) {
+        return Err(input.error(format!("`...` cannot be checked; drop it, {HOW_TO_SKIP}")));
+    }
+    let name = Ident::parse_any(input)?;
+    let colon: Token![:] = input.parse()?;
+    let written: Type = input.parse()?;
+    let comma: Option<Token![,]> = input.parse()?;
+    tokens.extend(quote!(#(#attributes)* #name #colon #written #comma));
+    Ok(Param {
+        name,
+        written: written.to_token_stream(),
+        ty: with_raw_pointer(&written),
+        passing: Passing::Value,
+        optional: false,
+        read_only: false,
+        cast,
+    })
+}
+
+/// The type, with a raw pointer in place of a reference or an `Option` of one.
+fn with_raw_pointer(ty: &Type) -> TokenStream {
+    match optional_reference(ty).unwrap_or(ungrouped(ty)) {
+        Type::Reference(reference) => {
+            let pointee = &reference.elem;
+            quote!(*const #pointee)
+        }
+        _ => ty.to_token_stream(),
+    }
+}
+
+/// Removes `#[link_name = "…"]`, and returns its text.
+fn take_link_name(attributes: &mut Vec<Attribute>) -> Result<Option<LitStr>> {
+    let word = Ident::new("link_name", Span::call_site());
+    let names_symbol = |attribute: &mut Attribute| mentions(&attribute.to_token_stream(), &word);
+    let found: Vec<_> = attributes.extract_if(.., names_symbol).collect();
+    let Some(attribute) = found.last() else {
+        return Ok(None);
+    };
+    if let [only] = &found[..]
+        && let Meta::NameValue(pair) = &only.meta
+        && let Ok(text) = syn::parse2(pair.value.to_token_stream())
+    {
+        return Ok(Some(text));
+    }
+    let message =
+        format!("this name cannot be read from here; write `#[link_name = \"…\"]`, {HOW_TO_SKIP}");
+    Err(Error::new_spanned(attribute, message))
+}
+
+/// Removes `#[unsafe(…)]` with this word, and tells whether it was there.
+fn take_promise(attributes: &mut Vec<Attribute>, promise: Promise) -> Result<bool> {
+    let mut is_made = false;
+    for attribute in std::mem::take(attributes) {
+        match attributes::promises(&attribute, &[promise])? {
+            Some(made) => is_made |= made.contains(&promise),
+            None => attributes.push(attribute),
+        }
+    }
+    Ok(is_made)
+}
+
+fn cfgs_among(attributes: &[Attribute]) -> TokenStream {
+    let is_cfg = |attribute: &&Attribute| attribute.path().is_ident("cfg");
+    let cfgs = attributes.iter().filter(is_cfg);
+    quote!(#(#cfgs)*)
+}
+
+fn host_type(mut definition: DeriveInput) -> Result<HostType> {
+    let refuse = |message| Err(Error::new_spanned(&definition.ident, message));
+    let reprs = reprs(&definition.attrs);
+    let fixes_layout = |word: &String| {
+        matches!(word.as_str(), "C" | "transparent") || word.starts_with(['i', 'u'])
+    };
+    if !reprs.iter().any(fixes_layout) {
+        return refuse("Rust may lay this type out in any way; add `#[repr(C)]`");
+    }
+    if !definition.generics.params.is_empty() {
+        return refuse("a generic type cannot be described here; derive `DeviceType` for it");
+    }
+    if let Data::Enum(data) = &definition.data
+        && data
+            .variants
+            .iter()
+            .any(|variant| !variant.fields.is_empty())
+    {
+        return refuse("C++ has no enum with fields; use a struct with a tag and a union");
+    }
+
+    let is_aligned = reprs.iter().any(|word| word.starts_with("align"));
+    if is_aligned && matches!(definition.data, Data::Enum(_)) {
+        return refuse("C++ would read an aligned enum's padding; give it a wider integer instead");
+    }
+
+    let mut casts = Vec::new();
+    if let Data::Struct(data) = &mut definition.data {
+        for field in &mut data.fields {
+            casts.push(take_promise(&mut field.attrs, Promise::Cast)?);
+        }
+    }
+    Ok(HostType {
+        definition,
+        casts,
+        reprs,
+    })
+}

@@ -1,0 +1,84 @@
+//! From the typed arguments of a launcher to its call.
+
+use super::{
+    queue::Queue,
+    signature::{Binder, Signature},
+    slots::Slots,
+};
+use crate::{cuda::Launcher, cudarc_api::CudaStream, error::Error};
+use std::{marker::PhantomData, mem::MaybeUninit};
+
+/// Holds where a family of launchers has a member for the key `K`.
+///
+/// For `extern "C" fn scale<T>`, [`kernel!`](crate::kernel) makes the marker type `ScaleFamily`.
+/// Generic code calls `scale` under the bound `ScaleFamily: HasLauncher<T>`.
+///
+/// # Safety
+///
+/// Only `kernel!` may implement it, after it has checked that member.
+#[diagnostic::on_unimplemented(
+    message = "the launcher family `{Self}` has no member for `{K}`",
+    note = "add it to the family's `#[symbol(…)]`, or in generic code add the bound \
+            `{Self}: HasLauncher<{K}>`"
+)]
+pub unsafe trait HasLauncher<K> {
+    /// The member.
+    #[doc(hidden)]
+    const LAUNCHER: Launcher;
+}
+
+/// Stands in a [`Signature`] for a launcher's parameter that is no buffer, such as a host pointer.
+pub struct HostValue<T>(PhantomData<T>);
+
+impl<T: Copy> Signature for HostValue<T> {
+    type Arguments<'a, Q: Queue + 'a>
+        = T
+    where
+        Self: 'a;
+    type Bound<'a, Q: Queue + 'a>
+        = T
+    where
+        Self: 'a;
+
+    #[inline]
+    fn bind<'a, Q: Queue>(value: T, binder: &mut Binder<'a, Q>) -> T
+    where
+        Self: 'a,
+    {
+        binder.count_value();
+        value
+    }
+
+    #[inline]
+    fn point<'a, Q: Queue + 'a>(value: &T, slots: &mut Slots)
+    where
+        Self: 'a,
+    {
+        slots.push(value);
+    }
+}
+
+/// Orders the buffers, and calls the launcher.
+///
+/// # Safety
+///
+/// `S` and `R` must match the launcher's parameters and result, and its own conditions must hold.
+#[inline]
+pub unsafe fn call_launcher<'a, S: Signature + 'a, R>(
+    launcher: &Launcher,
+    stream: &'a CudaStream,
+    arguments: S::Arguments<'a, CudaStream>,
+) -> Result<R, Error> {
+    let mut binder = Binder::new(stream);
+    // This holds the buffers' guards, which record their events after the call.
+    let bound = S::bind(arguments, &mut binder);
+    binder.finish()?;
+    let mut slots = Slots::new();
+    S::point(&bound, &mut slots);
+
+    let mut result = MaybeUninit::<R>::uninit();
+    // SAFETY: the slots point into `bound`, and the caller vouches for the types and the rest.
+    unsafe { launcher.submit(stream, slots.as_mut_ptr(), result.as_mut_ptr().cast())? };
+    // SAFETY: the launcher has returned, so its result is stored.
+    Ok(unsafe { result.assume_init() })
+}

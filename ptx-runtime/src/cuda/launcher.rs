@@ -1,0 +1,214 @@
+//! Calls host code that launches kernels through NVIDIA's CUDA runtime.
+//!
+//! The functions that are called here are written by `ptx-build`, in `cuda/host/glue.rs`.
+
+use super::{
+    driver::Driver,
+    failure::driver_error,
+    gpu::Gpu,
+    library::Library,
+    status::Status,
+    stream::preparation_error,
+    sys::{Handle, capture_status},
+};
+use crate::{cudarc_api::CudaStream, error::Error};
+use ptx_manifest::{Version, decode_text};
+use std::{
+    ffi::{CStr, c_char, c_int, c_void},
+    mem::MaybeUninit,
+    ptr::null_mut,
+};
+
+/// The first driver with `cuKernelGetLibrary`.
+const FIRST_TO_SHARE_LIBRARIES: Version = Version::new(12, 5);
+
+/// What a [`Guard`] returns after an exception. Any other status but 0 is a `cudaError_t`.
+const THREW: c_int = -1;
+/// The most bytes of an exception's message that are kept, with the final NUL.
+const MESSAGE_CAPACITY: usize = 1024;
+
+/// `CU_STREAM_PER_THREAD`. The two handles below it stand for the legacy default stream.
+const LAST_DEFAULT_STREAM: usize = 2;
+
+/// Calls one launcher with the arguments that an array points to, and stores what it returns.
+pub(crate) type Invoke = unsafe extern "C" fn(arguments: *mut *mut c_void, result: *mut c_void);
+
+/// Runs an [`Invoke`]. Unless it returns 0, it has written a C string to `message`.
+pub(crate) type Guard = unsafe extern "C" fn(
+    invoke: Invoke,
+    arguments: *mut *mut c_void,
+    result: *mut c_void,
+    message: *mut c_char,
+    capacity: usize,
+) -> c_int;
+
+/// Gives the `CUkernel` of any kernel of one module, or null. It returns a `cudaError_t`.
+pub(crate) type AnyKernel = unsafe extern "C" fn(kernel: *mut Handle) -> u32;
+
+/// The way to one launcher's code.
+#[derive(Clone, Copy)]
+pub struct HostCode {
+    /// The guard of its module.
+    pub guard: Guard,
+    /// What calls it.
+    pub invoke: Invoke,
+}
+
+/// A launcher, as `kernel!` describes it.
+#[derive(Clone, Copy)]
+pub struct Launcher {
+    /// Its name in C++.
+    pub name: &'static str,
+    /// There is none in a build that only checks.
+    pub code: Option<HostCode>,
+    /// Whether one of its parameters is the stream.
+    pub takes_stream: bool,
+}
+
+impl Launcher {
+    /// Calls it in the stream's context, and in the order of the stream's work.
+    ///
+    /// # Safety
+    ///
+    /// `arguments` must have a pointer for each parameter, and `result` must have room for what it
+    /// returns. The launcher's own conditions must hold.
+    #[inline]
+    pub(crate) unsafe fn submit(
+        &self,
+        stream: &CudaStream,
+        arguments: *mut *mut c_void,
+        result: *mut c_void,
+    ) -> Result<(), Error> {
+        let Some(code) = self.code else {
+            let name = self.name.into();
+            return Err(Error::CheckOnly { name });
+        };
+        // The CUDA runtime works in whichever context is current. Binding also reports a failure
+        // to order a buffer, which cudarc only notes.
+        if let Err(error) = stream.context().bind_to_thread() {
+            return Err(preparation_error(error.into(), self.name));
+        }
+        // SAFETY: the caller vouches for the pointers and the launcher.
+        let call = || unsafe { self.call(code, arguments, result) };
+        if self.takes_stream {
+            call()
+        } else {
+            self.on_default_stream(stream, call)
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`submit`](Self::submit).
+    #[inline]
+    unsafe fn call(
+        &self,
+        code: HostCode,
+        arguments: *mut *mut c_void,
+        result: *mut c_void,
+    ) -> Result<(), Error> {
+        let mut message = MaybeUninit::<[c_char; MESSAGE_CAPACITY]>::uninit();
+        let message = message.as_mut_ptr().cast();
+        // SAFETY: `message` has this capacity, and the caller vouches for the rest.
+        let status =
+            unsafe { (code.guard)(code.invoke, arguments, result, message, MESSAGE_CAPACITY) };
+        if status == 0 {
+            return Ok(());
+        }
+        // SAFETY: with this status the guard has written a C string.
+        Err(self.failure(status, unsafe { CStr::from_ptr(message) }))
+    }
+
+    #[cold]
+    fn failure(&self, status: c_int, message: &CStr) -> Error {
+        let name = self.name.into();
+        let message = decode_text(message.to_bytes()).into_owned();
+        if status == THREW {
+            return Error::Exception { name, message };
+        }
+        let code = status.unsigned_abs();
+        // The runtime gives faults the same numbers as the driver does.
+        if Status::from_code(code).is_fault() {
+            return driver_error(Status::from_code(code), format!("call `{name}`"));
+        }
+        Error::Launcher {
+            name,
+            code,
+            description: message,
+        }
+    }
+
+    /// Puts what `call` queues on a default stream between the earlier and later work of `stream`.
+    ///
+    /// The legacy stream waits for the per-thread streams and they wait for it, so ordering against
+    /// it is right whichever default stream the launcher was compiled for.
+    fn on_default_stream(
+        &self,
+        stream: &CudaStream,
+        call: impl FnOnce() -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let ordering_error = |status| driver_error(status, format!("order `{}`", self.name));
+        let handle: Handle = stream.cu_stream().cast();
+        let mut capture = capture_status::NONE;
+        // SAFETY: the stream is alive, and the call writes one integer.
+        unsafe { (Driver::get()?.cuStreamIsCapturing)(handle, &mut capture) }
+            .check()
+            .map_err(ordering_error)?;
+        if capture != capture_status::NONE {
+            return Err(Error::invalid_use(
+                self.name,
+                "it takes no stream, so a graph cannot capture its work; give it a `#[stream]` \
+                 parameter, or call it outside the capture",
+            ));
+        }
+        if handle.addr() <= LAST_DEFAULT_STREAM {
+            return call();
+        }
+
+        let legacy = stream.context().default_stream();
+        legacy
+            .join(stream)
+            .map_err(|error| ordering_error(error.into()))?;
+        let outcome = call();
+        // A launcher that failed may have queued some of its work.
+        let joined = stream.join(&legacy);
+        outcome?;
+        joined.map_err(|error| ordering_error(error.into()))
+    }
+}
+
+/// The library that the CUDA runtime has loaded for a module, whose variables its launchers use.
+///
+/// `name` is the kernel or variable that is wanted of it, and its context must be current.
+pub(super) fn shared_library(
+    any_kernel: AnyKernel,
+    gpu: &Gpu,
+    name: &str,
+) -> Result<Library, Error> {
+    let Some(get_library) = gpu.driver.cu_kernel_get_library() else {
+        return Err(Error::DriverTooOld {
+            needed_by: format!("`{name}`, whose module shares its variables with launchers,"),
+            needed: FIRST_TO_SHARE_LIBRARIES,
+            installed: gpu.driver.version,
+        });
+    };
+    let load_error = |status| driver_error(status, format!("load `{name}` beside its launchers"));
+    let mut kernel = null_mut();
+    // SAFETY: the call writes one handle. Loading fails with the same numbers as in the driver.
+    Status::from_code(unsafe { any_kernel(&mut kernel) })
+        .check()
+        .map_err(load_error)?;
+    if kernel.is_null() {
+        return Err(Error::invalid_use(
+            name,
+            "its module's variables belong to the launchers, and can be shared only if the file \
+             has a kernel and was built with CUDA 12.1 or later",
+        ));
+    }
+    let mut library = null_mut();
+    // SAFETY: the kernel is loaded, and the call writes one handle.
+    unsafe { get_library(&mut library, kernel) }
+        .check()
+        .map_err(load_error)?;
+    Ok(Library(library))
+}
