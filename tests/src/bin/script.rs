@@ -55,6 +55,8 @@ fn build(arguments: &[String]) -> Build {
             "also_arch" => build.also_arch(value),
             "no_ptx_fallback" => build.ptx_fallback(false),
             "relocatable" => build.relocatable(true),
+            "launchers" => build.launchers(true),
+            "shared_cudart" => build.shared_cudart(true),
             "lto" => build.link_time_optimization(true),
             "toolkit_dir" => build.toolkit_dir(value),
             "host_compiler" => build.host_compiler(value),

@@ -8,6 +8,7 @@ mod edits;
 mod errors;
 mod fuzz;
 mod hazards;
+mod launchers;
 mod options;
 mod signatures;
 mod sources;

@@ -16,13 +16,13 @@ static CARGO_PTX: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 /// The command with these arguments, and a cache of the project's own.
-fn ptx(project: &Project, arguments: &str) -> Command {
+pub(crate) fn ptx(project: &Project, arguments: &str) -> Command {
     let mut command = in_package(&*CARGO_PTX, project, arguments);
     command.env("PTX_CACHE_DIR", project.path("../cache"));
     command
 }
 
-fn json(command: &mut Command) -> serde_json::Value {
+pub(crate) fn json(command: &mut Command) -> serde_json::Value {
     let output = command.arg("--json").output().unwrap();
     serde_json::from_slice(&output.stdout).unwrap()
 }

@@ -1,0 +1,1 @@
+extern "C" void not_linked(float* x) {}

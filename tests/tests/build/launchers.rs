@@ -1,0 +1,137 @@
+//! Host code: when it is compiled again, what Cargo is told, and what is refused.
+
+use crate::*;
+
+const BUILD: &str = "dir=kernels archs=80-real launchers";
+
+const LAUNCHER: &str = r#"
+#ifndef __CUDA_ARCH__
+#include "host.h"
+#else
+#define HOST_VALUE 0
+#endif
+static __global__ void k(float* x) { *x += 1; }
+extern "C" int launch(float* x) { if (x) k<<<1, 1>>>(x); return 10 + HOST_VALUE; }
+"#;
+
+const MAIN: &str = "extern \"C\" int launch(float*);\nint main() { return launch(nullptr); }\n";
+
+/// Links a C++ program as the script's output tells Cargo to, and gives its exit status.
+fn exit_status(project: &Project, output: &str) -> i32 {
+    let mut linker = Command::new("cc");
+    linker
+        .args(["main.cpp", "-o", "main"])
+        .current_dir(project.path(""));
+    for line in output.lines() {
+        if let Some(dir) = line.strip_prefix("cargo:rustc-link-search=native=") {
+            linker
+                .arg(format!("-L{dir}"))
+                .arg(format!("-Wl,-rpath,{dir}"));
+        } else if let Some(library) = line.strip_prefix("cargo:rustc-link-lib=") {
+            let (kind, name) = library.split_once('=').unwrap_or(("", library));
+            let exact = if kind.contains("+verbatim") { ":" } else { "" };
+            linker.arg(format!("-l{exact}{name}"));
+        }
+    }
+    Ran::of(linker.args(["-ldl", "-lpthread", "-lrt"])).succeeds(&[]);
+    let status = Command::new(project.path("main")).status().unwrap();
+    status.code().unwrap()
+}
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn an_edit_of_host_code_is_linked_and_runs_no_ptxas() {
+    let project = project(&[
+        ("kernels/a.cu", LAUNCHER),
+        ("kernels/host.h", "#define HOST_VALUE 1\n"),
+        ("main.cpp", MAIN),
+    ]);
+    let wrapper = wrapper(&project, "echo $tool >> $log; exec \"$@\"");
+    let build = |arguments: &str| {
+        let ran = project.build_with(arguments, &[("PTX_COMPILER_WRAPPER", &wrapper)]);
+        let status = exit_status(&project, &ran.succeeds(&[]));
+        (status, take_log(&project))
+    };
+    assert_eq!(build(BUILD), (11, "cicc ptxas".into()));
+    assert_eq!(build(BUILD), (11, String::new()));
+
+    project.edit("kernels/a.cu", "10 +", "20 +");
+    assert_eq!(build(BUILD), (21, "cicc".into()));
+    // Only the host's pass reads this header.
+    project.edit("kernels/host.h", "1", "2");
+    assert_eq!(build(BUILD), (22, String::new()));
+    project.edit("kernels/a.cu", "+= 1", "+= 2");
+    assert_eq!(build(BUILD), (22, "cicc ptxas".into()));
+
+    let needed = || Ran::of(Command::new("readelf").arg("-d").arg(project.path("main"))).output;
+    assert!(!needed().contains("libcudart"));
+    assert_eq!(
+        build(&format!("{BUILD} shared_cudart")),
+        (22, String::new())
+    );
+    assert!(needed().contains("libcudart.so"));
+}
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn a_launcher_defined_twice_and_wrong_host_code_are_named() {
+    let project = project(&[
+        ("kernels/a.cu", "extern \"C\" void launch() {}\n"),
+        ("kernels/b.cu", "\nextern \"C\" void launch(int) {}\n"),
+    ]);
+    project.build(BUILD).fails(&[
+        "the launcher `launch` is defined twice, at kernels/a.cu:1 and at kernels/b.cu:2",
+    ]);
+    project.write(
+        "kernels/b.cu",
+        "#ifndef __CUDA_ARCH__\nint x = missing;\n#endif\n",
+    );
+    project
+        .build(BUILD)
+        .fails(&["kernels/b.cu does not compile for the host", "b.cu(2)"]);
+}
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn what_a_cross_build_lacks_is_named() {
+    let project = project(&[("kernels/a.cu", KERNEL)]);
+    let for_arm = ("TARGET", "aarch64-unknown-linux-gnu");
+    let needs_compiler = "needs a C++ compiler for aarch64-unknown-linux-gnu";
+    project
+        .build_with(BUILD, &[for_arm, ("CXX", "no-such-compiler")])
+        .fails(&[needs_compiler, "no-such-compiler was not found"]);
+    project
+        .build_with(BUILD, &[for_arm, ("NVCC_CCBIN", "g++")])
+        .fails(&[needs_compiler, "is for x86_64"]);
+    // The cross compiler is found by itself, but this toolkit has no runtime for that processor.
+    project.build_with(BUILD, &[for_arm]).fails(&[
+        "links the CUDA runtime for aarch64-unknown-linux-gnu",
+        "`cuda-cross`",
+    ]);
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "slow; CI runs it"]
+fn a_toolkit_without_the_runtime_is_named() {
+    let project = project(&[("kernels/a.cu", KERNEL)]);
+    let real = nvcc().canonicalize().unwrap();
+    let bin = real.parent().unwrap();
+    let copy = project.path("../toolkit");
+    fs::create_dir_all(copy.join("bin")).unwrap();
+    for name in [
+        "cudafe++",
+        "fatbinary",
+        "nvcc.profile",
+        "ptxas",
+        "../nvvm",
+        "../include",
+    ] {
+        std::os::unix::fs::symlink(bin.join(name), copy.join("bin").join(name)).unwrap();
+    }
+    // nvcc would follow a link to itself back to the whole toolkit.
+    Ran::of(Command::new("cp").arg(&real).arg(copy.join("bin"))).succeeds(&[]);
+    project
+        .build(&format!("{BUILD} toolkit_dir={}", copy.display()))
+        .fails(&["libcudart_static.a was not found", "cuda-cudart"]);
+}
