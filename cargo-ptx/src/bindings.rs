@@ -86,7 +86,7 @@ fn shorten_paths(source: &str) -> String {
 
 /// Notes for the reader, the types, and one `kernel!` with every kernel, launcher and variable.
 fn rust_source(built: &BuiltModule) -> String {
-    let inferred = bindings::infer(&launchers::as_kernels(&built.interface));
+    let inferred = bindings::infer_exact(&launchers::as_kernels(&built.interface));
 
     let mut notes = String::new();
     if !built.interface.launchers.is_empty() {

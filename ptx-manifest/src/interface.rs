@@ -46,6 +46,15 @@ impl Interface {
         }
     }
 
+    /// Whether the type is, or is an array of, a struct that [has a `mutable` member](Definition::has_mutable).
+    pub fn has_mutable(&self, ty: &Type) -> bool {
+        match ty {
+            Type::Array { of, .. } => self.has_mutable(of),
+            Type::Named(key) => self.types.get(key).is_some_and(|known| known.has_mutable),
+            _ => false,
+        }
+    }
+
     /// The size and the alignment of a type, in that order, or the reason why they are not known.
     pub fn measure<'a>(&'a self, ty: &'a Type) -> Result<(u64, u64), &'a str> {
         match ty {

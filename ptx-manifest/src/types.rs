@@ -59,6 +59,9 @@ pub struct Definition {
     /// for a pointer to it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub probed: bool,
+    /// Whether it holds a `mutable` member, which code may write through a pointer to `const`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_mutable: bool,
 }
 
 /// The inside of a [`Definition`].
@@ -75,6 +78,9 @@ pub enum Body {
         fixed: bool,
         /// The enumerators, where their values could be read.
         values: Vec<(String, i128)>,
+        /// Whether the source fixes `bool`. `repr` is then that of `char`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_bool: bool,
     },
     /// A union, a struct with bit-fields or a handle: only size and alignment count.
     Opaque,

@@ -25,7 +25,7 @@ pub(super) fn read_signatures(
         return Ok(reading.interface);
     }
 
-    let unknown_at_first = mem::take(&mut reading.unknown_types);
+    let untyped_at_first = mem::take(&mut reading.untyped_keys);
     let text = signatures::with_built_in_structs_shown(probe.text);
     let probe = Probe {
         text: &text,
@@ -54,7 +54,7 @@ pub(super) fn read_signatures(
     let mut interface = reading.interface;
     for (key, definition) in &mut interface.types {
         let is_known = !matches!(definition.body, Body::Unknown(_));
-        definition.probed = is_known && unknown_at_first.contains(key);
+        definition.probed = is_known && untyped_at_first.contains(key);
     }
     Ok(interface)
 }

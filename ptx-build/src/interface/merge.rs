@@ -67,6 +67,7 @@ impl Merger {
             self.conflicts.causes.insert(key, definition.name);
         } else {
             first.probed &= definition.probed;
+            first.has_mutable |= definition.has_mutable;
         }
     }
 

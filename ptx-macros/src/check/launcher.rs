@@ -147,7 +147,7 @@ fn compare<'a>(
         let role = StreamRole::of(&declaration.form, position);
         let mistake = role
             .mistake(param, value)
-            .or(mistake(param, value, &expected, head));
+            .or(mistake(interface, param, value, &expected, head));
         if let Some(mistake) = mistake {
             let message = format!("{message_start}{mistake}{note}");
             errors.push(Error::new_spanned(&param.written, message));

@@ -35,7 +35,7 @@ pub(super) fn compare_kernel<'a>(
         let message_start = format!("`{}` does not match `{value}`: ", param.name);
         let expected = expectation(compiled.interface, value, head, param.cast);
 
-        if let Some(mistake) = mistake(param, value, &expected, head) {
+        if let Some(mistake) = mistake(compiled.interface, param, value, &expected, head) {
             let message = format!("{message_start}{mistake}{note}");
             let error = Error::new_spanned(&param.written, message);
             match &mut errors {
@@ -179,6 +179,7 @@ pub(super) fn expectation<'a>(
 
 /// What is wrong with the way that a parameter is passed, whatever its type may be.
 pub(super) fn mistake(
+    interface: &Interface,
     param: &Param,
     value: &Value,
     expected: &Expectation<'_>,
@@ -202,6 +203,14 @@ pub(super) fn mistake(
         return Some(
             "the kernel may write through it; \
              declare `&mut [T]`, make the C++ `const`, or add `#[unsafe(read_only)]`",
+        );
+    }
+    let has_mutable =
+        matches!(&value.ty, Some(Type::Pointer { to, .. }) if interface.has_mutable(to));
+    if param.passing == Passing::In && has_mutable && !is_vouched_for {
+        return Some(
+            "the kernel may write a `mutable` member through it; \
+             declare `&mut [T]`, or add `#[unsafe(read_only)]`",
         );
     }
     None

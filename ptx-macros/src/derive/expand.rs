@@ -86,6 +86,7 @@ fn constants(input: &DeriveInput, checked: &Checked<'_>) -> TokenStream {
             quote! {
                 const LAYOUT: #layout = { #phantom_checks #inner::LAYOUT };
                 const OUTLINE: #layout = #inner::OUTLINE;
+                const FOLLOWED: #layout = #inner::FOLLOWED;
                 const POINTEE: ::core::option::Option<#layout> = #inner::POINTEE;
             }
         }

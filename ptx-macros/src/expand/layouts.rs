@@ -9,9 +9,11 @@ use std::collections::HashMap;
 /// How much of a struct a layout describes.
 #[derive(Clone, Copy, PartialEq)]
 enum Detail {
-    /// Every field.
+    /// Every field, also of a struct that pointers lead to.
+    Followed,
+    /// Every field, but only the outline of what a pointer leads to.
     Whole,
-    /// Only size and alignment. This is used behind a pointer, as a struct may point to itself.
+    /// Only size and alignment. This is used behind a field's pointer, as a struct may point to itself.
     Outline,
 }
 
@@ -36,7 +38,7 @@ impl<'a> Layouts<'a> {
 
     /// An expression of the type `&'static Layout`.
     pub(super) fn of(&mut self, ty: &'a Type) -> TokenStream {
-        self.layout(ty, Detail::Whole)
+        self.layout(ty, Detail::Followed)
     }
 
     /// The constants that the expressions refer to.
@@ -50,6 +52,15 @@ impl<'a> Layouts<'a> {
         };
         match ty {
             Type::Scalar(scalar) => literal(scalar.name(), size, align, &scalar_kind(*scalar)),
+            Type::Pointer { to, .. } if detail == Detail::Followed => {
+                let pointee = self.layout(to, detail);
+                let kind = if self.interface.is_probed(to) {
+                    quote!(PointerOrUntyped(#pointee))
+                } else {
+                    quote!(Pointer(#pointee))
+                };
+                literal("", size, align, &kind)
+            }
             Type::Pointer { to, .. } if self.interface.is_probed(to) => {
                 let pointee = void();
                 literal("", size, align, &quote!(Pointer(#pointee)))
@@ -73,12 +84,15 @@ impl<'a> Layouts<'a> {
         let definition = &self.interface.types[key];
         let Definition { size, align, .. } = *definition;
         match &definition.body {
+            Body::Enum { is_bool: true, .. } => literal("bool", size, align, &quote!(BoolEnum)),
             Body::Enum { repr, fixed, .. } if *fixed => {
                 literal(repr.name(), size, align, &scalar_kind(*repr))
             }
             // Compilers differ on the sign of such an enum, so an integer of either sign matches.
             Body::Enum { .. } => literal(&definition.name, size, align, &quote!(Enum)),
-            Body::Fields(fields) if detail == Detail::Whole => self.record(key, definition, fields),
+            Body::Fields(fields) if detail != Detail::Outline => {
+                self.record(key, definition, fields)
+            }
             Body::Fields(_) | Body::Opaque | Body::Unknown(_) => {
                 literal(&definition.name, size, align, &quote!(Opaque))
             }
@@ -96,7 +110,7 @@ impl<'a> Layouts<'a> {
         for field in fields {
             let name = &field.name;
             let offset = Literal::u64_unsuffixed(field.offset);
-            let layout = self.of(&field.ty);
+            let layout = self.layout(&field.ty, Detail::Whole);
             described.push(quote! {
                 ::ptx_runtime::__private::Field { name: #name, offset: #offset, layout: #layout }
             });

@@ -2,11 +2,13 @@
 
 mod built_in;
 mod declarations;
+mod exact;
 mod infer;
 mod mirrors;
 mod names;
 mod source;
 
 pub use declarations::{Bindings, Function, Param, Passing, Static};
+pub use exact::infer_exact;
 pub use infer::infer;
 pub use names::{camel, capitals};

@@ -66,7 +66,7 @@ pub trait Described {
 impl<T: DeviceType> Pointee for T {}
 
 impl<T: DeviceType> Described for T {
-    const WHOLE: &'static Layout = T::LAYOUT;
+    const WHOLE: &'static Layout = T::FOLLOWED;
     const SHALLOW: &'static Layout = T::OUTLINE;
 }
 
@@ -81,6 +81,7 @@ impl Described for c_void {
 unsafe impl<T: Pointee> DeviceType for DeviceAddr<T> {
     const LAYOUT: &'static Layout = &Layout::of::<Self>("", Kind::Pointer(T::SHALLOW));
     const OUTLINE: &'static Layout = Self::LAYOUT;
+    const FOLLOWED: &'static Layout = &Layout::of::<Self>("", Kind::Pointer(T::WHOLE));
     const POINTEE: Option<&'static Layout> = Some(T::WHOLE);
 }
 // SAFETY: any 64 bits are an address, since it is never followed on the host.

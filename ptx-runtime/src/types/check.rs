@@ -29,7 +29,7 @@ pub const fn check_value<T: DeviceType>(
     expected: Expected,
     [before, after]: [&'static str; 2],
 ) -> Option<Text> {
-    let rust = T::LAYOUT;
+    let rust = T::FOLLOWED;
     let problem = match (expected, T::POINTEE) {
         (Expected::Value(cpp), _) if rust.size == 0 && is_empty_cpp_struct(cpp) => None,
         (Expected::Value(cpp), _) => layouts_differ(rust, cpp, ""),
@@ -55,7 +55,7 @@ pub const fn check_elements<T: DeviceType>(
 ) -> Option<Text> {
     let problem = match expected {
         Expected::Pointer(cpp) | Expected::PointerOrUntyped(cpp) => {
-            layouts_differ(T::LAYOUT, cpp, " elements of")
+            layouts_differ(T::FOLLOWED, cpp, " elements of")
         }
         Expected::PointerToUnknown(reason) => Some(unknown_pointee(reason)),
         // These say nothing of an element.
@@ -218,7 +218,7 @@ const fn push_type(text: &mut Text, layout: &Layout) {
             text.push_number(len);
             text.push("]");
         }
-        Kind::Pointer(pointee) => {
+        Kind::Pointer(pointee) | Kind::PointerOrUntyped(pointee) => {
             text.push("DeviceAddr<");
             push_type(text, pointee);
             text.push(">");

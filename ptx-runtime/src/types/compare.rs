@@ -1,6 +1,7 @@
 //! Finds the first difference between a Rust layout and a C++ one, at compile time.
 
 use super::layout::{Field, Kind, Layout, skip_to_data};
+use ptx_manifest::Scalar;
 
 /// How many levels of fields the path to a difference keeps. A `const fn` cannot grow a list.
 const MAX_PATH_DEPTH: usize = 8;
@@ -102,11 +103,25 @@ const fn compare_contents(rust: &'static Layout, cpp: &'static Layout) -> Option
         (Kind::Record(ours), Kind::Record(theirs)) => compare_fields(ours, theirs),
         // `==` on an enum is not available in a `const fn`.
         (Kind::Scalar(ours), Kind::Scalar(theirs)) if *ours as u8 == *theirs as u8 => None,
-        (Kind::Scalar(ours), Kind::Enum) if ours.is_integer() => None,
+        (Kind::Scalar(ours), Kind::Enum | Kind::BoolEnum) if ours.is_integer() => None,
+        (Kind::Scalar(Scalar::Bool), Kind::BoolEnum) => None,
         (Kind::Array(ours, our_len), Kind::Array(theirs, their_len)) if *our_len == *their_len => {
             compare(ours, theirs)
         }
-        (Kind::Pointer(ours), Kind::Pointer(theirs)) if compare(ours, theirs).is_none() => None,
+        (
+            Kind::Pointer(Layout {
+                kind: Kind::Void, ..
+            }),
+            Kind::PointerOrUntyped(_),
+        ) => None,
+        (Kind::Pointer(ours), Kind::Pointer(theirs) | Kind::PointerOrUntyped(theirs)) => {
+            match compare(ours, theirs) {
+                // Two pointer types say it best, unless the difference is in a field.
+                Some(difference) if difference.is_in_a_field() => Some(difference),
+                Some(_) => other_type,
+                None => None,
+            }
+        }
         _ => {
             if let Some(inner) = rust.wrapped() {
                 compare_unwrapped(inner, cpp)

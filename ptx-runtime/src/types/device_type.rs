@@ -27,6 +27,10 @@ pub unsafe trait DeviceType: DeviceRepr + Copy + 'static {
     #[doc(hidden)]
     const OUTLINE: &'static Layout;
 
+    /// The layout with pointers followed as far as the first struct, which has every field.
+    #[doc(hidden)]
+    const FOLLOWED: &'static Layout = Self::LAYOUT;
+
     /// The whole layout of what it points to, if it is an address.
     #[doc(hidden)]
     const POINTEE: Option<&'static Layout> = None;
@@ -53,6 +57,7 @@ pub const fn assert_any_bits<T: AnyBits>() {}
 unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
     const LAYOUT: &'static Layout = &Layout::of::<Self>("", Kind::Array(T::LAYOUT, N));
     const OUTLINE: &'static Layout = &Layout::of::<Self>("", Kind::Array(T::OUTLINE, N));
+    const FOLLOWED: &'static Layout = &Layout::of::<Self>("", Kind::Array(T::FOLLOWED, N));
 }
 
 // SAFETY: an array has no bytes but those of its elements, which take any bits.

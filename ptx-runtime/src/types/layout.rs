@@ -22,8 +22,12 @@ pub enum Kind {
     Scalar(Scalar),
     /// A C++ enum whose integer's sign the source leaves open.
     Enum,
-    /// A pointer, with the outline of what it points to.
+    /// A C++ enum that is held in a `bool`. An integer of its size matches too.
+    BoolEnum,
+    /// A pointer, with what it points to. In a struct's field that is only an outline.
     Pointer(&'static Layout),
+    /// A C++ pointer for which `DeviceAddr<c_void>` passes too.
+    PointerOrUntyped(&'static Layout),
     /// An element and a length.
     Array(&'static Layout, usize),
     /// A struct.

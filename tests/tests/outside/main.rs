@@ -1,6 +1,7 @@
 //! The crates as their users get them, in directories outside the checkout.
 
 mod command;
+mod exact_types;
 mod launchers;
 mod layouts;
 mod quick_start;

@@ -104,6 +104,7 @@ impl Abi {
             align,
             body: Body::Fields(fields),
             probed: false,
+            has_mutable: false,
         })
     }
 

@@ -77,8 +77,10 @@ impl<'a> Enums<'a> {
                 repr,
                 fixed: fixed.is_some(),
                 values,
+                is_bool: false,
             },
             probed: false,
+            has_mutable: false,
         })
     }
 }

@@ -38,6 +38,8 @@ pub(crate) struct Question {
     pub(super) ty: String,
     /// The C++ for the subject's offset, if it is a member that has one.
     pub(super) offset: Option<String>,
+    /// The C++ for the type that the subject has in a `const` struct, if it is a member.
+    pub(super) in_const: Option<String>,
     /// Whether the compiler is also to write down the leaf's members.
     pub(super) wants_definition: bool,
 }
@@ -47,6 +49,7 @@ struct Answer {
     /// An incomplete type has none.
     leaf: Option<Layout>,
     offset: Option<u64>,
+    is_mutable: bool,
 }
 
 /// The answers of all probes of one source so far.
@@ -59,6 +62,8 @@ pub(crate) struct Findings {
     layouts: HashMap<String, Layout>,
     /// The keys of the structs that a probe was told to define.
     defined: HashSet<String>,
+    /// The keys of the enums that are held in a `bool`.
+    bool_enums: HashSet<String>,
 }
 
 impl Findings {
@@ -66,19 +71,21 @@ impl Findings {
     pub(crate) fn add(&mut self, questions: &[Question], device: &str) {
         let mut numbers_by_question = HashMap::new();
         for rest in device.split(ANSWER_SYMBOL).skip(1) {
-            if let Some([number, size, align, offset]) = read_numbers(rest) {
-                numbers_by_question.insert(number, [size, align, offset]);
+            if let Some([number, numbers @ ..]) = read_numbers(rest) {
+                numbers_by_question.insert(number, numbers);
             }
         }
         for (number, question) in (0..).zip(questions) {
             self.asked.insert(question.clone());
-            let Some(&[size, align, offset]) = numbers_by_question.get(&number) else {
+            let Some(&numbers) = numbers_by_question.get(&number) else {
                 self.refused.insert(question.clone());
                 continue;
             };
+            let [size, align, offset, is_mutable, is_bool_enum] = numbers;
             let answer = Answer {
                 leaf: (align > 0).then_some(Layout { size, align }),
                 offset: question.offset.as_ref().map(|_| offset),
+                is_mutable: is_mutable != 0,
             };
             if let Some(subject) = &question.subject {
                 self.answers.insert(subject.clone(), answer);
@@ -86,6 +93,9 @@ impl Findings {
             if let Some(key) = &question.key {
                 self.layouts
                     .extend(answer.leaf.map(|leaf| (key.clone(), leaf)));
+                if is_bool_enum != 0 {
+                    self.bool_enums.insert(key.clone());
+                }
                 if question.wants_definition {
                     self.defined.insert(key.clone());
                 }
@@ -108,6 +118,10 @@ impl Findings {
         self.defined.contains(key)
     }
 
+    pub(super) fn is_bool_enum(&self, key: &str) -> bool {
+        self.bool_enums.contains(key)
+    }
+
     pub(super) fn layouts(&self) -> HashMap<String, Layout> {
         self.layouts.clone()
     }
@@ -119,6 +133,7 @@ impl Findings {
     pub(super) fn correct(&self, declared: &mut Declared, subject: &Subject, has_int128: bool) {
         let answer = self.answers.get(subject);
         declared.confirmed_offset = answer.and_then(|answer| answer.offset);
+        declared.is_mutable = answer.is_some_and(|answer| answer.is_mutable);
         let leaf = leaf_mut(&mut declared.ty);
         let Type::Scalar(scalar) = *leaf else {
             return;
@@ -152,9 +167,9 @@ pub(super) fn widen(declared: &mut Declared) {
     declared.spelling = declared.spelling.replace("long long", "__int128");
 }
 
-/// The numbers at the start of `Ly3ELy16ELy8ELy0EEEvv`.
-fn read_numbers(mut text: &str) -> Option<[u64; 4]> {
-    let mut numbers = [0; 4];
+/// The numbers at the start of `Ly3ELy16ELy8ELy0ELy0ELy0EEEvv`.
+fn read_numbers(mut text: &str) -> Option<[u64; 6]> {
+    let mut numbers = [0; 6];
     for number in &mut numbers {
         let (digits, rest) = text.strip_prefix("Ly")?.split_once('E')?;
         *number = digits.parse().ok()?;

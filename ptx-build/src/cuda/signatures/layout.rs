@@ -101,6 +101,8 @@ pub(super) fn lay_out(
     let c_size = (size / 8) as u64;
     let has_bit_fields = members.iter().any(|member| member.bits.is_some());
     let is_opaque = is_union || has_bit_fields || name == TENSOR_MAP;
+    let is_or_holds_mutable =
+        |member: &Declared| member.is_mutable || types.has_mutable(&member.ty);
     let definition = Definition {
         name: name.into(),
         // In C++ even an empty struct takes room.
@@ -112,6 +114,7 @@ pub(super) fn lay_out(
             Body::Fields(fields)
         },
         probed: false,
+        has_mutable: members.iter().any(is_or_holds_mutable),
     };
     Ok(Record {
         definition,

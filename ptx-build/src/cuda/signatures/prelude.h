@@ -30,11 +30,30 @@ template <class T> struct __ptx_measure<T, const T, (sizeof(T[1]) >= 0)> {
     static const unsigned long long size = sizeof(T), align = alignof(T);
 };
 
+template <bool Value> struct __ptx_truth { static const bool value = Value; };
+
+template <class T> struct __ptx_is_bool : __ptx_truth<false> {};
+template <> struct __ptx_is_bool<bool> : __ptx_truth<true> {};
+template <class T, bool = __is_enum(T)> struct __ptx_is_bool_enum : __ptx_truth<false> {};
+template <class T> struct __ptx_is_bool_enum<T, true> : __ptx_is_bool<__underlying_type(T)> {};
+
+template <class T> struct __ptx_is_writable : __ptx_truth<false> {};
+template <class T> struct __ptx_is_writable<T&> : __ptx_truth<true> {};
+template <class T> struct __ptx_is_writable<const T&> : __ptx_truth<false> {};
+template <class T, class InConst> struct __ptx_is_mutable : __ptx_is_writable<InConst> {};
+template <class T, class InConst> struct __ptx_is_mutable<T&, InConst> : __ptx_truth<false> {};
+template <class T, class InConst> struct __ptx_is_mutable<T& __restrict, InConst> : __ptx_truth<false> {};
+template <class T, class InConst> struct __ptx_is_mutable<T&&, InConst> : __ptx_truth<false> {};
+
 template <unsigned long long... Numbers> __ptx_global void __ptx_answer() {}
 
-template <int Number, class T, unsigned long long Offset> struct __ptx_ask {
+template <int Number, class T, unsigned long long Offset, class InConst> struct __ptx_ask {
     typedef __ptx_measure<typename __ptx_leaf<T>::type> leaf;
-    static void* answer() { return (void*)&__ptx_answer<Number, leaf::size, leaf::align, Offset>; }
+    static const bool is_mutable = __ptx_is_mutable<T, InConst>::value;
+    static const bool is_bool_enum = __ptx_is_bool_enum<typename __ptx_leaf<T>::type>::value;
+    static void* answer() {
+        return (void*)&__ptx_answer<Number, leaf::size, leaf::align, Offset, is_mutable, is_bool_enum>;
+    }
 };
 
 template <int Number, class T> struct __ptx_define {

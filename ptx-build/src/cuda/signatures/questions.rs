@@ -12,7 +12,9 @@
 //! | `__ptx_leaf` | the type that is left without qualifiers, pointers, references and arrays |
 //! | `__ptx_nth` | a parameter's type |
 //! | `__ptx_measure` | a size and an alignment, which are 0 for an incomplete type |
-//! | `__ptx_ask` | a kernel `__ptx_answer<number, size, align, offset>`, whose symbol is the answer |
+//! | `__ptx_is_mutable` | whether a member can be written although its struct is `const` |
+//! | `__ptx_is_bool_enum` | whether an enum is held in a `bool`, which the by-products write as `char` |
+//! | `__ptx_ask` | a kernel `__ptx_answer<number, size, align, offset, …>`, whose symbol is the answer |
 //! | `__ptx_define` | device code that needs a struct, so that the compiler writes down its members |
 
 use super::{
@@ -48,7 +50,8 @@ pub(crate) fn texts_of(questions: &[Question]) -> Vec<String> {
     for (number, question) in questions.iter().enumerate() {
         let ty = &question.ty;
         let offset = question.offset.as_deref().unwrap_or("0");
-        let mut text = format!("template struct __ptx_ask<{number}, {ty}, {offset}>;");
+        let in_const = question.in_const.as_deref().unwrap_or("void");
+        let mut text = format!("template struct __ptx_ask<{number}, {ty}, {offset}, {in_const}>;");
         if question.wants_definition {
             text += &format!(" template struct __ptx_define<{number}, {ty} >;");
         }
@@ -147,19 +150,15 @@ impl<'a> Walk<'a> {
         let key = named_in(ty);
         let is_by_value = matches!(ty, Type::Scalar(_) | Type::Named(_));
         let has_members = key.is_some_and(|key| !self.members_with_data(key).is_empty());
-        if is_by_value && root.agrees_with_ptx && !has_members {
+        let may_be_bool = key.is_some_and(|key| self.may_be_bool_enum(key));
+        if is_by_value && root.agrees_with_ptx && !has_members && !may_be_bool {
             return;
         }
 
-        // What lies behind a second pointer is only an address to Rust, and needs no members.
-        let target = match ty {
-            Type::Pointer { to, .. } => array_element(to),
-            _ => array_element(ty),
-        };
-        let wants_definition = matches!(target, Type::Named(key) if self.is_undefined(key));
+        let wants_definition = key.is_some_and(|key| self.is_undefined(key));
         let is_needed = match key {
             Some(key) if wants_definition => !self.wanted.contains(key),
-            Some(key) => !self.reached.contains(key) && !self.is_missing(key),
+            Some(key) => !self.reached.contains(key) && !self.types.is_missing(key),
             None => root.declared.is_doubtful,
         };
         let question = Question {
@@ -167,6 +166,7 @@ impl<'a> Walk<'a> {
             key: key.map(str::to_owned),
             ty: root.ty.clone(),
             offset: None,
+            in_const: None,
             wants_definition,
         };
         if is_needed && self.ask(question, key) && wants_definition {
@@ -183,6 +183,7 @@ impl<'a> Walk<'a> {
                 key: key.map(str::to_owned),
                 ty: String::new(),
                 offset: None,
+                in_const: None,
                 wants_definition: false,
             };
             let name = names::field(&member.name);
@@ -200,6 +201,7 @@ impl<'a> Walk<'a> {
             } else if !is_hidden(member, self.types.members(record.key)) {
                 question.subject = Some(Subject::member(record.key, &member.name));
                 question.ty = format!("decltype({owner}::{name})");
+                question.in_const = Some(format!("decltype((((const {owner}*)0)->{name}))"));
                 let has_offset = !record.is_anonymous && member.bits.is_none();
                 question.offset =
                     has_offset.then(|| format!("__builtin_offsetof({owner}, {name})"));
@@ -241,16 +243,19 @@ impl<'a> Walk<'a> {
         types.members(key).iter().filter(has_data).collect()
     }
 
-    /// Whether the by-products name this struct without giving its members.
-    fn is_missing(&self, key: &str) -> bool {
-        let definition = self.types.definition(key);
-        let is_unknown = definition.is_some_and(|known| matches!(known.body, Body::Unknown(_)));
-        is_unknown && self.types.members(key).is_empty()
+    /// Whether this is an enum that reads as plain `char`, and has no value that `bool` lacks.
+    fn may_be_bool_enum(&self, key: &str) -> bool {
+        let body = self.types.definition(key).map(|known| &known.body);
+        let Some(Body::Enum { repr, values, .. }) = body else {
+            return false;
+        };
+        Type::Scalar(*repr) == self.abi.arithmetic(&["char"])
+            && values.iter().all(|(_, value)| matches!(value, 0 | 1))
     }
 
     /// Whether the real run left this struct out, so that each probe must ask for it.
     fn is_undefined(&self, key: &str) -> bool {
-        self.is_missing(key) || self.findings.has_defined(key)
+        self.types.is_missing(key) || self.findings.has_defined(key)
     }
 }
 

@@ -173,10 +173,11 @@ fn body_after(
         key: key.map(String::from),
         ty: String::new(),
         offset: Some(String::new()),
+        in_const: None,
         wants_definition: false,
     };
     let mut findings = Findings::default();
-    let answer = format!("_Z12__ptx_answerIJLy0ELy{size}ELy{align}ELy{offset}EEEvv");
+    let answer = format!("_Z12__ptx_answerIJLy0ELy{size}ELy{align}ELy{offset}ELy0ELy0EEEvv");
     findings.add(&[question], &answer);
     let reader = DeclarationReader::new(Abi::default(), &findings, false);
     let code = DeviceCode::read("struct S { char a; long long b; };", reader);

@@ -39,8 +39,8 @@ pub(crate) struct ByProducts<'a> {
 pub(crate) struct Reading {
     pub(crate) interface: Interface,
     pub(crate) questions: Vec<Question>,
-    /// The keys of the types whose layout is not known.
-    pub(crate) unknown_types: HashSet<String>,
+    /// The keys of the unknown structs to which callers pass untyped addresses.
+    pub(crate) untyped_keys: HashSet<String>,
 }
 
 /// The interface of C++ source that compiled to `contents`, held against the `findings` so far.
@@ -71,10 +71,15 @@ pub(crate) fn read(
         }
     }
     interface.types = reachable_definitions(&interface, code.types());
+    for (key, definition) in &mut interface.types {
+        if let Body::Enum { is_bool, .. } = &mut definition.body {
+            *is_bool = findings.is_bool_enum(key);
+        }
+    }
     Reading {
         interface,
         questions: questions::collect(&roots, code.types(), findings, abi),
-        unknown_types: code.types().unknown_keys(),
+        untyped_keys: code.types().untyped_keys(),
     }
 }
 

@@ -71,10 +71,38 @@ impl TypeTable {
         self.define(key, record.definition);
     }
 
-    pub(super) fn unknown_keys(&self) -> HashSet<String> {
-        let types = self.interface.types.iter();
-        let unknown = types.filter(|(_, definition)| matches!(definition.body, Body::Unknown(_)));
-        unknown.map(|(key, _)| key.clone()).collect()
+    /// Whether the by-products name this struct without giving its members.
+    pub(super) fn is_missing(&self, key: &str) -> bool {
+        let definition = self.definition(key);
+        let is_unknown = definition.is_some_and(|known| matches!(known.body, Body::Unknown(_)));
+        is_unknown && self.members(key).is_empty()
+    }
+
+    /// The keys of the unknown structs that count as [probed](Definition::probed) once known.
+    ///
+    /// A struct that only waits to hear which members are `__int128` is not among them, as callers
+    /// pass slices of it. They do pass an address for an instance whose name has both integers.
+    pub(super) fn untyped_keys(&self) -> HashSet<String> {
+        let mut unknown = Vec::from_iter(&self.interface.types);
+        unknown.retain(|(_, definition)| matches!(definition.body, Body::Unknown(_)));
+
+        // A struct that holds one of them is one too, so this repeats until no more are found.
+        let mut keys = HashSet::new();
+        loop {
+            let count = keys.len();
+            for &(key, Definition { name, .. }) in &unknown {
+                let names_both = name.contains("__int128") && name.contains("long long");
+                let holds_one = self.members(key).iter().any(
+                    |member| matches!(array_element(&member.ty), Type::Named(held) if keys.contains(held)),
+                );
+                if self.is_missing(key) || names_both || holds_one {
+                    keys.insert(key.clone());
+                }
+            }
+            if keys.len() == count {
+                return keys;
+            }
+        }
     }
 
     pub(super) fn keep_members(&mut self, key: &str, members: Vec<Declared>) {
@@ -93,6 +121,7 @@ impl TypeTable {
             align: 1,
             body: Body::Unknown(reason),
             probed: false,
+            has_mutable: false,
         };
         self.define(key, definition);
     }
@@ -106,6 +135,10 @@ impl TypeTable {
     /// Whether the type has a known layout and is not an empty struct.
     pub(super) fn has_data(&self, ty: &Type) -> bool {
         self.interface.has_data(ty)
+    }
+
+    pub(super) fn has_mutable(&self, ty: &Type) -> bool {
+        self.interface.has_mutable(ty)
     }
 
     /// The bytes that a member of this type takes.

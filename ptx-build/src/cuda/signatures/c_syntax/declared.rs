@@ -23,6 +23,8 @@ pub(crate) struct Declared {
     pub(crate) is_doubtful: bool,
     /// The offset that the compiler has given for it, if it is a member.
     pub(crate) confirmed_offset: Option<u64>,
+    /// Whether the compiler has said that it is a `mutable` member.
+    pub(crate) is_mutable: bool,
 }
 
 impl Declared {
@@ -39,6 +41,7 @@ impl Declared {
             bits: None,
             is_doubtful: false,
             confirmed_offset: None,
+            is_mutable: false,
         }
     }
 }
