@@ -135,3 +135,37 @@ fn a_toolkit_without_the_runtime_is_named() {
         .build(&format!("{BUILD} toolkit_dir={}", copy.display()))
         .fails(&["libcudart_static.a was not found", "cuda-cudart"]);
 }
+
+/// A typed wrapper needs a GPU, but the function through which it calls does not.
+#[test]
+#[ignore = "slow; CI runs it"]
+fn arguments_and_whole_results_pass_through_the_entry_for_wrappers() {
+    let source = r#"
+        struct Pair { double first; short second; };
+        extern "C" long long sum(char small, const long long& large) { return small + large; }
+        extern "C" Pair swap(Pair pair) { return {(double)pair.second, (short)pair.first}; }
+        extern "C" int& last(int* values, float count) { return values[(int)count - 1]; }"#;
+    let project = project(&[("kernels/a.cu", source)]);
+    let output = project.build(BUILD).succeeds(&[]);
+    let code = project.module().module.host.unwrap();
+    let [sum, swap, last] = ["sum", "swap", "last"].map(|name| code.invoke_symbol(name));
+    let main = format!(
+        r#"struct Pair {{ double first; short second; }};
+        extern "C" void {sum}(void**, void*), {swap}(void**, void*), {last}(void**, void*);
+        int main() {{
+            char small = 2; long long large = 1ll << 50, *to_large = &large, total = -1;
+            void* terms[] = {{&small, &to_large}};
+            {sum}(terms, &total);
+            Pair pair = {{300, 7}}, swapped = {{}};
+            void* pairs[] = {{&pair}};
+            {swap}(pairs, &swapped);
+            int values[3], *start = values, *end = nullptr; float count = 3;
+            void* range[] = {{&start, &count}};
+            {last}(range, &end);
+            return (total == large + 2) + 2 * (swapped.first == 7 && swapped.second == 300)
+                + 4 * (end == values + 2);
+        }}"#
+    );
+    project.write("main.cpp", main);
+    assert_eq!(exit_status(&project, &output), 7);
+}

@@ -31,7 +31,8 @@ template <class T> struct __ptx_argument<T&&> { static T&& at(void* p) { return 
 template <class R> struct __ptx_result {
     template <class... A, int... N> static void of(R (*f)(A...), void** a, void* result, __ptx_indices<N...>) {
         const R& value = f(__ptx_argument<A>::at(a[N])...);
-        for (unsigned i = 0; i < sizeof(R); i++) ((char*)result)[i] = (&(const char&)value)[i];
+        const char* bytes = &reinterpret_cast<const char&>(value);
+        for (unsigned i = 0; i < sizeof(R); i++) ((char*)result)[i] = bytes[i];
     }
 };
 template <class R> struct __ptx_result<R&> {
