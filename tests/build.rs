@@ -18,6 +18,11 @@ fn main() {
             .instantiate("reduce::sum<uint8_t>"),
         Build::new().dir("kernels/both").archs(["90"]).cpu(true),
         special("shapes.cu", "90").also_arch("100"),
+        special("templates.cu", "90-real")
+            .instantiate("paged<float, cache::Kv::{Auto, Fp8}, {-1, 64}, true>")
+            .instantiate("paged<float, cache::Kv::{Auto, Fp8}, {-1, 64}>")
+            .instantiate("tiled<Tile<{8, 64}, {16, 32}>, {Full, Causal}>")
+            .cpu(true),
         special("fill.cu", "compute_75").name("only_old_ptx"),
         special("fill.cu", "80-real").name("only_ampere"),
         special("fill.cu", "80").name("no_code").min_arch("90"),

@@ -1,34 +1,87 @@
-//! `cargo ptx install`: downloads NVIDIA's compiler into the cache.
+//! `cargo ptx install`: downloads NVIDIA's compiler, and headers for it, into the cache.
 
 use crate::report::{self, Outcome};
-use ptx_toolkit::{LICENCE_NOTICE, Release, Tool};
+use ptx_toolkit::{Addition, CutlassVersion, LICENCE_NOTICE, Release, Tool};
+
+const DEFAULT_RELEASE: &str = "13.0";
+const SHOW_PROGRESS: bool = true;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The CUDA version, from 13.0 on
-    #[arg(default_value = "13.0")]
-    version: Release,
+    /// The CUDA version, from 13.0 on [default: 13.0, or for headers every version in the cache]
+    version: Option<Release>,
     /// Also installs NVRTC, for compiling C++ at run time
     #[arg(long)]
     nvrtc: bool,
+    /// Installs the headers of CUTLASS and CuTe, which serve any toolkit
+    #[arg(long, value_name = "VERSION", num_args = 0..=1, default_missing_value = "4.2")]
+    cutlass: Option<CutlassVersion>,
+    /// Adds the headers of cuBLAS
+    #[arg(long)]
+    cublas: bool,
+    /// Adds the headers of cuRAND
+    #[arg(long)]
+    curand: bool,
+    /// Adds the headers of cuFFT
+    #[arg(long)]
+    cufft: bool,
+    /// Adds the headers of cuSPARSE
+    #[arg(long)]
+    cusparse: bool,
+    /// Adds the headers of the profiler's API
+    #[arg(long)]
+    profiler: bool,
+    /// Adds nvdisasm, for `inspect --sass`
+    #[arg(long)]
+    disassembler: bool,
+}
+
+impl Arguments {
+    fn additions(&self) -> Vec<Addition> {
+        let flags = [
+            (self.cublas, Addition::Cublas),
+            (self.curand, Addition::Curand),
+            (self.cufft, Addition::Cufft),
+            (self.cusparse, Addition::Cusparse),
+            (self.profiler, Addition::Profiler),
+            (self.disassembler, Addition::Disassembler),
+        ];
+        let chosen = flags.into_iter().filter(|(is_set, _)| *is_set);
+        chosen.map(|(_, addition)| addition).collect()
+    }
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Outcome {
-    report::status(
-        "Installing",
-        format!("NVIDIA's compiler with pip. {LICENCE_NOTICE}"),
-    );
-    install(&arguments.version, Tool::Nvcc)?;
-    if arguments.nvrtc {
-        install(&arguments.version, Tool::Nvrtc)?;
-    }
-    Ok(())
-}
+    let version = arguments.version.as_ref();
+    let additions = arguments.additions();
+    let wants_compiler = if additions.is_empty() {
+        version.is_some() || arguments.cutlass.is_none()
+    } else {
+        Release::fetched_compilers(version).is_empty()
+    };
 
-/// Fetches one tool, and prints its path.
-fn install(release: &Release, tool: Tool) -> Outcome {
-    let show_progress = true;
-    let installed = release.fetch(tool, None, show_progress)?;
-    report::print(installed.path.display());
+    let release = match version {
+        Some(release) => release.clone(),
+        None => DEFAULT_RELEASE.parse()?,
+    };
+    if wants_compiler || arguments.nvrtc || !additions.is_empty() {
+        let message = format!("from NVIDIA's toolkit with pip. {LICENCE_NOTICE}");
+        report::status("Installing", message);
+    }
+    for (is_wanted, tool) in [(wants_compiler, Tool::Nvcc), (arguments.nvrtc, Tool::Nvrtc)] {
+        if is_wanted {
+            report::print(release.fetch(tool, None, SHOW_PROGRESS)?.path.display());
+        }
+    }
+    for root in Release::fetched_compilers(version) {
+        for addition in &additions {
+            report::print(addition.install(&root, SHOW_PROGRESS)?.display());
+        }
+    }
+    if let Some(cutlass) = &arguments.cutlass {
+        let message = format!("CUTLASS {cutlass} with pip. Its BSD licence applies to it");
+        report::status("Installing", message);
+        report::print(cutlass.fetch(None, SHOW_PROGRESS)?.display());
+    }
     Ok(())
 }

@@ -4,7 +4,7 @@ use crate::{
     package::{Package, Selection},
     report::{self, Outcome, size},
 };
-use ptx_build::tooling::{VENDOR_VARIABLE, Vendored, write_bundles};
+use ptx_build::tooling::{BundleOptions, VENDOR_VARIABLE, Vendored, write_bundles};
 use std::path::PathBuf;
 
 /// crates.io takes 10 MB, and fatbins do not compress any further.
@@ -20,6 +20,9 @@ pub(crate) struct Arguments {
     /// Leaves the code out, for a tiny bundle that serves docs.rs and editors
     #[arg(long, conflicts_with = "check")]
     signatures_only: bool,
+    /// Accepts sources and headers outside the package, for one that is never published
+    #[arg(long, conflicts_with = "check")]
+    allow_outside: bool,
 }
 
 /// What the package's build script is asked to do.
@@ -42,7 +45,11 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
         );
     } else {
         let built = run_build_script(selection, &package, Task::Write)?;
-        let bundles = write_bundles(&built, &package.root, arguments.signatures_only)?;
+        let options = BundleOptions {
+            signatures_only: arguments.signatures_only,
+            allow_outside: arguments.allow_outside,
+        };
+        let bundles = write_bundles(&built, &package.root, options)?;
         for bundle in &bundles {
             describe(bundle);
         }
@@ -79,11 +86,6 @@ fn describe(bundle: &Vendored) {
         "Wrote",
         format!("{} modules to {dir} ({size})", bundle.modules),
     );
-    for path in &bundle.outside {
-        report::warning(format!(
-            "{path} lies outside the package, so the bundle will not match once it is published"
-        ));
-    }
 }
 
 fn warn_if_too_large(bundles: &[Vendored]) {

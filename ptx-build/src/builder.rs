@@ -5,7 +5,7 @@ use crate::{
     exec::{AfterFailure, Script},
     output::Output,
     pipeline,
-    plan::{Compression, Config, CpuOptions},
+    plan::{Compression, Config, CpuOptions, Cutlass, products},
     resolve,
 };
 use ptx_manifest::Arch;
@@ -69,6 +69,23 @@ impl Build {
         self
     }
 
+    /// Adds the headers of this version of CUTLASS and CuTe, such as `4.2` or `3.5.1`.
+    ///
+    /// They are looked for in `CUTLASS_DIR`, the Python environment and the cache, and are
+    /// downloaded if `PTX_FETCH_TOOLKIT` is set. The users of a [bundle](Self::prebuilt) need none.
+    ///
+    /// ```no_run
+    /// ptx_build::Build::new()
+    ///     .file("kernels/gemm.cu")
+    ///     .cutlass("4.2")
+    ///     .flag("--expt-relaxed-constexpr")
+    ///     .compile();
+    /// ```
+    pub fn cutlass(&mut self, version: impl AsRef<str>) -> &mut Self {
+        self.config.cutlass = Some(Cutlass::new(version.as_ref()));
+        self
+    }
+
     /// Defines a macro. The value reaches the preprocessor as it is, and needs no quoting.
     pub fn define<'a>(&mut self, name: &str, value: impl Into<Option<&'a str>>) -> &mut Self {
         let define = match value.into() {
@@ -86,8 +103,21 @@ impl Build {
     }
 
     /// Instantiates a kernel template, such as `reduce::sum<float, 256>`, in each file that has it.
+    ///
+    /// A list in braces stands for each of its entries, and several lists for every combination,
+    /// of which there may be 1,024.
+    ///
+    /// ```no_run
+    /// ptx_build::Build::new()
+    ///     .dir("kernels")
+    ///     .instantiate("attn<{float, half}, {64, 128}, 16>")
+    ///     .compile();
+    /// ```
     pub fn instantiate(&mut self, instance: impl AsRef<str>) -> &mut Self {
-        self.config.instances.push(instance.as_ref().trim().into());
+        match products::expand(instance.as_ref().trim()) {
+            Ok(instances) => self.config.instances.extend(instances),
+            Err(reason) => _ = self.config.refused_instances.get_or_insert(reason),
+        }
         self
     }
 

@@ -120,7 +120,8 @@ pub(crate) fn resolve_build<'a>(
             (Some(artifact), _) => Route::Ready(Box::new(artifact)),
             (None, Some(tools)) => Route::Compile(Arc::clone(tools)),
             (None, None) => {
-                let loaded = Tools::load(context, config, &request)
+                let loaded = locate_cutlass(script, config)
+                    .and_then(|()| Tools::load(context, config, &request))
                     .map_err(|error| explain_need_for_tools(error, &mismatches))?;
                 Route::Compile(Arc::clone(tools.insert(Arc::new(loaded))))
             }
@@ -136,6 +137,9 @@ pub(crate) fn resolve_build<'a>(
         None => None,
     };
     let wants_cpu = config.cpu && !mode.is_check_only();
+    if wants_cpu {
+        locate_cutlass(script, config)?;
+    }
     let cpu_compiler = wants_cpu
         .then(|| cpu::Compiler::find(script, config))
         .transpose()?;
@@ -146,6 +150,11 @@ pub(crate) fn resolve_build<'a>(
         linkage,
         cpu_compiler,
     })
+}
+
+fn locate_cutlass(script: &Script, config: &Config) -> Result<()> {
+    let cutlass = config.cutlass.as_ref();
+    cutlass.map_or(Ok(()), |cutlass| cutlass.locate(script))
 }
 
 fn require_bundle_for_vendoring(mode: Mode, plan: &BuildPlan<'_>) -> Result<()> {

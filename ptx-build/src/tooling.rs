@@ -1,6 +1,6 @@
 //! What `cargo ptx` needs beyond the public API. It changes without notice.
 
-pub use crate::bundle::{VENDOR_VARIABLE, Vendored, write_bundles};
+pub use crate::bundle::{BundleOptions, VENDOR_VARIABLE, Vendored, write_bundles};
 
 use crate::{
     builder::Build, cuda::Toolkit, error::Result, exec::Script, output::Output, pipeline,

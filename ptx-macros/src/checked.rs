@@ -43,6 +43,16 @@ pub(crate) enum DeclarationKind<'a> {
         /// One for each member, in the same order.
         bindings: Vec<Binding<'a, Kernel>>,
     },
+    Instances {
+        holes: &'a [String],
+        instances: Instances<'a>,
+    },
+    InstanceFamily {
+        holes: &'a [String],
+        family: &'a Family,
+        /// One for each member, in the same order.
+        members: Vec<Instances<'a>>,
+    },
     Variable {
         ty: &'a TokenStream,
         binding: Binding<'a, Variable>,
@@ -123,7 +133,7 @@ pub(crate) enum Expectation<'a> {
 /// A function that stands for every kernel that matches a pattern.
 pub(crate) struct Set<'a> {
     pub(crate) params: &'a [Param],
-    /// The kernels, sorted by name, or why the pattern is refused.
+    /// The kernels in the order in which they are searched, or why the pattern is refused.
     pub(crate) members: Result<Vec<SetMember<'a>>, Error>,
     /// Whether the build only checks, so that members may be missing.
     pub(crate) check_only: bool,
@@ -133,6 +143,13 @@ pub(crate) struct SetMember<'a> {
     pub(crate) kernel: Compiled<'a, Kernel>,
     /// What rustc must confirm, or why the declaration cannot match this kernel.
     pub(crate) assertions: Result<Vec<Assertion<'a>>, Error>,
+}
+
+/// The kernels that match a symbol with holes.
+pub(crate) struct Instances<'a> {
+    pub(crate) set: Set<'a>,
+    /// The values of the holes for each member of the set, which is sorted by them.
+    pub(crate) values: Vec<Vec<i128>>,
 }
 
 /// A `mod` declaration.

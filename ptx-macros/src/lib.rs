@@ -41,6 +41,9 @@ use syntax::{Annotated, ExternItemKind};
 /// | `void*`, or any pointer with `#[unsafe(cast)]` | a slice or address of any element |
 /// | a scalar, enum, struct or vector | a `DeviceType` of the same kind and layout |
 ///
+/// A symbol with holes, as in `#[symbol = "attn<float, {head}>"]`, stands for every instance that
+/// matches. The wrapper then takes their values after the launch, and the handle is an `Instances`.
+///
 /// `#[unsafe(sizes_only)]` on a declaration compares only sizes, for types that cannot be read.
 ///
 /// # Launchers

@@ -48,6 +48,13 @@ pub(crate) enum DeclarationKind {
     Set { params: Vec<Param> },
     /// A function whose type parameters pick a kernel.
     Family(Family),
+    /// A function whose symbol has holes, and whose caller picks a kernel by their values.
+    Instances {
+        holes: Vec<String>,
+        params: Vec<Param>,
+    },
+    /// A family whose members' symbols all have the same holes.
+    InstanceFamily { holes: Vec<String>, family: Family },
     /// A `static`.
     Variable { ty: TokenStream },
     /// A `mod`, whose contents are inferred.

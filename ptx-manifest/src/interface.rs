@@ -17,6 +17,9 @@ pub struct Interface {
     pub types: BTreeMap<String, Definition>,
     /// The qualified names of the `__global__` templates, instantiated or not.
     pub templates: Vec<String>,
+    /// The names of the template parameters of those that have instances.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub template_parameters: BTreeMap<String, Vec<String>>,
     /// The `extern "C"` host functions, if the build links host code.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub launchers: Vec<Launcher>,
@@ -93,6 +96,12 @@ pub struct Item {
     pub symbol: String,
     /// The qualified C++ name, with template arguments.
     pub name: String,
+    /// That name with enum values by their names, if it has any such argument.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name_with_enums: Option<String>,
+    /// Whether a header of the toolkit, the system or CUTLASS defines it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_library: bool,
     /// Where it is defined, if the input tells.
     pub location: Option<Location>,
     /// The architectures that have it, whether or not their code is embedded.
@@ -102,6 +111,13 @@ pub struct Item {
     pub problem: Option<Problem>,
 }
 
+impl Item {
+    /// The name to show to people.
+    pub fn readable_name(&self) -> &str {
+        self.name_with_enums.as_deref().unwrap_or(&self.name)
+    }
+}
+
 /// One `__global__` function.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Kernel {
@@ -109,7 +125,7 @@ pub struct Kernel {
     pub item: Item,
     /// The parameters.
     pub params: Vec<Value>,
-    /// The spellings that the build script instantiated it by.
+    /// The spellings that the build script or the source instantiated it by.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
     /// The only block size that it can be launched with.
@@ -126,7 +142,21 @@ pub struct Kernel {
 impl Kernel {
     /// The C++ declaration.
     pub fn signature(&self) -> String {
-        format!("void {}({})", self.item.name, join(&self.params))
+        format!("void {}({})", self.item.readable_name(), join(&self.params))
+    }
+
+    /// Every way to write its name, starting with [`Item::name`].
+    pub fn spellings(&self) -> impl Iterator<Item = &str> {
+        let others = self.item.name_with_enums.iter().chain(&self.aliases);
+        [&self.item.name]
+            .into_iter()
+            .chain(others)
+            .map(String::as_str)
+    }
+
+    /// Whether only a library's header brought it in, and the user never named it.
+    pub fn is_incidental(&self) -> bool {
+        self.item.in_library && self.aliases.is_empty()
     }
 
     /// The name with the parameters' types, which tells overloads apart: `scale(float*, int)`.

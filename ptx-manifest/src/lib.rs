@@ -19,6 +19,7 @@ mod version;
 
 #[cfg(feature = "bindings")]
 pub mod bindings;
+pub mod cpp_name;
 #[cfg(feature = "serde")]
 mod interface;
 #[cfg(feature = "serde")]
@@ -45,5 +46,7 @@ pub use scalar::Scalar;
 pub use target::{Code, Target};
 pub use text::{decode_text, join, matches_glob};
 #[cfg(feature = "serde")]
-pub use types::{Body, Definition, Field, MAX_NESTING, POINTER_SIZE, Type, vector_type};
+pub use types::{
+    Body, Definition, Field, MAX_NESTING, POINTER_SIZE, TENSOR_MAP, Type, vector_type,
+};
 pub use version::Version;

@@ -11,6 +11,9 @@ pub const MAX_NESTING: usize = 48;
 /// The size and the alignment of a pointer in device code, in bytes.
 pub const POINTER_SIZE: u64 = 8;
 
+/// The tag of `CUtensorMap`, and so its key and its name.
+pub const TENSOR_MAP: &str = "CUtensorMap_st";
+
 /// The most elements that one of CUDA's vector types has.
 const MAX_LANES: u64 = 4;
 

@@ -71,7 +71,7 @@ pub mod rtc;
 pub use args::{HasLauncher, Queue, Signature};
 #[cfg(feature = "cpu")]
 pub use cpu::Cpu;
-pub use cuda::{Aliased, Attributes, Foreign, Lend, Lent, LentMut, context, lend};
+pub use cuda::{Aliased, Attributes, Foreign, Lend, Lent, LentMut, Untyped, context, lend};
 pub use cudarc;
 pub use device::Device;
 pub use error::{Error, Limit};
@@ -80,12 +80,13 @@ pub use float8;
 #[cfg(feature = "half")]
 pub use half;
 pub use handle::{
-    Embedded, Family, Has, Holder, Kernel, KernelSet, Module, SignatureFor, Variable,
+    Embedded, Family, Has, Holder, HoleValues, InstanceFamily, Instances, Kernel, KernelSet,
+    Module, SignatureFor, Variable,
 };
 pub use launch::Launch;
 pub use ptx_macros::{DeviceType, embed, kernel, launchers, modules};
 pub use ptx_manifest::{Arch, Code, ParseArchError, Suffix, Target, Version};
-pub use types::{AnyBits, Bool, DeviceAddr, DeviceType, Dim, Padding, Pointee, vector::*};
+pub use types::{AnyBits, Bool, DeviceAddr, DeviceType, Dim, Padding, Pointee, vector::*, zeroed};
 
 /// What generated code uses. It changes without notice.
 #[doc(hidden)]
@@ -95,8 +96,11 @@ pub mod __private {
     pub use crate::{
         cuda::Entry,
         cudarc_api::{DeviceRepr, ValidAsZeroBits},
-        handle::{Aligned, Fatbin, Members},
-        types::{Expected, Field, Kind, Layout, assert_any_bits, check_elements, check_value},
+        handle::{Aligned, Fatbin, Instance, InstanceMembers, InstanceTable, Members},
+        types::{
+            Expected, Field, Kind, Layout, assert_any_bits, check_elements, check_tensor_map,
+            check_value,
+        },
     };
     pub use ptx_manifest::Scalar;
 

@@ -1,10 +1,15 @@
 //! Installs NVIDIA's own wheels into the user's cache.
 
 use crate::{
-    Env, Found, TempDir, Tool, paths::newest_first, pip, temp::TEMPORARY_PREFIX, tool::wheel_roots,
+    Env, Found, TempDir, Tool,
+    paths::newest_first,
+    pip::{self, Request},
+    temp::TEMPORARY_PREFIX,
+    tool::wheel_roots,
 };
 use std::{
     fs::{self, File},
+    ops::RangeInclusive,
     path::{Path, PathBuf},
     str::FromStr,
 };
@@ -43,15 +48,8 @@ impl FromStr for Release {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        // The text reaches pip, so nothing but digits and dots may pass. `parse` alone allows `+`.
-        let is_plain = text
-            .bytes()
-            .all(|byte| byte.is_ascii_digit() || byte == b'.');
-        let numbers: Result<Vec<u16>, _> = text.split('.').map(str::parse).collect();
-        let is_fetchable = numbers.is_ok_and(|numbers| {
-            (2..=4).contains(&numbers.len()) && numbers[0] >= FIRST_MAJOR_WITH_NVCC
-        });
-        if is_plain && is_fetchable {
+        let major = text.split('.').next().and_then(|major| major.parse().ok());
+        if is_version(text, 2..=4) && major >= Some(FIRST_MAJOR_WITH_NVCC) {
             return Ok(Self(text.into()));
         }
         Err(format!(
@@ -71,16 +69,10 @@ impl Release {
             let version = [COMPILER, NVRTC]
                 .iter()
                 .find_map(|wheels| name.strip_prefix(wheels.dir_prefix));
-            version.is_some_and(|version| release.is_none_or(|release| release.covers(version)))
+            version.is_some_and(|version| release.is_none_or(|release| covers(&release.0, version)))
         };
         let installs = homes().flat_map(|home| newest_first(&home, is_wanted));
         installs.flat_map(|install| wheel_roots(&install)).collect()
-    }
-
-    /// Whether `version` is this release or an update of it.
-    fn covers(&self, version: &str) -> bool {
-        let rest = version.strip_prefix(&self.0);
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     }
 
     /// Installs the tool unless another process has done so, in the cache or else in `fallback`.
@@ -103,25 +95,12 @@ impl Release {
                 .iter()
                 .find_map(|root| tool.inside(root))
         };
-        if find().is_none() {
-            let failed = |error| {
-                format!(
-                    "cannot install the toolkit in {}: {error}",
-                    home.dir.display()
-                )
-            };
-            home.remove_leftovers(&install);
-            // The wheels are installed aside and then renamed, so that an install is always whole.
-            let staging = TempDir::new_in(&home.dir).map_err(failed)?;
-            let packages = staging.path().join("packages");
-            pip::install(&self.requirement(&wheels), &packages, show_progress)?;
-            if let Err(error) = fs::rename(packages, &install)
-                && find().is_none()
-            {
-                return Err(failed(error));
-            }
-        }
-        let path = find().ok_or_else(|| {
+        let request = Request {
+            requirement: self.requirement(&wheels),
+            with_dependencies: true,
+            show_progress,
+        };
+        let path = home.install(&request, &install, find)?.ok_or_else(|| {
             format!(
                 "NVIDIA's wheels for CUDA {} hold no {}",
                 self.0,
@@ -141,22 +120,35 @@ impl Release {
     }
 }
 
+/// Whether the text is this many numbers with dots between. It reaches pip, so nothing else passes.
+pub(crate) fn is_version(text: &str, number_count: RangeInclusive<usize>) -> bool {
+    // `parse` alone allows `+`.
+    let is_number = |part: &str| !part.starts_with('+') && part.parse::<u16>().is_ok();
+    text.split('.').all(is_number) && number_count.contains(&text.split('.').count())
+}
+
+/// Whether `version` is `release` or an update of it.
+pub(crate) fn covers(release: &str, version: &str) -> bool {
+    let rest = version.strip_prefix(release);
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
 /// The directories that fetched toolkits are kept in.
-fn homes() -> impl Iterator<Item = PathBuf> {
+pub(crate) fn homes() -> impl Iterator<Item = PathBuf> {
     let caches = [Env::chosen_cache_dir(), Env::default_cache_dir()];
     caches.into_iter().flatten().map(|dir| dir.join("toolkits"))
 }
 
 /// A writable directory for toolkits, locked against other processes until it is dropped.
-struct Home {
-    dir: PathBuf,
+pub(crate) struct Home {
+    pub(crate) dir: PathBuf,
     /// Some file systems have no locks.
     is_locked: bool,
     _lock: File,
 }
 
 impl Home {
-    fn open(fallback: Option<&Path>) -> Result<Self, String> {
+    pub(crate) fn open(fallback: Option<&Path>) -> Result<Self, String> {
         for dir in homes().chain(fallback.map(|dir| dir.join("toolkits"))) {
             if fs::create_dir_all(&dir).is_ok()
                 && let Ok(lock) = File::create(dir.join("lock"))
@@ -169,6 +161,29 @@ impl Home {
             }
         }
         Err("no directory for the toolkit can be written; set PTX_CACHE_DIR to one".into())
+    }
+
+    /// Installs wheels as the directory `install`, unless `find` finds what they hold there.
+    pub(crate) fn install(
+        &self,
+        request: &Request,
+        install: &Path,
+        find: impl Fn() -> Option<PathBuf>,
+    ) -> Result<Option<PathBuf>, String> {
+        if let Some(found) = find() {
+            return Ok(Some(found));
+        }
+        let dir = self.dir.display();
+        let failed = |error| format!("cannot install the toolkit in {dir}: {error}");
+        self.remove_leftovers(install);
+        // The wheels are installed aside and then renamed, so that an install is always whole.
+        let staging = TempDir::new_in(&self.dir).map_err(failed)?;
+        let packages = staging.path().join("packages");
+        pip::install(request, &packages)?;
+        match fs::rename(packages, install) {
+            Err(error) if find().is_none() => Err(failed(error)),
+            _ => Ok(find()),
+        }
     }
 
     /// Removes what interrupted downloads left. Without the lock they could still be running.

@@ -4,7 +4,9 @@
 //! Depend on `ptx-build` or `ptx-runtime`, not on this crate: only the items that they
 //! re-export are stable.
 
+mod additions;
 mod cache;
+mod cutlass;
 mod driver;
 mod env;
 mod fetch;
@@ -17,7 +19,9 @@ mod stored;
 mod temp;
 mod tool;
 
+pub use additions::Addition;
 pub use cache::{Cache, Usage};
+pub use cutlass::CutlassVersion;
 pub use driver::{Gpu, Machine};
 pub use env::Env;
 pub use fetch::{FETCH_VARIABLE, LICENCE_NOTICE, Release};

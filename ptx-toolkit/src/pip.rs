@@ -15,8 +15,17 @@ const COMMANDS: [&[&str]; 5] = [
     &["pip"],
 ];
 
-/// Installs the wheels that satisfy `requirement` into `target`.
-pub(crate) fn install(requirement: &str, target: &Path, show_progress: bool) -> Result<(), String> {
+/// What to install.
+pub(crate) struct Request {
+    pub(crate) requirement: String,
+    pub(crate) with_dependencies: bool,
+    /// Whether pip writes to this process's standard error.
+    pub(crate) show_progress: bool,
+}
+
+/// Installs the wheels that satisfy the request into `target`.
+pub(crate) fn install(request: &Request, target: &Path) -> Result<(), String> {
+    let requirement = &request.requirement;
     let pip = COMMANDS.into_iter().find(|words| works(words)).ok_or(
         "fetching the toolkit needs pip, which was not found; \
          install Python with pip, or the CUDA toolkit",
@@ -31,13 +40,14 @@ pub(crate) fn install(requirement: &str, target: &Path, show_progress: bool) -> 
         ])
         .args(["--no-input", "--disable-pip-version-check", "--target"])
         .arg(target)
+        .args((!request.with_dependencies).then_some("--no-deps"))
         .arg(requirement);
     // These settings are meant for Python's own packages, and would make `--target` fail or warn.
     install
         .env("PIP_USER", "0")
         .env("PIP_REQUIRE_VIRTUALENV", "0")
         .env("PIP_ROOT_USER_ACTION", "ignore");
-    if show_progress {
+    if request.show_progress {
         install.stdout(std::io::stderr());
     }
     let output = install

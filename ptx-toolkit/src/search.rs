@@ -89,12 +89,15 @@ fn with_parent(dir: &Path) -> Vec<PathBuf> {
 /// A conda environment holds the toolkit at its top, and a Python one inside NVIDIA's wheels.
 fn in_environment(prefix: &Path) -> Vec<PathBuf> {
     let mut roots = vec![prefix.into(), prefix.join("Library")];
+    roots.extend(site_packages(prefix).flat_map(|dir| wheel_roots(&dir)));
+    roots
+}
+
+/// The directories that an environment's Python packages may be in.
+pub(crate) fn site_packages(prefix: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let mut pythons = newest_first(&prefix.join("lib"), |name| name.starts_with("python3"));
     pythons.push(prefix.join("Lib"));
-    for python in pythons {
-        roots.extend(wheel_roots(&python.join("site-packages")));
-    }
-    roots
+    pythons.into_iter().map(|dir| dir.join("site-packages"))
 }
 
 fn install_dirs() -> Vec<PathBuf> {

@@ -140,7 +140,12 @@ impl Project {
         ];
         self.build_with(arguments, &[variables, &request].concat())
             .succeeds(&[]);
-        ptx_build::tooling::write_bundles(&self.path("../out/ptx"), &self.path(""), false).unwrap();
+        ptx_build::tooling::write_bundles(
+            &self.path("../out/ptx"),
+            &self.path(""),
+            Default::default(),
+        )
+        .unwrap();
     }
 
     /// Replaces text that a file must have.

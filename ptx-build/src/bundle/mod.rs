@@ -12,5 +12,5 @@ pub(crate) use format::Index;
 pub(crate) use read::{Bundle, Lookup, Mismatch, Need};
 pub use vendoring::VENDOR_VARIABLE;
 pub(crate) use vendoring::Vendoring;
+pub use write::{BundleOptions, Vendored, write_bundles};
 pub(crate) use write::{NewRecord, hand_over};
-pub use write::{Vendored, write_bundles};

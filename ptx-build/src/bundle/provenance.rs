@@ -27,12 +27,14 @@ pub(super) fn record(
     let mut header_dirs = BTreeSet::new();
     let mut header_names = BTreeSet::new();
     for inputs in &artifact.inputs {
-        user_files.extend(&inputs.user_files);
-        header_dirs.extend(inputs.dirs.iter().map(|dir| portable(script, dir)));
-        let system_names = inputs
-            .system_files
-            .iter()
-            .filter_map(|path| path.file_name());
+        // CUTLASS's version stands for its files, which the bundle's users do not have.
+        let is_own = |path: &&PathBuf| plan.config.cutlass_header(path).is_none();
+        let (own_files, cutlass_files): (Vec<_>, _) = inputs.user_files.iter().partition(is_own);
+        user_files.extend(own_files);
+        let own_dirs = inputs.dirs.iter().filter(is_own);
+        header_dirs.extend(own_dirs.map(|dir| portable(script, dir)));
+        let others = inputs.system_files.iter().chain(cutlass_files);
+        let system_names = others.filter_map(|path| path.file_name());
         header_names.extend(system_names.map(|name| name.to_string_lossy()));
         header_names.extend(inputs.probed.iter().map(|name| name.to_string_lossy()));
     }
@@ -131,6 +133,9 @@ fn settings(script: &Script, plan: &ModulePlan<'_>) -> Vec<String> {
     add("option", &config.options.nvcc_flags());
     add("flag", &config.flags);
     add("instantiate", &config.instances);
+    if let Some(cutlass) = &config.cutlass {
+        add("cutlass", std::slice::from_ref(&cutlass.version));
+    }
     if let Some(archs) = &config.archs {
         add("archs", &[archs.join(",")]);
     }

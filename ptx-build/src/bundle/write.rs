@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     artifact::Artifact,
-    error::{Error, Result},
+    error::{Error, ErrorKind, Result},
     exec::{Script, files},
     plan::ModulePlan,
 };
@@ -66,19 +66,29 @@ pub struct Vendored {
     pub modules: usize,
     /// Its size.
     pub bytes: u64,
-    /// The inputs that lie outside the package, which its users will not have.
-    pub outside: Vec<String>,
+}
+
+/// How bundles are written.
+#[derive(Clone, Copy, Default)]
+pub struct BundleOptions {
+    /// Whether the code is left out.
+    pub signatures_only: bool,
+    /// Whether inputs may lie outside the package.
+    pub allow_outside: bool,
 }
 
 /// Copies what a script recorded in `built` into the bundles of the package in `root`.
-pub fn write_bundles(built: &Path, root: &Path, signatures_only: bool) -> Result<Vec<Vendored>> {
+pub fn write_bundles(built: &Path, root: &Path, options: BundleOptions) -> Result<Vec<Vendored>> {
     let path = built.join(HANDOVER_FILE);
     let bundles: BTreeMap<PathBuf, Vec<Record>> = serde_json::from_slice(&files::read(&path)?)
         .map_err(|error| Error::input(format!("{} is damaged: {error}", path.display())))?;
+    if !options.allow_outside {
+        refuse_inputs_outside(bundles.values().flatten())?;
+    }
     let mut written = Vec::new();
     for (dir, mut records) in bundles {
         for record in &mut records {
-            record.signatures_only |= signatures_only;
+            record.signatures_only |= options.signatures_only;
         }
         written.push(write_bundle(built, root.join(dir), Index::new(records))?);
     }
@@ -113,12 +123,31 @@ fn write_bundle(built: &Path, dir: PathBuf, index: Index) -> Result<Vendored> {
         dir,
         modules: index.modules.len(),
         bytes,
-        outside: inputs_outside(&index),
     })
 }
 
-fn inputs_outside(index: &Index) -> Vec<String> {
-    let inputs = index.modules.iter().flat_map(|record| record.inputs.keys());
-    let is_outside = |path: &&String| Path::new(path).is_absolute() || path.starts_with("../");
-    Vec::from_iter(BTreeSet::from_iter(inputs.filter(is_outside).cloned()))
+/// Refuses inputs that the package's users will not have.
+fn refuse_inputs_outside<'a>(records: impl Iterator<Item = &'a Record>) -> Result<()> {
+    let inputs = records.flat_map(|record| record.inputs.keys().map(Path::new));
+    let outside =
+        BTreeSet::from_iter(inputs.filter(|path| path.is_absolute() || path.starts_with("..")));
+    let Some(first) = outside.first() else {
+        return Ok(());
+    };
+    let others = match outside.len() - 1 {
+        0 => " lies".to_owned(),
+        count => format!(" and {count} more files lie"),
+    };
+    let is_cutlass = |path: &&Path| path.iter().any(|name| name == "cutlass" || name == "cute");
+    let remedy = if outside.iter().any(is_cutlass) {
+        "Name CUTLASS with `Build::cutlass` in place of `include`, so that only its version is \
+         recorded"
+    } else {
+        "Move them into the package"
+    };
+    Err(ErrorKind::Bundle.with(format!(
+        "{}{others} outside the package, so the bundle would not match once it is published.\n\
+         {remedy}, or pass --allow-outside if the package is only built in this place.",
+        first.display()
+    )))
 }

@@ -176,7 +176,7 @@ struct CompiledUnit {
 fn compile_units(job: &ModuleJob<'_>, units: &[Unit<'_>]) -> Result<DeviceCode> {
     let cache = job.context.cache;
     let code_key = code_key(job, units)?;
-    let description_key = describe::key(code_key, units);
+    let description_key = describe::key(job, code_key, units);
     if let Some(description) = cache.get(description_key)
         && let Some(fatbin) = cache.get::<Vec<u8>>(code_key)
     {

@@ -11,10 +11,14 @@ use super::{
 use crate::{
     cpp::LineMap,
     error::{ErrorKind, Result},
-    exec::Script,
     interface::{Part, merge},
+    plan::Cutlass,
 };
-use ptx_manifest::{Interface, Json, Location, Resources, readers};
+use ptx_manifest::{
+    Interface, Json, Kernel, Location, Resources,
+    cpp_name::{base_name, template_arguments},
+    readers,
+};
 use ptx_toolkit::{Key, Stored, stored};
 use std::{collections::HashMap, path::Path};
 
@@ -40,8 +44,18 @@ stored!(Description {
 });
 
 /// Covers what [`run`] uses beyond the code: above all the places, which a new comment moves.
-pub(super) fn key(code_key: Key, units: &[Unit<'_>]) -> Key {
-    let mut key = Key::for_purpose("describe").add(code_key);
+pub(super) fn key(job: &ModuleJob<'_>, code_key: Key, units: &[Unit<'_>]) -> Key {
+    // These decide which of the places are a library's.
+    let cutlass_dirs = job
+        .plan
+        .config
+        .cutlass
+        .iter()
+        .flat_map(Cutlass::include_dirs);
+    let mut key = Key::for_purpose("describe")
+        .add(code_key)
+        .add_all(&job.tools.search_path.users_dirs)
+        .add_all(cutlass_dirs);
     for unit in units {
         key = key.add_all([unit.file]);
         if let Some(run) = unit.preprocessed().first() {
@@ -70,8 +84,8 @@ pub(super) fn run(
         match &unit.source {
             UnitSource::Cuda(runs) => {
                 let preprocessed = &runs[0].output;
-                restore_places(job.context.script, preprocessed, &mut interface);
-                interface.templates = preprocessed.summary.templates.clone();
+                restore_places(job, preprocessed, &mut interface);
+                add_templates(&preprocessed.summary.templates, &mut interface);
                 if !job.plan.config.launchers {
                     interface.unlinked_launchers = preprocessed.summary.host_functions.clone();
                 }
@@ -119,7 +133,26 @@ fn stub_of(file: &Path, units: &[Unit<'_>], interfaces: &[UnitInterface]) -> Stu
     }
 }
 
-fn restore_places(script: &Script, preprocessed: &PreprocessorOutput, interface: &mut Interface) {
+/// `heads` are the templates' names with their parameters.
+fn add_templates(heads: &[String], interface: &mut Interface) {
+    for head in heads {
+        let name = base_name(head);
+        interface.templates.push(name.to_owned());
+        let is_instance = |kernel: &Kernel| base_name(&kernel.item.name) == name;
+        if interface.kernels.iter().any(is_instance) {
+            let parameters = template_arguments(head).into_iter().map(String::from);
+            let known = &mut interface.template_parameters;
+            known.insert(name.to_owned(), parameters.collect());
+        }
+    }
+}
+
+fn restore_places(
+    job: &ModuleJob<'_>,
+    preprocessed: &PreprocessorOutput,
+    interface: &mut Interface,
+) {
+    let script = job.context.script;
     let resolve = preprocessed.lines.resolver();
     let real_place = |place: Location| {
         if LineMap::is_placeholder(&place.file) {
@@ -136,6 +169,14 @@ fn restore_places(script: &Script, preprocessed: &PreprocessorOutput, interface:
         .map(|variable| &mut variable.item);
     for item in kernels.chain(variables) {
         item.location = item.location.take().and_then(real_place);
+        let Some(Location { file, .. }) = &mut item.location else {
+            continue;
+        };
+        item.in_library = !job.tools.search_path.is_users(file.as_ref());
+        if let Some(header) = job.plan.config.cutlass_header(file.as_ref()) {
+            item.in_library = true;
+            *file = header.to_string_lossy().replace('\\', "/");
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use super::{
     confirm,
     job::{ModuleJob, compile_error},
+    mentions,
     preprocess::{Preprocessed, TEXT_FILE},
     probe::{DEVICE_FILE, Probe, STUB_FILE, file_options},
     signatures::ByProducts,
@@ -121,5 +122,7 @@ fn read_signatures(
         module_id: &module_id(job, source.file),
         text: &files::read(&dir.join(TEXT_FILE))?,
     };
-    confirm::read_signatures(&probe, &by_products, contents)
+    let mut interface = confirm::read_signatures(&probe, &by_products, contents)?;
+    mentions::add_aliases(&probe, &summary.mentions, &mut interface)?;
+    Ok(interface)
 }

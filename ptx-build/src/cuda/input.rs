@@ -1,10 +1,10 @@
 //! Makes the front end's input from the preprocessor's output.
 
-use super::signatures::{INSTANCE_MARK, kernel_template_names};
+use super::signatures::{KernelTemplates, instantiation};
 use crate::cpp::{
     LineMap, Normalizer, depends_on_layout, items::c_functions, lexer::Lexer, with_real_places,
 };
-use ptx_manifest::decode_text;
+use ptx_manifest::{cpp_name::base_name, decode_text};
 use ptx_toolkit::stored;
 use std::path::Path;
 
@@ -28,8 +28,10 @@ pub(super) struct Summary {
     pub(super) mentions_int128: bool,
     /// Whether any part of the text may ask the front end for its target, as `__nvvm_reflect` does.
     pub(super) reflects: bool,
-    /// The qualified names of its kernel templates.
+    /// The [heads](KernelTemplates::heads) of its kernel templates.
     pub(super) templates: Vec<String>,
+    /// Its own [spellings](KernelTemplates::mentions) of their instances.
+    pub(super) mentions: Vec<String>,
     /// The names of its `extern "C"` host functions.
     pub(super) host_functions: Vec<String>,
     /// Those of the build's instances whose template is here.
@@ -41,6 +43,7 @@ stored!(Summary {
     mentions_int128,
     reflects,
     templates,
+    mentions,
     host_functions,
     instances
 });
@@ -57,16 +60,17 @@ pub(crate) fn prepare_input(raw: &[u8], settings: &InputSettings<'_>) -> FrontEn
     let users_text = decode_text(normalizer.users_text()).into_owned();
     let tokens: Vec<_> = Lexer::new(&users_text).collect();
 
-    let templates = kernel_template_names(&tokens);
+    let templates = KernelTemplates::read(&users_text, &tokens);
     let mut instances = settings.instances.to_vec();
     instances.retain(|instance| {
-        templates
-            .iter()
-            .any(|template| is_instance_of(instance, template))
+        let mut names = templates.heads.iter().map(|head| base_name(head));
+        names.any(|template| is_instance_of(instance, template))
     });
     let mut instantiations = String::new();
     for (index, instance) in instances.iter().enumerate() {
-        instantiations += &instantiation(index, instance);
+        // Errors show this in place of a file's name.
+        let origin = format!("instantiate({instance:?})");
+        instantiations += &format!("# 1 {origin:?}\n{}\n", instantiation(index, instance));
     }
     normalizer.feed(instantiations.as_bytes());
 
@@ -86,7 +90,8 @@ pub(crate) fn prepare_input(raw: &[u8], settings: &InputSettings<'_>) -> FrontEn
         weight: users_text.len() as u64,
         mentions_int128: tokens.iter().any(|token| is_int128(token.text)),
         reflects,
-        templates,
+        templates: templates.heads,
+        mentions: templates.mentions,
         host_functions: host_functions
             .map(|function| function.name.text.into())
             .collect(),
@@ -110,22 +115,6 @@ fn is_instance_of(instance: &str, template: &str) -> bool {
     template
         .strip_suffix(name)
         .is_some_and(|outer| outer.is_empty() || outer.ends_with("::"))
-}
-
-/// Host code that takes a kernel's address, and so instantiates it.
-///
-/// The enum appears in the front end's by-products with the kernel in its mangled name, which
-/// shows what the user's spelling stood for.
-fn instantiation(index: usize, instance: &str) -> String {
-    let mark = format!("{INSTANCE_MARK}{index}");
-    let origin = format!("instantiate({instance:?})");
-    format!(
-        "# 1 {origin:?}\n\
-         template <class F, F* K> struct {mark} {{ enum Mark {{ mark }}; }};\n\
-         # 1\n\
-         void* {mark}_use() {{ return (char*)(void*)&{instance} + \
-         {mark}<decltype({instance}), &{instance} >::mark; }}\n"
-    )
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ mod host;
 mod input;
 mod job;
 mod link;
+mod mentions;
 mod nvcc;
 mod pack;
 mod preprocess;

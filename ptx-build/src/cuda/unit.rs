@@ -146,6 +146,7 @@ fn front_end_key(job: &ModuleJob<'_>, run: &Preprocessed<'_>) -> Key {
         .add(module_id(job, run.file))
         .add([u8::from(job.plan.config.link_time_optimization)])
         .add([u8::from(run.output.summary.mentions_int128)])
+        .add_all(&run.output.summary.mentions)
         .finish()
 }
 

@@ -109,7 +109,7 @@ impl SearchPath {
     /// Whether the file belongs neither to the compiler nor to the toolkit.
     ///
     /// Its place decides, since any header can declare itself a system header.
-    pub(super) fn is_users(&self, file: &Path) -> bool {
+    pub(crate) fn is_users(&self, file: &Path) -> bool {
         let longest_match = |dirs: &[PathBuf]| {
             let holders = dirs.iter().filter(|dir| file.starts_with(dir));
             holders.map(|dir| dir.as_os_str().len()).max()

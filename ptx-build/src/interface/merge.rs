@@ -37,6 +37,8 @@ pub(crate) fn merge(parts: Vec<Part>) -> Interface {
         merger.merged.templates.extend(part.templates);
         let unlinked = &mut merger.merged.unlinked_launchers;
         unlinked.extend(part.unlinked_launchers);
+        let parameters = &mut merger.merged.template_parameters;
+        parameters.extend(part.template_parameters);
     }
     merger.finish()
 }
@@ -91,6 +93,11 @@ impl Merger {
                 &kernel.signature(),
                 archs,
             );
+        }
+        for alias in kernel.aliases {
+            if !first.aliases.contains(&alias) {
+                first.aliases.push(alias);
+            }
         }
         absorb(&mut first.item, kernel.item, archs);
     }

@@ -1,12 +1,15 @@
 //! What a [`Build`](crate::Build) has been told.
 
-use super::{cpu_options::CpuOptions, flags};
+use super::{cpu_options::CpuOptions, cutlass::Cutlass, flags};
 use crate::{
     error::{Error, Result},
     exec::{Script, files::as_argument},
 };
 use ptx_toolkit::Options;
-use std::{ffi::OsString, path::PathBuf};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 /// How images are compressed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,10 +36,13 @@ pub(crate) struct Config {
     pub(crate) excludes: Vec<String>,
     pub(crate) name: Option<String>,
     pub(crate) includes: Vec<PathBuf>,
+    pub(crate) cutlass: Option<Cutlass>,
     /// Each is `NAME` or `NAME=value`.
     pub(crate) defines: Vec<String>,
     pub(crate) flags: Vec<String>,
     pub(crate) instances: Vec<String>,
+    /// Why the first argument of `instantiate` that could not be expanded was refused.
+    pub(crate) refused_instances: Option<String>,
     pub(crate) archs: Option<Vec<String>>,
     pub(crate) min_arch: Option<String>,
     pub(crate) also_archs: Vec<String>,
@@ -61,15 +67,21 @@ impl Config {
     /// The include directories and defines, as a C++ compiler takes them.
     pub(crate) fn includes_and_defines(&self, script: &Script) -> Vec<OsString> {
         let mut args = Vec::new();
-        for dir in &self.includes {
+        let cutlass_dirs = self.cutlass.iter().flat_map(Cutlass::include_dirs);
+        for dir in self.includes.iter().cloned().chain(cutlass_dirs) {
             let mut arg = OsString::from("-I");
-            arg.push(as_argument(&script.relative(dir)));
+            arg.push(as_argument(&script.relative(&dir)));
             args.push(arg);
         }
         for define in &self.defines {
             args.push(format!("-D{define}").into());
         }
         args
+    }
+
+    /// The name by which sources include `path`, if it belongs to the CUTLASS that was found.
+    pub(crate) fn cutlass_header<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        self.cutlass.as_ref()?.header_name(path)
     }
 
     /// Those of the raw flags that any C++ preprocessor takes.
@@ -96,8 +108,14 @@ impl Config {
                 "`link_time_optimization` works across files; add `.relocatable(true)`",
             ));
         }
+        if let Some(cutlass) = &self.cutlass {
+            cutlass.parsed_version()?;
+        }
         for define in &self.defines {
             validate_define(define)?;
+        }
+        if let Some(reason) = &self.refused_instances {
+            return Err(Error::input(reason));
         }
         for instance in &self.instances {
             validate_instance(instance)?;

@@ -2,8 +2,10 @@
 
 mod config;
 mod cpu_options;
+mod cutlass;
 mod flags;
 mod modules;
+pub(crate) mod products;
 mod sources;
 mod spelling;
 mod targets;
@@ -11,6 +13,7 @@ mod targets;
 pub use config::Compression;
 pub(crate) use config::Config;
 pub use cpu_options::{CpuOptions, Relocation};
+pub(crate) use cutlass::Cutlass;
 pub(crate) use flags::{FLAG_VARIABLES, Flags, OPTIONS_FILE, TOOL_VARIABLES, shaping_words};
 pub(crate) use modules::{BuildPlan, ModulePlan, plan_build};
 pub(crate) use sources::SourceKind;

@@ -8,6 +8,7 @@ use crate::{
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use ptx_manifest::{bindings, join};
+use quote::quote;
 use std::collections::HashMap;
 use syn::{Error, Result, Visibility, ext::IdentExt};
 
@@ -45,7 +46,7 @@ fn infer<'a>(catalog: &'a Catalog, name: &str, span: Span) -> Result<InferredIte
         span,
         lexed: HashMap::new(),
     };
-    let types = lexer.lex(bindings.types);
+    let types = lexer.lex(bindings.types + &bindings.aliases);
 
     let mut kernels = Vec::new();
     for function in bindings.kernels {
@@ -54,20 +55,22 @@ fn infer<'a>(catalog: &'a Catalog, name: &str, span: Span) -> Result<InferredIte
             params.push(param(inferred, &mut lexer));
         }
         let index = function.index;
+        let compiled = catalog.kernel(Place { module, index });
         kernels.push(InferredKernel {
-            head: public_head(&function.name),
+            head: public_head(&function.name, compiled.definition.is_incidental()),
             params,
-            compiled: catalog.kernel(Place { module, index }),
+            compiled,
         });
     }
 
     let mut variables = Vec::new();
     for variable in bindings.variables {
         let index = variable.index;
+        let compiled = catalog.variable(Place { module, index });
         variables.push(InferredVariable {
-            head: public_head(&variable.name),
+            head: public_head(&variable.name, compiled.definition.item.in_library),
             ty: lexer.lex(variable.ty),
-            compiled: catalog.variable(Place { module, index }),
+            compiled,
         });
     }
 
@@ -96,9 +99,14 @@ fn require_features(needed: &[&str], span: Span) -> Result<()> {
     Err(Error::new(span, message))
 }
 
-fn public_head(name: &str) -> Head {
+fn public_head(name: &str, is_hidden: bool) -> Head {
+    // The handle repeats only these attributes, and must be hidden too.
+    let scope = Scope {
+        cfgs: TokenStream::from_iter(is_hidden.then(|| quote!(#[doc(hidden)]))),
+        ..Scope::default()
+    };
     Head {
-        scope: Scope::default(),
+        scope,
         attributes: TokenStream::new(),
         symbol: None,
         sizes_only: false,

@@ -1,7 +1,6 @@
 //! Finds the kernels or the variable that a name means.
 
 use super::{
-    names::{base_name, normalise},
     not_found, notes,
     search::{Query, SearchArea},
 };
@@ -9,7 +8,12 @@ use crate::{
     catalog::{Catalog, Compiled, Place},
     checked::Absence,
 };
-use ptx_manifest::{Kernel, Variable, bindings::capitals, matches_glob};
+use ptx_manifest::{
+    Kernel, Variable,
+    bindings::capitals,
+    cpp_name::{Match, Pattern, base_name, closest, normalise},
+    matches_glob,
+};
 use std::collections::HashMap;
 use syn::{Error, Result};
 
@@ -21,6 +25,9 @@ pub(super) enum Lookup<T> {
 
 /// One kernel or more.
 pub(super) type Kernels<'a> = Vec<Compiled<'a, Kernel>>;
+
+/// Kernels, each with the values that it has in a name's holes.
+pub(super) type Matches<'a> = Vec<(Compiled<'a, Kernel>, Match)>;
 
 /// The overloads or template instances of a name, which must all be in one module.
 pub(super) fn kernels<'a>(catalog: &'a Catalog, query: &Query<'_>) -> Result<Lookup<Kernels<'a>>> {
@@ -35,11 +42,37 @@ pub(super) fn kernels<'a>(catalog: &'a Catalog, query: &Query<'_>) -> Result<Loo
             }
         }
     }
+    if found.is_empty() && query.name.contains('<') {
+        found.extend(matching(&area, query).into_iter().map(|(kernel, _)| kernel));
+    }
     if found.is_empty() {
         return absent_or_error(&area, query, || not_found::kernel(&area, &query.name));
     }
     require_one_module(catalog, query, &found, notes::kernel)?;
     Ok(Lookup::Found(found))
+}
+
+/// The kernels that match a name with holes.
+pub(super) fn instances<'a>(
+    catalog: &'a Catalog,
+    query: &Query<'_>,
+) -> Result<Lookup<Matches<'a>>> {
+    let area = SearchArea::new(catalog, query.scope)?;
+    let found = matching(&area, query);
+    if found.is_empty() {
+        return absent_or_error(&area, query, || not_found::instances(&area, &query.name));
+    }
+    Ok(Lookup::Found(found))
+}
+
+/// Compares argument by argument, so that a name may mix spellings and leave out scopes.
+fn matching<'a>(area: &SearchArea<'a>, query: &Query<'_>) -> Matches<'a> {
+    let pattern = Pattern::new(&query.name);
+    let kernels = area.kernels().into_iter();
+    closest(kernels.filter_map(|kernel| {
+        let found = pattern.matches(kernel.definition.spellings())?;
+        Some((kernel, found))
+    }))
 }
 
 /// The kernels that match a pattern, sorted by name. They may be in several modules.
@@ -48,7 +81,10 @@ pub(super) fn set<'a>(catalog: &'a Catalog, query: &Query<'_>) -> Result<Lookup<
     let pattern = normalise(&query.name);
 
     let mut found = area.kernels();
-    found.retain(|kernel| matches_glob(&pattern, &normalise(name_of(kernel))));
+    found.retain(|kernel| {
+        let mut spellings = kernel.definition.spellings();
+        spellings.any(|spelling| matches_glob(&pattern, &normalise(spelling)))
+    });
     if found.is_empty() {
         let message = || format!("no kernel matches `{}`", query.name);
         return absent_or_error(&area, query, message);
@@ -119,7 +155,7 @@ fn absent_or_error<T>(
 }
 
 /// Refuses a name that was found in more than one module.
-fn require_one_module<T>(
+pub(super) fn require_one_module<T>(
     catalog: &Catalog,
     query: &Query<'_>,
     found: &[Compiled<'_, T>],
@@ -167,12 +203,9 @@ fn declarable_names(kernel: &Kernel) -> Vec<String> {
     if item.name == item.symbol {
         return names;
     }
-    names.push(normalise(&item.name));
+    names.extend(kernel.spellings().map(normalise));
     names.push(normalise(base_name(&item.name)));
     names.push(normalise(&kernel.name_with_types()));
-    for alias in &kernel.aliases {
-        names.push(normalise(alias));
-    }
     names.sort();
     names.dedup();
     names

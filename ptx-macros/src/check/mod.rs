@@ -4,6 +4,7 @@
 //! [`Assertion`](checked::Assertion)s, since rustc alone knows what a path or an alias means.
 
 mod bind;
+mod holes;
 mod inferred;
 mod launcher;
 mod lookup;
@@ -80,6 +81,22 @@ fn declaration<'a>(
                 bindings.push(bind::kernel(catalog, query, head, &family.params));
             }
             checked::DeclarationKind::Family { family, bindings }
+        }
+        DeclarationKind::Instances { holes, params } => checked::DeclarationKind::Instances {
+            holes,
+            instances: holes::bind(catalog, &Query::of_head(head), holes, head, params),
+        },
+        DeclarationKind::InstanceFamily { holes, family } => {
+            let mut members = Vec::new();
+            for member in &family.members {
+                let query = Query::of_member(member);
+                members.push(holes::bind(catalog, &query, holes, head, &family.params));
+            }
+            checked::DeclarationKind::InstanceFamily {
+                holes,
+                family,
+                members,
+            }
         }
         DeclarationKind::Variable { ty } => checked::DeclarationKind::Variable {
             ty,

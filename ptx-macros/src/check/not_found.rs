@@ -1,12 +1,10 @@
 //! Explains why a name was not found, and suggests what the user may have meant.
 
-use super::{
-    launcher::declared_as_kernel,
-    names::{base_name, nearest},
-    notes,
-    search::SearchArea,
+use super::{launcher::declared_as_kernel, names::nearest, notes, search::SearchArea};
+use ptx_manifest::{
+    cpp_name::{base_name, hole_names},
+    join,
 };
-use ptx_manifest::join;
 use std::collections::BTreeSet;
 
 /// How many of a template's instances an error lists.
@@ -52,11 +50,36 @@ fn missing_instance(area: &SearchArea<'_>, name: &str) -> String {
     } else {
         format!("{name}<…>")
     };
-    let mut message = format!(
+    let message = format!(
         "the template was never instantiated as `{instance}`; \
          add this to the `Build` in build.rs:\n.instantiate(\"{instance}\")"
     );
+    message + &existing_instances(area, name)
+}
 
+/// The message for a name with holes that nothing matches.
+pub(super) fn instances(area: &SearchArea<'_>, name: &str) -> String {
+    let name = name.trim().trim_start_matches("::");
+    let base = base_name(name);
+    let mut message = format!("no kernel matches `{name}`");
+    if area.templates().any(|template| template == base) {
+        let mut product = name.to_owned();
+        for hole in hole_names(name) {
+            product = product.replace(&format!("{{{hole}}}"), "{…, …}");
+        }
+        message += &format!(
+            "; a hole stands for an integer, a bool or an enum value, and every argument must be \
+             written. To add instances, list their values in build.rs:\n.instantiate(\"{product}\")"
+        );
+    } else if hole_names(base).is_empty() && existing_instances(area, name).is_empty() {
+        return kernel(area, base);
+    }
+    message + &existing_instances(area, name)
+}
+
+/// Lists the first instances of the template in `name`, if it has any.
+fn existing_instances(area: &SearchArea<'_>, name: &str) -> String {
+    let mut message = String::new();
     let mut instances = area.kernels();
     instances.retain(|kernel| base_name(&kernel.definition.item.name) == base_name(name));
     if !instances.is_empty() {

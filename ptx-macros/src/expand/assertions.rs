@@ -6,7 +6,7 @@ use crate::{
     syntax::Param,
 };
 use proc_macro2::{Literal, Span, TokenStream};
-use ptx_manifest::{Interface, bindings::Passing};
+use ptx_manifest::{Interface, TENSOR_MAP, Type, bindings::Passing};
 use quote::quote;
 
 /// Items that fail to compile unless every assertion holds.
@@ -77,6 +77,9 @@ pub(super) fn pick_overload<T>(
 pub(super) fn comparison<'a>(assertion: &Assertion<'a>, layouts: &mut Layouts<'a>) -> TokenStream {
     let function = if assertion.is_element {
         quote!(check_elements)
+    } else if matches!(assertion.expected, Expectation::Value(Type::Named(key)) if key == TENSOR_MAP)
+    {
+        quote!(check_tensor_map)
     } else {
         quote!(check_value)
     };

@@ -43,7 +43,7 @@ pub(super) fn expand<T>(table: &ModuleTable, binding: &Binding<'_, T>) -> Bindin
 }
 
 /// An `Embedded` in a module that has no code, and that says why when the program uses it.
-fn placeholder(name: &str, absence: Absence) -> TokenStream {
+pub(super) fn placeholder(name: &str, absence: Absence) -> TokenStream {
     let check_only = matches!(absence, Absence::CheckOnly);
     let min_arch = match absence {
         Absence::Below(arch) => Some(values::arch(arch)),

@@ -23,7 +23,7 @@ pub(super) fn variable(variable: Option<&Variable>) -> String {
 }
 
 fn describe(declaration: &str, item: &Item) -> String {
-    let name = &item.name;
+    let name = item.readable_name();
     let location = match &item.location {
         Some(location) => format!(" at `{location}`"),
         None => String::new(),

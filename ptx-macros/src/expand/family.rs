@@ -25,11 +25,22 @@ use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 
 /// The names that all of a family's items use.
-struct Names<'a> {
+pub(super) struct Names<'a> {
     /// The function's name, without any `r#`.
-    function: String,
-    marker: Ident,
-    type_params: Vec<&'a Ident>,
+    pub(super) function: String,
+    pub(super) marker: Ident,
+    pub(super) type_params: Vec<&'a Ident>,
+}
+
+impl<'a> Names<'a> {
+    pub(super) fn of(head: &Head, family: &'a Family) -> Self {
+        let function = head.name.unraw().to_string();
+        Self {
+            marker: format_ident!("{}Family", camel(&function), span = head.name.span()),
+            type_params: family.generics.iter().map(|param| &param.ident).collect(),
+            function,
+        }
+    }
 }
 
 /// `bindings` has one element for each of the family's members.
@@ -39,17 +50,11 @@ pub(super) fn expand(
     family: &Family,
     bindings: &[Binding<'_, Kernel>],
 ) -> TokenStream {
-    let function = head.name.unraw().to_string();
-    let names = Names {
-        marker: format_ident!("{}Family", camel(&function), span = head.name.span()),
-        type_params: family.generics.iter().map(|param| &param.ident).collect(),
-        function,
-    };
-
+    let names = Names::of(head, family);
     let mut items = marker_type(head, &names);
     for (member, binding) in family.members.iter().zip(bindings) {
         let code = binding::expand(table, binding);
-        items.extend(impl_has(family, &names, member, code));
+        items.extend(impl_has(family, &names, member, code, None));
     }
     items.extend(impl_signature_for(head, family, &names));
     items.extend(impl_members(head, family, &names));
@@ -57,7 +62,7 @@ pub(super) fn expand(
     items
 }
 
-fn marker_type(head: &Head, names: &Names<'_>) -> TokenStream {
+pub(super) fn marker_type(head: &Head, names: &Names<'_>) -> TokenStream {
     let cfgs = &head.scope.cfgs;
     let visibility = &head.visibility;
     let marker = &names.marker;
@@ -71,9 +76,17 @@ fn marker_type(head: &Head, names: &Names<'_>) -> TokenStream {
     }
 }
 
-fn impl_has(family: &Family, names: &Names<'_>, member: &Member, code: BindingCode) -> TokenStream {
+/// `instances` is the table of a member whose symbol has holes.
+pub(super) fn impl_has(
+    family: &Family,
+    names: &Names<'_>,
+    member: &Member,
+    code: BindingCode,
+    instances: Option<TokenStream>,
+) -> TokenStream {
     let BindingCode { checks, embedded } = code;
     let writable = assertions::assert_writable(&family.params);
+    let instances = instances.into_iter();
     let cfgs = &member.scope.cfgs;
     let marker = &names.marker;
     let type_params = &names.type_params;
@@ -103,11 +116,12 @@ fn impl_has(family: &Family, names: &Names<'_>, member: &Member, code: BindingCo
                 const PLACE: ::ptx_runtime::Embedded = #embedded;
                 PLACE
             };
+            #(const INSTANCES: &'static ::ptx_runtime::__private::InstanceTable = #instances;)*
         }
     }
 }
 
-fn impl_signature_for(head: &Head, family: &Family, names: &Names<'_>) -> TokenStream {
+pub(super) fn impl_signature_for(head: &Head, family: &Family, names: &Names<'_>) -> TokenStream {
     let cfgs = &head.scope.cfgs;
     let generics = &family.generics;
     let marker = &names.marker;
@@ -130,9 +144,7 @@ fn impl_members(head: &Head, family: &Family, names: &Names<'_>) -> TokenStream 
     for member in &family.members {
         let cfgs = &member.scope.cfgs;
         let key = key(&member.key);
-
-        // Tokens print with spaces that nobody writes, and errors show this text to the user.
-        let spelling = key.to_string().replace(" :: ", "::").replace(" ,", ",");
+        let spelling = spell(&key);
         spellings.extend(quote!(#cfgs #spelling,));
         comparisons.extend(quote! {
             #cfgs
@@ -186,7 +198,7 @@ fn handle_and_wrapper(
     items
 }
 
-fn wrapper_bounds(family: &Family, names: &Names<'_>) -> TokenStream {
+pub(super) fn wrapper_bounds(family: &Family, names: &Names<'_>) -> TokenStream {
     let type_params = &names.type_params;
 
     // A slice of any element is a `Signature`, but a value is one only if it is a `DeviceType`.
@@ -206,6 +218,11 @@ fn wrapper_bounds(family: &Family, names: &Names<'_>) -> TokenStream {
         #(#generic_values: ::ptx_runtime::DeviceType,)*
         #marker: ::ptx_runtime::Has<#key>
     }
+}
+
+/// Tokens print with spaces that nobody writes, and errors show a key's text to the user.
+pub(super) fn spell(key: &TokenStream) -> String {
+    key.to_string().replace(" :: ", "::").replace(" ,", ",")
 }
 
 /// The type that picks a member: one type as it is, and several as a tuple.

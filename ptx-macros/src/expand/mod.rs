@@ -8,6 +8,7 @@ mod binding;
 mod docs;
 mod embed;
 mod family;
+mod holes;
 mod host_checks;
 mod inferred;
 mod kernel;
@@ -48,6 +49,14 @@ fn declaration(table: &ModuleTable, declaration: &Declaration<'_>) -> TokenStrea
         DeclarationKind::Family { family, bindings } => {
             family::expand(table, head, family, bindings)
         }
+        DeclarationKind::Instances { holes, instances } => {
+            holes::expand(table, head, holes, instances)
+        }
+        DeclarationKind::InstanceFamily {
+            holes,
+            family,
+            members,
+        } => holes::expand_family(table, head, holes, family, members),
         DeclarationKind::Variable { ty, binding } => variable::expand(table, head, ty, binding),
         DeclarationKind::Module(module) => inferred::expand(table, head, module),
     }

@@ -5,8 +5,9 @@ use super::{
     module_table::ModuleTable,
     wrapper::{self, Wrapper},
 };
-use crate::{checked::Set, syntax::Head};
+use crate::{catalog::Compiled, checked::Set, syntax::Head};
 use proc_macro2::{Ident, Span, TokenStream};
+use ptx_manifest::Kernel;
 use quote::quote;
 
 pub(super) fn expand(table: &ModuleTable, head: &Head, set: &Set<'_>) -> TokenStream {
@@ -14,7 +15,11 @@ pub(super) fn expand(table: &ModuleTable, head: &Head, set: &Set<'_>) -> TokenSt
     let members = set.members.as_deref().unwrap_or_default();
 
     let mut entries = TokenStream::new();
-    for member in members {
+    let mut other_spellings = TokenStream::new();
+    for (position, member) in members.iter().enumerate() {
+        for spelling in member.kernel.definition.spellings().skip(1) {
+            other_spellings.extend(quote!((#spelling, #position),));
+        }
         let name = &member.kernel.definition.item.name;
         let embedded = table.embedded(member.kernel.place);
         entries.extend(quote!((#name, #embedded),));
@@ -26,7 +31,7 @@ pub(super) fn expand(table: &ModuleTable, head: &Head, set: &Set<'_>) -> TokenSt
     let handle_name = wrapper::handle_name(head);
     let handle_type = quote!(::ptx_runtime::KernelSet<#signature>);
     let handle_value = quote! {
-        unsafe { ::ptx_runtime::KernelSet::__new(#name, const { &[#entries] }, #check_only) }
+        unsafe { ::ptx_runtime::KernelSet::__new(#name, const { &[#entries] }, &[#other_spellings], #check_only) }
     };
     let handle = wrapper::handle(head, &handle_name, &handle_type, &handle_value);
 
@@ -50,11 +55,18 @@ pub(super) fn expand(table: &ModuleTable, head: &Head, set: &Set<'_>) -> TokenSt
 }
 
 /// Items that fail to compile unless the one signature is right for every member.
-fn checks(set: &Set<'_>) -> TokenStream {
+pub(super) fn checks(set: &Set<'_>) -> TokenStream {
     let mut checks = assertions::assert_writable(set.params);
     match &set.members {
         Ok(members) => {
+            // The instances of a template mostly have the same parameters, which one check covers.
+            let mut checked: Vec<Compiled<'_, Kernel>> = Vec::new();
             for member in members {
+                let kernel = member.kernel;
+                if checked.iter().any(|known| has_same_checks(*known, kernel)) {
+                    continue;
+                }
+                checked.push(kernel);
                 checks.extend(match &member.assertions {
                     Ok(assertions) => assertions::assert_all(member.kernel.interface, assertions),
                     Err(error) => error.to_compile_error(),
@@ -64,4 +76,11 @@ fn checks(set: &Set<'_>) -> TokenStream {
         Err(error) => checks.extend(error.to_compile_error()),
     }
     checks
+}
+
+/// The names of types mean the same only within one module.
+fn has_same_checks(first: Compiled<'_, Kernel>, other: Compiled<'_, Kernel>) -> bool {
+    first.place.module == other.place.module
+        && first.definition.params == other.definition.params
+        && first.definition.item.problem == other.definition.item.problem
 }

@@ -7,11 +7,11 @@ use super::{
 };
 use crate::syntax::{DeclarationKind, Family, Member, Param, Scope};
 use proc_macro2::{Ident, TokenStream};
-use ptx_manifest::bindings::capitals;
+use ptx_manifest::{bindings::capitals, cpp_name::hole_names, join};
 use quote::ToTokens;
 use syn::{
-    Attribute, Error, Generics, Result, Token, Type, TypeParam, ext::IdentExt, parse::ParseStream,
-    punctuated::Punctuated,
+    Attribute, Error, Generics, LitStr, Result, Token, Type, TypeParam, ext::IdentExt,
+    parse::ParseStream, punctuated::Punctuated,
 };
 
 /// Reads `unsafe fn name<T>(params)`.
@@ -61,6 +61,12 @@ pub(super) fn classify(
                            `#[symbol(f32 = \"add_f32\", f64 = \"add_f64\")]`";
             return Err(Error::new_spanned(generics, message));
         }
+        if let Some(symbol) = &attributes.symbol
+            && let holes = holes_of(symbol)?
+            && !holes.is_empty()
+        {
+            return Ok(DeclarationKind::Instances { holes, params });
+        }
         return Ok(match &attributes.symbol {
             Some(symbol) if is_pattern(&symbol.value()) => DeclarationKind::Set { params },
             _ => DeclarationKind::Kernel { params },
@@ -74,11 +80,48 @@ pub(super) fn classify(
     let members = list.parse_args_with(|input: ParseStream<'_>| {
         members(input, &attributes.scope, type_params.len())
     })?;
-    Ok(DeclarationKind::Family(Family {
+    let holes = common_holes(&members)?;
+    let family = Family {
         generics: type_params,
         members,
         params,
-    }))
+    };
+    Ok(if holes.is_empty() {
+        DeclarationKind::Family(family)
+    } else {
+        DeclarationKind::InstanceFamily { holes, family }
+    })
+}
+
+/// The names of a symbol's holes.
+fn holes_of(symbol: &LitStr) -> Result<Vec<String>> {
+    let text = symbol.value();
+    let holes = Vec::from_iter(hole_names(&text).into_iter().map(String::from));
+    if !holes.is_empty() && is_pattern(&text) {
+        let message = "a symbol has either holes or a `*`; write a hole such as `{n}` for a value";
+        return Err(Error::new_spanned(symbol, message));
+    }
+    Ok(holes)
+}
+
+/// The holes in the order of the first member. The others may have them in any order.
+fn common_holes(members: &[Member]) -> Result<Vec<String>> {
+    let Some(first) = members.first() else {
+        return Ok(Vec::new());
+    };
+    let holes = holes_of(&first.symbol)?;
+    for member in members {
+        let own = holes_of(&member.symbol)?;
+        if own.len() != holes.len() || own.iter().any(|hole| !holes.contains(hole)) {
+            let message = format!(
+                "every member needs the same holes, but this has [{}] and the first has [{}]",
+                join(own),
+                join(holes)
+            );
+            return Err(Error::new_spanned(&member.symbol, message));
+        }
+    }
+    Ok(holes)
 }
 
 /// Whether a symbol has a wildcard. The `*` of a pointer type, as in `copy<float*>`, is not one.

@@ -4,9 +4,10 @@ use super::{
     declarations::{Bindings, Function, Param, Passing, Static},
     mirrors::Mirrors,
     names::{Namespace, capitals, identifier},
+    short_names, source,
 };
-use crate::{Interface, Item, Problem, Scalar, Type, Value};
-use std::{collections::HashMap, slice};
+use crate::{Interface, Item, Kernel, Problem, Scalar, Type, Value};
+use std::{collections::HashMap, mem, slice};
 
 /// The parameters that every wrapper has before the kernel's own.
 const WRAPPER_PARAMETERS: [&str; 2] = ["queue", "launch"];
@@ -21,7 +22,9 @@ pub fn infer(interface: &Interface) -> Bindings {
     let mut kernels = Vec::new();
     for (index, kernel) in interface.kernels.iter().enumerate() {
         if let Some(reason) = reason_to_refuse(&kernel.item, &kernel.params) {
-            refused.push((kernel.item.name.clone(), reason.to_owned()));
+            if !kernel.is_incidental() {
+                refused.push((kernel.item.readable_name().to_owned(), reason.to_owned()));
+            }
             continue;
         }
         let mut params = Vec::new();
@@ -40,7 +43,9 @@ pub fn infer(interface: &Interface) -> Bindings {
     for (index, variable) in interface.variables.iter().enumerate() {
         let name = variable.item.name.clone();
         if let Some(reason) = reason_to_refuse(&variable.item, slice::from_ref(&variable.value)) {
-            refused.push((name, reason.to_owned()));
+            if !variable.item.in_library {
+                refused.push((name, reason.to_owned()));
+            }
         } else if let Some(ty) = &variable.value.ty {
             let ty = mirrors.path_of(ty);
             variables.push(Static { index, name, ty });
@@ -53,9 +58,21 @@ pub fn infer(interface: &Interface) -> Bindings {
     for constructor in types.constructors {
         values.claim(constructor);
     }
-    name_kernels(interface, &mut kernels, &mut values);
+    let cpp_names = unique_names(interface);
+    name_kernels(&cpp_names, &mut kernels, &mut values);
     for variable in &mut variables {
         variable.name = values.claim(capitals(&identifier(&variable.name, "variable")));
+    }
+
+    // Short names come last, so that they take no name that users' code already relies on.
+    let mut aliases = types.aliases;
+    for function in &mut kernels {
+        let kernel = &interface.kernels[function.index];
+        aliases += &shorten_kernel(function, kernel, &cpp_names[function.index], &mut values);
+    }
+    for variable in &mut variables {
+        let item = &interface.variables[variable.index].item;
+        aliases += &shorten_variable(variable, item, &mut values);
     }
     for kernel in &mut kernels {
         name_params(&mut kernel.params, &values);
@@ -66,6 +83,7 @@ pub fn infer(interface: &Interface) -> Bindings {
         kernels,
         variables,
         refused,
+        aliases,
         features: types.features,
     }
 }
@@ -112,30 +130,64 @@ fn split_buffer<'a>(interface: &Interface, ty: &'a Type) -> (Passing, &'a Type) 
     }
 }
 
-fn name_kernels(interface: &Interface, functions: &mut [Function], values: &mut Namespace) {
+/// The C++ name of each kernel, with its parameters' types if it is overloaded.
+fn unique_names(interface: &Interface) -> Vec<String> {
     let mut overload_counts: HashMap<&str, usize> = HashMap::new();
     for kernel in &interface.kernels {
         *overload_counts.entry(&kernel.item.name).or_default() += 1;
     }
+    let unique_name = |kernel: &Kernel| match overload_counts[kernel.item.name.as_str()] {
+        1 => kernel.item.name.clone(),
+        _ => kernel.name_with_types(),
+    };
+    interface.kernels.iter().map(unique_name).collect()
+}
 
+fn name_kernels(cpp_names: &[String], functions: &mut [Function], values: &mut Namespace) {
     for function in functions {
-        let kernel = &interface.kernels[function.index];
-        let mut name = if overload_counts[kernel.item.name.as_str()] > 1 {
-            identifier(&kernel.name_with_types(), "kernel")
-        } else {
-            identifier(&kernel.item.name, "kernel")
-        };
-
-        // The handle takes the same name in capitals, so the two must differ and both be free.
-        if name == capitals(&name) {
-            name.make_ascii_lowercase();
-        }
-        while !values.is_free(&name) || !values.is_free(&capitals(&name)) {
-            name.push('_');
-        }
-        values.claim(capitals(&name));
-        function.name = values.claim(name);
+        let name = identifier(&cpp_names[function.index], "kernel");
+        function.name = claim_with_handle(name, values);
     }
+}
+
+/// The handle takes the same name in capitals, so the two must differ and both be free.
+fn claim_with_handle(mut name: String, values: &mut Namespace) -> String {
+    if name == capitals(&name) {
+        name.make_ascii_lowercase();
+    }
+    while !values.is_free(&name) || !values.is_free(&capitals(&name)) {
+        name.push('_');
+    }
+    values.claim(capitals(&name));
+    values.claim(name)
+}
+
+/// Gives a kernel its short name if it has one, and returns the aliases for its full name.
+fn shorten_kernel(
+    function: &mut Function,
+    kernel: &Kernel,
+    cpp_name: &str,
+    values: &mut Namespace,
+) -> String {
+    let mut name = short_names::of_item(&kernel.item, cpp_name, &kernel.aliases, "kernel");
+    if name == identifier(cpp_name, "kernel") {
+        return String::new();
+    }
+    if !values.is_free(&name) || !values.is_free(&capitals(&name)) {
+        name = short_names::with_hash(&name, &kernel.item.symbol);
+    }
+    let full_name = mem::replace(&mut function.name, claim_with_handle(name, values));
+    source::hidden_alias(&function.name, &full_name)
+        + &source::hidden_alias(&capitals(&function.name), &capitals(&full_name))
+}
+
+fn shorten_variable(variable: &mut Static, item: &Item, values: &mut Namespace) -> String {
+    let name = short_names::of_item(item, &item.name, &[], "variable");
+    if name == identifier(&item.name, "variable") {
+        return String::new();
+    }
+    let full_name = mem::replace(&mut variable.name, values.claim(capitals(&name)));
+    source::hidden_alias(&variable.name, &full_name)
 }
 
 fn name_params(params: &mut [Param], values: &Namespace) {

@@ -3,13 +3,19 @@
 use super::{
     built_in::{self, BuiltIn},
     names::{Namespace, camel},
+    short_names,
     source::{self, Alignment, Fields, RUNTIME},
 };
-use crate::{Body, Definition, Field, Interface, MAX_NESTING, Type};
-use std::{cmp::Ordering, collections::HashMap};
+use crate::{Body, Definition, Field, Interface, MAX_NESTING, TENSOR_MAP, Type};
+use std::{
+    cmp::Ordering,
+    collections::{HashMap, HashSet},
+};
 
 /// C++ gives a struct without fields one byte.
 const EMPTY_STRUCT_SIZE: u64 = 1;
+
+const TENSOR_MAP_SIZE: u64 = 128;
 
 #[derive(Clone)]
 struct Mirror {
@@ -48,6 +54,8 @@ pub(super) struct Definitions {
     pub(super) features: Vec<&'static str>,
     /// The tuple and unit structs, whose names are values too.
     pub(super) constructors: Vec<String>,
+    /// The hidden re-exports of the structs whose names were shortened.
+    pub(super) aliases: String,
 }
 
 /// Defines each mirror when it is first needed. Named types go by their keys in the interface.
@@ -59,6 +67,8 @@ pub(super) struct Mirrors<'a> {
     defined: HashMap<&'a str, Mirror>,
     /// The structs that were pointed to, and may still lack a definition.
     pending: Vec<&'a str>,
+    /// The structs that the documentation shows.
+    shown: HashSet<&'a str>,
     definitions: Definitions,
 }
 
@@ -70,6 +80,7 @@ impl<'a> Mirrors<'a> {
             names: HashMap::new(),
             defined: HashMap::new(),
             pending: Vec::new(),
+            shown: users_types(interface),
             definitions: Definitions::default(),
         }
     }
@@ -140,7 +151,8 @@ impl<'a> Mirrors<'a> {
 
         let name = self.name(key);
         let item = self.define(&name, definition, depth);
-        self.definitions.source += &source::with_derives(&definition.name, &item.source);
+        let is_hidden = !self.shown.contains(key);
+        self.definitions.source += &source::with_derives(&definition.name, &item.source, is_hidden);
         let mirror = Mirror {
             path: name,
             has_repr_align: item.has_repr_align,
@@ -163,8 +175,12 @@ impl<'a> Mirrors<'a> {
         {
             return item;
         }
+        let mut source = source::opaque_struct(name, definition) + &source::impl_default(name);
+        if definition.name == TENSOR_MAP && definition.size == TENSOR_MAP_SIZE {
+            source += &source::impl_from_tensor_map(name);
+        }
         Struct {
-            source: source::opaque_struct(name, definition),
+            source,
             has_repr_align: true,
         }
     }
@@ -211,12 +227,15 @@ impl<'a> Mirrors<'a> {
             Ordering::Less if holds_repr_align => return None,
             Ordering::Less => Alignment::Packed(record.align),
         };
-        let source = if cpp_fields.is_empty() && record.size == EMPTY_STRUCT_SIZE {
+        let mut source = if cpp_fields.is_empty() && record.size == EMPTY_STRUCT_SIZE {
             self.definitions.constructors.push(name.to_owned());
             source::unit_struct(name)
         } else {
             source::struct_with_fields(name, &alignment, &fields)
         };
+        if cpp_fields.is_empty() {
+            source += &source::impl_default(name);
+        }
         Some(Struct {
             source,
             has_repr_align: holds_repr_align || matches!(alignment, Alignment::Raised(_)),
@@ -252,8 +271,43 @@ impl<'a> Mirrors<'a> {
             Some(definition) => &definition.name,
             None => key,
         };
-        let name = self.type_names.claim(camel(cpp_name));
+        let mut name = self.type_names.claim(camel(cpp_name));
+        if let Some(short_name) = short_names::of_type(cpp_name, key) {
+            let short_name = self.type_names.claim(short_name);
+            self.definitions.aliases += &source::hidden_alias(&short_name, &name);
+            name = short_name;
+        }
         self.names.insert(key, name.clone());
         name
     }
+}
+
+/// The keys of the types that more than a library's own kernels and variables lead to.
+fn users_types(interface: &Interface) -> HashSet<&str> {
+    let kernels = interface
+        .kernels
+        .iter()
+        .filter(|kernel| !kernel.is_incidental());
+    let variables = interface
+        .variables
+        .iter()
+        .filter(|variable| !variable.item.in_library);
+    let values = kernels
+        .flat_map(|kernel| &kernel.params)
+        .chain(variables.map(|variable| &variable.value));
+    let mut pending = Vec::from_iter(values.filter_map(|value| value.ty.as_ref()));
+    let mut reached = HashSet::new();
+    while let Some(ty) = pending.pop() {
+        match ty {
+            Type::Pointer { to: inner, .. } | Type::Array { of: inner, .. } => pending.push(inner),
+            Type::Named(key) if reached.insert(key.as_str()) => {
+                let body = interface.types.get(key).map(|definition| &definition.body);
+                if let Some(Body::Fields(fields)) = body {
+                    pending.extend(fields.iter().map(|field| &field.ty));
+                }
+            }
+            _ => {}
+        }
+    }
+    reached
 }

@@ -6,9 +6,11 @@ mod exact;
 mod infer;
 mod mirrors;
 mod names;
+mod short_names;
 mod source;
 
 pub use declarations::{Bindings, Function, Param, Passing, Static};
 pub use exact::infer_exact;
 pub use infer::infer;
 pub use names::{camel, capitals};
+pub use short_names::without_inner_scopes;

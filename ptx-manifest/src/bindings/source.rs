@@ -35,10 +35,11 @@ impl Fields {
 }
 
 /// One of the items below, with the documentation and the derives that every mirror has.
-pub(super) fn with_derives(cpp_name: &str, item: &str) -> String {
+pub(super) fn with_derives(cpp_name: &str, item: &str, is_hidden: bool) -> String {
+    let hidden = if is_hidden { "#[doc(hidden)]\n" } else { "" };
     let doc = format!("The C++ type `{cpp_name}`.");
     format!(
-        "#[doc = {doc:?}]\n\
+        "{hidden}#[doc = {doc:?}]\n\
          #[derive(Clone, Copy, Debug, PartialEq, {RUNTIME}::DeviceType)]\n\
          {item}\n"
     )
@@ -63,6 +64,30 @@ pub(super) fn opaque_struct(name: &str, definition: &Definition) -> String {
     let Definition { size, align, .. } = definition;
     let field = format!("    /// Its bytes.\n    pub bytes: [u8; {size}],\n");
     format!("#[repr(C, align({align}))]\npub struct {name} {{\n{field}}}\n")
+}
+
+/// For a struct whose caller has no fields to fill in.
+pub(super) fn impl_default(name: &str) -> String {
+    format!(
+        "\nimpl ::core::default::Default for {name} {{\n    \
+         fn default() -> Self {{\n        {RUNTIME}::zeroed()\n    }}\n}}\n"
+    )
+}
+
+/// For the opaque struct of a tensor map, which the driver fills in as cudarc's type.
+pub(super) fn impl_from_tensor_map(name: &str) -> String {
+    let map = format!("{RUNTIME}::cudarc::driver::sys::CUtensorMap");
+    format!(
+        "\nimpl ::core::convert::From<{map}> for {name} {{\n    \
+         fn from(map: {map}) -> Self {{\n        \
+         let bytes = ::core::array::from_fn(|at| map.opaque[at / 8].to_ne_bytes()[at % 8]);\n        \
+         Self {{ bytes }}\n    }}\n}}\n"
+    )
+}
+
+/// Keeps code compiling that names `name` by its longer form.
+pub(super) fn hidden_alias(name: &str, long_name: &str) -> String {
+    format!("#[doc(hidden)]\n#[allow(unused_imports)]\npub use self::{name} as {long_name};\n")
 }
 
 /// An enum becomes a newtype with constants, since a kernel may store a value that has no name.

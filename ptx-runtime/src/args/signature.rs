@@ -7,7 +7,7 @@ use super::{
     queue::{Binding, BoundBuffer, Queue},
     slots::Slots,
 };
-use crate::{cuda::DeviceMismatch, error::Error, types::DeviceType};
+use crate::{cuda::DeviceMismatch, cudarc_api::CUtensorMap, error::Error, types::DeviceType};
 
 /// The parameter types of a kernel: a tuple of values, `&[T]`, `&mut [T]` and `Option`s of those.
 ///
@@ -123,6 +123,29 @@ impl<T: DeviceType> Signature for T {
 
     #[inline]
     fn point<'a, Q: Queue + 'a>(value: &T, slots: &mut Slots)
+    where
+        Self: 'a,
+    {
+        slots.push(value);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Signature for CUtensorMap {
+    type Arguments<'a, Q: Queue + 'a> = Self;
+    type Bound<'a, Q: Queue + 'a> = Self;
+
+    #[inline]
+    fn bind<'a, Q: Queue>(value: Self, binder: &mut Binder<'a, Q>) -> Self
+    where
+        Self: 'a,
+    {
+        binder.position += 1;
+        value
+    }
+
+    #[inline]
+    fn point<'a, Q: Queue + 'a>(value: &Self, slots: &mut Slots)
     where
         Self: 'a,
     {

@@ -29,7 +29,7 @@ mod variable;
 
 #[cfg(feature = "rtc")]
 pub(crate) use assemble::{assemble, driver_version};
-pub use buffers::{Aliased, Foreign, Lend, Lent, LentMut, lend};
+pub use buffers::{Aliased, Foreign, Lend, Lent, LentMut, Untyped, lend};
 pub(crate) use buffers::{BufferGuard, DeviceMismatch, begin_read, begin_write, check_same_device};
 pub use gpu::context;
 pub use kernel::Attributes;

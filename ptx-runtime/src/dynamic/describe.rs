@@ -2,7 +2,8 @@
 
 use crate::{
     args::{Signature, for_tuples},
-    types::{AnyBits, DeviceType, Layout},
+    cudarc_api::CUtensorMap,
+    types::{AnyBits, DeviceType, Kind, Layout},
 };
 
 /// A buffer reaches a kernel as a 64-bit address.
@@ -60,6 +61,16 @@ impl<T: DeviceType> Checkable for T {
                 layout: T::LAYOUT,
                 access: Access::Value,
             },
+        });
+    }
+}
+
+impl Checkable for CUtensorMap {
+    fn describe(parameters: &mut Vec<Parameter>) {
+        parameters.push(Parameter {
+            size: size_of::<Self>(),
+            layout: const { &Layout::of::<Self>("CUtensorMap", Kind::Opaque) },
+            access: Access::Value,
         });
     }
 }

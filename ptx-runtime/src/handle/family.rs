@@ -1,6 +1,6 @@
 //! Groups of kernels, of which one is picked by a type.
 
-use super::{holder::Embedded, kernel::Kernel};
+use super::{holder::Embedded, instance_table::InstanceTable, kernel::Kernel};
 use crate::error::Error;
 use std::{
     any::{TypeId, type_name},
@@ -44,6 +44,10 @@ pub unsafe trait Has<K> {
     /// Where the member is.
     #[doc(hidden)]
     const PLACE: Embedded;
+
+    /// In a family with holes, the member's instances. Its `PLACE` then has no code.
+    #[doc(hidden)]
+    const INSTANCES: &'static InstanceTable = &InstanceTable::EMPTY;
 }
 
 /// Kernels that differ in their element types. The key is one type, or a tuple of them.

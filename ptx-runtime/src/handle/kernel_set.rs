@@ -2,6 +2,7 @@
 
 use super::{holder::Embedded, kernel::Kernel};
 use crate::error::Error;
+use ptx_manifest::cpp_name::{Pattern, closest, hole_names};
 use std::{fmt, marker::PhantomData};
 
 /// Kernels with one signature, picked by name at run time.
@@ -9,6 +10,8 @@ pub struct KernelSet<S> {
     name: &'static str,
     /// Sorted by name.
     members: &'static [(&'static str, Embedded)],
+    /// More ways to write the names, such as with enums by name, each with its member's position.
+    other_spellings: &'static [(&'static str, usize)],
     check_only: bool,
     signature: PhantomData<fn() -> S>,
 }
@@ -21,29 +24,52 @@ impl<S> KernelSet<S> {
     pub const unsafe fn __new(
         name: &'static str,
         members: &'static [(&'static str, Embedded)],
+        other_spellings: &'static [(&'static str, usize)],
         check_only: bool,
     ) -> Self {
         Self {
             name,
             members,
+            other_spellings,
             check_only,
             signature: PhantomData,
         }
     }
 
-    /// The member with this whole C++ name. Keep the handle to skip the search next time.
+    /// The member with this whole C++ name, spaced in any way and spelled as in the source.
+    ///
+    /// Keep the handle to skip the search next time. It is quickest for one of the
+    /// [`names`](Self::names).
     pub fn by_name(self, name: &str) -> Result<Kernel<S>, Error> {
         // A build without code may not know the members, which is not the same as having none.
         if self.check_only && self.members.is_empty() {
             return Err(Error::CheckOnly { name: name.into() });
         }
         let search = self.members.binary_search_by_key(&name, |(known, _)| known);
-        let Ok(position) = search else {
+        let Some(position) = search.ok().or_else(|| self.find_spelling(name)) else {
             return Err(Error::no_such_kernel(self.name, name, self.names()));
         };
         let (_, place) = self.members[position];
         // SAFETY: every member has this signature, by `__new`'s contract.
         Ok(unsafe { Kernel::__new(place) })
+    }
+
+    /// The position of the one member that `name` is another spelling of.
+    #[cold]
+    fn find_spelling(self, name: &str) -> Option<usize> {
+        if !hole_names(name).is_empty() {
+            return None;
+        }
+        let pattern = Pattern::new(name);
+        let matches = self.names().enumerate().filter_map(|(position, name)| {
+            let others = self.other_spellings.iter();
+            let own = others.filter_map(|&(other, of)| (of == position).then_some(other));
+            Some((position, pattern.matches([name].into_iter().chain(own))?))
+        });
+        match closest(matches)[..] {
+            [(position, _)] => Some(position),
+            _ => None,
+        }
     }
 
     /// The members' names, in alphabetical order.

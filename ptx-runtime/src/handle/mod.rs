@@ -2,6 +2,9 @@
 
 mod family;
 mod holder;
+mod hole_values;
+mod instance_table;
+mod instances;
 mod kernel;
 mod kernel_set;
 mod module;
@@ -11,6 +14,9 @@ pub use family::{Family, Has, Members, SignatureFor};
 #[cfg(feature = "dynamic")]
 pub(crate) use holder::HoldsKernel;
 pub use holder::{Embedded, Holder};
+pub use hole_values::HoleValues;
+pub use instance_table::{Instance, InstanceTable};
+pub use instances::{InstanceFamily, InstanceMembers, Instances};
 pub use kernel::Kernel;
 pub use kernel_set::KernelSet;
 pub use module::{Aligned, Fatbin, Module};

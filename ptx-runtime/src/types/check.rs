@@ -27,10 +27,19 @@ pub enum Expected {
 /// The macro gives the words that go before and after the difference.
 pub const fn check_value<T: DeviceType>(
     expected: Expected,
+    around: [&'static str; 2],
+) -> Option<Text> {
+    check_layout(T::FOLLOWED, T::POINTEE, expected, around)
+}
+
+/// `pointee` is what the declared type points to, if it is an address.
+pub(super) const fn check_layout(
+    rust: &'static Layout,
+    pointee: Option<&'static Layout>,
+    expected: Expected,
     [before, after]: [&'static str; 2],
 ) -> Option<Text> {
-    let rust = T::FOLLOWED;
-    let problem = match (expected, T::POINTEE) {
+    let problem = match (expected, pointee) {
         (Expected::Value(cpp), _) if rust.size == 0 && is_empty_cpp_struct(cpp) => None,
         (Expected::Value(cpp), _) => layouts_differ(rust, cpp, ""),
         (Expected::Pointer(cpp), Some(pointee)) => layouts_differ(pointee, cpp, " a pointer to"),

@@ -50,6 +50,18 @@ pub unsafe trait DeviceType: DeviceRepr + Copy + 'static {
 )]
 pub unsafe trait AnyBits: DeviceType + ValidAsZeroBits {}
 
+/// A value whose bytes are all zero, for a struct that has few or no fields worth setting.
+///
+/// ```
+/// let mut corner: ptx_runtime::Float4 = ptx_runtime::zeroed();
+/// corner.w = 1.0;
+/// assert_eq!(corner, [0.0, 0.0, 0.0, 1.0].into());
+/// ```
+pub const fn zeroed<T: AnyBits>() -> T {
+    // SAFETY: any bytes are a valid `T`.
+    unsafe { std::mem::zeroed() }
+}
+
 /// Fails to compile unless a kernel may write `T`.
 pub const fn assert_any_bits<T: AnyBits>() {}
 

@@ -10,13 +10,14 @@ mod host_type;
 mod layout;
 mod padding;
 mod scalar;
+mod tensor_map;
 mod text;
 pub(crate) mod vector;
 
 pub use addr::{DeviceAddr, Pointee};
 pub use check::{Expected, check_elements, check_value};
 pub use check_host::{RustType, check_host_value, check_stream};
-pub use device_type::{AnyBits, DeviceType, assert_any_bits};
+pub use device_type::{AnyBits, DeviceType, assert_any_bits, zeroed};
 pub use dim::Dim;
 pub use host_type::{Ask, HostType, Unknown, field_layout};
 #[cfg(feature = "rtc")]
@@ -24,3 +25,4 @@ pub(crate) use layout::data_fields;
 pub use layout::{Field, Kind, Layout};
 pub use padding::Padding;
 pub use scalar::Bool;
+pub use tensor_map::check_tensor_map;

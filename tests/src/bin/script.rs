@@ -50,6 +50,7 @@ fn build(arguments: &[String]) -> Build {
             },
             "flag" => build.flag(value),
             "instantiate" => build.instantiate(value),
+            "cutlass" => build.cutlass(value),
             "archs" => build.archs([value]),
             "min_arch" => build.min_arch(value),
             "also_arch" => build.also_arch(value),

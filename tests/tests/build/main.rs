@@ -13,6 +13,7 @@ mod options;
 mod signatures;
 mod sources;
 mod targets;
+mod templates;
 mod toolchains;
 
 use ptx_tests::project::{Built, Project, Ran, nvcc};

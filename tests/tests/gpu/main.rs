@@ -8,6 +8,7 @@ mod launching;
 mod loading;
 mod ordering;
 mod shapes;
+mod templates;
 
 use ptx_runtime::{
     Launch,

@@ -1,5 +1,7 @@
 //! Remedies for the failures that people meet most.
 
+use ptx_toolkit::Addition;
+
 const CHOOSE_HOST: &str =
     "with NVCC_CCBIN (for example NVCC_CCBIN=g++-13) or `Build::host_compiler`";
 
@@ -73,7 +75,30 @@ fn hint(log: &str) -> Option<String> {
                 .into(),
         );
     }
-    None
+    log.lines().find_map(for_missing_header)
+}
+
+/// GCC, Clang and MSVC each have their own words for it.
+fn for_missing_header(line: &str) -> Option<String> {
+    let complaints = ["No such file or directory", "file not found"];
+    if !complaints.iter().any(|complaint| line.contains(complaint)) {
+        return None;
+    }
+    let (_, complaint) = line.split_once("error")?;
+    complaint.split([' ', ':', '\'']).find_map(|word| {
+        if word.starts_with("cutlass/") || word.starts_with("cute/") {
+            return Some(
+                "this header is CUTLASS's; add `.cutlass(\"4.2\")` to the `Build`, \
+                or name a version that has it"
+                    .into(),
+            );
+        }
+        let name = Addition::with_header(word)?.name();
+        Some(format!(
+            "a fetched toolkit gets {word} with `cargo ptx install --{name}`; \
+             for any other, install that library's development package"
+        ))
+    })
 }
 
 #[cfg(test)]
@@ -96,6 +121,23 @@ mod tests {
             (
                 "nvcc fatal   : Host compiler targets unsupported OS.",
                 "32-bit",
+            ),
+            (
+                "k.cu:1:10: fatal error: cublas_v2.h: No such file or directory",
+                "`cargo ptx install --cublas`",
+            ),
+            (
+                "k.cu:1:10: fatal error: 'curand_kernel.h' file not found",
+                "`cargo ptx install --curand`",
+            ),
+            (
+                "k.cu(1): fatal error C1083: Cannot open include file: 'cuda_profiler_api.h': \
+                 No such file or directory",
+                "`cargo ptx install --profiler`",
+            ),
+            (
+                "k.cu:1:10: fatal error: cute/tensor.hpp: No such file or directory",
+                ".cutlass(",
             ),
         ] {
             let explained = super::with_hint(log);

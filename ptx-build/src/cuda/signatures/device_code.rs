@@ -90,6 +90,11 @@ impl<'a> DeviceCode<'a> {
         self.reader.enums.tags()
     }
 
+    /// The name of a template's instance with enum values by their names, if it has any.
+    pub(super) fn name_with_enums(&self, symbol: &str) -> Option<String> {
+        self.reader.enums.name_with_enums(symbol)
+    }
+
     pub(super) fn variable(&self, symbol: &str) -> Option<&VariableDeclaration> {
         self.variables.get(symbol)
     }

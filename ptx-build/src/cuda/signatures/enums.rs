@@ -3,11 +3,11 @@
 //! The compiler writes an enum as plain C, with mangled enumerators and folded values. It leaves
 //! out the integer type that the source may have fixed.
 
-use super::{c_syntax::is_arithmetic_word, names, types::TypeTable};
-use crate::cpp::demangle;
+use super::{c_syntax::is_arithmetic_word, types::TypeTable};
 use crate::cpp::lexer::{Token, split};
-use ptx_manifest::{Body, Definition, Scalar, Type};
-use std::collections::HashMap;
+use crate::cpp::{demangle, source_name};
+use ptx_manifest::{Body, Definition, Scalar, Type, cpp_name::unqualified};
+use std::{cell::OnceCell, collections::HashMap};
 
 /// No folded value is longer than this, and the limit keeps the sum of its terms from overflowing.
 const MAX_VALUE_TOKENS: usize = 16;
@@ -19,6 +19,8 @@ type Enumerator = (String, i128);
 #[derive(Default)]
 pub(super) struct Enums<'a> {
     bodies: HashMap<&'a str, EnumBody<'a>>,
+    /// The tags by the names that casts use. Few files need them.
+    tags_by_name: OnceCell<HashMap<String, &'a str>>,
 }
 
 #[derive(Default)]
@@ -40,6 +42,40 @@ impl<'a> Enums<'a> {
 
     pub(super) fn tags(&self) -> impl Iterator<Item = &'a str> {
         self.bodies.keys().copied()
+    }
+
+    /// The name of `symbol` with enum values by their names, if it has any.
+    ///
+    /// The demangler writes such a value with a cast: `attn<(Kv)1, (unsigned int)64>`.
+    pub(super) fn name_with_enums(&self, symbol: &str) -> Option<String> {
+        let with_casts = source_name(symbol);
+        let mut rest = with_casts.as_str();
+        let mut name = String::new();
+        let mut has_enum = false;
+        while let Some((before, after)) = rest.split_once('(') {
+            name += before;
+            let Some(cast) = Cast::read(after) else {
+                name.push('(');
+                rest = after;
+                continue;
+            };
+            let enumerator = self.enumerator(cast.ty, cast.value);
+            has_enum |= enumerator.is_some();
+            name += &enumerator.unwrap_or_else(|| cast.value.to_string());
+            rest = cast.rest;
+        }
+        has_enum.then(|| name + rest)
+    }
+
+    /// The qualified name of the first enumerator of this value.
+    fn enumerator(&self, enum_name: &str, value: i128) -> Option<String> {
+        let tags_by_name = self
+            .tags_by_name
+            .get_or_init(|| self.tags().map(|tag| (source_name(tag), tag)).collect());
+        let body = &self.bodies[tags_by_name.get(enum_name)?];
+        let mut all = enumerators(&body.tokens)?.into_iter();
+        let (name, _) = all.find(|(_, known)| *known == value)?;
+        Some(format!("{enum_name}::{name}"))
     }
 
     /// The type that `enum tag` names, which the first use defines in `types`.
@@ -85,6 +121,24 @@ impl<'a> Enums<'a> {
     }
 }
 
+/// A number with its type, as in `(Kv)1`.
+struct Cast<'t> {
+    ty: &'t str,
+    value: i128,
+    /// The text after the number.
+    rest: &'t str,
+}
+
+impl<'t> Cast<'t> {
+    /// Reads from just after the opening parenthesis.
+    fn read(text: &'t str) -> Option<Self> {
+        let (ty, after) = text.split_once(')')?;
+        let rest = after.trim_start_matches(|c: char| c == '-' || c.is_ascii_digit());
+        let value = after[..after.len() - rest.len()].parse().ok()?;
+        (!ty.contains('(')).then_some(Self { ty, value, rest })
+    }
+}
+
 /// Reads `A, B = 7U`. An enumerator without a value has one more than the one before it.
 fn enumerators(body: &[Token<'_>]) -> Option<Vec<Enumerator>> {
     let mut enumerators = Vec::new();
@@ -96,7 +150,7 @@ fn enumerators(body: &[Token<'_>]) -> Option<Vec<Enumerator>> {
         };
         next_value = value + 1;
         let name = demangle(tokens[0].text);
-        enumerators.push((names::unqualified(&name).to_owned(), value));
+        enumerators.push((unqualified(&name).to_owned(), value));
     }
     Some(enumerators)
 }

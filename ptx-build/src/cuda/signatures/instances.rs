@@ -8,7 +8,18 @@
 use crate::cpp::demangle;
 
 /// The start of the name of the struct that ties an instance's spelling to its kernel.
-pub(crate) const INSTANCE_MARK: &str = "__ptx_instance_";
+const INSTANCE_MARK: &str = "__ptx_instance_";
+
+/// Host code that takes a kernel's address, and so instantiates it, and that leaves a mark.
+pub(crate) fn instantiation(number: usize, instance: &str) -> String {
+    let mark = format!("{INSTANCE_MARK}{number}");
+    format!(
+        "template <class F, F* K> struct {mark} {{ enum Mark {{ mark }}; }};\n\
+         # 1\n\
+         void* {mark}_use() {{ return (char*)(void*)&{instance} + \
+         {mark}<decltype({instance}), &{instance} >::mark; }}"
+    )
+}
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Mark<'s> {
@@ -18,13 +29,13 @@ struct Mark<'s> {
 }
 
 /// The marks of one file.
-pub(super) struct InstanceMarks<'s> {
+pub(crate) struct InstanceMarks<'s> {
     marks: Vec<Mark<'s>>,
 }
 
 impl<'s> InstanceMarks<'s> {
     /// Picks the marks out of the tags of all the file's enums.
-    pub(super) fn find<'a>(tags: impl Iterator<Item = &'a str>, spellings: &'s [String]) -> Self {
+    pub(crate) fn find<'a>(tags: impl Iterator<Item = &'a str>, spellings: &'s [String]) -> Self {
         let mut marks = Vec::new();
         for tag in tags {
             if let Some(number) = mark_number(tag)
@@ -40,7 +51,7 @@ impl<'s> InstanceMarks<'s> {
     }
 
     /// The spellings that mean the kernel of this demangled name.
-    pub(super) fn spellings_of(&self, kernel: &str) -> Vec<String> {
+    pub(crate) fn spellings_of(&self, kernel: &str) -> Vec<String> {
         let is_instance = kernel.ends_with('>');
         let mut spellings = Vec::new();
         for mark in &self.marks {

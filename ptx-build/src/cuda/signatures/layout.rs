@@ -9,16 +9,13 @@ use super::{
     names,
     types::{AsMember, Record, TypeTable, array_element},
 };
-use ptx_manifest::{Body, Definition, Field, MAX_NESTING};
+use ptx_manifest::{Body, Definition, Field, MAX_NESTING, TENSOR_MAP};
 
 /// A size or position in bits, as bit-fields need. Sums of 64-bit sizes cannot overflow it.
 type Bits = u128;
 
 /// Records of this size or more are refused, which keeps every offset far from overflow.
 const TOO_LARGE: Bits = 1 << 50;
-
-/// The driver alone fills in a tensor map, so its fields are of no use to Rust.
-const TENSOR_MAP: &str = "CUtensorMap_st";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum RecordKind {
@@ -100,6 +97,7 @@ pub(super) fn lay_out(
 
     let c_size = (size / 8) as u64;
     let has_bit_fields = members.iter().any(|member| member.bits.is_some());
+    // The driver alone fills in a tensor map, so its fields are of no use to Rust.
     let is_opaque = is_union || has_bit_fields || name == TENSOR_MAP;
     let is_or_holds_mutable =
         |member: &Declared| member.is_mutable || types.has_mutable(&member.ty);

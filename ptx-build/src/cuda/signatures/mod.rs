@@ -28,7 +28,7 @@ mod types;
 
 pub(crate) use abi::Abi;
 pub(crate) use findings::Findings;
-pub(crate) use instances::INSTANCE_MARK;
+pub(crate) use instances::{InstanceMarks, instantiation};
 pub(crate) use questions::{prelude, texts_of, with_built_in_structs_shown};
-pub(crate) use templates::kernel_template_names;
+pub(crate) use templates::KernelTemplates;
 pub(crate) use typed::{ByProducts, read};

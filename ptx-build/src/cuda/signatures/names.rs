@@ -2,11 +2,6 @@
 
 use crate::interface::is_made_up;
 
-/// The last part of a name: `c` for `a::b::c`.
-pub(super) fn unqualified(name: &str) -> &str {
-    name.rsplit("::").next().unwrap_or(name)
-}
-
 /// A parameter's name in the source, which is empty if it has none there.
 pub(super) fn parameter(name: &str) -> &str {
     if is_made_up(name) {

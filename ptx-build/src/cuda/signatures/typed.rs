@@ -62,6 +62,9 @@ pub(crate) fn read(
     for entry in &contents.entries {
         let mut kernel = typed_kernel(entry, &mut code, &stub, &mut roots);
         kernel.aliases = marks.spellings_of(&kernel.item.name);
+        if kernel.item.name.ends_with('>') {
+            kernel.item.name_with_enums = code.name_with_enums(&entry.symbol);
+        }
         interface.kernels.push(kernel);
     }
     for (symbol, slot) in &contents.globals {

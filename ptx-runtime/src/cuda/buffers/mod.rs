@@ -5,6 +5,7 @@ mod lend;
 mod lent;
 mod ordering;
 mod range;
+mod untyped;
 
 pub use adapters::{Aliased, Foreign};
 pub use lend::{Lend, lend};
@@ -12,3 +13,4 @@ pub use lent::{Lent, LentMut};
 pub(crate) use ordering::{
     BufferGuard, DeviceMismatch, begin_read, begin_write, check_same_device,
 };
+pub use untyped::Untyped;

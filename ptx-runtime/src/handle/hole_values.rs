@@ -1,0 +1,85 @@
+//! What can fill the holes of a symbol.
+
+use crate::types::{DeviceType, Kind};
+use ptx_manifest::Scalar;
+use std::mem::transmute_copy;
+
+/// Values for `N` holes: an array, or a tuple of up to eight where their types differ.
+///
+/// Each is an integer, a `bool`, or an enum or transparent newtype that derives `DeviceType`. Only
+/// its number counts, so `64u8` and `64usize` pick the same kernel. Any other `DeviceType`, such as
+/// a float, fails to build. The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot fill the {N} holes of this symbol",
+    note = "pass one value for each hole, as in `[head, 16]`, or `(head, causal)` if their types \
+            differ; an enum needs `#[derive(DeviceType)]`, or a cast with `as`"
+)]
+pub trait HoleValues<const N: usize>: Sealed {
+    /// The values as the tables hold them.
+    #[doc(hidden)]
+    fn numbers(self) -> [i128; N];
+}
+
+/// Users cannot name this trait.
+pub trait Sealed {}
+
+impl<T: DeviceType, const N: usize> Sealed for [T; N] {}
+
+impl<T: DeviceType, const N: usize> HoleValues<N> for [T; N] {
+    #[inline]
+    fn numbers(self) -> [i128; N] {
+        self.map(number)
+    }
+}
+
+/// Implements `HoleValues` for the tuple in each row.
+macro_rules! tuples {
+    ($($len:literal: $($name:ident $index:tt)+;)*) => {$(
+        impl<$($name: DeviceType),+> Sealed for ($($name,)+) {}
+
+        impl<$($name: DeviceType),+> HoleValues<$len> for ($($name,)+) {
+            #[inline]
+            fn numbers(self) -> [i128; $len] {
+                [$(number(self.$index)),+]
+            }
+        }
+    )*};
+}
+
+tuples! {
+    1: A 0;
+    2: A 0 B 1;
+    3: A 0 B 1 C 2;
+    4: A 0 B 1 C 2 D 3;
+    5: A 0 B 1 C 2 D 3 E 4;
+    6: A 0 B 1 C 2 D 3 E 4 F 5;
+    7: A 0 B 1 C 2 D 3 E 4 F 5 G 6;
+    8: A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7;
+}
+
+#[inline]
+fn number<T: DeviceType>(value: T) -> i128 {
+    let scalar = const {
+        match T::LAYOUT.kind {
+            Kind::Scalar(scalar) if scalar.is_integer() || matches!(scalar, Scalar::Bool) => scalar,
+            _ => panic!("a hole takes an integer, a `bool` or an enum"),
+        }
+    };
+    // SAFETY: by `DeviceType`'s contract, the value is this scalar and has no padding.
+    unsafe {
+        match scalar {
+            Scalar::Bool => (transmute_copy::<T, u8>(&value) != 0).into(),
+            Scalar::I8 => transmute_copy::<T, i8>(&value).into(),
+            Scalar::I16 => transmute_copy::<T, i16>(&value).into(),
+            Scalar::I32 => transmute_copy::<T, i32>(&value).into(),
+            Scalar::I64 => transmute_copy::<T, i64>(&value).into(),
+            Scalar::U8 => transmute_copy::<T, u8>(&value).into(),
+            Scalar::U16 => transmute_copy::<T, u16>(&value).into(),
+            Scalar::U32 => transmute_copy::<T, u32>(&value).into(),
+            Scalar::U64 => transmute_copy::<T, u64>(&value).into(),
+            // A value that does not fit must not wrap around to that of some kernel.
+            Scalar::U128 => i128::try_from(transmute_copy::<T, u128>(&value)).unwrap_or(i128::MAX),
+            _ => transmute_copy::<T, i128>(&value),
+        }
+    }
+}

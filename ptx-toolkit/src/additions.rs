@@ -1,0 +1,146 @@
+//! What can be added to a fetched toolkit: the headers of NVIDIA's libraries, and the disassembler.
+
+use crate::{
+    Release, TempDir, Tool,
+    fetch::Home,
+    paths::newest_first,
+    pip::{self, Request},
+    tool::wheel_roots,
+};
+use std::{
+    env::consts::EXE_SUFFIX,
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+/// A part of the toolkit that the compiler's own wheels lack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Addition {
+    /// The headers of cuBLAS.
+    Cublas,
+    /// The headers of cuRAND.
+    Curand,
+    /// The headers of cuFFT.
+    Cufft,
+    /// The headers of cuSPARSE.
+    Cusparse,
+    /// The headers of the profiler's API.
+    Profiler,
+    /// `nvdisasm`.
+    Disassembler,
+}
+
+impl Addition {
+    /// The flag of `cargo ptx install` without its dashes. For headers it is the wheels' extra too.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cublas => "cublas",
+            Self::Curand => "curand",
+            Self::Cufft => "cufft",
+            Self::Cusparse => "cusparse",
+            Self::Profiler => "profiler",
+            Self::Disassembler => "disassembler",
+        }
+    }
+
+    /// The addition that has a header of this name.
+    pub fn with_header(header: &str) -> Option<Self> {
+        let by_start = [
+            ("cublas", Self::Cublas),
+            ("curand", Self::Curand),
+            ("cufft", Self::Cufft),
+            ("cusparse", Self::Cusparse),
+            ("cuda_profiler_api", Self::Profiler),
+            ("cudaProfiler", Self::Profiler),
+        ];
+        let mut known = by_start.into_iter();
+        let (_, addition) = known.find(|(start, _)| header.starts_with(start))?;
+        header.ends_with(".h").then_some(addition)
+    }
+
+    /// The file whose presence shows that a toolkit has it, below the toolkit's directory.
+    pub fn main_file(self) -> PathBuf {
+        match self {
+            Self::Disassembler => format!("bin/nvdisasm{EXE_SUFFIX}").into(),
+            Self::Profiler => "include/cuda_profiler_api.h".into(),
+            Self::Cublas => "include/cublas_v2.h".into(),
+            _ => format!("include/{}.h", self.name()).into(),
+        }
+    }
+
+    /// Adds it to the fetched toolkit in `root` unless that has it, and gives its main file.
+    ///
+    /// The wheels also hold hundreds of megabytes of libraries, which are not kept.
+    pub fn install(self, root: &Path, show_progress: bool) -> Result<PathBuf, String> {
+        let home = Home::open(None)?;
+        let main_file = root.join(self.main_file());
+        if main_file.is_file() {
+            return Ok(main_file);
+        }
+        let failed = |error| format!("cannot add to the toolkit in {}: {error}", root.display());
+        let version = installed_version(root)
+            .ok_or_else(|| failed(io::Error::other("it does not tell its version")))?;
+        let request = Request {
+            requirement: self.requirement(&version),
+            with_dependencies: true,
+            show_progress,
+        };
+        let staging = TempDir::new_in(&home.dir).map_err(failed)?;
+        pip::install(&request, staging.path())?;
+        let fetched = wheel_roots(staging.path())
+            .into_iter()
+            .map(|root| root.join(self.main_file()))
+            .find(|file| file.is_file())
+            .ok_or_else(|| failed(io::Error::other("NVIDIA's wheel has another layout")))?;
+        copy_with_neighbours(&fetched, &main_file).map_err(failed)?;
+        Ok(main_file)
+    }
+
+    fn requirement(self, version: &str) -> String {
+        if self != Self::Disassembler {
+            return format!("cuda-toolkit[{}]=={version}", self.name());
+        }
+        let release: Vec<_> = version.split('.').take(2).collect();
+        format!("nvidia-cuda-nvdisasm=={}.*", release.join("."))
+    }
+}
+
+impl Release {
+    /// The directories of the compilers that were fetched for this release, or for any.
+    pub fn fetched_compilers(release: Option<&Self>) -> Vec<PathBuf> {
+        let mut roots = Self::fetched(release);
+        roots.retain(|root| Tool::Nvcc.inside(root).is_some());
+        roots.dedup();
+        roots
+    }
+}
+
+/// The exact version, from pip's record beside the `nvidia` directory that holds `root`.
+fn installed_version(root: &Path) -> Option<String> {
+    const RECORD_PREFIX: &str = "cuda_toolkit-";
+    let install = root.parent()?.parent()?;
+    let record = newest_first(install, |name| name.starts_with(RECORD_PREFIX)).pop()?;
+    let stem = record.file_stem()?.to_str()?;
+    stem.strip_prefix(RECORD_PREFIX).map(String::from)
+}
+
+/// Copies the files beside `from` to beside `to`, except those that are there.
+///
+/// Each appears whole, and `to` last, so that an install which was interrupted is done again.
+fn copy_with_neighbours(from: &Path, to: &Path) -> io::Result<()> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(from.with_file_name(""))? {
+        files.push(entry?.path());
+    }
+    files.retain(|file| file.is_file());
+    files.sort_by_key(|file| file == from);
+    let draft = to.with_extension("partial");
+    for file in files {
+        let destination = to.with_file_name(file.file_name().unwrap_or_default());
+        if !destination.exists() {
+            fs::copy(&file, &draft)?;
+            fs::rename(&draft, destination)?;
+        }
+    }
+    Ok(())
+}
