@@ -4,7 +4,7 @@ use crate::{
     error::{ErrorKind, Result},
     exec::{Inputs, Script, files},
     output::CpuObject,
-    plan::ModulePlan,
+    plan::{CharSign, ModulePlan},
 };
 use ptx_manifest::{Fatbin, Interface, Json, readers};
 use ptx_toolkit::Key;
@@ -21,6 +21,8 @@ pub(crate) struct Artifact {
     pub(crate) instances: BTreeSet<String>,
     /// What each run of the preprocessor read.
     pub(crate) inputs: Vec<Arc<Inputs>>,
+    /// The sign that its CUDA C++ was compiled with.
+    pub(crate) char_sign: Option<CharSign>,
     pub(crate) cpu: Option<CpuObject>,
     pub(crate) host: Option<HostObjects>,
 }

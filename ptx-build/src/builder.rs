@@ -168,6 +168,34 @@ impl Build {
         self
     }
 
+    /// Compiles each heavy `.cu` file as several parts, so that it uses many cores and an edit
+    /// recompiles few of its kernels.
+    ///
+    /// Declarations and launches do not change. Light files, [linked](Self::relocatable) modules and
+    /// files with [launchers](Self::launchers) stay whole.
+    ///
+    /// ```no_run
+    /// ptx_build::Build::new().dir("kernels").split(true).compile();
+    /// ```
+    pub fn split(&mut self, on: bool) -> &mut Self {
+        self.config.split = on;
+        self
+    }
+
+    /// Compiles several times faster into slower kernels, for development. Needs toolkit 12.9.
+    ///
+    /// `PTX_FAST_COMPILE` overrides this. The build warns that it is on, and `cargo ptx vendor`
+    /// turns it off.
+    ///
+    /// ```no_run
+    /// let is_debug = std::env::var("PROFILE").as_deref() == Ok("debug");
+    /// ptx_build::Build::new().dir("kernels").fast_compile(is_debug).compile();
+    /// ```
+    pub fn fast_compile(&mut self, on: bool) -> &mut Self {
+        self.config.fast_compile = on;
+        self
+    }
+
     /// Links all the `.cu` files into one module, so that they can call each other's device code.
     ///
     /// Linked code is machine code only: it has no PTX for later GPUs.

@@ -10,6 +10,8 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     source: Option<Arc<io::Error>>,
+    /// Whether a compiler ran to its end and found fault with its input.
+    is_refusal: bool,
 }
 
 /// The kind of an [`Error`].
@@ -42,12 +44,25 @@ impl Error {
         ErrorKind::Input.with(message)
     }
 
+    /// A compiler's verdict on its input, which it would give again.
+    pub(crate) fn refusal(message: String) -> Self {
+        Self {
+            is_refusal: true,
+            ..ErrorKind::Compile.with(message)
+        }
+    }
+
+    pub(crate) fn is_refusal(&self) -> bool {
+        self.is_refusal
+    }
+
     /// For `map_err`: says what could not be done to which path.
     pub(crate) fn io(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |error| Self {
             kind: ErrorKind::Io,
             message: format!("cannot {action} {}: {error}", path.display()),
             source: Some(Arc::new(error)),
+            is_refusal: false,
         }
     }
 
@@ -66,6 +81,7 @@ impl ErrorKind {
             kind: self,
             message: message.into(),
             source: None,
+            is_refusal: false,
         }
     }
 }

@@ -41,6 +41,8 @@ impl Module {
     }
 
     /// The file that holds its images, unless the module has no device code.
+    ///
+    /// For a module that was [split](crate::Build::split), it holds one fatbin after another.
     pub fn fatbin(&self) -> Option<PathBuf> {
         let has_code = self.entry.fatbin.is_some();
         has_code.then(|| self.dir.join(self.entry.fatbin_file()))

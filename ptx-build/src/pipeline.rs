@@ -16,15 +16,16 @@ use std::sync::Once;
 /// Runs several builds as one job graph.
 pub(crate) fn build(script: &Script, configs: &[&Config]) -> Result<Output> {
     // Plan: find each build's sources, and sort them into modules.
+    let mode = Mode::from_env(&script.env)?;
+    let configs = Vec::from_iter(configs.iter().map(|config| mode.applied_to(config)));
     let mut plans = Vec::new();
-    for config in configs {
+    for config in &configs {
         plans.push(plan::plan_build(script, config)?);
     }
     publish::refuse_duplicate_names(script, &plans)?;
 
     // Resolve: take each module as it is or from a bundle, and find the tools for the others.
     prepare_out_dir(script)?;
-    let mode = Mode::from_env(&script.env)?;
     mode.announce(script);
     let cache = Cache::from_env().map_err(Error::input)?;
     let context = Context::new(script, &cache)?;

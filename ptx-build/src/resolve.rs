@@ -21,6 +21,8 @@ pub(crate) struct Mode {
     /// The variable that asks for a build without code, if one does.
     check_only_variable: Option<&'static str>,
     pub(crate) vendoring: Vendoring,
+    /// What `PTX_FAST_COMPILE` says, if it is set.
+    fast_compile: Option<bool>,
 }
 
 impl Mode {
@@ -32,7 +34,17 @@ impl Mode {
         Ok(Self {
             check_only_variable,
             vendoring: Vendoring::from_env(env),
+            fast_compile: env.switch("PTX_FAST_COMPILE").map_err(Error::input)?,
         })
+    }
+
+    /// A build's settings with the variables' overrides. A bundle never gets the slower code.
+    pub(crate) fn applied_to(self, config: &Config) -> Config {
+        let wants_fast = self.fast_compile.unwrap_or(config.fast_compile);
+        Config {
+            fast_compile: wants_fast && self.vendoring != Vendoring::Write,
+            ..config.clone()
+        }
     }
 
     /// Warns of a build without code, since the variable may have been left set by mistake.
@@ -127,6 +139,10 @@ pub(crate) fn resolve_build<'a>(
             }
         };
         modules.push(ResolvedModule { plan, route });
+    }
+    if config.fast_compile && tools.is_some() {
+        script
+            .warn("fast compilation is on, so kernels run slower; PTX_FAST_COMPILE=0 turns it off");
     }
     for mismatch in mismatches.iter().filter(|mismatch| !mismatch.is_intended()) {
         script.warn(&mismatch.to_string());

@@ -41,7 +41,7 @@ pub use json::Json;
 #[cfg(feature = "serde")]
 pub use launcher::{HostCode, Launcher};
 #[cfg(feature = "serde")]
-pub use manifest::{CpuCode, DIR_VARIABLE, Fatbin, MANIFEST_FILE, Manifest, Module};
+pub use manifest::{CpuCode, DIR_VARIABLE, Fatbin, MANIFEST_FILE, Manifest, Module, Part};
 pub use scalar::Scalar;
 pub use target::{Code, Target};
 pub use text::{decode_text, join, matches_glob};

@@ -52,6 +52,23 @@ pub struct Module {
     /// Its host code, if that is linked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<HostCode>,
+    /// The fatbins that its device code consists of, if it was split.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Part>,
+}
+
+/// One of the fatbins of a split module. They lie one after another, and the first has the variables.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    /// The number of bytes, with padding.
+    pub size: u64,
+    /// How many of the interface's kernels it has. They follow those of the part before.
+    pub kernels: usize,
+}
+
+impl Part {
+    /// The driver wants each fatbin at a multiple of this.
+    pub const ALIGNMENT: u64 = 8;
 }
 
 /// A module's device code.

@@ -96,7 +96,7 @@ pub mod __private {
     pub use crate::{
         cuda::Entry,
         cudarc_api::{DeviceRepr, ValidAsZeroBits},
-        handle::{Aligned, Fatbin, Instance, InstanceMembers, InstanceTable, Members},
+        handle::{Aligned, Fatbin, Instance, InstanceMembers, InstanceTable, Members, Part},
         types::{
             Expected, Field, Kind, Layout, assert_any_bits, check_elements, check_tensor_map,
             check_value,

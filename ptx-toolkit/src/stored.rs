@@ -5,7 +5,7 @@
 
 use crate::{Key, path_from_bytes};
 use ptx_manifest::decode_text;
-use std::path::PathBuf;
+use std::{ops::Range, path::PathBuf};
 
 /// A value that the [`Cache`](crate::Cache) can hold. Structs get it from [`stored!`](crate::stored!).
 pub trait Stored: Sized {
@@ -114,5 +114,18 @@ impl<T: Stored> Stored for Vec<T> {
     fn load(input: &mut &[u8]) -> Option<Self> {
         let count = u64::load(input)?;
         (0..count).map(|_| T::load(input)).collect()
+    }
+}
+
+impl Stored for Range<usize> {
+    fn store(&self, output: &mut Vec<u8>) {
+        (self.start as u64).store(output);
+        (self.end as u64).store(output);
+    }
+
+    fn load(input: &mut &[u8]) -> Option<Self> {
+        let start = u64::load(input)?.try_into().ok()?;
+        let end = u64::load(input)?.try_into().ok()?;
+        Some(start..end)
     }
 }

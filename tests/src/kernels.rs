@@ -76,6 +76,7 @@ kernel! {
     pub mod basics;
     pub mod features;
     pub mod shapes;
+    pub mod heavy;
     pub mod linked;
     pub mod optimised;
 }

@@ -36,9 +36,13 @@ pub(super) fn print(modules: &[BuiltModule], compile_commands: Option<&Path>, gp
 }
 
 fn contents(module: &Module) -> String {
+    let parts = match module.parts.len() {
+        0 => String::new(),
+        count => format!(" in {count} parts"),
+    };
     match &module.fatbin {
         Some(fatbin) => format!(
-            "{}; {}; needs a driver for CUDA {} or later",
+            "{}; {}{parts}; needs a driver for CUDA {} or later",
             join(&fatbin.targets),
             size(fatbin.size),
             fatbin.min_driver

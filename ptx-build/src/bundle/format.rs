@@ -1,12 +1,14 @@
 //! The files of a prebuilt bundle.
 //!
-//! docs/shipping.md describes them. Every release must read format 1, so a stored name never
+//! docs/shipping.md describes them. Every release must read every earlier format, so a stored name never
 //! changes and a new field must be optional.
 
 use crate::{
     error::{Error, ErrorKind, Result},
     exec::files,
+    plan::CharSign,
 };
+use ptx_manifest::Part;
 use ptx_toolkit::Key;
 use serde::{Deserialize, Serialize};
 use std::{
@@ -16,7 +18,9 @@ use std::{
 };
 
 pub(super) const INDEX_FILE: &str = "bundle.json";
-const FORMAT: u32 = 1;
+const FIRST_FORMAT: u32 = 1;
+/// A release that knows only the first format would load a split module's first part alone.
+const FORMAT_WITH_PARTS: u32 = 2;
 
 const MAX_JSON_BYTES: u64 = 64 << 20;
 const MAX_FATBIN_BYTES: u64 = 2 << 30;
@@ -47,12 +51,20 @@ pub(super) struct Record {
     pub(super) bystanders: BTreeSet<String>,
     /// The arguments of `instantiate` that the module has.
     pub(super) instances: BTreeSet<String>,
+    /// The sign of `char` in its CUDA C++. The first release did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) char_sign: Option<CharSign>,
 }
 
 impl Index {
     pub(super) fn new(modules: Vec<Record>) -> Self {
+        let has_parts = modules.iter().any(|record| !record.module.parts.is_empty());
         Self {
-            format: FORMAT,
+            format: if has_parts {
+                FORMAT_WITH_PARTS
+            } else {
+                FIRST_FORMAT
+            },
             modules,
         }
     }
@@ -78,14 +90,18 @@ impl Index {
         let corrupt = |error| format!("is corrupt ({error})");
         let bytes = files::without_byte_order_mark(bytes);
         let Header { format } = serde_json::from_slice(bytes).map_err(corrupt)?;
-        if format != u64::from(FORMAT) {
+        if !(FIRST_FORMAT.into()..=FORMAT_WITH_PARTS.into()).contains(&format) {
             return Err(format!(
-                "has format {format}, and this ptx-build reads format {FORMAT}: update ptx-build"
+                "has format {format}, and this ptx-build reads up to {FORMAT_WITH_PARTS}: \
+                 update ptx-build"
             ));
         }
         let index: Self = serde_json::from_slice(bytes).map_err(corrupt)?;
         if !index.modules.iter().all(Record::names_its_files) {
             return Err("is corrupt (a module's files are not named properly)".into());
+        }
+        if !index.modules.iter().all(Record::has_fitting_parts) {
+            return Err("is corrupt (a module's parts do not make up its code)".into());
         }
         Ok(index)
     }
@@ -100,6 +116,16 @@ impl Record {
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || c == '_');
         is_plain && self.module.interface.is_some()
+    }
+
+    fn has_fitting_parts(&self) -> bool {
+        let parts = &self.module.parts;
+        let total = parts
+            .iter()
+            .try_fold(0u64, |total, part| total.checked_add(part.size));
+        let size = self.module.fatbin.as_ref().map_or(0, |fatbin| fatbin.size);
+        let are_aligned = parts.iter().all(|part| part.size % Part::ALIGNMENT == 0);
+        parts.is_empty() || (total == Some(size) && are_aligned)
     }
 
     /// The module's code, if the bundle has it.

@@ -56,6 +56,7 @@ pub(super) fn record(
         header_names: Vec::from_iter(header_names).join("|"),
         bystanders: BTreeSet::new(),
         instances: artifact.instances.clone(),
+        char_sign: artifact.char_sign,
     };
     record.bystanders = new_namesakes(script, &record);
     Ok(record)
@@ -147,6 +148,7 @@ fn settings(script: &Script, plan: &ModulePlan<'_>) -> Vec<String> {
     for (name, is_on) in [
         ("no_ptx_fallback", config.no_ptx_fallback),
         ("launchers", config.launchers),
+        ("split", config.split),
         ("relocatable", config.relocatable),
         ("link_time_optimization", config.link_time_optimization),
     ] {

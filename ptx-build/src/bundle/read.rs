@@ -8,7 +8,7 @@ use crate::{
     artifact::{Artifact, Contents},
     error::Result,
     exec::Script,
-    plan::{ModulePlan, SourceKind, TargetRequest},
+    plan::{CharSign, ModulePlan, SourceKind, TargetRequest},
 };
 use ptx_manifest::{Arch, join};
 use std::{
@@ -49,6 +49,7 @@ enum Reason {
     Changed(Vec<String>),
     SignaturesOnly,
     HostCode,
+    OtherCharSign(CharSign),
     MissingTargets {
         origin: &'static str,
         missing: Vec<String>,
@@ -76,6 +77,7 @@ impl fmt::Display for Mismatch {
             Reason::NoModule => f.write_str("it lacks that module"),
             Reason::Changed(changes) => f.write_str(&join(changes)),
             Reason::SignaturesOnly => f.write_str("it holds only signatures"),
+            Reason::OtherCharSign(sign) => write!(f, "its `char` is {sign}, unlike this target's"),
             Reason::HostCode => f.write_str("no bundle holds the code of launchers"),
             Reason::MissingTargets {
                 origin,
@@ -143,6 +145,20 @@ impl<'a> Bundle<'a> {
             if record.signatures_only {
                 return mismatch(Reason::SignaturesOnly);
             }
+            if let Some(sign) = record
+                .char_sign
+                .filter(|sign| *sign != CharSign::of_target())
+            {
+                // Someone who names a host compiler has one, and wants its ABI.
+                if plan.config.chosen_host_compiler(script).is_some() {
+                    return mismatch(Reason::OtherCharSign(sign));
+                }
+                script.warn(&format!(
+                    "`char` is {sign} in the bundle's `{}`, unlike this target's; to compile it \
+                     instead, name the target's C++ compiler in NVCC_CCBIN",
+                    plan.name
+                ));
+            }
             let bundled = record.module.targets();
             let missing = request.missing_from(bundled, plan.config.archs.is_none())?;
             if !missing.is_empty() {
@@ -185,6 +201,7 @@ impl<'a> Bundle<'a> {
             written.min_driver = recorded.min_driver;
         }
         artifact.entry.read_for = record.module.read_for.clone();
+        artifact.entry.parts = record.module.parts.clone();
         artifact.instances = record.instances.clone();
         Ok(artifact)
     }

@@ -3,7 +3,12 @@
 //! Only the sources' text shows these. A mention in a comment or a skipped branch counts too,
 //! which costs time and never makes a result stale.
 
-use super::{includes::Lookup, lexer::is_word_byte, output::HeaderName};
+use super::{
+    find::{contains_any, find_all},
+    includes::Lookup,
+    lexer::is_word_byte,
+    output::HeaderName,
+};
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -31,8 +36,8 @@ impl SourceText {
     pub(crate) fn new(path: &Path, text: String) -> Self {
         Self {
             path: path.into(),
-            mentions_has_include: text.contains(HAS_INCLUDE),
-            is_traceable: !UNTRACEABLE.iter().any(|word| text.contains(word)),
+            mentions_has_include: contains_any(text.as_bytes(), &[HAS_INCLUDE]),
+            is_traceable: !contains_any(text.as_bytes(), &UNTRACEABLE),
             text,
         }
     }
@@ -69,14 +74,10 @@ impl HiddenInputs {
         while let Some(&operator) = operators.get(done) {
             done += 1;
             for source in sources {
-                let is_mentioned = match operator {
-                    HAS_INCLUDE => source.mentions_has_include,
-                    _ => source.text.contains(operator),
-                };
-                if !is_mentioned {
+                if operator == HAS_INCLUDE && !source.mentions_has_include {
                     continue;
                 }
-                for (at, _) in source.text.match_indices(operator) {
+                for at in find_all(source.text.as_bytes(), operator) {
                     match read_use(&source.text, at, operator) {
                         Use::Literal(header) => {
                             found.lookups.push(Lookup::new(header, &source.path));

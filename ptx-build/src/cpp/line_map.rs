@@ -17,9 +17,27 @@ pub(crate) struct LineMap {
     names: Vec<u8>,
     /// The [`Run`]s, in the order of their numbers.
     runs: Vec<u8>,
+    /// For an excerpt, what leads from its numbers to those of the runs.
+    jumps: Vec<Jump>,
 }
 
-stored!(LineMap { names, runs });
+stored!(LineMap { names, runs, jumps });
+
+/// An excerpt's lines from `from` on are those of the whole text from `to` on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Jump {
+    pub(super) from: u64,
+    pub(super) to: u64,
+}
+
+stored!(Jump { from, to });
+
+impl Jump {
+    /// The excerpt's number for a line of the whole text.
+    pub(super) fn renumber(self, number: u64) -> u64 {
+        (number + self.from).saturating_sub(self.to)
+    }
+}
 
 /// Lines that are consecutive both in the normalised text and in their file.
 #[derive(Clone, Copy, PartialEq)]
@@ -100,11 +118,28 @@ impl LineMap {
         file == UNIT_NAME || file == HEADER_NAME
     }
 
+    /// The map of an excerpt of this text.
+    pub(crate) fn after(&self, jumps: Vec<Jump>) -> Self {
+        Self {
+            jumps,
+            ..self.clone()
+        }
+    }
+
+    fn number_in_whole(&self, number: u32) -> Option<u32> {
+        let number = u64::from(number);
+        let passed = self.jumps.partition_point(|jump| jump.from <= number);
+        let jump = self.jumps[..passed].last();
+        let number = jump.map_or(number, |jump| number - jump.from + jump.to);
+        number.try_into().ok()
+    }
+
     /// Returns a function from numbers to real places.
     pub(crate) fn resolver(&self) -> impl Fn(u32) -> Option<Location> {
         let names: Vec<&[u8]> = self.names.split(|&byte| byte == 0).collect();
         let (runs, _) = self.runs.as_chunks();
         move |number| {
+            let number = self.number_in_whole(number)?;
             let runs_begun = runs.partition_point(|run| Run::read(run).first_number <= number);
             let run = Run::read(runs[..runs_begun].last()?);
             Some(Location {

@@ -1,6 +1,8 @@
 //! C++ as text: tokens, top-level items, and the preprocessor's output.
 
 mod demangle;
+mod excerpt;
+mod find;
 mod hidden_inputs;
 mod includes;
 pub(crate) mod items;
@@ -10,8 +12,10 @@ mod normalize;
 mod output;
 
 pub(crate) use demangle::{demangle, source_address, source_name};
+pub(crate) use excerpt::WholeText;
+pub(crate) use find::{contains_any, find_all};
 pub(crate) use hidden_inputs::{HiddenInputs, SourceText};
 pub(crate) use includes::{Includes, Lookup};
-pub(crate) use line_map::LineMap;
+pub(crate) use line_map::{Jump, LineMap};
 pub(crate) use normalize::{Normalizer, depends_on_layout, users_lines, with_real_places};
 pub(crate) use output::lines;

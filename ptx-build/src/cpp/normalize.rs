@@ -5,12 +5,13 @@
 //! [`LineMap`] turns the numbers that the compiler reports back into real places.
 
 use super::{
+    find::contains_any,
     lexer::{Marker, unescape},
     line_map::{HEADER_NAME, LineMap, LineMapBuilder, UNIT_NAME},
     output::{LineKind, output_lines},
 };
 use ptx_toolkit::path_from_bytes;
-use std::{collections::HashMap, io::Write, path::Path};
+use std::{collections::HashMap, io::Write, ops::Range, path::Path};
 
 /// The flags that end a line marker in a system header, with and without an implied `extern "C"`.
 const SYSTEM_FLAGS: [&str; 2] = [" 3 4", " 3"];
@@ -47,6 +48,7 @@ pub(crate) struct Normalizer<'a> {
     toolkit_prefix: &'a str,
     text: Vec<u8>,
     users_text: Vec<u8>,
+    users_spans: Vec<Range<usize>>,
     lines: LineMapBuilder,
     /// The files by their names as markers write them.
     known: HashMap<Vec<u8>, KnownFile>,
@@ -58,6 +60,8 @@ pub(crate) struct Normalizer<'a> {
 pub(crate) struct Normalized {
     pub(crate) text: Vec<u8>,
     pub(crate) lines: LineMap,
+    /// The stretches of `text` that come from the user's own files, without any markers.
+    pub(crate) users_spans: Vec<Range<usize>>,
 }
 
 impl<'a> Normalizer<'a> {
@@ -96,9 +100,13 @@ impl<'a> Normalizer<'a> {
                         system_flags,
                     };
                     self.mark(number, origin);
+                    let start = self.text.len();
                     push_line(&mut self.text, text);
                     if file.is_users {
                         push_line(&mut self.users_text, text);
+                        let span = self.users_spans.pop_if(|span| span.end == start);
+                        let start = span.map_or(start, |span| span.start);
+                        self.users_spans.push(start..self.text.len());
                     }
                 }
                 LineKind::Text { .. } | LineKind::Include(_) => {}
@@ -116,6 +124,7 @@ impl<'a> Normalizer<'a> {
         Normalized {
             text: self.text,
             lines: self.lines.finish(),
+            users_spans: self.users_spans,
         }
     }
 
@@ -168,8 +177,8 @@ fn push_line(text: &mut Vec<u8>, line: &[u8]) {
 }
 
 /// Whether the meaning of the text can change with blank lines, indentation or the files' names.
-pub(crate) fn depends_on_layout(text: &str) -> bool {
-    PLACE_BUILTINS.iter().any(|name| text.contains(name))
+pub(crate) fn depends_on_layout(text: &[u8]) -> bool {
+    contains_any(text, &PLACE_BUILTINS)
 }
 
 /// The preprocessor's output with every line in its place.

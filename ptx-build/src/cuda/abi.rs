@@ -1,10 +1,7 @@
 //! Warns where device code and Cargo's target would disagree on the C++ types.
 
 use super::signatures::Abi;
-use crate::exec::Script;
-
-/// The architectures whose `char` is unsigned, except on Apple's systems and on Windows.
-const UNSIGNED_CHAR: [&str; 5] = ["aarch64", "arm", "powerpc64", "riscv64", "s390x"];
+use crate::{exec::Script, plan::CharSign};
 
 /// Device code takes its ABI from the host compiler, which by default is this machine's.
 pub(super) fn warn_of_other_abi(script: &Script, abi: Abi) {
@@ -13,17 +10,11 @@ pub(super) fn warn_of_other_abi(script: &Script, abi: Abi) {
         return;
     }
     let is_windows = target.contains("-windows");
-    let has_unsigned_char = UNSIGNED_CHAR.iter().any(|arch| target.starts_with(arch))
-        && !is_windows
-        && !target.contains("-apple");
-    let sign = |is_unsigned| if is_unsigned { "unsigned" } else { "signed" };
+    let in_kernels = CharSign::new(abi.unsigned_char);
+    let on_target = CharSign::of_target();
     let bits = |is_windows| if is_windows { 32 } else { 64 };
-    let difference = if abi.unsigned_char != has_unsigned_char {
-        format!(
-            "`char` is {} in the kernels, but {}",
-            sign(abi.unsigned_char),
-            sign(has_unsigned_char)
-        )
+    let difference = if in_kernels != on_target {
+        format!("`char` is {in_kernels} in the kernels, but {on_target}")
     } else if abi.microsoft != is_windows {
         format!(
             "`long` has {} bits in the kernels, but {}",

@@ -5,16 +5,16 @@
 //! preprocess ──────────▶ front end ──▶ assemble ─▶ link ─▶ pack, describe
 //! ```
 //!
+//! `code.rs` runs those from the front end on, `split/` runs them for each part of a heavy file, and
 //! `host/` has the steps that a build with launchers adds.
 
 use super::{
-    assemble::{self, Object},
-    describe::{self, Description, UnitInterface},
-    front_end, host,
+    code::{self, Packed},
+    describe, front_end, host,
     job::ModuleJob,
-    link, pack,
-    pack::Image,
+    pack::{self, Image},
     preprocess::{self, Preprocessed},
+    split::{self, Outcome},
     stub::Stub,
     tools::Tools,
     unit::{self, Unit},
@@ -24,16 +24,13 @@ use crate::{
     error::{Error, Result},
     exec::{Context, files},
     interface::{Part, merge, untyped},
-    plan::{ModulePlan, SourceKind},
+    plan::{CharSign, ModulePlan, SourceKind},
 };
-use ptx_manifest::{Arch, Code, Interface, Json, Suffix, Target, Version, readers};
+use ptx_manifest::{Interface, Json, Suffix, Version, readers};
 use ptx_toolkit::Key;
-use std::collections::BTreeMap;
 
 /// How many times larger a source is taken to be once its macros and headers are expanded.
 const EXPANSION_ESTIMATE: u64 = 8;
-/// How many runs of the assembler a run of the front end is taken to cost.
-const FRONT_END_COST: u64 = 2;
 
 /// Compiles a module of CUDA C++, of PTX or of one cubin.
 pub(crate) fn compile(
@@ -87,24 +84,52 @@ fn compile_cuda(job: &ModuleJob<'_>) -> Result<DeviceCode> {
                 .map(|&arch| job.job(arch, weight, (file, arch))),
         );
     }
-    let preprocessed = job
+    let runs = job
         .context
         .scheduler
         .fork(jobs, |&(file, arch)| preprocess::run(job, file, arch))?;
-    let units = unit::group(job, preprocessed);
-    let mut device = compile_units(job, &units)?;
+    let mut device = compile_preprocessed(job, &runs)?;
     let artifact = &mut device.artifact;
+    artifact.char_sign = Some(CharSign::new(job.tools.any_plan().abi.unsigned_char));
 
-    let runs: Vec<&Preprocessed<'_>> = units.iter().flat_map(Unit::preprocessed).collect();
     let logs = runs.iter().map(|run| run.output.log.as_str());
     artifact.warnings = describe::distinct_messages(logs.chain([artifact.warnings.as_str()]));
-    for run in runs {
+    for run in &runs {
         artifact
             .instances
             .extend(run.output.summary.instances.iter().cloned());
         artifact.inputs.push(run.inputs.clone());
     }
     Ok(device)
+}
+
+fn compile_preprocessed(job: &ModuleJob<'_>, runs: &[Preprocessed<'_>]) -> Result<DeviceCode> {
+    let config = job.plan.config;
+    // The linker and the host code each need the whole file's device code.
+    if config.split && !config.relocatable && !config.launchers {
+        match split::compile(job, runs)? {
+            Outcome::Split(packed, parts) => {
+                let mut device = finish(job, packed)?;
+                device.artifact.entry.parts = parts;
+                return Ok(device);
+            }
+            Outcome::Blocked(obstacle) => {
+                let file = job.plan.file().display();
+                job.context
+                    .script
+                    .warn(&format!("{file} is not split, as {obstacle}"));
+            }
+            Outcome::Light => {}
+        }
+    }
+    compile_units(job, &unit::group(job, runs.to_vec()))
+}
+
+fn compile_units(job: &ModuleJob<'_>, units: &[Unit<'_>]) -> Result<DeviceCode> {
+    finish(
+        job,
+        code::compile(job, units, |unit| front_end::run(job, unit))?,
+    )
 }
 
 fn compile_ptx(job: &ModuleJob<'_>) -> Result<Artifact> {
@@ -165,136 +190,12 @@ fn untyped_interface(job: &ModuleJob<'_>, contents: &readers::Contents) -> Inter
     }])
 }
 
-/// What one unit gave for all its architectures.
-struct CompiledUnit {
-    interface: UnitInterface,
-    /// Its machine code, or what the linker makes that from.
-    objects: Vec<Object>,
-    ptx: Vec<Image>,
-}
-
-fn compile_units(job: &ModuleJob<'_>, units: &[Unit<'_>]) -> Result<DeviceCode> {
-    let cache = job.context.cache;
-    let code_key = code_key(job, units)?;
-    let description_key = describe::key(job, code_key, units);
-    if let Some(description) = cache.get(description_key)
-        && let Some(fatbin) = cache.get::<Vec<u8>>(code_key)
-    {
-        return finish(job, &fatbin, description);
-    }
-
-    let jobs = units.iter().map(|unit| {
-        let weight = unit.weight() * (FRONT_END_COST + unit.archs.len() as u64);
-        job.job(unit.first_arch(), weight, unit)
-    });
-    let mut interfaces = Vec::new();
-    let mut objects = Vec::new();
-    let mut images = Vec::new();
-    for compiled in job
-        .context
-        .scheduler
-        .fork(jobs, |unit| compile_unit(job, unit))?
-    {
-        interfaces.push(compiled.interface);
-        objects.extend(compiled.objects);
-        images.extend(compiled.ptx);
-    }
-
-    let cubins = if job.plan.config.relocatable {
-        link_objects(job, units, objects, code_key)?
-    } else {
-        objects.sort_by_key(|object| object.arch);
-        objects
-    };
-    for cubin in &cubins {
-        images.push(Image {
-            target: Target::new(cubin.arch, Code::Machine),
-            name: cubin.name.clone(),
-        });
-    }
-    let fatbin: Vec<u8> = cache.get_or_make(code_key, || pack::run(job, images))?;
-    let description = cache.get_or_make(description_key, || {
-        describe::run(job, units, &interfaces, &cubins)
-    })?;
-    finish(job, &fatbin, description)
-}
-
-/// Identifies all the module's code.
-fn code_key(job: &ModuleJob<'_>, units: &[Unit<'_>]) -> Result<Key> {
-    let mut key = Key::for_purpose("module").add(pack::step(job)?.key());
-    for unit in units {
-        key = key.add(unit.key).add(format!("{:?}", unit.archs));
-        for &arch in &unit.archs {
-            key = key.add(job.tools.plan(arch).assemble.key());
-            if let Some(link) = &job.tools.plan(arch).link {
-                key = key.add(link.key());
-            }
-        }
-    }
-    Ok(key
-        .add(format!("{:?}", job.tools.targets.embedded))
-        .finish())
-}
-
-fn compile_unit(job: &ModuleJob<'_>, unit: &Unit<'_>) -> Result<CompiledUnit> {
-    let targets = &job.tools.targets;
-    let front_end = front_end::run(job, unit)?;
-    let mut ptx = Vec::new();
-    let mut to_assemble = Vec::new();
-    for &arch in &unit.archs {
-        let name = unit.file_name(arch, "ptx");
-        job.write(&name, &unit.ptx_for(&front_end.ptx, arch))?;
-        if targets.embeds(arch, Code::Ptx) {
-            ptx.push(Image {
-                target: unit.ptx_target(arch),
-                name,
-            });
-        }
-        if targets.embeds(arch, Code::Machine) {
-            to_assemble.push(job.job(arch, unit.weight(), arch));
-        }
-    }
-    drop(front_end.ptx);
-
-    let objects = job.context.scheduler.fork(to_assemble, |&arch| {
-        if job.plan.config.link_time_optimization {
-            link::wrap_intermediate(job, unit, arch, &front_end.intermediate)
-        } else {
-            assemble::run(job, unit, arch)
-        }
-    })?;
-    let interface = UnitInterface {
-        json: front_end.interface,
-        log: front_end.log,
-        stub: front_end.stub,
-    };
-    Ok(CompiledUnit {
-        interface,
-        objects,
-        ptx,
-    })
-}
-
-/// One cubin for each architecture, from the objects of all files.
-fn link_objects(
-    job: &ModuleJob<'_>,
-    units: &[Unit<'_>],
-    objects: Vec<Object>,
-    code_key: Key,
-) -> Result<Vec<Object>> {
-    let mut by_arch: BTreeMap<Arch, Vec<Object>> = BTreeMap::new();
-    for object in objects {
-        by_arch.entry(object.arch).or_default().push(object);
-    }
-    let weight = units.iter().map(Unit::weight).sum();
-    let jobs = by_arch.keys().map(|&arch| job.job(arch, weight, arch));
-    job.context.scheduler.fork(jobs, |&arch| {
-        link::run(job, arch, &by_arch[&arch], code_key)
-    })
-}
-
-fn finish(job: &ModuleJob<'_>, fatbin: &[u8], description: Description) -> Result<DeviceCode> {
-    let mut artifact = write_artifact(job, fatbin, &description.interface)?;
+fn finish(job: &ModuleJob<'_>, packed: Packed) -> Result<DeviceCode> {
+    let Packed {
+        fatbin,
+        description,
+    } = packed;
+    let mut artifact = write_artifact(job, &fatbin, &description.interface)?;
     artifact.warnings = description.warnings;
     Ok(DeviceCode {
         artifact,

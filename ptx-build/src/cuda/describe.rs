@@ -77,9 +77,7 @@ pub(super) fn run(
     let mut parts = Vec::new();
     let mut logs = Vec::new();
     for (unit, UnitInterface { json, log, .. }) in units.iter().zip(interfaces) {
-        let mut interface = Interface::from_json(json).map_err(|reason| {
-            ErrorKind::Io.with(format!("a cached interface is damaged: {reason}"))
-        })?;
+        let mut interface = read_interface(json)?;
         let mut archs = unit.archs.clone();
         match &unit.source {
             UnitSource::Cuda(runs) => {
@@ -131,6 +129,12 @@ fn stub_of(file: &Path, units: &[Unit<'_>], interfaces: &[UnitInterface]) -> Stu
             .unwrap_or_default(),
         has_state: of_file.iter().any(|(_, read)| read.stub.has_state),
     }
+}
+
+/// Reads an interface that an earlier step wrote.
+pub(super) fn read_interface(json: &[u8]) -> Result<Interface> {
+    Interface::from_json(json)
+        .map_err(|reason| ErrorKind::Io.with(format!("a cached interface is damaged: {reason}")))
 }
 
 /// `heads` are the templates' names with their parameters.

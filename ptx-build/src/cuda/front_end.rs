@@ -22,7 +22,7 @@ use std::path::Path;
 const PTX_FILE: &str = "unit.ptx";
 const INTERMEDIATE_FILE: &str = "unit.ltoir";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct FrontEndOutput {
     pub(super) ptx: Vec<u8>,
     /// The [`Interface`] as JSON. Its places, like those in `log`, are lines of the normalised text.
@@ -58,7 +58,7 @@ pub(super) fn run(job: &ModuleJob<'_>, unit: &Unit<'_>) -> Result<FrontEndOutput
 fn run_cicc(job: &ModuleJob<'_>, source: &Preprocessed<'_>) -> Result<FrontEndOutput> {
     let scratch = job.context.script.new_scratch_dir()?;
     let dir = scratch.path();
-    source.move_text_to(job, dir)?;
+    files::write(&dir.join(TEXT_FILE), source.text(job)?)?;
 
     let optimises_at_link_time = job.plan.config.link_time_optimization;
     let step = &job.tools.plan(source.arch).front_end;

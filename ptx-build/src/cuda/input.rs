@@ -2,11 +2,12 @@
 
 use super::signatures::{KernelTemplates, instantiation};
 use crate::cpp::{
-    LineMap, Normalizer, depends_on_layout, items::c_functions, lexer::Lexer, with_real_places,
+    LineMap, Normalizer, contains_any, depends_on_layout, items::c_functions, lexer::Lexer,
+    with_real_places,
 };
 use ptx_manifest::{cpp_name::base_name, decode_text};
 use ptx_toolkit::stored;
-use std::path::Path;
+use std::{ops::Range, path::Path};
 
 /// The function that tells code its target after preprocessing, by its names in C and in LLVM.
 const REFLECTION: [&str; 2] = ["nvvm_reflect", "nvvm.reflect"];
@@ -36,6 +37,8 @@ pub(super) struct Summary {
     pub(super) host_functions: Vec<String>,
     /// Those of the build's instances whose template is here.
     pub(super) instances: Vec<String>,
+    /// Where it lies in the text. There is nothing here if no line of the text may move.
+    pub(super) users_spans: Vec<Range<usize>>,
 }
 
 stored!(Summary {
@@ -45,7 +48,8 @@ stored!(Summary {
     templates,
     mentions,
     host_functions,
-    instances
+    instances,
+    users_spans
 });
 
 pub(crate) struct FrontEndInput {
@@ -75,9 +79,10 @@ pub(crate) fn prepare_input(raw: &[u8], settings: &InputSettings<'_>) -> FrontEn
     normalizer.feed(instantiations.as_bytes());
 
     let normalized = normalizer.finish();
-    let whole_text = decode_text(&normalized.text);
-    let reflects = REFLECTION.iter().any(|name| whole_text.contains(name));
-    let text = if settings.record_lines_from.is_some() || depends_on_layout(&whole_text) {
+    let reflects = contains_any(&normalized.text, &REFLECTION);
+    let mut users_spans = normalized.users_spans;
+    let text = if settings.record_lines_from.is_some() || depends_on_layout(&normalized.text) {
+        users_spans.clear();
         let mut text = with_real_places(raw, settings.record_lines_from);
         text.extend_from_slice(instantiations.as_bytes());
         text
@@ -96,6 +101,7 @@ pub(crate) fn prepare_input(raw: &[u8], settings: &InputSettings<'_>) -> FrontEn
             .map(|function| function.name.text.into())
             .collect(),
         instances,
+        users_spans,
     };
     FrontEndInput {
         text,

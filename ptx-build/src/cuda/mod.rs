@@ -5,6 +5,7 @@
 
 mod abi;
 mod assemble;
+mod code;
 mod compile;
 mod confirm;
 mod describe;
@@ -20,6 +21,7 @@ mod preprocess;
 mod probe;
 mod resources;
 pub(crate) mod signatures;
+mod split;
 mod stub;
 mod tools;
 mod unit;

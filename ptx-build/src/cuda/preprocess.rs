@@ -6,13 +6,19 @@ use super::{
     nvcc::Step,
 };
 use crate::{
-    cpp::{Includes, LineMap},
+    cpp::{Includes, LineMap, WholeText},
     error::{Error, Result},
-    exec::{Failure, Inputs, Tracked, files},
+    exec::{Failure, Inputs, Tracked, files, lock},
 };
 use ptx_manifest::Arch;
 use ptx_toolkit::{Key, TempDir, stored};
-use std::{collections::BTreeSet, ffi::OsString, path::Path, sync::Arc};
+use std::{
+    collections::BTreeSet,
+    ffi::OsString,
+    ops::Range,
+    path::Path,
+    sync::{Arc, Mutex},
+};
 
 /// The name of the front end's input in its directory.
 pub(super) const TEXT_FILE: &str = "unit.ii";
@@ -20,6 +26,7 @@ pub(super) const TEXT_FILE: &str = "unit.ii";
 const ARCH_LIST_DEFINE: &str = "-D__CUDA_ARCH_LIST__=";
 
 /// What is cached of a run. The text itself is large, and needed only if the front end must run.
+#[derive(Clone)]
 pub(super) struct PreprocessorOutput {
     pub(super) text_key: Key,
     pub(super) summary: Summary,
@@ -34,14 +41,23 @@ stored!(PreprocessorOutput {
     log
 });
 
-/// One file, preprocessed for one architecture.
+/// One file or one part of it, preprocessed for one architecture.
+#[derive(Clone)]
 pub(super) struct Preprocessed<'a> {
     pub(super) file: &'a Path,
     pub(super) arch: Arch,
     pub(super) output: PreprocessorOutput,
     pub(super) inputs: Arc<Inputs>,
-    /// The directory that holds [`TEXT_FILE`], unless the output came from the cache.
-    text_dir: Option<TempDir>,
+    whole: Arc<StoredText>,
+    /// What a part lacks of the whole text.
+    cuts: Option<Vec<Range<usize>>>,
+}
+
+/// A whole file's text, which its parts share.
+struct StoredText {
+    key: Key,
+    /// The directory that holds [`TEXT_FILE`]. There is none while the cache has had every answer.
+    dir: Mutex<Option<TempDir>>,
 }
 
 pub(super) fn run<'a>(job: &ModuleJob<'_>, file: &'a Path, arch: Arch) -> Result<Preprocessed<'a>> {
@@ -62,30 +78,53 @@ pub(super) fn run<'a>(job: &ModuleJob<'_>, file: &'a Path, arch: Arch) -> Result
             let dir = text_dir.insert(script.new_scratch_dir()?);
             run_preprocessor(job, file, arch, dir.path())
         })?;
+    let whole = StoredText {
+        key: tracked.value.text_key,
+        dir: Mutex::new(text_dir),
+    };
     Ok(Preprocessed {
         file,
         arch,
         output: tracked.value,
         inputs: tracked.inputs,
-        text_dir,
+        whole: Arc::new(whole),
+        cuts: None,
     })
 }
 
 impl Preprocessed<'_> {
-    /// Puts the text into `dir` as [`TEXT_FILE`], preprocessing again if it is not at hand.
-    pub(super) fn move_text_to(&self, job: &ModuleJob<'_>, dir: &Path) -> Result<()> {
-        if let Some(text_dir) = &self.text_dir {
-            let text = text_dir.path().join(TEXT_FILE);
-            return std::fs::rename(&text, dir.join(TEXT_FILE)).map_err(Error::io("move", &text));
+    /// A part that lacks these stretches. Its `output` is still that of the whole.
+    pub(super) fn excerpt(&self, cuts: Vec<Range<usize>>) -> Self {
+        Self {
+            cuts: Some(cuts),
+            ..self.clone()
         }
-        let again = run_preprocessor(job, self.file, self.arch, dir)?;
-        if again.value.text_key != self.output.text_key {
+    }
+
+    /// The front end's input.
+    pub(super) fn text(&self, job: &ModuleJob<'_>) -> Result<Vec<u8>> {
+        let whole = self.whole_text(job)?;
+        Ok(match &self.cuts {
+            Some(cuts) => WholeText::new(&whole).excerpt(cuts).text,
+            None => whole,
+        })
+    }
+
+    /// Preprocesses again if the text is not at hand.
+    fn whole_text(&self, job: &ModuleJob<'_>) -> Result<Vec<u8>> {
+        let mut stored = lock(&self.whole.dir);
+        if let Some(dir) = &*stored {
+            return files::read(&dir.path().join(TEXT_FILE));
+        }
+        let dir = job.context.script.new_scratch_dir()?;
+        let again = run_preprocessor(job, self.file, self.arch, dir.path())?;
+        if again.value.text_key != self.whole.key {
             return Err(Error::input(format!(
                 "{} or a header changed while it was compiled; build again",
                 self.file.display()
             )));
         }
-        Ok(())
+        files::read(&stored.insert(dir).path().join(TEXT_FILE))
     }
 }
 

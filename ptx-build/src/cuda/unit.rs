@@ -23,7 +23,7 @@ const PTX_BYTES_PER_WEIGHT: u64 = 16;
 
 pub(super) struct Unit<'a> {
     /// Its place among the module's units.
-    index: usize,
+    pub(super) index: usize,
     pub(super) file: &'a Path,
     /// The oldest comes first, and is the one that the front end is told.
     pub(super) archs: Vec<Arch>,

@@ -1,12 +1,14 @@
 //! What running a build takes, whatever it compiles: Cargo's protocol, files, processes, the
 //! scheduler, and results that are cached by the files they were made from.
 
+mod admission;
 mod cargo;
 mod cc_tools;
 mod context;
 mod digests;
 pub(crate) mod files;
 mod inputs;
+mod memory;
 mod process;
 pub(crate) mod programs;
 mod progress;

@@ -1,5 +1,6 @@
 //! Runs one tool, without a shell, so that it can be stopped.
 
+use super::admission::{Admission, Company, Ticket};
 use crate::error::{Error, ErrorKind};
 use ptx_manifest::decode_text;
 use std::{
@@ -16,6 +17,9 @@ use std::{
 const FIRST_PAUSE: Duration = Duration::from_micros(500);
 const LONGEST_PAUSE: Duration = Duration::from_millis(8);
 
+/// The size of a process is read only on every so many polls, which is ten times a second.
+const POLLS_PER_LOOK: u32 = 12;
+
 const SIGKILL: i32 = 9;
 /// A shell, and so a wrapper script, reports a child's signal as this plus the signal's number.
 const SHELL_SIGNAL_BASE: i32 = 128;
@@ -24,6 +28,7 @@ const SHELL_SIGNAL_BASE: i32 = 128;
 #[derive(Default)]
 pub(crate) struct Runner {
     cancelled: AtomicBool,
+    admission: Admission,
 }
 
 /// Why a tool gave no result.
@@ -50,12 +55,20 @@ impl Runner {
         stdout_file: Option<&Path>,
     ) -> Result<String, Failure> {
         let program = Path::new(command.get_program()).to_owned();
-        let cannot_run =
-            |error| Failure::Broken(format!("cannot run {}: {error}", program.display()));
+        let cannot_run = |error: io::Error| {
+            Failure::Broken(format!("cannot run {}: {error}", program.display()))
+        };
         let log_file = scratch.join("log");
-        redirect(command, &log_file, stdout_file).map_err(cannot_run)?;
-        let status = self.wait_for(command).map_err(cannot_run)?;
-        let log = decode_text(&fs::read(&log_file).map_err(cannot_run)?).into_owned();
+        let mut attempt = |company| {
+            redirect(command, &log_file, stdout_file)?;
+            let status = self.wait_for(command, &self.admission.ticket(company))?;
+            let log = decode_text(&fs::read(&log_file)?).into_owned();
+            Ok((status, log))
+        };
+        let (mut status, mut log) = attempt(Company::Shared).map_err(cannot_run)?;
+        if was_killed(status, &log) && !self.is_cancelled() {
+            (status, log) = attempt(Company::Alone).map_err(cannot_run)?;
+        }
         if status.success() {
             return Ok(log);
         }
@@ -63,8 +76,8 @@ impl Runner {
         let name = program.file_name().unwrap_or_default().display();
         if was_killed(status, &log) {
             return Err(Failure::Broken(format!(
-                "{name} was killed, probably for lack of memory; \
-                 run fewer compilers at once with PTX_JOBS=1"
+                "{name} was killed, probably for lack of memory, even when it ran alone; \
+                 build with fewer jobs (`cargo build -j 1`, or PTX_JOBS=1), or with more memory"
             )));
         }
         let crashed = status.code().is_none();
@@ -77,16 +90,28 @@ impl Runner {
         Err(Failure::Refused(log))
     }
 
-    fn wait_for(&self, command: &mut Command) -> io::Result<ExitStatus> {
+    fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    fn wait_for(&self, command: &mut Command, ticket: &Ticket<'_>) -> io::Result<ExitStatus> {
+        while !ticket.try_start() && !self.is_cancelled() {
+            std::thread::sleep(LONGEST_PAUSE * POLLS_PER_LOOK);
+        }
         let mut child = command.spawn()?;
         let mut pause = FIRST_PAUSE;
+        let mut polls = 0;
         loop {
             if let Some(status) = child.try_wait()? {
                 return Ok(status);
             }
-            if self.cancelled.load(Ordering::Relaxed) {
+            if self.is_cancelled() {
                 let _ = child.kill();
                 return child.wait();
+            }
+            polls += 1;
+            if polls % POLLS_PER_LOOK == 0 {
+                ticket.observe(child.id());
             }
             std::thread::sleep(pause);
             pause = LONGEST_PAUSE.min(pause + pause / 4);
@@ -124,11 +149,14 @@ impl Failure {
         edit_log: impl FnOnce(&str) -> String,
     ) -> Error {
         let file = file.display();
-        ErrorKind::Compile.with(match self {
-            Self::Refused(log) => {
-                format!("{file} does not compile for {target}\n\n{}", edit_log(&log))
+        match self {
+            Self::Refused(log) => Error::refusal(format!(
+                "{file} does not compile for {target}\n\n{}",
+                edit_log(&log)
+            )),
+            Self::Broken(reason) => {
+                ErrorKind::Compile.with(format!("while compiling {file} for {target}, {reason}"))
             }
-            Self::Broken(reason) => format!("while compiling {file} for {target}, {reason}"),
-        })
+        }
     }
 }

@@ -11,6 +11,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// nvcc's level `max` is little faster than this one, and `min` little faster than none.
+const FAST_COMPILE_FLAG: &str = "--Ofast-compile=mid";
+
+/// The variables that name the host compiler. The first that is set counts; the second is CMake's.
+const HOST_VARIABLES: [&str; 2] = ["NVCC_CCBIN", "CUDAHOSTCXX"];
+
 /// How images are compressed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -49,6 +55,8 @@ pub(crate) struct Config {
     pub(crate) no_ptx_fallback: bool,
     pub(crate) options: Options,
     pub(crate) compression: Compression,
+    pub(crate) split: bool,
+    pub(crate) fast_compile: bool,
     pub(crate) relocatable: bool,
     pub(crate) link_time_optimization: bool,
     pub(crate) launchers: bool,
@@ -89,9 +97,20 @@ impl Config {
         flags::for_preprocessor(&self.flags)
     }
 
+    /// The host compiler that the build or a variable names.
+    pub(crate) fn chosen_host_compiler(&self, script: &Script) -> Option<PathBuf> {
+        let by_variable = || HOST_VARIABLES.iter().find_map(|name| script.env.get(name));
+        self.host_compiler
+            .clone()
+            .or_else(|| by_variable().map(PathBuf::from))
+    }
+
     /// Every flag that nvcc is given: the typed options, and then the raw flags.
     pub(crate) fn nvcc_flags(&self) -> Vec<String> {
         let mut flags = self.options.nvcc_flags();
+        if self.fast_compile {
+            flags.push(FAST_COMPILE_FLAG.into());
+        }
         flags.extend_from_slice(&self.flags);
         flags
     }

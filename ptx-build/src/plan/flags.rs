@@ -179,7 +179,15 @@ impl Flags {
         }
         script.watch(&path);
         files::refuse_utf16(&path)?;
-        let words = split(&files::read_text(&path)?);
+        let text = files::read_text(&path)?;
+        if text.starts_with('\u{feff}') {
+            return Err(Error::input(format!(
+                "the option file {} starts with a byte order mark, which the compiler would take \
+                 for a part of the first option; save it without one",
+                path.display()
+            )));
+        }
+        let words = split(&text);
         let origin = format!(" in {}", path.display());
         self.files.push(path.clone());
         if reader == Reader::Nvcc {

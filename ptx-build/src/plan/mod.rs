@@ -1,5 +1,6 @@
 //! From what a build was told to the modules and targets that it makes. No compiler runs here.
 
+mod char_sign;
 mod config;
 mod cpu_options;
 mod cutlass;
@@ -10,6 +11,7 @@ mod sources;
 mod spelling;
 mod targets;
 
+pub(crate) use char_sign::CharSign;
 pub use config::Compression;
 pub(crate) use config::Config;
 pub use cpu_options::{CpuOptions, Relocation};

@@ -1,11 +1,14 @@
 //! `embed!`: each module's bytes, and the tables of its kernels and variables.
 
-use super::values::{self, MAX_BLOCK_THREADS};
+use super::{
+    fatbin_bytes,
+    values::{self, MAX_BLOCK_THREADS, path_of},
+};
 use crate::catalog::Catalog;
 use proc_macro2::{Ident, Literal, TokenStream};
-use ptx_manifest::{Arch, DIR_VARIABLE, Fatbin, Interface, Item, MANIFEST_FILE, Module};
+use ptx_manifest::{Arch, Fatbin, Interface, Item, MANIFEST_FILE, Module};
 use quote::{format_ident, quote};
-use std::ffi::CString;
+use std::{ffi::CString, iter::repeat_n};
 
 /// Defines `__PTX_EMBEDDED`. It is defined even without a catalog, so that there is one error.
 pub(crate) fn embed(catalog: Result<&Catalog, &String>) -> TokenStream {
@@ -19,7 +22,7 @@ pub(crate) fn embed(catalog: Result<&Catalog, &String>) -> TokenStream {
             ::core::option::Option::Some({
                 #[allow(unused_imports)]
                 use ::ptx_runtime::{
-                    __private::{Aligned, Entry, Fatbin}, Arch, Code, Module, Suffix, Target, Version
+                    __private::{Aligned, Entry, Fatbin, Part}, Arch, Code, Module, Suffix, Target, Version
                 };
                 use ::core::option::Option::{None, Some};
                 #modules
@@ -46,12 +49,17 @@ fn modules(catalog: &Catalog) -> TokenStream {
 fn module(package: &str, module: &Module, interface: &Interface) -> TokenStream {
     let mut arch_lists = ArchLists::default();
     let mut kernels = Vec::new();
+    let numbered_parts = module.parts.iter().enumerate();
+    let mut parts_of_kernels =
+        numbered_parts.flat_map(|(index, part)| repeat_n(index, part.kernels));
     for kernel in &interface.kernels {
         let limits = BlockLimits {
             required: kernel.required_block,
             max_threads: kernel.max_threads,
         };
-        kernels.push(entry(&kernel.item, limits, &mut arch_lists));
+        let mut entry = entry(&kernel.item, limits, &mut arch_lists);
+        entry.extend(parts_of_kernels.next().map(|part| quote!(.in_part(#part))));
+        kernels.push(entry);
     }
     let mut variables = Vec::new();
     for variable in &interface.variables {
@@ -69,6 +77,7 @@ fn module(package: &str, module: &Module, interface: &Interface) -> TokenStream 
     let opencl = values::option(opencl_text(module));
     let with_cpu = with_cpu(module);
     let shared = shared_with_launchers(module);
+    let with_parts = with_parts(module);
     quote!({
         #arch_lists
         static KERNELS: [Entry; #kernel_count] = [#(#kernels,)*];
@@ -77,6 +86,7 @@ fn module(package: &str, module: &Module, interface: &Interface) -> TokenStream 
             Module::__new(#name, #fatbin, #check_only, [&KERNELS, &VARIABLES], #opencl)
                 #with_cpu
                 #shared
+                #with_parts
         };
         &MODULE
     })
@@ -136,7 +146,7 @@ impl<'a> ArchLists<'a> {
 /// An expression of the runtime's type `Fatbin`.
 fn fatbin(package: &str, module: &Module, fatbin: &Fatbin) -> TokenStream {
     let identity = format!("{package} {}", fatbin.hash);
-    let bytes = bytes(module, fatbin);
+    let bytes = fatbin_bytes::define(module, fatbin, &identity);
     let targets = fatbin.targets.iter().copied().map(values::target);
     let min_driver = values::version(fatbin.min_driver);
     let ptx_version = values::option(fatbin.ptx_version.map(values::version));
@@ -154,25 +164,6 @@ fn fatbin(package: &str, module: &Module, fatbin: &Fatbin) -> TokenStream {
     })
 }
 
-/// The item `BYTES`, which holds the fatbin.
-fn bytes(module: &Module, fatbin: &Fatbin) -> TokenStream {
-    let size = Literal::u64_unsuffixed(fatbin.size);
-    // The host code needs the bytes too, so they are linked with it and are in the program once.
-    if let Some(host) = &module.host {
-        let symbol = host.fatbin_symbol();
-        return quote!(unsafe extern "C" {
-            #[link_name = #symbol]
-            safe static BYTES: Aligned<[u8; #size]>;
-        });
-    }
-    let path = path_of(&module.fatbin_file());
-    // NVIDIA's tools, such as cuobjdump, look for device code in the section `.nv_fatbin`.
-    quote! {
-        #[cfg_attr(target_os = "linux", unsafe(link_section = ".nv_fatbin"))]
-        static BYTES: Aligned<[u8; #size]> = Aligned(*::core::include_bytes!(#path));
-    }
-}
-
 /// The method call that has the module use its launchers' variables, if there are any.
 fn shared_with_launchers(module: &Module) -> Option<TokenStream> {
     let host = module.host.as_ref().filter(|host| host.has_state)?;
@@ -184,6 +175,24 @@ fn shared_with_launchers(module: &Module) -> Option<TokenStream> {
         }
         any_kernel
     })))
+}
+
+/// The method call that tells where the parts lie, if the module is split.
+fn with_parts(module: &Module) -> Option<TokenStream> {
+    let mut parts = Vec::new();
+    let mut end = 0;
+    for part in &module.parts {
+        let start = end;
+        end += part.size as usize;
+        parts.push(quote!(Part::new(#start..#end)));
+    }
+    let count = parts.len();
+    (count > 0).then(|| {
+        quote!(.__with_parts({
+            static PARTS: [Part; #count] = [#(#parts),*];
+            &PARTS
+        }))
+    })
 }
 
 fn opencl_text(module: &Module) -> Option<TokenStream> {
@@ -207,9 +216,4 @@ fn with_cpu(module: &Module) -> Option<TokenStream> {
         }
         &TABLE
     })))
-}
-
-/// An expression for the path of one of the build script's files.
-fn path_of(file: &str) -> TokenStream {
-    quote!(::core::concat!(::core::env!(#DIR_VARIABLE), "/", #file))
 }

@@ -8,6 +8,7 @@ mod binding;
 mod docs;
 mod embed;
 mod family;
+mod fatbin_bytes;
 mod holes;
 mod host_checks;
 mod inferred;

@@ -3,7 +3,7 @@
 //! The runtime's types are named without a path here, so the code around them must import them.
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream};
-use ptx_manifest::{Arch, Target, Version};
+use ptx_manifest::{Arch, DIR_VARIABLE, Target, Version};
 use quote::{quote, quote_spanned};
 use std::fmt::Debug;
 
@@ -49,4 +49,9 @@ pub(super) fn version(version: Version) -> TokenStream {
     let major = version.major();
     let minor = version.minor();
     quote!(Version::new(#major, #minor))
+}
+
+/// An expression for the path of one of the build script's files.
+pub(super) fn path_of(file: &str) -> TokenStream {
+    quote!(::core::concat!(::core::env!(#DIR_VARIABLE), "/", #file))
 }

@@ -43,6 +43,7 @@ pub(crate) struct Identity {
     /// The package and the hash of the bytes.
     pub(crate) content: &'static str,
     pub(crate) module: &'static str,
+    pub(crate) part: usize,
 }
 
 /// One image for the driver.

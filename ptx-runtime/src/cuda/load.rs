@@ -97,7 +97,7 @@ fn with_library<T>(
         return Err(Error::CheckOnly { name });
     }
     let gpu = Gpu::of(context)?;
-    let Some(image) = symbol.module.loadable(gpu.device.arch()) else {
+    let Some(image) = symbol.module.loadable(symbol.entry, gpu.device.arch()) else {
         return Err(no_code(symbol, &gpu.device));
     };
     let explain = |status| explain_refusal(status, symbol, &image, gpu);

@@ -12,8 +12,8 @@ pub(crate) trait ModuleCode {
     /// All its images.
     fn targets(&self) -> Vec<Target>;
 
-    /// What to hand to the driver for a GPU of this compute capability, if there is any code.
-    fn loadable(&self, arch: Arch) -> Option<Loadable<'_>>;
+    /// What to hand to the driver for this entry and compute capability, if there is any code.
+    fn loadable(&self, entry: &Entry, arch: Arch) -> Option<Loadable<'_>>;
 
     /// Whether its crate was built without code on purpose.
     fn is_check_only(&self) -> bool {
@@ -55,6 +55,8 @@ pub struct Entry {
     /// What `__launch_bounds__` allows. Only the CPU needs it, since on a GPU the driver tells.
     #[cfg_attr(not(feature = "cpu"), allow(dead_code))]
     pub(crate) max_threads: u32,
+    /// Which part of a split module has it.
+    pub(crate) part: usize,
     /// It is kept here so that a warm launch looks nothing up.
     pub(super) loaded: PerDevice<LoadedKernel>,
 }
@@ -74,8 +76,15 @@ impl Entry {
             archs: Cow::Borrowed(archs),
             required_block,
             max_threads,
+            part: 0,
             loaded: PerDevice::new(),
         }
+    }
+
+    /// The same entry in another part than the first.
+    pub const fn in_part(mut self, part: usize) -> Self {
+        self.part = part;
+        self
     }
 
     /// The entry of a kernel that was found in an image at run time.
@@ -96,6 +105,7 @@ impl Entry {
             archs: Cow::Owned(archs),
             required_block,
             max_threads: MAX_THREADS,
+            part: 0,
             loaded: PerDevice::new(),
         }
     }

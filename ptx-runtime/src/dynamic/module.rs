@@ -252,7 +252,7 @@ impl ModuleCode for Module {
         Self::targets(self)
     }
 
-    fn loadable(&self, arch: Arch) -> Option<Loadable<'_>> {
+    fn loadable(&self, _: &Entry, arch: Arch) -> Option<Loadable<'_>> {
         if let Some(image) = self.image_for(arch) {
             return Some(image.loadable());
         }

@@ -19,5 +19,5 @@ pub use instance_table::{Instance, InstanceTable};
 pub use instances::{InstanceFamily, InstanceMembers, Instances};
 pub use kernel::Kernel;
 pub use kernel_set::KernelSet;
-pub use module::{Aligned, Fatbin, Module};
+pub use module::{Aligned, Fatbin, Module, Part};
 pub use variable::Variable;

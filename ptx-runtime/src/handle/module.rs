@@ -10,7 +10,7 @@ use crate::{
     error::Error,
 };
 use ptx_manifest::{Arch, Target, Version};
-use std::{fmt, sync::OnceLock};
+use std::{fmt, ops::Range, sync::OnceLock};
 
 /// Gives embedded bytes the alignment that the driver expects.
 #[repr(C, align(8))]
@@ -30,6 +30,23 @@ pub struct Fatbin {
     pub ptx_version: Option<Version>,
 }
 
+/// One of the fatbins of a module that was split.
+pub struct Part {
+    /// Where it lies in the module's bytes.
+    bytes: Range<usize>,
+    library: OnceLock<Library>,
+}
+
+impl Part {
+    /// A part that is not loaded yet.
+    pub const fn new(bytes: Range<usize>) -> Self {
+        Self {
+            bytes,
+            library: OnceLock::new(),
+        }
+    }
+}
+
 /// The code of one source file, embedded in the program. [`modules!`](crate::modules) lists them.
 ///
 /// It is loaded when one of its kernels or variables is first used.
@@ -44,6 +61,8 @@ pub struct Module {
     #[cfg(feature = "cpu")]
     cpu: Option<&'static CpuTable>,
     shared_with_launchers: Option<AnyKernel>,
+    /// A module that is not split has none, and is loaded into `library`.
+    parts: &'static [Part],
     library: OnceLock<Library>,
 }
 
@@ -69,6 +88,7 @@ impl Module {
             #[cfg(feature = "cpu")]
             cpu: None,
             shared_with_launchers: None,
+            parts: &[],
             library: OnceLock::new(),
         }
     }
@@ -92,6 +112,15 @@ impl Module {
         self
     }
 
+    /// # Safety
+    ///
+    /// Each part must be a whole fatbin at a multiple of 8, with the entries that name it.
+    #[doc(hidden)]
+    pub const unsafe fn __with_parts(mut self, parts: &'static [Part]) -> Self {
+        self.parts = parts;
+        self
+    }
+
     /// A module that stands in for one kernel or variable which this build does not have.
     #[doc(hidden)]
     pub const fn __absent(name: &'static str, check_only: bool, entry: &'static [Entry]) -> Self {
@@ -110,6 +139,8 @@ impl Module {
     }
 
     /// The embedded fatbin; empty if the module has no device code.
+    ///
+    /// A module that its build has split has one fatbin after another here.
     pub fn as_bytes(&self) -> &'static [u8] {
         self.fatbin.as_ref().map_or(&[], |fatbin| &fatbin.bytes.0)
     }
@@ -181,15 +212,20 @@ impl ModuleCode for Module {
         Self::targets(self).to_vec()
     }
 
-    fn loadable(&self, _: Arch) -> Option<Loadable<'_>> {
+    fn loadable(&self, entry: &Entry, _: Arch) -> Option<Loadable<'_>> {
         // The driver picks the image from the fatbin, so every GPU gets the same bytes.
         let fatbin = self.fatbin.as_ref()?;
+        let (bytes, library) = match self.parts.get(entry.part) {
+            Some(part) => (fatbin.bytes.0.get(part.bytes.clone())?, &part.library),
+            None => (&fatbin.bytes.0, &self.library),
+        };
         Some(Loadable {
-            bytes: &fatbin.bytes.0,
-            library: &self.library,
+            bytes,
+            library,
             identity: Some(Identity {
                 content: fatbin.identity,
                 module: self.name,
+                part: entry.part,
             }),
             min_driver: fatbin.min_driver,
             ptx_version: fatbin.ptx_version,

@@ -13,6 +13,7 @@ fn main() {
         build
             .file(dir.join(format!("{module}.cu")))
             .archs(["90"])
+            .split(true)
             .cpu(ON_CPU.contains(&module));
         for flag in sources::FLAGS {
             build.flag(flag);

@@ -55,6 +55,8 @@ fn build(arguments: &[String]) -> Build {
             "min_arch" => build.min_arch(value),
             "also_arch" => build.also_arch(value),
             "no_ptx_fallback" => build.ptx_fallback(false),
+            "split" => build.split(true),
+            "fast_compile" => build.fast_compile(true),
             "relocatable" => build.relocatable(true),
             "launchers" => build.launchers(true),
             "shared_cudart" => build.shared_cudart(true),

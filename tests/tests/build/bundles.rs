@@ -138,8 +138,8 @@ fn damaged_oversized_and_newer_bundles_are_refused() {
     // A file of this length is sparse, so it takes no room unless something reads it into memory.
     const HUGE: u64 = 1 << 40;
 
-    assert_refused("has format 2", |project| {
-        project.edit(INDEX, "\"format\": 1", "\"format\": 2");
+    assert_refused("has format 3", |project| {
+        project.edit(INDEX, "\"format\": 1", "\"format\": 3");
     });
     assert_refused("is corrupt", |project| resize(&project.path(INDEX), 200));
     assert_refused("is not a file of at most", |project| {

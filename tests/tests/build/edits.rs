@@ -113,7 +113,10 @@ impl EditedProject {
         #ifndef TOOLS\n\
         #define TOOLS 0\n\
         #endif\n\
-        __global__ void k(int* x) { *x = A + B + D + E + TOOLS; }\n";
+        __global__ void k(int* x) { *x = A + B + D + E + TOOLS; }\n\
+        #if __has_include(<last.h>)\n\
+        #include <last.h>\n\
+        #endif\n";
     const LINKED_SOURCE: &str = "__device__ int f();\n__global__ void g(int* x) { *x = f(); }";
 
     fn new() -> Self {
@@ -345,5 +348,31 @@ fn nor_do_edits_to_the_tools_in_cpu_objects_or_bundles() {
             let bundled = edited.build(cache, BUNDLED);
             assert!(bundled == fresh, "a stale bundle after {so_far:?}");
         }
+    }
+}
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn nor_do_edits_to_a_file_that_is_split() {
+    let mut sampler = Sampler::default();
+    let edits = Edit::one_of_each(&mut sampler);
+    let edits = sampler.draw(Just(edits).prop_shuffle());
+
+    // The source includes these kernels, so that they make it heavy and its edits move them.
+    let mut edited = EditedProject::new();
+    edited.project.write(
+        "first/last.h",
+        include_str!("../../kernels/special/heavy.cu"),
+    );
+    let cache = edited.project.path("../cache");
+    for (index, edit) in edits.iter().enumerate() {
+        edited.apply(edit, index + 2);
+        let incremental = edited.build(cache.to_str().unwrap(), "split");
+        assert!(incremental.modules[0].module.parts.len() > 3);
+        assert!(
+            incremental == edited.build("off", "split"),
+            "stale after {:?}",
+            &edits[..=index]
+        );
     }
 }

@@ -114,17 +114,34 @@ fn without_a_toolkit_every_place_and_remedy_is_listed() {
 }
 
 #[test]
-fn a_killed_compiler_is_reported_and_stops_the_rest() {
+fn a_failure_stops_the_other_compilers() {
     let project = project(&[("a.cu", KERNEL), ("b.cu", "__global__ void other() {}")]);
-    // The first tool hangs and the second is killed, so the build ends only if it stops the first.
+    // The first tool hangs and the second fails, so the build ends only if it stops the first.
     let wrapper = wrapper(
         &project,
-        "if mkdir $log.first; then exec sleep 600; fi; kill -9 $$",
+        "if mkdir $log.first; then exec sleep 600; fi; exit 1",
     );
     project
         .build_with(
             "dir=. archs=80",
             &[("PTX_COMPILER_WRAPPER", &wrapper), ("NUM_JOBS", "2")],
         )
-        .fails(&["killed, probably for lack of memory", "PTX_JOBS"]);
+        .fails(&["does not compile"]);
+}
+
+#[test]
+fn a_killed_compiler_is_run_again_alone_and_then_reported() {
+    let project = project(&[("a.cu", KERNEL), ("b.cu", "__global__ void other() {}")]);
+    let build = |body| {
+        let wrapper = wrapper(&project, body);
+        let variables = [("PTX_COMPILER_WRAPPER", &*wrapper), ("NUM_JOBS", "2")];
+        project.build_with("dir=. archs=compute_80", &variables)
+    };
+    build("kill -9 $$").fails(&["killed, probably for lack of memory", "PTX_JOBS"]);
+
+    // As under a limit that fits one, a tool is killed if another is running.
+    let fits_one = "mkdir $log.busy || { echo killed >> $log; kill -9 $$; }; \
+        until [ -s $log ]; do sleep 0.05; done; \"$@\"; rmdir $log.busy";
+    build(fits_one).succeeds(&[]);
+    assert_eq!(take_log(&project), "killed");
 }

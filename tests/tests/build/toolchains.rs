@@ -189,6 +189,16 @@ fn ordinary_set_ups_build() {
     let link = path_text(&project, "../links/nvcc");
     assert_eq!(built_value(&project, "", &[("NVCC", &link)]), 1);
 
+    symlink(
+        nvcc().ancestors().nth(2).unwrap(),
+        project.path("../links/cuda"),
+    )
+    .unwrap();
+    let through_link = path_text(&project, "../links/cuda/bin/nvcc");
+    project
+        .build_with(BUILD, &[("NVCC", &through_link)])
+        .succeeds(&["/links/cuda\n"]);
+
     project.write("k.cpp", VALUE);
     project.build("file=k.cpp archs=compute_80").succeeds(&[]);
     assert_eq!(value(&project), 1);
@@ -242,6 +252,14 @@ fn another_abi_on_the_target_is_pointed_out() {
         .build_with(BUILD, &[("TARGET", "x86_64-pc-windows-gnu")])
         .succeeds(&["`long` has 64 bits in the kernels, but 32"]);
     let remedy = ("NVCC_CCBIN", "aarch64-linux-gnu-g++");
+    let bundled = format!("{BUILD} prebuilt=prebuilt");
+    project.vendor(&bundled, &[]);
+    project
+        .build_with(&bundled, &[arm])
+        .succeeds(&["`char` is signed in the bundle's `k`"]);
+    project
+        .build_with(&bundled, &[arm, remedy])
+        .succeeds(&["does not serve `k`: its `char` is signed"]);
     assert!(
         !project
             .build_with(BUILD, &[arm, remedy])
@@ -260,6 +278,10 @@ fn set_ups_that_cannot_work_are_told_why() {
     ]);
     let wide = Vec::from_iter("\u{feff}int a;\n".encode_utf16().flat_map(u16::to_le_bytes));
     project.write("wide.h", &wide);
+    project.write("marked.txt", "\u{feff}-O3");
+    project
+        .build(&format!("{BUILD} flag=-optf=marked.txt"))
+        .fails(&["marked.txt starts with a byte order mark"]);
     project.write("wide.ptx", &wide);
     project.build(BUILD).fails(&["wide.h is saved as UTF-16"]);
     project

@@ -8,6 +8,7 @@ mod launching;
 mod loading;
 mod ordering;
 mod shapes;
+mod split;
 mod templates;
 
 use ptx_runtime::{

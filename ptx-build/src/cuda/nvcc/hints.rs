@@ -35,6 +35,9 @@ fn hint(log: &str) -> Option<String> {
                 .into(),
         );
     }
+    if has("nvcc fatal") && has("Ofast-compile") {
+        return Some("fast compilation needs CUDA 12.9; PTX_FAST_COMPILE=0 turns it off".into());
+    }
     if has("Cannot find compiler 'cl.exe'") {
         return Some(
             "install Visual Studio's \"Desktop development with C++\" workload, which has cl.exe"

@@ -13,9 +13,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// The variables that name it, of which the first that is set counts. The second is CMake's.
-const VARIABLES: [&str; 2] = ["NVCC_CCBIN", "CUDAHOSTCXX"];
-
 #[derive(Default)]
 pub(super) struct HostCompiler {
     /// What nvcc is told about it.
@@ -29,10 +26,7 @@ impl HostCompiler {
         let is_in_flags = flags.choose_host_compiler();
         let mut chosen = config.host_compiler.clone();
         if chosen.is_none() && !is_in_flags {
-            chosen = VARIABLES
-                .iter()
-                .find_map(|name| script.env.get(name))
-                .map(PathBuf::from);
+            chosen = config.chosen_host_compiler(script);
         }
         let mut program = chosen.map(|chosen| locate(script, &chosen)).transpose()?;
 

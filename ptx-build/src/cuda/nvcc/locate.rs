@@ -10,6 +10,16 @@ use std::path::{Path, PathBuf};
 
 pub(super) fn locate(script: &Script, config: &Config) -> Result<Found> {
     let mut nvcc = search(script, config)?;
+    // Cargo sees a link to a directory change only if it watches the link itself. Such a link, as
+    // `/usr/local/cuda`, is how people switch between toolkits.
+    if let Some(root) = nvcc
+        .path
+        .ancestors()
+        .nth(2)
+        .filter(|root| root.is_symlink())
+    {
+        script.watch(root);
+    }
     if let Some(real) = behind_link(&nvcc.path) {
         script.watch(&nvcc.path);
         nvcc.path = real;

@@ -1,0 +1,155 @@
+//! A normalised text with some stretches cut out.
+//!
+//! The lines are numbered anew, so that an excerpt stays the same when a stretch that it lacks
+//! grows or shrinks.
+
+use super::{lexer::Marker, line_map::Jump, output::LineKind, output::output_lines};
+use std::ops::Range;
+
+/// An excerpt has declarations whose uses were cut out, of which the compiler would warn.
+const ALLOW_UNUSED: &[u8] = b"#pragma nv_diag_suppress declared_but_not_referenced\n";
+
+pub(crate) struct Excerpt {
+    pub(crate) text: Vec<u8>,
+    /// The way from its line numbers back to those of the whole text.
+    pub(crate) jumps: Vec<Jump>,
+}
+
+/// A normalised text with an index of its lines.
+pub(crate) struct WholeText<'a> {
+    text: &'a [u8],
+    markers: Vec<PlacedMarker<'a>>,
+    /// Where each line that is not a marker starts. The first has the number 1.
+    line_starts: Vec<usize>,
+}
+
+struct PlacedMarker<'a> {
+    /// Its line, with the line end.
+    bytes: Range<usize>,
+    marker: Marker<'a>,
+}
+
+impl<'a> WholeText<'a> {
+    pub(crate) fn new(text: &'a [u8]) -> Self {
+        let mut markers = Vec::new();
+        let mut line_starts = Vec::new();
+        let mut at = 0;
+        for line in output_lines(text) {
+            let bytes = at..at + line.bytes.len();
+            at = bytes.end;
+            match line.kind {
+                LineKind::Marker(marker) => markers.push(PlacedMarker { bytes, marker }),
+                LineKind::Text { inner_line_ends } => {
+                    // No cut starts or ends inside a raw string, so its lines need only be counted.
+                    line_starts.push(bytes.start);
+                    line_starts.extend(std::iter::repeat_n(bytes.end - 1, inner_line_ends));
+                }
+                LineKind::Include(_) => line_starts.push(bytes.start),
+            }
+        }
+        Self {
+            text,
+            markers,
+            line_starts,
+        }
+    }
+
+    /// The text with a semicolon for each of `cuts`, which are in order and do not overlap.
+    ///
+    /// A stretch that starts and ends in different kinds of file is left in, with its markers.
+    pub(crate) fn excerpt(&self, cuts: &[Range<usize>]) -> Excerpt {
+        let mut excerpt = Excerpt {
+            text: Vec::with_capacity(self.text.len()),
+            jumps: Vec::new(),
+        };
+        if let Some(first) = self.markers.first() {
+            excerpt
+                .text
+                .extend_from_slice(&self.text[first.bytes.clone()]);
+            excerpt.text.extend_from_slice(ALLOW_UNUSED);
+        }
+        let mut jump = Jump { from: 1, to: 1 };
+        let mut at = 0;
+        for cut in cuts {
+            if self.origin_at(cut.start) != self.origin_at(cut.end) {
+                continue;
+            }
+            self.copy(at..cut.start, jump, &mut excerpt.text);
+            excerpt.text.extend_from_slice(b";\n");
+            jump = Jump {
+                from: jump.renumber(self.number_at(cut.start)) + 1,
+                to: self.number_at(cut.end),
+            };
+            excerpt.jumps.push(jump);
+            at = cut.end;
+        }
+        self.copy(at..self.text.len(), jump, &mut excerpt.text);
+        excerpt
+    }
+
+    /// Copies a stretch that follows `jump`, with new numbers in its markers.
+    fn copy(&self, bytes: Range<usize>, jump: Jump, text: &mut Vec<u8>) {
+        let mut at = bytes.start;
+        for placed in
+            &self.markers[self.markers_before(bytes.start)..self.markers_before(bytes.end)]
+        {
+            let Marker { line, file, flags } = placed.marker;
+            text.extend_from_slice(&self.text[at..placed.bytes.start]);
+            text.extend_from_slice(format!("# {} \"", jump.renumber(line.into())).as_bytes());
+            text.extend_from_slice(&[file, b"\"", flags, b"\n"].concat());
+            at = placed.bytes.end;
+        }
+        text.extend_from_slice(&self.text[at..bytes.end]);
+    }
+
+    fn markers_before(&self, offset: usize) -> usize {
+        self.markers
+            .partition_point(|placed| placed.bytes.start < offset)
+    }
+
+    fn number_at(&self, offset: usize) -> u64 {
+        self.line_starts.partition_point(|&start| start <= offset) as u64
+    }
+
+    /// The made-up file at this offset, and whether it counts as a system header there.
+    fn origin_at(&self, offset: usize) -> Option<(&[u8], bool)> {
+        let marker = &self.markers[..self.markers_before(offset)].last()?.marker;
+        Some((marker.file, marker.flags.contains(&b'3')))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cpp::Normalizer;
+
+    /// The excerpt without the first braces, and the real place of its word `last`.
+    fn without_first_body(raw: &str) -> (String, String) {
+        let mut normalizer = Normalizer::new("/cuda");
+        normalizer.feed(raw.as_bytes());
+        let normalized = normalizer.finish();
+        let whole = str::from_utf8(&normalized.text).unwrap();
+        let cut = whole.find('{').unwrap()..whole.find('}').unwrap() + 1;
+        let excerpt = WholeText::new(whole.as_bytes()).excerpt(&[cut]);
+
+        let text = String::from_utf8(excerpt.text).unwrap();
+        let last = crate::cpp::lexer::Lexer::new(&text).find(|token| token.text == "last");
+        let lines = normalized.lines.after(excerpt.jumps);
+        let place = lines.resolver()(last.unwrap().line).unwrap().to_string();
+        (text, place)
+    }
+
+    #[test]
+    fn the_length_of_a_cut_shows_in_places_and_not_in_the_text() {
+        let rest = "# 1 \"a.h\" 1\nint a;\n# 20 \"k.cu\" 2\nint last;\n";
+        let (short, place) = without_first_body(&format!("# 1 \"k.cu\"\nvoid f() {{ }}\n{rest}"));
+        assert_eq!(place, "k.cu:20");
+        let body = "{\nR\"(\n)\";\n# 4 \"k.cu\" 3 4\nnull\n# 4 \"k.cu\"\n;\n}";
+        let (long, place) = without_first_body(&format!("# 1 \"k.cu\"\nvoid f() {body}\n{rest}"));
+        assert_eq!(place, "k.cu:20");
+        assert_eq!(short, long);
+
+        let (_, place) = without_first_body("# 1 \"k.cu\"\nvoid f() {\n;\n} int a;\n\nint last;\n");
+        assert_eq!(place, "k.cu:5");
+    }
+}

@@ -1,0 +1,169 @@
+//! Takes units from the front end to one fatbin and its description.
+
+use super::{
+    assemble::{self, Object},
+    describe::{self, Description, UnitInterface},
+    front_end::FrontEndOutput,
+    job::ModuleJob,
+    link,
+    pack::{self, Image},
+    unit::Unit,
+};
+use crate::{error::Result, exec::Job};
+use ptx_manifest::{Arch, Code, Target};
+use ptx_toolkit::Key;
+use std::collections::BTreeMap;
+
+/// How many runs of the assembler a run of the front end is taken to cost.
+const FRONT_END_COST: u64 = 2;
+
+/// The code of a module, or of one part of it.
+pub(super) struct Packed {
+    pub(super) fatbin: Vec<u8>,
+    pub(super) description: Description,
+}
+
+/// What one unit gave for all its architectures.
+struct CompiledUnit {
+    interface: UnitInterface,
+    /// Its machine code, or what the linker makes that from.
+    objects: Vec<Object>,
+    ptx: Vec<Image>,
+}
+
+/// `front_end` is asked for each unit's PTX, unless the cache has all the code.
+pub(super) fn compile(
+    job: &ModuleJob<'_>,
+    units: &[Unit<'_>],
+    front_end: impl Fn(&Unit<'_>) -> Result<FrontEndOutput> + Sync,
+) -> Result<Packed> {
+    let cache = job.context.cache;
+    let code_key = code_key(job, units)?;
+    let description_key = describe::key(job, code_key, units);
+    if let Some(description) = cache.get(description_key)
+        && let Some(fatbin) = cache.get::<Vec<u8>>(code_key)
+    {
+        return Ok(Packed {
+            fatbin,
+            description,
+        });
+    }
+
+    let jobs = units.iter().map(|unit| front_end_job(job, unit));
+    let mut interfaces = Vec::new();
+    let mut objects = Vec::new();
+    let mut images = Vec::new();
+    for compiled in job
+        .context
+        .scheduler
+        .fork(jobs, |unit| compile_unit(job, unit, front_end(unit)?))?
+    {
+        interfaces.push(compiled.interface);
+        objects.extend(compiled.objects);
+        images.extend(compiled.ptx);
+    }
+
+    let cubins = if job.plan.config.relocatable {
+        link_objects(job, units, objects, code_key)?
+    } else {
+        objects.sort_by_key(|object| object.arch);
+        objects
+    };
+    for cubin in &cubins {
+        images.push(Image {
+            target: Target::new(cubin.arch, Code::Machine),
+            name: cubin.name.clone(),
+        });
+    }
+    let fatbin: Vec<u8> = cache.get_or_make(code_key, || pack::run(job, images))?;
+    let description = cache.get_or_make(description_key, || {
+        describe::run(job, units, &interfaces, &cubins)
+    })?;
+    Ok(Packed {
+        fatbin,
+        description,
+    })
+}
+
+/// The job that starts a unit's work, and so weighs as much as all of it.
+pub(super) fn front_end_job<'u, 'a>(job: &ModuleJob<'_>, unit: &'u Unit<'a>) -> Job<&'u Unit<'a>> {
+    let weight = unit.weight() * (FRONT_END_COST + unit.archs.len() as u64);
+    job.job(unit.first_arch(), weight, unit)
+}
+
+/// Identifies all the module's code.
+fn code_key(job: &ModuleJob<'_>, units: &[Unit<'_>]) -> Result<Key> {
+    let mut key = Key::for_purpose("module").add(pack::step(job)?.key());
+    for unit in units {
+        key = key.add(unit.key).add(format!("{:?}", unit.archs));
+        for &arch in &unit.archs {
+            key = key.add(job.tools.plan(arch).assemble.key());
+            if let Some(link) = &job.tools.plan(arch).link {
+                key = key.add(link.key());
+            }
+        }
+    }
+    Ok(key
+        .add(format!("{:?}", job.tools.targets.embedded))
+        .finish())
+}
+
+fn compile_unit(
+    job: &ModuleJob<'_>,
+    unit: &Unit<'_>,
+    front_end: FrontEndOutput,
+) -> Result<CompiledUnit> {
+    let targets = &job.tools.targets;
+    let mut ptx = Vec::new();
+    let mut to_assemble = Vec::new();
+    for &arch in &unit.archs {
+        let name = unit.file_name(arch, "ptx");
+        job.write(&name, &unit.ptx_for(&front_end.ptx, arch))?;
+        if targets.embeds(arch, Code::Ptx) {
+            ptx.push(Image {
+                target: unit.ptx_target(arch),
+                name,
+            });
+        }
+        if targets.embeds(arch, Code::Machine) {
+            to_assemble.push(job.job(arch, unit.weight(), arch));
+        }
+    }
+    drop(front_end.ptx);
+
+    let objects = job.context.scheduler.fork(to_assemble, |&arch| {
+        if job.plan.config.link_time_optimization {
+            link::wrap_intermediate(job, unit, arch, &front_end.intermediate)
+        } else {
+            assemble::run(job, unit, arch)
+        }
+    })?;
+    let interface = UnitInterface {
+        json: front_end.interface,
+        log: front_end.log,
+        stub: front_end.stub,
+    };
+    Ok(CompiledUnit {
+        interface,
+        objects,
+        ptx,
+    })
+}
+
+/// One cubin for each architecture, from the objects of all files.
+fn link_objects(
+    job: &ModuleJob<'_>,
+    units: &[Unit<'_>],
+    objects: Vec<Object>,
+    code_key: Key,
+) -> Result<Vec<Object>> {
+    let mut by_arch: BTreeMap<Arch, Vec<Object>> = BTreeMap::new();
+    for object in objects {
+        by_arch.entry(object.arch).or_default().push(object);
+    }
+    let weight = units.iter().map(Unit::weight).sum();
+    let jobs = by_arch.keys().map(|&arch| job.job(arch, weight, arch));
+    job.context.scheduler.fork(jobs, |&arch| {
+        link::run(job, arch, &by_arch[&arch], code_key)
+    })
+}

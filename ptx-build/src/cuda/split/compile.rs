@@ -1,0 +1,197 @@
+//! The order of the steps for a file that is split: cut, survey, compile each part, and join.
+
+use super::{
+    excerpts::{heaviness_of, parts_of},
+    partition::Heaviness,
+    survey::{Obstacle, Survey, shared_variable},
+};
+use crate::{
+    cuda::{
+        code::{self, Packed},
+        describe::{Description, distinct_messages, read_interface},
+        front_end::{self, FrontEndOutput},
+        job::ModuleJob,
+        preprocess::Preprocessed,
+        unit::{self, Unit},
+    },
+    error::Result,
+    exec::Job,
+    interface::{self, merge},
+};
+use ptx_manifest::{Json, Part};
+use ptx_toolkit::Key;
+use std::collections::{BTreeSet, HashMap};
+
+pub(in crate::cuda) enum Outcome {
+    /// The parts' fatbins one after another, with one description of them all.
+    Split(Packed, Vec<Part>),
+    /// Splitting would gain nothing.
+    Light,
+    Blocked(Obstacle),
+}
+
+enum PartOutcome {
+    Compiled(CompiledPart),
+    Blocked(Obstacle),
+}
+
+struct CompiledPart {
+    code: Packed,
+    /// The symbols of the variables that its code uses on any target.
+    variables: BTreeSet<String>,
+}
+
+/// `runs` has one file's text for each target.
+pub(in crate::cuda) fn compile(job: &ModuleJob<'_>, runs: &[Preprocessed<'_>]) -> Result<Outcome> {
+    let scheduler = &job.context.scheduler;
+    let name = &job.plan.name;
+    let each_target = || runs.iter().map(|run| Job::coordinator(name, run));
+    let by_target = scheduler.fork(each_target(), |run| heaviness_of(job, run))?;
+    let heaviness = by_target
+        .into_iter()
+        .fold(Heaviness::default(), Heaviness::join);
+    if !heaviness.is_heavy {
+        return Ok(Outcome::Light);
+    }
+
+    let parts_by_target =
+        scheduler.fork(each_target(), |run| parts_of(job, run, &heaviness.kernels))?;
+    let part_count = parts_by_target[0].len();
+    let has_code = |&index: &usize| {
+        let has_kernels = |parts: &Vec<Preprocessed<'_>>| parts[index].output.summary.weight > 0;
+        index == 0 || parts_by_target.iter().any(has_kernels)
+    };
+    let jobs = (0..part_count)
+        .filter(has_code)
+        .map(|index| Job::coordinator(name, index));
+    let outcomes = scheduler.fork(jobs, |&index| {
+        compile_part(
+            job,
+            parts_by_target
+                .iter()
+                .map(|parts| parts[index].clone())
+                .collect(),
+        )
+    })?;
+
+    let mut parts = Vec::new();
+    for outcome in outcomes {
+        match outcome {
+            PartOutcome::Compiled(part) => parts.push(part),
+            PartOutcome::Blocked(obstacle) => return Ok(Outcome::Blocked(obstacle)),
+        }
+    }
+    join(parts)
+}
+
+fn compile_part(whole: &ModuleJob<'_>, runs: Vec<Preprocessed<'_>>) -> Result<PartOutcome> {
+    let job = &ModuleJob {
+        dir: whole.context.script.new_scratch_dir()?,
+        ..*whole
+    };
+    let units = unit::group(job, runs);
+    let jobs = units.iter().map(|unit| code::front_end_job(job, unit));
+    let surveyed = job.context.scheduler.fork(jobs, |unit| survey(job, unit))?;
+    if let Some(obstacle) = surveyed.iter().find_map(|unit| unit.survey.obstacle()) {
+        return Ok(PartOutcome::Blocked(obstacle));
+    }
+
+    let code = code::compile(job, &units, |unit| match &surveyed[unit.index].output {
+        Some(output) => Ok(output.clone()),
+        None => front_end::run(job, unit),
+    })?;
+    let variables = surveyed.iter().flat_map(|unit| unit.survey.variables());
+    Ok(PartOutcome::Compiled(CompiledPart {
+        code,
+        variables: variables.cloned().collect(),
+    }))
+}
+
+struct Surveyed {
+    survey: Survey,
+    /// What the front end gave, unless the survey came from the cache.
+    output: Option<FrontEndOutput>,
+}
+
+fn survey(job: &ModuleJob<'_>, unit: &Unit<'_>) -> Result<Surveyed> {
+    let cache = job.context.cache;
+    let key = Key::for_purpose("survey").add(unit.key).finish();
+    if let Some(survey) = cache.get(key) {
+        return Ok(Surveyed {
+            survey,
+            output: None,
+        });
+    }
+    // If the fault is the user's, compiling the whole file reports it.
+    let output = match front_end::run(job, unit) {
+        Ok(output) => Some(output),
+        Err(error) if error.is_refusal() => None,
+        Err(error) => return Err(error),
+    };
+    let survey = output
+        .as_ref()
+        .map(|output| Survey::of(&output.ptx))
+        .unwrap_or_default();
+    cache.put(key, &survey);
+    Ok(Surveyed { survey, output })
+}
+
+fn join(compiled: Vec<CompiledPart>) -> Result<Outcome> {
+    let mut fatbin = Vec::new();
+    let mut parts = Vec::new();
+    let mut interfaces = Vec::new();
+    let mut warnings = Vec::new();
+    let mut variables = Vec::new();
+    let mut archs_of_kernels = HashMap::new();
+    for part in compiled {
+        let Description {
+            interface,
+            warnings: own_warnings,
+            ..
+        } = part.code.description;
+        let interface = read_interface(&interface)?;
+        // A library's header can put the same kernel into every part. The first of them serves.
+        let known_before = archs_of_kernels.len();
+        for item in interface.kernels.iter().map(|kernel| &kernel.item) {
+            let first = archs_of_kernels
+                .entry(item.symbol.clone())
+                .or_insert_with(|| item.archs.clone());
+            if *first != item.archs {
+                return Ok(Outcome::Blocked(Obstacle::PartDependsOnTarget(
+                    item.name.clone(),
+                )));
+            }
+        }
+
+        let start = fatbin.len();
+        fatbin.extend_from_slice(&part.code.fatbin);
+        fatbin.resize(fatbin.len().next_multiple_of(Part::ALIGNMENT as usize), 0);
+        parts.push(Part {
+            size: (fatbin.len() - start) as u64,
+            kernels: archs_of_kernels.len() - known_before,
+        });
+        interfaces.push(interface::Part {
+            archs: Vec::new(),
+            interface,
+        });
+        warnings.push(own_warnings);
+        variables.push(part.variables);
+    }
+
+    let interface = merge(interfaces);
+    if let Some(obstacle) = shared_variable(&interface, &variables) {
+        return Ok(Outcome::Blocked(obstacle));
+    }
+    let description = Description {
+        interface: interface.to_json(),
+        warnings: distinct_messages(warnings.iter().map(String::as_str)),
+        stubs: Vec::new(),
+    };
+    Ok(Outcome::Split(
+        Packed {
+            fatbin,
+            description,
+        },
+        parts,
+    ))
+}

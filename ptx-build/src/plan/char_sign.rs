@@ -1,0 +1,41 @@
+//! The sign of a plain `char`, which is the same in device code as in the host compiler's ABI.
+
+use crate::exec::Script;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// The architectures whose `char` is unsigned, except on Apple's systems and on Windows.
+const UNSIGNED_ON: [&str; 5] = ["aarch64", "arm", "powerpc64", "riscv64", "s390x"];
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum CharSign {
+    Signed,
+    Unsigned,
+}
+
+impl CharSign {
+    pub(crate) fn new(is_unsigned: bool) -> Self {
+        if is_unsigned {
+            Self::Unsigned
+        } else {
+            Self::Signed
+        }
+    }
+
+    /// The sign on Cargo's target.
+    pub(crate) fn of_target() -> Self {
+        let target = Script::cargo_variable("TARGET");
+        let has_own_rule = target.contains("-windows") || target.contains("-apple");
+        Self::new(UNSIGNED_ON.iter().any(|arch| target.starts_with(arch)) && !has_own_rule)
+    }
+}
+
+impl fmt::Display for CharSign {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Signed => "signed",
+            Self::Unsigned => "unsigned",
+        })
+    }
+}
