@@ -1,6 +1,6 @@
 //! Compiles the test kernels, with one module for each kind of input and of missing code.
 
-use ptx_build::{Build, compile_all};
+use ptx_build::{Build, CpuOptions, compile_all};
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -16,7 +16,11 @@ fn main() {
             .dir("kernels/main")
             .archs(["80", "90"])
             .instantiate("reduce::sum<uint8_t>"),
-        Build::new().dir("kernels/both").archs(["90"]).cpu(true),
+        Build::new()
+            .dir("kernels/both")
+            .archs(["90"])
+            .cpu(true)
+            .cpu_options(CpuOptions::new().gpu_only("only_on_the_gpu")),
         special("shapes.cu", "90").also_arch("100"),
         special("templates.cu", "90-real")
             .instantiate("paged<float, cache::Kv::{Auto, Fp8}, {-1, 64}, true>")

@@ -7,7 +7,7 @@ pack=gpu-pack
 rm -rf "$pack/tests" "$pack/examples"
 mkdir -p "$pack/tests" "$pack/examples"
 
-cargo build --workspace --bins --tests --features launcher-tests/slow --message-format=json-render-diagnostics |
+cargo build --workspace --bins --tests --features ptx-cpu-tests/slow,launcher-tests/slow --message-format=json-render-diagnostics |
     python3 -c '
 import json, sys
 for message in map(json.loads, sys.stdin):

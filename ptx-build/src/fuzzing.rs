@@ -31,7 +31,7 @@ pub fn preprocessed(text: &[u8]) {
         record_lines_from: Some("/".as_ref()),
     };
     cuda::prepare_input(text, &settings);
-    let _ = cpu::rewrite::rewrite(&decode_text(text));
+    cpu::rewrite::rewrite(&decode_text(text), &Default::default());
 }
 
 /// Whether a list of targets is accepted.

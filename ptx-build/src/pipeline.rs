@@ -6,7 +6,7 @@ use crate::{
     error::{Error, Result},
     exec::{Context, Job, Script, files},
     output::Output,
-    plan::{self, Config, SourceKind},
+    plan::{self, Config},
     publish::{self, FinishedBuild, FinishedModule},
     resolve::{self, Mode, ResolvedBuild, ResolvedModule, Route},
 };
@@ -95,10 +95,14 @@ fn compile_module<'a>(
         Route::Compile(tools) => cuda::compile(context, tools, plan)?,
     };
     // The CPU comes second, because its entry points are written from the signatures.
-    if let Some(compiler) = &build.cpu_compiler
-        && plan.kind == SourceKind::Cuda
-    {
-        cpu::compile(context, compiler, plan, &mut artifact)?;
+    if let Some(compiler) = &build.cpu_compiler {
+        let nvccs_args = match &module.route {
+            Route::Ready(_) => None,
+            Route::Compile(tools) => {
+                Some(tools.newest_preprocessor_args(context.script, build.config))
+            }
+        };
+        cpu::compile(context, compiler, plan, nvccs_args, &mut artifact)?;
     }
     let clangd_flags = build.tools.as_ref().map(|tools| tools.clangd_flags());
     Ok(FinishedModule {

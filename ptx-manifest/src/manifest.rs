@@ -52,6 +52,9 @@ pub struct Module {
     /// Its host code, if that is linked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<HostCode>,
+    /// The version of the toolkit that compiled it, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub toolkit: Option<Version>,
     /// The fatbins that its device code consists of, if it was split.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parts: Vec<Part>,

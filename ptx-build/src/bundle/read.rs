@@ -202,6 +202,7 @@ impl<'a> Bundle<'a> {
         }
         artifact.entry.read_for = record.module.read_for.clone();
         artifact.entry.parts = record.module.parts.clone();
+        artifact.entry.toolkit = record.module.toolkit;
         artifact.instances = record.instances.clone();
         Ok(artifact)
     }

@@ -18,13 +18,17 @@ pub(crate) fn source_name(symbol: &str) -> String {
 /// A C++ expression for a kernel's address. A cast picks one of several overloads.
 pub(crate) fn source_address(symbol: &str, is_overloaded: bool) -> String {
     let name = source_name(symbol);
-    let name_and_params = demangle_with(symbol, DemangleOptions::new());
-    let params = name_and_params.strip_prefix(&name).unwrap_or_default();
-    if is_overloaded && !params.is_empty() {
-        format!("static_cast<void (*){params}>(&{name})")
-    } else {
-        format!("&{name}")
+    match source_params(symbol) {
+        Some(params) if is_overloaded => format!("static_cast<void (*){params}>(&{name})"),
+        _ => format!("&{name}"),
     }
+}
+
+/// A function's parameter list as C++ accepts it. A symbol that is not mangled tells none.
+pub(crate) fn source_params(symbol: &str) -> Option<String> {
+    let whole = demangle_with(symbol, DemangleOptions::new());
+    let params = whole.strip_prefix(&source_name(symbol))?;
+    (!params.is_empty()).then(|| params.into())
 }
 
 /// A symbol that is not mangled, such as that of an `extern "C"` kernel, is its own name.

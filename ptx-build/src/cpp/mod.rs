@@ -11,11 +11,11 @@ mod line_map;
 mod normalize;
 mod output;
 
-pub(crate) use demangle::{demangle, source_address, source_name};
+pub(crate) use demangle::{demangle, source_address, source_name, source_params};
 pub(crate) use excerpt::WholeText;
 pub(crate) use find::{contains_any, find_all};
 pub(crate) use hidden_inputs::{HiddenInputs, SourceText};
 pub(crate) use includes::{Includes, Lookup};
 pub(crate) use line_map::{Jump, LineMap};
 pub(crate) use normalize::{Normalizer, depends_on_layout, users_lines, with_real_places};
-pub(crate) use output::lines;
+pub(crate) use output::{LineKind, lines, output_lines};

@@ -1,24 +1,34 @@
-//! The order of the steps that make a module's object file: preprocess, rewrite, compile, archive.
+//! The order of the steps that make a module's object file.
+//!
+//! The source is preprocessed and rewritten, and gets its entry points. The compiler turns that
+//! into assembly, which is edited and checked, and then assembled and archived.
 
-use super::{compiler::Compiler, entries, headers::PRELUDE, rewrite};
+use super::{
+    assembly,
+    compiler::Compiler,
+    entries::{self, Exports, Names},
+    nvcc_view::NvccView,
+    preprocess,
+    report::{self, Refusals},
+    rewrite::{self, Lack, Rewritten},
+    source::Source,
+};
 use crate::{
     artifact::Artifact,
-    cpp::{lexer::Marker, lines, with_real_places},
-    error::{Error, ErrorKind, Result},
-    exec::{Context, Failure, Preprocessor, SearchPath, Tracked, files},
+    cpp::demangle,
+    error::Result,
+    exec::{Context, files},
     output::CpuObject,
-    plan::ModulePlan,
+    plan::{ModulePlan, SourceKind},
 };
-use ptx_manifest::{Arch, CpuCode, Interface, decode_text};
+use ptx_manifest::{Arch, CpuCode, Interface, Kernel};
 use ptx_toolkit::{Key, stored};
-use std::{collections::HashMap, ffi::OsString, path::Path};
+use std::{ffi::OsString, path::Path, process::Command};
 
 const TEXT_FILE: &str = "unit.ii";
+const ASSEMBLY_FILE: &str = "unit.s";
 const OBJECT_FILE: &str = "unit.o";
 const ARCHIVE_FILE: &str = "unit.a";
-
-/// After its first error a C++ compiler mostly reports consequences.
-const LOG_LINES_SHOWN: usize = 40;
 
 struct CpuJob<'a> {
     context: &'a Context<'a>,
@@ -27,30 +37,31 @@ struct CpuJob<'a> {
     interface: &'a Interface,
     /// The architecture whose branches of the source are taken.
     arch: Arch,
-    /// The symbol of the table that the runtime reads.
-    table: &'a str,
+    view: NvccView,
+    names: &'a Names,
 }
-
-struct Code {
-    object: Vec<u8>,
-    archive: Vec<u8>,
-}
-
-stored!(Code { object, archive });
 
 struct Compiled {
-    code: Code,
+    object: Vec<u8>,
+    archive: Vec<u8>,
     /// For each kernel of the interface, whether the object has it.
     exported: Vec<bool>,
 }
 
-stored!(Compiled { code, exported });
+stored!(Compiled {
+    object,
+    archive,
+    exported
+});
 
 /// Adds code for the CPU to a module that has its signatures.
+///
+/// `nvccs_args` are those that nvcc gives its preprocessor, unless the module is from a bundle.
 pub(crate) fn compile(
     context: &Context<'_>,
     compiler: &Compiler,
     plan: &ModulePlan<'_>,
+    nvccs_args: Option<Vec<OsString>>,
     artifact: &mut Artifact,
 ) -> Result<()> {
     let script = context.script;
@@ -58,222 +69,176 @@ pub(crate) fn compile(
         return Ok(());
     };
     let interface = artifact.interface(script)?;
-    let table = format!("{}{}", compiler.symbol_prefix, artifact.entry.stem);
+    if plan.kind != SourceKind::Cuda {
+        warn_of_absent(context, compiler, plan, interface.kernels.iter());
+        return Ok(());
+    }
+
+    let names = Names::new(script, compiler, &artifact.entry);
     let job = CpuJob {
         context,
         compiler,
         plan,
         interface: &interface,
         arch,
-        table: &table,
+        view: match nvccs_args {
+            Some(args) => NvccView::of_plan(script, args)?,
+            None => NvccView::without_nvcc(script, plan.config, &artifact.entry)?,
+        },
+        names: &names,
     };
-
-    let mut command = compiler.command(&script.root);
-    command
-        .arg("-xc++")
-        .args(plan.config.includes_and_defines(script));
-    command.args(plan.config.preprocessor_flags());
-    let preprocessor = Preprocessor {
-        command,
-        more_words: &[],
-        toolkit_prefix: "",
-        is_msvc: false,
-    };
-    let search_path = SearchPath::ask(script, preprocessor)?;
-    let settings = Key::for_purpose("cpu object")
-        .add(compiler.key)
-        .add_all(job.preprocessor_args())
-        .add(&table)
-        .add_all(&artifact.entry.interface);
+    let interface_hash = artifact.entry.interface.as_deref().unwrap_or_default();
     let label = format!("{} for the CPU", plan.name);
     let compiled = context
         .scheduler
-        .run_one(files::size(plan.file()), label, || {
-            Ok(context
-                .tracker
-                .get_or_run(settings.clone(), plan.file(), &search_path, || {
-                    job.run(&search_path)
-                })?
-                .value)
-        })?;
+        .run_one(files::size(plan.file()), label, || job.run(interface_hash))?;
 
-    let path = script.dir().join(format!("{}.o", artifact.entry.stem));
-    files::write_if_changed(&path, &compiled.code.object)?;
     let mut kernels = Vec::new();
+    let mut absent = Vec::new();
     for (kernel, is_exported) in interface.kernels.iter().zip(compiled.exported) {
-        if is_exported {
-            kernels.push(entries::describe(kernel, &table));
+        match is_exported {
+            true => kernels.push(entries::describe(kernel, &names)),
+            false => absent.push(kernel),
         }
     }
+    warn_of_absent(context, compiler, plan, absent.into_iter());
+
+    let path = script.dir().join(format!("{}.o", artifact.entry.stem));
+    files::write_if_changed(&path, names.with_own_table(compiled.object))?;
     artifact.cpu = Some(CpuObject { path, kernels });
     if compiler.is_linked {
         // The macros name the library, so that it is linked only where the runtime can use it.
-        files::write_if_changed(
-            &script.dir().join(format!("lib{table}.a")),
-            &compiled.code.archive,
-        )?;
+        let library = script.dir().join(format!("lib{}.a", names.table));
+        files::write_if_changed(&library, names.with_own_table(compiled.archive))?;
         script.instruct_path("rustc-link-search", "native=", &script.dir())?;
-        artifact.entry.cpu = Some(CpuCode { table });
+        artifact.entry.cpu = Some(CpuCode { table: names.table });
     }
     Ok(())
 }
 
+fn warn_of_absent<'a>(
+    context: &Context<'_>,
+    compiler: &Compiler,
+    plan: &ModulePlan<'_>,
+    absent: impl Iterator<Item = &'a Kernel>,
+) {
+    let unexpected = absent.filter(|kernel| !compiler.is_gpu_only(kernel));
+    let names = Vec::from_iter(unexpected.map(|kernel| kernel.item.name.as_str()));
+    report::warn_of_absent(context.script, plan, &names);
+}
+
 impl CpuJob<'_> {
-    fn preprocessor_args(&self) -> Vec<OsString> {
-        let config = self.plan.config;
-        let fixed = [
-            "-E",
-            "-dI",
-            "-xc++",
-            "-include",
-            PRELUDE,
-            "-DPTX_CPU=1",
-            "-D__CUDACC__",
-        ];
-        let mut args = Vec::from(fixed.map(OsString::from));
-        args.push(
-            format!(
-                "-D__CUDA_ARCH__={}{}0",
-                self.arch.major(),
-                self.arch.minor()
-            )
-            .into(),
-        );
-        args.extend(config.includes_and_defines(self.context.script));
-        args.extend(config.preprocessor_flags().into_iter().map(OsString::from));
-        args.push(files::as_argument(self.plan.file()).into());
-        args
-    }
-
-    fn run(&self, search_path: &SearchPath) -> Result<Tracked<Compiled>> {
-        let script = self.context.script;
-        let headers_dir = &self.compiler.headers_dir;
-        let scratch = script.new_scratch_dir()?;
+    fn run(&self, interface_hash: &str) -> Result<Compiled> {
+        let scratch = self.context.script.new_scratch_dir()?;
         let dir = scratch.path();
-
-        let raw = self.preprocess(dir)?;
-        let inputs = self.context.tracker.inputs_of(&raw, search_path, &[])?;
-        let source = Separated::new(&with_real_places(&raw, None));
-        let rewritten =
-            rewrite::rewrite(&source.users_text).map_err(|reason| self.refusal(&reason))?;
-        let entry_points =
-            entries::generate(self.interface, self.arch, &rewritten.defined, self.table);
-        let text = source.rejoin(&rewritten.text) + &entry_points.text;
-
-        // Our headers lie in `OUT_DIR`, whose path differs between profiles and changes no code.
-        let portable_text = text.replace(&*headers_dir.to_string_lossy(), "");
+        let preprocessed =
+            preprocess::run(self.context, self.compiler, self.plan, &self.view, dir)?;
         let key = Key::for_purpose("cpu code")
             .add(self.compiler.key)
-            .add(portable_text)
+            .add(preprocessed.key)
+            .add(interface_hash)
+            .add(self.arch.to_string())
+            .add(&self.names.prefix)
             .finish();
-        let code = self
-            .context
-            .cache
-            .get_or_make(key, || self.compile_text(dir, &text))?;
-
-        Ok(Tracked {
-            value: Compiled {
-                code,
-                exported: entry_points.exported,
-            },
-            inputs,
-        })
-    }
-
-    fn preprocess(&self, dir: &Path) -> Result<Vec<u8>> {
-        let mut command = self.compiler.command(&self.context.script.root);
-        command
-            .arg("-isystem")
-            .arg(&self.compiler.headers_dir)
-            .args(self.preprocessor_args());
-        let output = dir.join(TEXT_FILE);
         self.context
-            .run_into(&mut command, dir, &output)
-            .map_err(|failure| self.error(failure))?;
-        files::read(&output)
+            .cache
+            .get_or_make(key, || self.compile_text(&preprocessed.text, dir))
     }
 
-    fn compile_text(&self, dir: &Path, text: &str) -> Result<Code> {
+    fn compile_text(&self, preprocessed: &str, dir: &Path) -> Result<Compiled> {
+        let mut exports = Exports::wanted(self.interface, self.arch, self.compiler);
+        let source = Source::separate(preprocessed);
+        let rewritten = rewrite::rewrite(&source.users_text, &exports.roots());
+        exports.keep_defined(&rewritten);
+        self.refuse_undeclared(&exports, &rewritten)?;
+
+        let text = source.rejoin(&rewritten.text) + &exports.entry_points(&rewritten, self.names);
         files::write(&dir.join(TEXT_FILE), text)?;
         let mut compile = self.compiler.command(dir);
-        compile.args(["-c", TEXT_FILE, "-o", OBJECT_FILE]);
+        compile
+            .args(&self.view.language)
+            .args(["-S", TEXT_FILE, "-o", ASSEMBLY_FILE]);
+        self.run_tool(&mut compile, dir, rewritten.lacking_namespace.as_ref())?;
+
+        let assembly_path = dir.join(ASSEMBLY_FILE);
+        let assembly = assembly::edit(
+            &files::read_text(&assembly_path)?,
+            &self.names.prefix,
+            self.compiler.is_x86,
+        );
+        self.refuse_undefined_calls(&assembly, &exports, &rewritten)?;
+        files::write(&assembly_path, assembly)?;
+
+        let mut assemble = self.compiler.assembler(dir);
+        self.run_tool(
+            assemble.args(["-c", ASSEMBLY_FILE, "-o", OBJECT_FILE]),
+            dir,
+            None,
+        )?;
         let mut archive = self.compiler.archiver(dir);
-        archive.args(["crs", ARCHIVE_FILE, OBJECT_FILE]);
-        for command in [&mut compile, &mut archive] {
-            self.context
-                .run(command, dir)
-                .map_err(|failure| self.error(failure))?;
-        }
-        Ok(Code {
+        self.run_tool(archive.args(["crs", ARCHIVE_FILE, OBJECT_FILE]), dir, None)?;
+        Ok(Compiled {
             object: files::read(&dir.join(OBJECT_FILE))?,
             archive: files::read(&dir.join(ARCHIVE_FILE))?,
+            exported: exports.exported(),
         })
     }
 
-    fn error(&self, failure: Failure) -> Error {
-        match failure {
-            Failure::Refused(log) => {
-                let first_lines: Vec<&str> = log.lines().take(LOG_LINES_SHOWN).collect();
-                self.refusal(&first_lines.join("\n"))
+    /// Refuses the kernels whose very declaration needs a GPU.
+    fn refuse_undeclared(&self, exports: &Exports<'_>, rewritten: &Rewritten) -> Result<()> {
+        let mut refusals = Refusals::default();
+        for kernel in exports.kernels() {
+            let name = &kernel.item.name;
+            if rewritten
+                .undeclared
+                .contains(entries::without_arguments(name).as_str())
+            {
+                refusals.add(name, reason_for(name, rewritten));
             }
-            Failure::Broken(_) => failure.into_error(self.plan.file(), "the CPU", str::to_owned),
         }
+        refusals.into_result(self.plan)
     }
 
-    fn refusal(&self, reason: &str) -> Error {
-        ErrorKind::Compile.with(format!(
-            "{} does not compile for the CPU\n\n{}\n\n\
-             hint: put what needs a GPU between `#ifndef PTX_CPU` and `#endif`, \
-             or move the file to a `Build` without `.cpu(true)`",
-            self.plan.file().display(),
-            reason.trim_end()
-        ))
+    /// Refuses the kernels that reach a function without a body, or have none themselves.
+    fn refuse_undefined_calls(
+        &self,
+        assembly: &str,
+        exports: &Exports<'_>,
+        rewritten: &Rewritten,
+    ) -> Result<()> {
+        let symbols = Vec::from_iter(exports.kernels().map(|kernel| self.names.entry(kernel)));
+        let symbols = Vec::from_iter(symbols.iter().map(String::as_str));
+        let was_dropped = |symbol: &str| rewritten.lacks.contains_key(symbol);
+        let undefined = assembly::undefined_calls(assembly, &symbols, was_dropped);
+
+        let mut refusals = Refusals::default();
+        for (kernel, symbol) in exports.kernels().zip(undefined) {
+            if let Some(symbol) = symbol {
+                refusals.add(&kernel.item.name, reason_for(&demangle(symbol), rewritten));
+            }
+        }
+        refusals.into_result(self.plan)
+    }
+
+    fn run_tool(&self, command: &mut Command, dir: &Path, suspect: Option<&Lack>) -> Result<()> {
+        match self.context.run(command, dir) {
+            Ok(_) => Ok(()),
+            Err(failure) => Err(report::failure(self.plan, failure, suspect)),
+        }
     }
 }
 
-/// Preprocessed text with the system headers set aside, since only the user's code is rewritten.
-#[derive(Default)]
-struct Separated {
-    /// It has a line that stands for each stretch of system headers.
-    users_text: String,
-    system_stretches: Vec<String>,
-}
-
-impl Separated {
-    fn new(raw: &[u8]) -> Self {
-        let mut separated = Self::default();
-        let mut is_users_file: HashMap<&[u8], bool> = HashMap::new();
-        let mut in_users_text = true;
-        for line in lines(raw) {
-            if let Some(marker) = Marker::parse(line.trim_ascii()) {
-                // A system header's macro also sets the flag in the user's file, so the first
-                // marker decides.
-                let is_users = *is_users_file
-                    .entry(marker.file)
-                    .or_insert(!marker.flags.contains(&b'3'));
-                if in_users_text && !is_users {
-                    separated.users_text.extend([rewrite::SYSTEM_TEXT, "\n"]);
-                    separated.system_stretches.push(String::new());
-                }
-                in_users_text = is_users;
-            }
-            let text = match separated.system_stretches.last_mut() {
-                Some(stretch) if !in_users_text => stretch,
-                _ => &mut separated.users_text,
-            };
-            *text += &decode_text(line);
+/// Why the function with this qualified name has no code.
+fn reason_for(function: &str, rewritten: &Rewritten) -> String {
+    let plain_name = entries::without_arguments(function);
+    let lack = rewritten.lacks.get(function);
+    match lack.or_else(|| rewritten.lacks.get(entries::last_part(&plain_name))) {
+        Some(lack) => lack.to_string(),
+        None if function == "cooperative_groups::grid_group::sync" => {
+            "`grid_group::sync` is a barrier for the whole grid, which a CPU cannot run".into()
         }
-        separated
-    }
-
-    /// Puts the system headers back into the user's text as it was rewritten.
-    fn rejoin(&self, rewritten: &str) -> String {
-        let mut stretches = self.system_stretches.iter();
-        let mut text = String::new();
-        for users_part in rewritten.split(rewrite::SYSTEM_TEXT) {
-            text += users_part;
-            text += stretches.next().map_or("", String::as_str);
-        }
-        text
+        None => format!(
+            "`{function}` has no code for the CPU, as this file has no `__device__` body for it"
+        ),
     }
 }

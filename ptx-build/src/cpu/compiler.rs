@@ -6,6 +6,8 @@ use crate::{
     exec::{Script, cc_build},
     plan::{Config, CpuOptions},
 };
+use glob::Pattern;
+use ptx_manifest::Kernel;
 use ptx_toolkit::{Key, find_on_path};
 use std::{
     ffi::OsString,
@@ -14,16 +16,36 @@ use std::{
     process::Command,
 };
 
-/// CUDA code puns types freely, and neither throws nor reads `errno`. Nothing of libstdc++ is
-/// linked, and nvcc has already given the warnings.
-const FLAGS: [&str; 7] = [
+/// CUDA code puns types freely, and neither throws nor reads `errno`. Nothing of the C++ library is
+/// linked. nvcc has already given the warnings, and is the one to say what is an error.
+const FLAGS: [&str; 11] = [
     "-fno-strict-aliasing",
     "-fno-exceptions",
     "-fno-rtti",
     "-fno-threadsafe-statics",
     "-fno-math-errno",
     "-fno-trapping-math",
+    "-fno-lto",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-Wno-narrowing",
     "-w",
+];
+
+/// nvcc lets a function end without its `return`, and GCC does so only under the first sanitizer.
+/// The second checks nothing that CUDA has. Without one that is on everywhere, GCC would not inline
+/// kernels into the loop that is exempt from the first.
+const GCC_FLAGS: [&str; 3] = [
+    "-fwhole-program",
+    "-fpermissive",
+    "-fsanitize=unreachable,vla-bound",
+];
+const CLANG_FLAGS: [&str; 2] = ["-fno-strict-return", "-Wno-everything"];
+
+/// These call the functions in `support.h`, which end the launch.
+const ARITHMETIC_CHECKS: [&str; 2] = [
+    "-fsanitize=float-cast-overflow,integer-divide-by-zero,shift-exponent",
+    "-fno-sanitize-recover=float-cast-overflow,integer-divide-by-zero,shift-exponent",
 ];
 
 /// The sanitizer does not know that fibers switch stacks, so it is told to leave stacks alone.
@@ -32,6 +54,10 @@ const SANITIZER_FLAGS: [&str; 4] = ["-fsanitize=address", "--param=asan-stack=0"
 pub(crate) struct Compiler {
     program: PathBuf,
     args: Vec<OsString>,
+    /// How many of `args` choose the target, and so are for the assembler too.
+    target_args: usize,
+    gpu_only: Vec<Pattern>,
+    pub(super) is_x86: bool,
     archiver: Command,
     /// The directory of our headers.
     pub(super) headers_dir: PathBuf,
@@ -39,7 +65,7 @@ pub(crate) struct Compiler {
     pub(super) is_linked: bool,
     /// The start of each exported symbol.
     pub(super) symbol_prefix: String,
-    /// Covers the program, its flags and our headers.
+    /// Covers the program, its flags and the kernels that are left out.
     pub(super) key: Key,
 }
 
@@ -71,19 +97,16 @@ impl Compiler {
                 .into_iter()
                 .map(OsString::from),
         );
+        let target_args = args.len();
         args.extend(FLAGS.map(OsString::from));
-        let is_cpp20 = config
-            .nvcc_flags()
-            .iter()
-            .any(|flag| flag.ends_with("c++20"));
-        args.push(
-            if is_cpp20 {
-                "-std=gnu++20"
-            } else {
-                "-std=gnu++17"
-            }
-            .into(),
-        );
+        if tool.is_like_clang() {
+            args.extend(CLANG_FLAGS.map(OsString::from));
+        } else {
+            args.extend(GCC_FLAGS.map(OsString::from));
+        }
+        if !options.no_arithmetic_checks {
+            args.extend(ARITHMETIC_CHECKS.map(OsString::from));
+        }
         if script
             .env
             .switch("PTX_CPU_SANITIZE")
@@ -102,10 +125,13 @@ impl Compiler {
             key: Key::for_purpose("cpu")
                 .add_program(&program)
                 .add_all(&args)
-                .add(headers::key())
+                .add_all(&options.gpu_only)
                 .finish(),
+            gpu_only: patterns(&options.gpu_only)?,
+            is_x86: target.starts_with("x86_64"),
             program,
             args,
+            target_args,
             is_linked,
         })
     }
@@ -114,6 +140,23 @@ impl Compiler {
         let mut command = Command::new(&self.program);
         command.args(&self.args).current_dir(dir);
         command
+    }
+
+    pub(super) fn assembler(&self, dir: &Path) -> Command {
+        let mut command = Command::new(&self.program);
+        command
+            .args(&self.args[..self.target_args])
+            .arg("-w")
+            .current_dir(dir);
+        command
+    }
+
+    /// Whether the options leave this kernel out.
+    pub(super) fn is_gpu_only(&self, kernel: &Kernel) -> bool {
+        let name = &kernel.item.name;
+        let template = name.split('<').next().unwrap_or_default();
+        let matches = |pattern: &Pattern| pattern.matches(name) || pattern.matches(template);
+        self.gpu_only.iter().any(matches)
     }
 
     pub(super) fn archiver(&self, dir: &Path) -> Command {
@@ -125,6 +168,15 @@ impl Compiler {
             .env("ZERO_AR_DATE", "1");
         command
     }
+}
+
+fn patterns(texts: &[String]) -> Result<Vec<Pattern>> {
+    let parse = |text: &String| {
+        Pattern::new(text).map_err(|error| {
+            Error::input(format!("`gpu_only` cannot take {text:?}: {}", error.msg))
+        })
+    };
+    texts.iter().map(parse).collect()
 }
 
 fn symbol_prefix(options: &CpuOptions) -> Result<String> {

@@ -1,18 +1,69 @@
 //! The exported entry points and the table that the runtime reads.
 
-use crate::{cpp::source_address, output::CpuKernel};
-use ptx_manifest::{Arch, Interface, Item, Kernel, Variable};
-use std::collections::HashSet;
+use super::{
+    compiler::Compiler,
+    rewrite::{Rewritten, Roots},
+};
+use crate::{
+    cpp::{lexer::Lexer, source_name, source_params},
+    exec::Script,
+    output::CpuKernel,
+};
+use ptx_manifest::{Arch, Interface, Kernel, Module, Variable, join};
+use ptx_toolkit::Key;
 
-/// The C++ that follows the user's.
-pub(super) struct EntryPoints {
-    pub(super) text: String,
-    /// For each kernel of the interface, whether the text exports it.
-    pub(super) exported: Vec<bool>,
+/// Stands in cached code for the part of the table's name that differs between crates.
+const CRATE_PLACEHOLDER: &str = "cratecratecratec";
+
+/// The symbols of one module.
+pub(super) struct Names {
+    /// How each of them starts.
+    pub(super) prefix: String,
+    /// The table's, which no other crate has, not even a fork with the same name and prefix.
+    pub(super) table: String,
+}
+
+impl Names {
+    pub(super) fn new(script: &Script, compiler: &Compiler, module: &Module) -> Self {
+        // Cargo names this directory after the package's identity, and not after its place.
+        let build_dir = script.out_dir.parent().and_then(|dir| dir.file_name());
+        let identity = Key::for_purpose("cpu table")
+            .add(Script::package())
+            .add_all(build_dir)
+            .finish();
+        let prefix = format!("{}{}", compiler.symbol_prefix, module.stem);
+        let digits = CRATE_PLACEHOLDER.len();
+        Self {
+            table: format!("{prefix}_{identity:.digits$}_table"),
+            prefix,
+        }
+    }
+
+    pub(super) fn entry(&self, kernel: &Kernel) -> String {
+        format!("{}_{}", self.prefix, kernel.item.symbol)
+    }
+
+    /// The table's name while it is compiled, so that all profiles and checkouts share the result.
+    fn cached_table(&self) -> String {
+        format!("{}_{CRATE_PLACEHOLDER}_table", self.prefix)
+    }
+
+    /// Renames the table in a cached object or archive. The two names are equally long.
+    pub(super) fn with_own_table(&self, mut bytes: Vec<u8>) -> Vec<u8> {
+        let cached = self.cached_table().into_bytes();
+        let mut at = 0;
+        while at < bytes.len() {
+            if bytes[at] == cached[0] && bytes[at..].starts_with(&cached) {
+                bytes[at..at + cached.len()].copy_from_slice(self.table.as_bytes());
+            }
+            at += 1;
+        }
+        bytes
+    }
 }
 
 /// What the build script is told of an exported kernel.
-pub(super) fn describe(kernel: &Kernel, table: &str) -> CpuKernel {
+pub(super) fn describe(kernel: &Kernel, names: &Names) -> CpuKernel {
     let mut parameter_bytes = 0u64;
     for param in &kernel.params {
         let align = param.align.unwrap_or(1).max(1);
@@ -20,86 +71,189 @@ pub(super) fn describe(kernel: &Kernel, table: &str) -> CpuKernel {
     }
     CpuKernel {
         name: kernel.item.name.clone(),
-        symbol: entry_symbol(kernel, table),
+        symbol: names.entry(kernel),
         parameter_bytes,
         static_shared_bytes: kernel.resources.last().map(|used| used.shared),
     }
 }
 
-/// Writes the entry points and the table.
+/// The kernels and variables that the CPU gets.
 ///
-/// `defined` holds the names that the CPU's text defines, and `table` is the table's symbol.
-/// The runtime finds kernels and variables by their position in the interface, so one that the
-/// CPU lacks keeps its place in the table as a null pointer.
-pub(super) fn generate(
-    interface: &Interface,
-    arch: Arch,
-    defined: &HashSet<String>,
-    table: &str,
-) -> EntryPoints {
-    let is_on_cpu = |item: &Item| item.archs.contains(&arch) && defined.contains(bare_name(item));
-    let mut text = String::from("# 1 \"the generated entry points\"\n");
+/// The runtime finds them by their position in the interface, so the others keep their places.
+pub(super) struct Exports<'a> {
+    kernels: Vec<Option<&'a Kernel>>,
+    variables: Vec<Option<&'a Variable>>,
+}
 
-    let mut kernel_list = String::new();
-    let mut exported = Vec::new();
-    for kernel in &interface.kernels {
-        let is_exported = is_on_cpu(&kernel.item);
-        exported.push(is_exported);
-        if is_exported {
-            let symbol = entry_symbol(kernel, table);
-            text += &entry_point(kernel, &symbol, is_overloaded(kernel, interface));
-            kernel_list += &format!("{symbol}, ");
-        } else {
-            kernel_list += "nullptr, ";
+impl<'a> Exports<'a> {
+    /// Those that `arch` has, and that the options do not leave to the GPU.
+    pub(super) fn wanted(interface: &'a Interface, arch: Arch, compiler: &Compiler) -> Self {
+        let is_wanted = |kernel: &&Kernel| {
+            kernel.item.archs.contains(&arch)
+                && can_be_named(&kernel.item.name)
+                && !compiler.is_gpu_only(kernel)
+        };
+        let exists = |variable: &&Variable| variable.item.archs.contains(&arch);
+        Self {
+            kernels: interface
+                .kernels
+                .iter()
+                .map(|kernel| Some(kernel).filter(is_wanted))
+                .collect(),
+            variables: interface
+                .variables
+                .iter()
+                .map(|variable| Some(variable).filter(exists))
+                .collect(),
         }
     }
 
-    let mut variable_list = String::new();
-    for variable in &interface.variables {
-        if is_on_cpu(&variable.item) {
+    pub(super) fn kernels(&self) -> impl Iterator<Item = &'a Kernel> {
+        self.kernels.iter().flatten().copied()
+    }
+
+    /// For each kernel of the interface, whether it is among them.
+    pub(super) fn exported(&self) -> Vec<bool> {
+        self.kernels.iter().map(Option::is_some).collect()
+    }
+
+    pub(super) fn roots(&self) -> Roots<'a> {
+        let words = |text| Lexer::new(text).map(|token| token.text);
+        let mut roots = Roots::default();
+        for kernel in self.kernels() {
+            let name = &kernel.item.name;
+            let (qualified, arguments) = name.split_at(name.find('<').unwrap_or(name.len()));
+            roots.kernels.insert(last_part(qualified));
+            roots.words.extend(words(arguments));
+        }
+        for variable in self.variables.iter().flatten() {
+            roots.words.extend(words(&variable.item.name));
+        }
+        roots
+    }
+
+    /// Drops those that the CPU's text does not define.
+    pub(super) fn keep_defined(&mut self, rewritten: &Rewritten) {
+        for slot in &mut self.kernels {
+            slot.take_if(|kernel| {
+                !rewritten
+                    .defined
+                    .contains(&without_arguments(&kernel.item.name))
+            });
+        }
+        for slot in &mut self.variables {
+            slot.take_if(|variable| {
+                let name = without_arguments(&variable.item.name);
+                !rewritten.defined.contains(&name) || rewritten.undeclared.contains(&name)
+            });
+        }
+    }
+
+    /// The C++ that follows the user's.
+    ///
+    /// Each list ends in a null pointer, because C++ has no empty arrays.
+    pub(super) fn entry_points(&self, rewritten: &Rewritten, names: &Names) -> String {
+        let mut text = String::from("# 1 \"the generated entry points\"\n");
+        let mut kernel_list = String::new();
+        for (index, slot) in self.kernels.iter().enumerate() {
+            let Some(kernel) = slot else {
+                kernel_list += "nullptr, ";
+                continue;
+            };
+            text += &entry_point(kernel, index, rewritten, names);
+            kernel_list += &format!("__ptx_entry_{index}::run, ");
+        }
+
+        let mut variable_list = String::new();
+        for slot in &self.variables {
+            let Some(variable) = slot else {
+                variable_list += "nullptr, ";
+                continue;
+            };
             text += &size_assertion(variable);
-            variable_list += &format!("(void*)&{}, ", variable.item.name);
-        } else {
-            variable_list += "nullptr, ";
+            variable_list += &format!("__builtin_addressof({}), ", variable.item.name);
         }
+
+        let table = names.cached_table();
+        text + &format!(
+            "static ptx_cpu::EntryPoint* const __ptx_kernels[] = {{ {kernel_list}nullptr }};\n\
+             static const volatile void* const __ptx_variables[] = {{ {variable_list}nullptr }};\n\
+             extern \"C\" {EXPORTED} const ptx_cpu::Table {table} = \
+             {{ __ptx_kernels, __ptx_variables, ptx_cpu::flush }};\n"
+        )
     }
-
-    text += &table_definition(table, &kernel_list, &variable_list);
-    EntryPoints { text, exported }
 }
 
-/// The name without namespaces and template arguments: `k` for `a::k<b::T>`.
-fn bare_name(item: &Item) -> &str {
-    let qualified = item.name.split('<').next().unwrap_or_default();
-    qualified.rsplit("::").next().unwrap_or_default()
-}
+/// GCC is told that it sees the whole program, and drops all that lacks this. Clang ignores it.
+const EXPORTED: &str = "__attribute__((externally_visible))";
 
-fn entry_symbol(kernel: &Kernel, table: &str) -> String {
-    format!("{table}_{}", kernel.item.symbol)
-}
-
-fn is_overloaded(kernel: &Kernel, interface: &Interface) -> bool {
-    let has_same_name = |other: &&Kernel| other.item.name == kernel.item.name;
-    interface.kernels.iter().filter(has_same_name).count() > 1
-}
-
-/// The function through which the runtime runs a kernel's threads.
+/// Whether code at the end of the file can spell a kernel's template arguments.
 ///
-/// `ptx_cpu::Entry` gets the parameters' sizes on the GPU, to check them against the CPU's.
-fn entry_point(kernel: &Kernel, symbol: &str, is_overloaded: bool) -> String {
-    let address = source_address(&kernel.item.symbol, is_overloaded);
-    let mut sizes = String::new();
-    for param in &kernel.params {
-        sizes += &format!(", {}", param.size);
-    }
-    // The address is taken inside the namespace, where a kernel that is named like a library
-    // function hides that function.
+/// It cannot if one is a lambda, or a type that is local to a host function.
+fn can_be_named(name: &str) -> bool {
+    !["{lambda", "__nv_dl_", "__nv_hdl_", ")::", "main::"]
+        .iter()
+        .any(|part| name.contains(part))
+}
+
+/// A name without its template arguments: `a::k` for `a::k<b::T>`.
+pub(super) fn without_arguments(name: &str) -> String {
+    let mut depth = 0usize;
+    let is_outside = |character: &char| {
+        let was_outside = depth == 0;
+        match character {
+            '<' => depth += 1,
+            '>' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        was_outside && depth == 0
+    };
+    name.chars().filter(is_outside).collect()
+}
+
+/// A name without its qualifiers.
+pub(super) fn last_part(name: &str) -> &str {
+    name.rsplit("::").next().unwrap_or_default()
+}
+
+/// The class that runs a kernel's threads, and a function for those who link the object themselves.
+///
+/// That function is weak, since two crates may choose one prefix. The table does not use it.
+fn entry_point(kernel: &Kernel, index: usize, rewritten: &Rewritten, names: &Names) -> String {
+    let address = address_of(kernel, rewritten);
+    let symbol = names.entry(kernel);
+    let sizes: String = kernel
+        .params
+        .iter()
+        .map(|param| format!(", {}", param.size))
+        .collect();
     format!(
-        "namespace {{ constexpr auto {symbol}_address = {address}; }}\n\
-         extern \"C\" void {symbol}(void* block, unsigned first, bool alone) {{ \
-         ptx_cpu::Entry<std::remove_pointer_t<decltype({symbol}_address)>, \
-         {symbol}_address{sizes}>::run(static_cast<ptx_cpu::Block*>(block), first, alone); }}\n"
+        "constexpr auto __ptx_kernel_{index} = ptx_cpu::without_noexcept({address});\n\
+         using __ptx_entry_{index} = \
+         ptx_cpu::Entry<decltype(__ptx_kernel_{index}), __ptx_kernel_{index}{sizes}>;\n\
+         extern \"C\" {EXPORTED} __attribute__((weak)) \
+         void {symbol}(ptx_cpu::Block* current, unsigned first_thread, bool alone) \
+         {{ __ptx_entry_{index}::run(current, first_thread, alone); }}\n"
     )
+}
+
+/// An expression for a kernel's address. A cast picks it where its name may have overloads.
+fn address_of(kernel: &Kernel, rewritten: &Rewritten) -> String {
+    let name = source_name(&kernel.item.symbol);
+    let is_overloaded = rewritten
+        .overloaded
+        .contains(last_part(&without_arguments(&name)));
+    let is_template = name.ends_with('>');
+    let params = match source_params(&kernel.item.symbol) {
+        // A plain function may also share its name with one of the library's, such as `max`.
+        Some(params) if is_overloaded || !is_template => params,
+        None if is_overloaded => format!(
+            "({})",
+            join(kernel.params.iter().map(|param| &param.spelling))
+        ),
+        _ => return format!("&{name}"),
+    };
+    format!("static_cast<void (*){params}>(&{name})")
 }
 
 /// Rust copies as many bytes as the variable has on the GPU, so the CPU's must be as large.
@@ -107,22 +261,7 @@ fn size_assertion(variable: &Variable) -> String {
     let name = &variable.item.name;
     let size = variable.value.size;
     format!(
-        "namespace {{ static_assert(sizeof({name}) == {size}, \
-         \"its size differs between the CPU and the GPU\"); }}\n"
-    )
-}
-
-/// The table has three pointers: to the kernels, to the variables and to `ptx_cpu::flush`.
-///
-/// Each list ends in a null pointer, because C++ has no empty arrays. The table is declared
-/// `extern` first, because a `const` variable is otherwise not exported.
-fn table_definition(table: &str, kernel_list: &str, variable_list: &str) -> String {
-    format!(
-        "namespace {{ \
-         void (*const __ptx_kernels[])(void*, unsigned, bool) = {{ {kernel_list}nullptr }}; \
-         void* const __ptx_variables[] = {{ {variable_list}nullptr }}; }}\n\
-         extern \"C\" {{ extern const void* const {table}[3]; \
-         const void* const {table}[3] = \
-         {{ __ptx_kernels, __ptx_variables, (void*)ptx_cpu::flush }}; }}\n"
+        "static_assert(sizeof({name}) == {size}, \
+         \"its size differs between the CPU and the GPU\");\n"
     )
 }

@@ -4,7 +4,6 @@ use crate::{
     error::Result,
     exec::{Script, files},
 };
-use ptx_toolkit::Key;
 use std::path::PathBuf;
 
 struct Header {
@@ -24,57 +23,103 @@ macro_rules! header {
 /// The header that is included before every source, as nvcc includes `cuda_runtime.h`.
 pub(super) const PRELUDE: &str = "ptx_cpu.h";
 
-const OURS: [Header; 8] = [
+const OURS: &[Header] = &[
     header!("assert.h"),
+    header!("cooperative_groups.h"),
+    header!("cooperative_groups/memcpy_async.h"),
+    header!("cooperative_groups/reduce.h"),
+    header!("cooperative_groups/scan.h"),
+    header!("cuda.h"),
+    header!("cuda/std/limits"),
+    header!("cuda_bf16.h"),
+    header!("cuda_fp16.h"),
+    header!("cuda_fp8.h"),
+    header!("math_constants.h"),
     header!("ptx_cpu.h"),
-    header!("ptx_cpu_atomics.h"),
-    header!("ptx_cpu_block.h"),
-    header!("ptx_cpu_floats.h"),
-    header!("ptx_cpu_math.h"),
-    header!("ptx_cpu_sync.h"),
-    header!("ptx_cpu_vectors.h"),
+    header!("ptx_cpu/atomics.h"),
+    header!("ptx_cpu/barriers.h"),
+    header!("ptx_cpu/bits.h"),
+    header!("ptx_cpu/block.h"),
+    header!("ptx_cpu/cache_hints.h"),
+    header!("ptx_cpu/eight_bit_types.h"),
+    header!("ptx_cpu/entry.h"),
+    header!("ptx_cpu/fast_math.h"),
+    header!("ptx_cpu/group_operators.h"),
+    header!("ptx_cpu/groups.h"),
+    header!("ptx_cpu/host_types.h"),
+    header!("ptx_cpu/integers.h"),
+    header!("ptx_cpu/keywords.h"),
+    header!("ptx_cpu/math.h"),
+    header!("ptx_cpu/min_max.h"),
+    header!("ptx_cpu/rounding.h"),
+    header!("ptx_cpu/simd.h"),
+    header!("ptx_cpu/sixteen_bit_math.h"),
+    header!("ptx_cpu/sixteen_bit_types.h"),
+    header!("ptx_cpu/small_floats.h"),
+    header!("ptx_cpu/support.h"),
+    header!("ptx_cpu/vectors.h"),
+    header!("ptx_cpu/warps.h"),
 ];
 
-/// NVIDIA's headers for small floating-point types, which one of ours replaces.
-const FLOAT_HEADERS: [&str; 3] = ["cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h"];
+/// These are empty. What device code takes from them is in [`PRELUDE`], or is refused by name.
+///
+/// Other headers of the toolkit become empty when they are missed. These must not wait for that,
+/// because sources test for them, or because Linux distributions install them among the system's.
+const EMPTY_HEADERS: &str = "builtin_types.h cub/cub.cuh cublasLt.h cublas_v2.h cuda_runtime.h \
+    cuda_runtime_api.h cudnn.h cufft.h curand.h curand_kernel.h device_atomic_functions.h \
+    device_functions.h device_launch_parameters.h device_types.h driver_functions.h driver_types.h \
+    host_defines.h library_types.h math_functions.h mma.h vector_functions.h vector_types.h";
 
-/// Including these is harmless. Using what they would declare is reported by name.
-const EMPTY_HEADERS: [&str; 9] = [
-    "cooperative_groups.h",
-    "cuda.h",
-    "cuda_runtime.h",
-    "cuda_runtime_api.h",
-    "device_functions.h",
-    "device_launch_parameters.h",
-    "mma.h",
-    "vector_functions.h",
-    "vector_types.h",
+/// The headers in `cuda/std` that say what their namesakes in the standard library say.
+const STANDARD_HEADERS: &str = "algorithm array bit cassert cfloat climits cmath concepts cstddef \
+    cstdint cstdlib cstring functional initializer_list iterator numbers numeric optional ratio \
+    span tuple type_traits utility version";
+
+/// How the names of the toolkit's headers, and of its libraries', start.
+const TOOLKIT_PREFIXES: [&str; 10] = [
+    "cu",
+    "nv",
+    "npp",
+    "nccl",
+    "thrust/",
+    "crt/",
+    "sm_",
+    "texture_",
+    "surface_",
+    "cooperative_groups/",
 ];
 
-fn all() -> impl Iterator<Item = Header> {
-    let floats = FLOAT_HEADERS.map(|name| Header {
-        name,
-        text: "#include \"ptx_cpu_floats.h\"\n",
-    });
-    let empty = EMPTY_HEADERS.map(|name| Header { name, text: "" });
-    OURS.into_iter().chain(floats).chain(empty)
+/// Whether a header that the CPU's preprocessor misses is one that nvcc finds in the toolkit.
+pub(super) fn is_toolkits(name: &str) -> bool {
+    TOOLKIT_PREFIXES
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
 }
 
-/// Covers the headers' text.
-pub(super) fn key() -> Key {
-    let mut key = Key::for_purpose("cpu headers");
-    for header in all() {
-        key = key.add(header.name).add(header.text);
+/// The name and the text of each header.
+fn all() -> Vec<(String, String)> {
+    let mut headers = Vec::new();
+    for header in OURS {
+        headers.push((header.name.into(), header.text.into()));
     }
-    key.finish()
+    for name in EMPTY_HEADERS.split_whitespace() {
+        headers.push((name.into(), String::new()));
+    }
+    for name in STANDARD_HEADERS.split_whitespace() {
+        // The limits open the namespace, and nvcc has them with most of these too.
+        let text = format!("#include <{name}>\n#include <cuda/std/limits>\n");
+        headers.push((format!("cuda/std/{name}"), text));
+    }
+    headers
 }
 
 /// Writes the headers, and returns their directory.
 pub(super) fn write(script: &Script) -> Result<PathBuf> {
     let dir = script.dir().join("cpu-include");
-    files::create_dir(&dir)?;
-    for header in all() {
-        files::write_if_changed(&dir.join(header.name), header.text)?;
+    for (name, text) in all() {
+        let path = dir.join(name);
+        files::create_dir(path.parent().unwrap_or(&dir))?;
+        files::write_if_changed(&path, text)?;
     }
     Ok(dir)
 }

@@ -207,6 +207,7 @@ fn write_artifact(job: &ModuleJob<'_>, fatbin: &[u8], interface: &[u8]) -> Resul
     let mut artifact =
         Artifact::write(job.context.script, job.plan, Contents { fatbin, interface })?;
     artifact.entry.read_for = job.tools.targets.read.iter().copied().collect();
+    artifact.entry.toolkit = Some(job.tools.toolkit.version);
     if let Some(fatbin) = &mut artifact.entry.fatbin {
         // Machine code loads on any driver of the toolkit's major version, and on no older one.
         let first_of_major = Version::new(job.tools.toolkit.version.major(), 0);

@@ -10,7 +10,10 @@ use crate::{
     plan::{Config, TargetRequest, Targets},
 };
 use ptx_manifest::Arch;
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ffi::OsString,
+};
 
 pub(crate) struct Tools {
     pub(super) toolkit: Toolkit,
@@ -90,6 +93,16 @@ impl Tools {
     pub(super) fn newest_arch(&self) -> Arch {
         let newest = self.plans.keys().next_back();
         *newest.expect("`load` makes at least one plan")
+    }
+
+    /// What nvcc tells the preprocessor for the newest architecture.
+    pub(crate) fn newest_preprocessor_args(
+        &self,
+        script: &Script,
+        config: &Config,
+    ) -> Vec<OsString> {
+        self.plan(self.newest_arch())
+            .preprocessor_args(script, config)
     }
 
     /// What Clang must be told to read sources as this toolkit does.

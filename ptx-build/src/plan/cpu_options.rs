@@ -9,6 +9,8 @@ pub struct CpuOptions {
     pub(crate) features: Option<Vec<String>>,
     pub(crate) relocation: Relocation,
     pub(crate) prefix: Option<String>,
+    pub(crate) gpu_only: Vec<String>,
+    pub(crate) no_arithmetic_checks: bool,
 }
 
 /// Where an object's code may be loaded.
@@ -67,6 +69,35 @@ impl CpuOptions {
     pub fn prefix(self, prefix: impl Into<String>) -> Self {
         Self {
             prefix: Some(prefix.into()),
+            ..self
+        }
+    }
+
+    /// Leaves out the kernels whose C++ name matches `pattern`, in which `*` stands for any text.
+    ///
+    /// Only those kernels may then need what a CPU lacks, such as inline PTX, and the build does
+    /// not warn that they are missing. A template's name matches all its instances. Launching one on
+    /// the CPU gives `Error::NoCpuCode`.
+    ///
+    /// ```no_run
+    /// use ptx_build::{Build, CpuOptions};
+    ///
+    /// let options = CpuOptions::new().gpu_only("gemm_wmma").gpu_only("flash::*");
+    /// Build::new().dir("kernels").cpu(true).cpu_options(options).compile();
+    /// ```
+    pub fn gpu_only(mut self, pattern: impl Into<String>) -> Self {
+        self.gpu_only.push(pattern.into());
+        self
+    }
+
+    /// Sets whether a launch fails where C++ has no result and a CPU's differs from a GPU's.
+    ///
+    /// That is a cast of a float to an integer type that cannot hold it, a shift by the type's
+    /// width or more, and an integer division by zero. The checks are on by default. Turn them off
+    /// for kernels that discard such results; on x86, a division by zero then ends the process.
+    pub fn arithmetic_checks(self, on: bool) -> Self {
+        Self {
+            no_arithmetic_checks: !on,
             ..self
         }
     }

@@ -1,4 +1,4 @@
-//! What the object files export and call. These mirror ptx-build's `ptx_cpu_block.h`.
+//! What the object files export and call. These mirror ptx-build's `block.h` and `entry.h`.
 
 use std::ffi::c_void;
 
@@ -30,7 +30,7 @@ pub(super) struct Block {
     pub(super) dynamic_shared: *mut u8,
     /// Suspends the calling thread until its request is met, and returns the result.
     pub(super) wait: unsafe extern "C" fn(*mut Block, *const Request) -> u64,
-    /// Gives memory for a kernel's `__shared__` variables.
+    /// Gives memory for a kernel's `__shared__` variables, or null if there is none.
     pub(super) allocate: extern "C" fn(size: usize, align: usize) -> *mut u8,
     /// How the running fiber suspends. C++ does not see this field.
     pub(super) yielder: *const Yielder,
@@ -41,7 +41,8 @@ pub(super) struct Block {
 #[repr(u32)]
 #[allow(dead_code, reason = "only C++ makes these values")]
 pub(super) enum Wait {
-    /// `__syncthreads()` and its variants. `detail` is the line, and `value` the predicate.
+    /// `__syncthreads()` and its variants. `detail` is the line, or 0 for a barrier that meets
+    /// any other, and `value` is the predicate.
     Barrier,
     /// `__shfl_sync()` and its variants. `detail` is the lane to read `value` from.
     Shuffle,
@@ -51,8 +52,20 @@ pub(super) enum Wait {
     Match,
     /// `__activemask()`. `detail` is the line.
     Active,
-    /// The thread cannot go on. `value` is the address of a static C string that says why.
+    /// The thread cannot go on. `value` is the address of a C string that says why.
     Fail,
+    /// The barrier of a tile of several warps. `detail` is its size, and `value` the predicate.
+    Tile,
+}
+
+impl Wait {
+    /// Whether only the lanes of one warp take part in it.
+    pub(super) fn is_within_warp(self) -> bool {
+        matches!(
+            self,
+            Self::Shuffle | Self::Ballot | Self::Match | Self::Active
+        )
+    }
 }
 
 /// What a stopped thread waits for.

@@ -3,7 +3,7 @@
 use super::{
     abi::{PendingRequest, Request, Wait},
     fiber::{Failure, Fiber, State},
-    speed,
+    speed, tile,
     warp::{self, LANES},
 };
 use ptx_manifest::decode_text;
@@ -12,10 +12,13 @@ use std::ffi::CStr;
 /// How many lanes ahead a fiber's stack is fetched, so that it has arrived when its turn comes.
 const PREFETCH_DISTANCE: usize = 2;
 
+/// The line of a cooperative group's barrier, which meets any other.
+const ANY_LINE: u32 = 0;
+
 /// Takes the block from barrier to barrier, a warp at a time, until each thread has exited.
 #[inline(never)]
-pub(super) fn finish_block(fibers: &mut [Fiber], states: &mut [State]) -> Result<(), Failure> {
-    // The result of the barrier at which all threads wait. There is none before the first round.
+pub(super) fn finish_block(fibers: &mut [Fiber<'_>], states: &mut [State]) -> Result<(), Failure> {
+    // The result of the barrier at which all threads wait. There is none until all do.
     let mut barrier_result = None;
     loop {
         let mut arrivals = Arrivals::default();
@@ -24,6 +27,12 @@ pub(super) fn finish_block(fibers: &mut [Fiber], states: &mut [State]) -> Result
             while std::mem::take(&mut arrivals.has_warp_operation) {
                 resume_after_warp_operations(fibers, states, &mut arrivals)?;
             }
+        }
+        if let Some(request) = arrivals.first_in_tile {
+            // The block's barrier cannot be met before the tiles' are.
+            tile::complete_barriers(states, request)?;
+            barrier_result = None;
+            continue;
         }
         // Threads that have exited count as arrived, as on the GPU.
         match arrivals.first_at_barrier {
@@ -36,7 +45,7 @@ pub(super) fn finish_block(fibers: &mut [Fiber], states: &mut [State]) -> Result
 /// Runs each thread of a warp from its start or from the last barrier, until it stops again.
 #[inline(always)]
 fn resume_lanes(
-    fibers: &mut [Fiber],
+    fibers: &mut [Fiber<'_>],
     states: &mut [State],
     barrier_result: Option<u64>,
     arrivals: &mut Arrivals,
@@ -61,7 +70,7 @@ fn resume_lanes(
 /// Completes the shuffles and votes that a warp can, and runs their threads until they stop again.
 #[inline(always)]
 fn resume_after_warp_operations(
-    fibers: &mut [Fiber],
+    fibers: &mut [Fiber<'_>],
     states: &mut [State],
     arrivals: &mut Arrivals,
 ) -> Result<(), Failure> {
@@ -70,7 +79,7 @@ fn resume_after_warp_operations(
         match *state {
             State::Ready(result) => *state = fiber.resume(result),
             // It was counted when it arrived.
-            State::Waiting(request) if request.kind == Wait::Barrier => continue,
+            State::Waiting(request) if !request.kind.is_within_warp() => continue,
             State::Waiting(_) | State::Exited => {}
         }
         arrivals.note(*state)?;
@@ -83,6 +92,7 @@ fn resume_after_warp_operations(
 struct Arrivals {
     /// Every other thread must stop at the same barrier as this one.
     first_at_barrier: Option<PendingRequest>,
+    first_in_tile: Option<PendingRequest>,
     /// What `__syncthreads_count` returns.
     predicate_sum: u64,
     /// Whether a thread of the current warp waits for a shuffle or vote.
@@ -98,11 +108,14 @@ impl Arrivals {
         match request.kind {
             Wait::Barrier => {
                 let first = *self.first_at_barrier.get_or_insert(request);
-                if first.detail != request.detail {
+                if first.detail != request.detail
+                    && ![first.detail, request.detail].contains(&ANY_LINE)
+                {
                     return Err(different_barriers(request, first));
                 }
                 self.predicate_sum += request.value;
             }
+            Wait::Tile => _ = self.first_in_tile.get_or_insert(request),
             Wait::Fail => return Err(reported_failure(request)),
             Wait::Shuffle | Wait::Ballot | Wait::Match | Wait::Active => {
                 self.has_warp_operation = true;
@@ -130,7 +143,7 @@ fn different_barriers(one: &Request, another: &Request) -> Failure {
 #[cold]
 fn reported_failure(request: &Request) -> Failure {
     let message = std::ptr::with_exposed_provenance(request.value as usize);
-    // SAFETY: C++'s `fail` passes the address of a string literal.
+    // SAFETY: C++'s `fail` passes a C string, which lasts while its thread is suspended.
     let message = unsafe { CStr::from_ptr(message) };
     Failure {
         thread: request.thread,

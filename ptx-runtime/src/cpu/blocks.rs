@@ -8,6 +8,7 @@ use super::{
     abi::{Block, KernelFn, PendingRequest},
     barrier::finish_block,
     fiber::{Failure, Fiber, State},
+    stack::Stacks,
 };
 use std::{cell::Cell, ops::Range};
 
@@ -17,6 +18,7 @@ use std::{cell::Cell, ops::Range};
 ///
 /// `block` must be valid and describe a launch that is sound for `kernel`.
 pub(super) unsafe fn run_blocks(
+    stacks: &Stacks,
     kernel: KernelFn,
     block: *mut Block,
     blocks: Range<u64>,
@@ -42,11 +44,11 @@ pub(super) unsafe fn run_blocks(
             }
         };
         // SAFETY: the fiber is dropped within this turn of the loop.
-        let mut leader = unsafe { Fiber::new(block, 0, lead) }?;
+        let mut leader = unsafe { Fiber::new(stacks, block, 0, lead) }?;
         if let State::Waiting(request) = leader.resume(0) {
             has_waited.set(true);
             // SAFETY: the caller's promises are the same.
-            unsafe { finish_on_fibers(kernel, block, leader, request) }?;
+            unsafe { finish_on_fibers(stacks, kernel, block, leader, request) }?;
             has_waited.set(false);
         }
     }
@@ -59,20 +61,22 @@ pub(super) unsafe fn run_blocks(
 ///
 /// As for [`run_blocks`].
 unsafe fn finish_on_fibers(
+    stacks: &Stacks,
     kernel: KernelFn,
     block: *mut Block,
-    leader: Fiber,
+    leader: Fiber<'_>,
     request: PendingRequest,
 ) -> Result<(), Failure> {
     // SAFETY: the block is valid.
     let [width, height, depth] = unsafe { (*block).size };
     let threads = width * height * depth;
+    stacks.reserve(threads as usize - 1);
     let mut fibers = Vec::with_capacity(threads as usize);
     let mut states = Vec::with_capacity(threads as usize);
 
     // The threads before the leader's have exited, and those after it have not started.
     for _ in 0..request.thread {
-        fibers.push(Fiber::EXITED);
+        fibers.push(Fiber::exited(stacks));
         states.push(State::Exited);
     }
     fibers.push(leader);
@@ -81,7 +85,7 @@ unsafe fn finish_on_fibers(
         // SAFETY: the block is valid, and the launch is sound for the kernel.
         let run_alone = move || unsafe { kernel(block, thread, true) };
         // SAFETY: the fiber is dropped before this function returns.
-        fibers.push(unsafe { Fiber::new(block, thread, run_alone) }?);
+        fibers.push(unsafe { Fiber::new(stacks, block, thread, run_alone) }?);
         states.push(State::NOT_STARTED);
     }
     finish_block(&mut fibers, &mut states)

@@ -3,7 +3,7 @@
 use super::{
     abi::{Block, PendingRequest, Request, Yielder},
     speed,
-    stack::Stack,
+    stack::{Stack, Stacks},
 };
 use corosensei::{Coroutine, CoroutineResult};
 
@@ -28,12 +28,20 @@ impl State {
     pub(super) const NOT_STARTED: Self = Self::Ready(0);
 }
 
-/// On drop it returns its stack to the worker's pool, without unwinding through C++.
-pub(super) struct Fiber(Option<Coroutine<u64, PendingRequest, (), Stack>>);
+/// On drop it returns its stack to the worker, without unwinding through C++.
+pub(super) struct Fiber<'a> {
+    coroutine: Option<Coroutine<u64, PendingRequest, (), Stack>>,
+    stacks: &'a Stacks,
+}
 
-impl Fiber {
+impl<'a> Fiber<'a> {
     /// Holds the place of a thread that ended before the block needed fibers.
-    pub(super) const EXITED: Self = Self(None);
+    pub(super) fn exited(stacks: &'a Stacks) -> Self {
+        Self {
+            coroutine: None,
+            stacks,
+        }
+    }
 
     /// A fiber that calls `run` when it is first resumed.
     ///
@@ -41,11 +49,12 @@ impl Fiber {
     ///
     /// `block` and whatever `run` borrows must outlive the fiber.
     pub(super) unsafe fn new(
+        stacks: &'a Stacks,
         block: *mut Block,
         thread: u32,
         run: impl FnOnce(),
     ) -> Result<Self, Failure> {
-        let stack = Stack::take(thread).map_err(|error| Failure {
+        let stack = stacks.take(thread).map_err(|error| Failure {
             thread,
             reason: format!(
                 "there is no room for its stack ({error}); use fewer workers with \
@@ -59,13 +68,16 @@ impl Fiber {
         };
         // SAFETY: the caller promises that what `start` borrows outlives the fiber.
         let coroutine = unsafe { Coroutine::with_stack_unchecked(stack, start) };
-        Ok(Self(Some(coroutine)))
+        Ok(Self {
+            coroutine: Some(coroutine),
+            stacks,
+        })
     }
 
     /// Runs it until it waits again or ends. `result` answers its last request.
     #[inline]
     pub(super) fn resume(&mut self, result: u64) -> State {
-        let Some(coroutine) = &mut self.0 else {
+        let Some(coroutine) = &mut self.coroutine else {
             return State::Exited;
         };
         match coroutine.resume(result) {
@@ -75,15 +87,15 @@ impl Fiber {
     }
 }
 
-impl Drop for Fiber {
+impl Drop for Fiber<'_> {
     fn drop(&mut self) {
-        let Some(mut coroutine) = self.0.take() else {
+        let Some(mut coroutine) = self.coroutine.take() else {
             return;
         };
         // SAFETY: nothing on a fiber's stack owns a resource or is pointed to from outside the
         // launch.
         unsafe { coroutine.force_reset() };
-        coroutine.into_stack().give_back();
+        self.stacks.give_back(coroutine.into_stack());
     }
 }
 

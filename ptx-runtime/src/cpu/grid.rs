@@ -4,6 +4,7 @@ use super::{
     abi::{Block, KernelFn},
     blocks::{coordinates, run_blocks},
     fiber, memory,
+    stack::Stacks,
 };
 use crate::{
     error::Error,
@@ -89,6 +90,12 @@ impl<'a> Grid<'a> {
             allocate: memory::allocate,
             yielder: std::ptr::null(),
         };
+        if block.dynamic_shared.is_null() {
+            let reason = "there is no room for its shared memory";
+            self.failure
+                .get_or_init(|| Error::invalid_use(self.name, reason));
+        }
+        let stacks = Stacks::new();
         while self.failure.get().is_none() {
             let first = self.next_block.fetch_add(chunk, Ordering::Relaxed);
             if first >= blocks {
@@ -96,7 +103,8 @@ impl<'a> Grid<'a> {
             }
             let end = blocks.min(first + chunk);
             // SAFETY: `block` describes the launch that `new`'s caller vouched for.
-            if let Err(failure) = unsafe { run_blocks(self.kernel, &mut block, first..end) } {
+            let outcome = unsafe { run_blocks(&stacks, self.kernel, &mut block, first..end) };
+            if let Err(failure) = outcome {
                 // If another worker failed first, its error is the one to keep.
                 let _ = self.failure.set(Error::KernelFailed {
                     kernel: self.name.into(),

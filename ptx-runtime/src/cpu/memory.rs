@@ -4,7 +4,7 @@
 //! the addresses in thread-local variables, so the memory lives as long as the worker's thread.
 
 use std::{
-    alloc::{Layout, alloc_zeroed, dealloc, handle_alloc_error},
+    alloc::{Layout, alloc_zeroed, dealloc},
     cell::RefCell,
 };
 
@@ -31,16 +31,16 @@ thread_local! {
     static DYNAMIC: *mut u8 = allocate(MAX_DYNAMIC as usize, DYNAMIC_ALIGN);
 }
 
-/// Zeroed memory that is freed when the calling thread ends.
+/// Zeroed memory that is freed when the calling thread ends, or null if there is none.
 pub(super) extern "C" fn allocate(size: usize, align: usize) -> *mut u8 {
-    let layout =
-        Layout::from_size_align(size.max(1), align).expect("C++ gave the layout of a type");
+    let Ok(layout) = Layout::from_size_align(size.max(1), align) else {
+        return std::ptr::null_mut();
+    };
     // SAFETY: the size is not zero.
     let memory = unsafe { alloc_zeroed(layout) };
-    if memory.is_null() {
-        handle_alloc_error(layout);
+    if !memory.is_null() {
+        ALLOCATIONS.with_borrow_mut(|allocations| allocations.push(Allocation { memory, layout }));
     }
-    ALLOCATIONS.with_borrow_mut(|allocations| allocations.push(Allocation { memory, layout }));
     memory
 }
 
@@ -49,7 +49,7 @@ pub(super) fn is_available() -> bool {
     ALLOCATIONS.try_with(|_| ()).is_ok()
 }
 
-/// This thread's dynamic shared memory, of [`MAX_DYNAMIC`] bytes.
+/// This thread's dynamic shared memory, of [`MAX_DYNAMIC`] bytes, or null if there was none.
 pub(super) fn dynamic() -> *mut u8 {
     DYNAMIC.with(|memory| *memory)
 }

@@ -1,6 +1,6 @@
 //! [`Cpu`], which checks a launch and picks the threads that run it.
 
-use super::{grid::Grid, location::Location, memory};
+use super::{fork::Owner, grid::Grid, location::Location, memory};
 use crate::{
     error::{Cause, Error},
     launch::{Bounds, Launch},
@@ -18,7 +18,8 @@ const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 
 /// Runs kernels on host slices. A launch returns when the kernel is done.
 ///
-/// The build must have `.cpu(true)`. An empty slice is passed as a null pointer.
+/// The build must have `.cpu(true)`. An empty slice is passed as a null pointer. In a process that
+/// was forked after a launch, all blocks run on the calling thread.
 ///
 /// ```
 /// # use ptx_runtime::{Cpu, Error, Kernel, Launch};
@@ -33,8 +34,17 @@ const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 #[derive(Clone, Debug, Default)]
 pub struct Cpu {
     /// Without one, launches use rayon's current pool.
-    pool: Option<Arc<ThreadPool>>,
+    pool: Option<Arc<OwnPool>>,
 }
+
+#[derive(Debug)]
+struct OwnPool {
+    threads: ThreadPool,
+    owner: Owner,
+}
+
+/// The process in which launches use rayon's current pool.
+static CURRENT_POOL_OWNER: Owner = Owner::new();
 
 /// What the CPU needs to know of a kernel.
 pub(crate) struct CpuKernel<'a> {
@@ -54,8 +64,11 @@ impl Cpu {
     pub fn with_threads(count: usize) -> Result<Self, Error> {
         // rayon would take 0 to mean its default.
         match ThreadPoolBuilder::new().num_threads(count.max(1)).build() {
-            Ok(pool) => Ok(Self {
-                pool: Some(Arc::new(pool)),
+            Ok(threads) => Ok(Self {
+                pool: Some(Arc::new(OwnPool {
+                    threads,
+                    owner: Owner::this_process(),
+                })),
             }),
             Err(error) => {
                 let reason = format!("cannot start {count} threads: {error}");
@@ -94,11 +107,19 @@ impl Cpu {
 
         // SAFETY: the caller vouches for the launch, and the grid ends within this call.
         let grid = unsafe { Grid::new(kernel.name, code.run, arguments, geometry) };
-        if grid.blocks() == 1 && memory::is_available() {
-            // Waking another thread would only delay a single block.
+        let owner = self
+            .pool
+            .as_ref()
+            .map_or(&CURRENT_POOL_OWNER, |pool| &pool.owner);
+        // A fork has none of the pool's threads, and waking one would only delay a single block.
+        let runs_here = !owner.is_this_process() || grid.blocks() == 1;
+        if runs_here && memory::is_available() {
             grid.work(1);
+        } else if !owner.is_this_process() {
+            let reason = "a thread that is ending cannot launch in a forked process";
+            return Err(Error::invalid_use(kernel.name, reason));
         } else if let Some(pool) = &self.pool {
-            pool.install(|| grid.run_on_current_pool());
+            pool.threads.install(|| grid.run_on_current_pool());
         } else {
             ensure_current_pool()?;
             grid.run_on_current_pool();

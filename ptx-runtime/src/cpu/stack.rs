@@ -1,33 +1,93 @@
-//! The stacks of fibers, which each worker keeps for its later blocks.
+//! The stacks of fibers, and the budget that all workers of the process share.
+//!
+//! Each stack takes two memory mappings, of which Linux gives a process 65,530. If they ran out,
+//! nothing else in the process could start a thread or allocate. So a worker that needs a block's
+//! worth of stacks waits until the budget has room for them.
 
+use super::fork::Owner;
 use corosensei::stack::{DefaultStack, StackPointer};
-use std::{cell::RefCell, io};
+use std::{
+    cell::{Cell, RefCell},
+    io,
+    sync::{Condvar, Mutex, MutexGuard, PoisonError},
+};
 
 /// The size of a stack. Only the pages that a thread touches take memory.
 const STACK_BYTES: usize = 1 << 20;
+
+/// The most stacks that exist at once, beside one for each worker: 12 blocks of 1,024 threads.
+const BUDGET: usize = 12 * 1024;
 
 // Stacks that all started at the end of a page would fight for the same few cache lines, so their
 // tops are staggered over a page.
 const STAGGER_STEPS: usize = 15;
 const STAGGER_BYTES: usize = 256;
 
+struct Pool {
+    spare: Vec<DefaultStack>,
+    /// How many stacks workers have, or are about to make.
+    lent: usize,
+}
+
+static POOL: Mutex<Pool> = Mutex::new(Pool {
+    spare: Vec::new(),
+    lent: 0,
+});
+static POOL_HAS_ROOM: Condvar = Condvar::new();
+static POOL_OWNER: Owner = Owner::new();
+
 thread_local! {
-    static SPARE: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+    /// The one stack on which a worker runs blocks that never wait.
+    static OWN: Cell<Option<DefaultStack>> = const { Cell::new(None) };
 }
 
-pub(super) struct Stack {
-    memory: DefaultStack,
-    /// The bytes that are skipped to stagger it.
-    unused_top: usize,
+/// No code that holds the lock can panic.
+fn lock_pool() -> MutexGuard<'static, Pool> {
+    POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Stack {
-    /// A spare stack of this worker, or else a new one, for the thread with this linear index.
-    pub(super) fn take(thread: u32) -> io::Result<Self> {
-        // A worker that is ending has no spares any more.
-        let memory = match SPARE.try_with(|spare| spare.borrow_mut().pop()) {
-            Ok(Some(memory)) => memory,
-            Ok(None) | Err(_) => DefaultStack::new(STACK_BYTES)?,
+/// The stacks that one worker has for one launch. On drop they go back to the pool.
+pub(super) struct Stacks {
+    free: RefCell<Vec<DefaultStack>>,
+    /// How many of them count against the budget.
+    borrowed: Cell<usize>,
+    /// Whether one could not be made, so that the process is better off without the others.
+    has_failed: Cell<bool>,
+}
+
+impl Stacks {
+    pub(super) fn new() -> Self {
+        // A worker that is ending has no stack of its own any more.
+        let own = OWN.try_with(Cell::take).ok().flatten();
+        Self {
+            free: RefCell::new(Vec::from_iter(own)),
+            borrowed: Cell::new(0),
+            has_failed: Cell::new(false),
+        }
+    }
+
+    /// Waits until this worker may take `count` stacks beside its own.
+    ///
+    /// Only the first call of a launch waits, so a worker that has stacks never waits for more.
+    pub(super) fn reserve(&self, count: usize) {
+        // After a fork, the lock and the lent stacks may belong to threads that are gone.
+        if self.borrowed.get() >= count || !POOL_OWNER.is_this_process() {
+            return;
+        }
+        let is_short = |pool: &mut Pool| pool.lent + count > BUDGET;
+        let waited = POOL_HAS_ROOM.wait_while(lock_pool(), is_short);
+        let mut pool = waited.unwrap_or_else(PoisonError::into_inner);
+        pool.lent += count;
+        self.borrowed.set(count);
+        let kept = pool.spare.len().saturating_sub(count);
+        self.free.borrow_mut().extend(pool.spare.drain(kept..));
+    }
+
+    /// A free stack, or else a new one, for the thread with this linear index.
+    pub(super) fn take(&self, thread: u32) -> io::Result<Stack> {
+        let memory = match self.free.borrow_mut().pop() {
+            Some(memory) => memory,
+            None => DefaultStack::new(STACK_BYTES).inspect_err(|_| self.has_failed.set(true))?,
         };
         // Windows keeps its own record of a stack's bounds, which must agree with ours.
         let unused_top = if cfg!(windows) {
@@ -35,13 +95,38 @@ impl Stack {
         } else {
             thread as usize % STAGGER_STEPS * STAGGER_BYTES
         };
-        Ok(Self { memory, unused_top })
+        Ok(Stack { memory, unused_top })
     }
 
-    /// Keeps it for a later fiber, or frees it if the worker is ending.
-    pub(super) fn give_back(self) {
-        let _ = SPARE.try_with(|spare| spare.borrow_mut().push(self.memory));
+    /// Keeps a stack for a later fiber.
+    pub(super) fn give_back(&self, stack: Stack) {
+        self.free.borrow_mut().push(stack.memory);
     }
+}
+
+impl Drop for Stacks {
+    fn drop(&mut self) {
+        let free = self.free.get_mut();
+        let own = free.pop();
+        let _ = OWN.try_with(|slot| slot.set(own));
+        if self.borrowed.get() == 0 {
+            return;
+        }
+        let mut pool = lock_pool();
+        pool.lent -= self.borrowed.get();
+        if self.has_failed.get() {
+            pool.spare.clear();
+        } else {
+            pool.spare.append(free);
+        }
+        POOL_HAS_ROOM.notify_all();
+    }
+}
+
+pub(super) struct Stack {
+    memory: DefaultStack,
+    /// The bytes that are skipped to stagger it.
+    unused_top: usize,
 }
 
 // SAFETY: it is the lower part of a guarded stack, and its top stays aligned.

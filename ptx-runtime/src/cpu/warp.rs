@@ -26,7 +26,7 @@ struct Incomplete {
 pub(super) fn complete_operations(states: &mut [State]) -> Result<(), Failure> {
     let requests = Requests::of(states);
     let alive = requests.lanes_where(|_| true);
-    let mut unvisited = requests.lanes_where(|request| request.kind != Wait::Barrier);
+    let mut unvisited = requests.lanes_where(|request| request.kind.is_within_warp());
     let mut first_incomplete = None;
     let mut has_completed_any = false;
 

@@ -2,9 +2,6 @@
 
 use ptx_build::Build;
 
-/// The modules that are also compiled for the CPU.
-const ON_CPU: [&str; 6] = ["affine", "binary", "fill", "indexing", "ternary", "unary"];
-
 fn main() {
     let dir = sources::dir();
     let mut builds = Vec::new();
@@ -14,7 +11,7 @@ fn main() {
             .file(dir.join(format!("{module}.cu")))
             .archs(["90"])
             .split(true)
-            .cpu(ON_CPU.contains(&module));
+            .cpu(true);
         for flag in sources::FLAGS {
             build.flag(flag);
         }

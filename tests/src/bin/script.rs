@@ -124,6 +124,8 @@ fn cpu_option(options: CpuOptions, method: &str, value: &str) -> CpuOptions {
             options.relocation(pick(value, &[Static, SmallPic, BigPic, SmallPie, BigPie]))
         }
         "cpu_prefix" => options.prefix(value),
+        "cpu_gpu_only" => options.gpu_only(value),
+        "cpu_unchecked" => options.arithmetic_checks(false),
         // A bare `cpu` only turns the CPU target on.
         _ => options,
     }

@@ -59,7 +59,7 @@ fn an_object_for_aarch64() {
         #define NAME(a, b) ".model" TEXT(a, b)
         #define MODEL NAME(__PIC__, __PIE__)
         #ifdef PTX_CPU
-        __attribute__((used, section(MODEL))) const int model = 1;
+        __attribute__((used, section(MODEL))) __device__ const int model = 1;
         #endif
     "#;
     let project = project(&[("k.cu", &format!("{SOURCE}{model}"))]);
@@ -80,28 +80,147 @@ fn an_object_for_aarch64() {
     }
 }
 
+/// Builds `k.cu` for the CPU, and asserts one error with these pieces and the ways out.
+#[track_caller]
+fn assert_refused(source: &str, pieces: &[&str]) {
+    let ways_out = ["gpu_only", "#ifndef PTX_CPU", "without `.cpu(true)`"];
+    let output = project(&[("k.cu", source)])
+        .build("file=k.cu archs=90-real cpu")
+        .fails(&[pieces, &ways_out].concat());
+    assert_eq!(output.matches("error").count(), 1, "{output}");
+}
+
 #[test]
 fn what_a_cpu_lacks_is_named_with_the_way_out() {
-    for (source, construct) in [
-        (
-            "\n__global__ void k() { asm(\"exit;\"); }",
-            "k.cu(2): `asm` is inline PTX",
-        ),
-        (
-            "#include <mma.h>\nusing namespace nvcuda;",
-            "k.cu(2): `nvcuda` is for tensor cores",
-        ),
-        (
-            "__global__ void __cluster_dims__(2, 1, 1) k() {}",
-            "is for thread-block clusters",
-        ),
-        (
-            "__global__ void k(cudaTextureObject_t t, float* x) { *x = tex1Dfetch<float>(t, 0); }",
-            "is for textures",
-        ),
-    ] {
-        project(&[("k.cu", source)])
-            .build("file=k.cu archs=90 cpu")
-            .fails(&[construct, "#ifndef PTX_CPU", "without `.cpu(true)`"]);
+    assert_refused(
+        "\n__device__ void f() { asm(\"exit;\"); }\n\
+         __global__ void k() { f(); } __global__ void fine() {}",
+        &["k.cu(2): `asm` is inline PTX, which a CPU cannot run\n    needed by `k`\n"],
+    );
+    assert_refused(
+        "__global__ void __cluster_dims__(2, 1, 1) k() {}",
+        &["is for thread-block clusters"],
+    );
+}
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn what_a_cpu_lacks_of_the_toolkits_libraries_is_named() {
+    assert_refused(
+        "extern \"C\" __global__ void k(cudaTextureObject_t t, float* x) {\
+         *x = tex1Dfetch<float>(t, 0); }",
+        &["`tex1Dfetch` is for textures", "needed by `k`"],
+    );
+    assert_refused(
+        "#include <mma.h>\nusing namespace nvcuda;\n\
+         using Tile = wmma::fragment<wmma::accumulator, 16, 16, 16, float>;\n\
+         __global__ void k(float* x) { Tile tile; *x = tile.x[0]; }",
+        &["k.cu(3): `wmma` is for tensor cores"],
+    );
+    assert_refused(
+        "#include <cub/warp/warp_reduce.cuh>\n\
+         __global__ void k(int* x) { *x = sizeof(cub::WarpReduce<int>); }",
+        &["k.cu(2): `cub` is from CUB"],
+    );
+    assert_refused(
+        "#include <cooperative_groups.h>\n\
+         __global__ void k() { cooperative_groups::this_grid().sync(); }",
+        &["a barrier for the whole grid"],
+    );
+}
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn a_kernel_without_code_for_the_cpu_is_reported_unless_that_is_meant() {
+    let source = "__global__ void kept() {}\n#ifndef PTX_CPU\n__global__ void left() {}\n#endif\n";
+    let project = project(&[("k.cu", source)]);
+    let warning = "warning=k.cu has code for the GPU but none for the CPU for `left`;";
+    project.build("file=k.cu archs=80 cpu").succeeds(&[warning]);
+    let output = project
+        .build("file=k.cu archs=80 cpu_gpu_only=l*")
+        .succeeds(&["\"kept\""]);
+    assert!(!output.contains("warning="), "{output}");
+}
+
+/// A kernel that writes the macro `V`.
+const VALUE: &str = "#include <v.h>\nextern \"C\" __global__ void k(int* x) { *x = V; }\n";
+
+/// The object that a successful build printed.
+fn object_of(ran: Ran) -> String {
+    let output = ran.succeeds(&[]);
+    let path = output.lines().find_map(|line| line.strip_prefix("object "));
+    path.unwrap().to_owned()
+}
+
+#[track_caller]
+fn assert_writes(ran: Ran, value: u32) {
+    let code = Ran::of(Command::new("objdump").arg("-d").arg(object_of(ran)));
+    code.succeeds(&[&format!("${value:#x},")]);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+#[ignore = "slow; CI runs it"]
+fn the_object_follows_headers_variables_and_option_files() {
+    let default = "#ifndef V\n#define V 1001\n#endif\n";
+    let project = project(&[("k.cu", VALUE), ("a/other.h", ""), ("b/v.h", default)]);
+    let build = |variables: &[_]| {
+        project.build_with("file=k.cu archs=80-real cpu flag=-Ia flag=-Ib", variables)
+    };
+    assert_writes(build(&[]), 1001);
+    assert_writes(build(&[("NVCC_APPEND_FLAGS", "-DV=1002")]), 1002);
+    for value in [1003, 1004] {
+        project.write("options", format!("-DV={value}"));
+        assert_writes(
+            build(&[("NVCC_PREPEND_FLAGS", "-Xcompiler @options")]),
+            value,
+        );
     }
+    project.write("a/v.h", "#define V 1005\n");
+    assert_writes(build(&[]), 1005);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+#[ignore = "slow; CI runs it"]
+fn a_bundle_gives_the_cpu_nvccs_macros_without_a_toolkit() {
+    let header = "#define V (FROM_A_LIST + __CUDA_ARCH__ + (__CUDACC_VER_MAJOR__ >= 12))\n";
+    let project = project(&[("k.cu", VALUE), ("inc/v.h", header)]);
+    let arguments = "file=k.cu archs=80-real cpu prebuilt=prebuilt \
+                     flag=--include-path=inc flag=-DA,FROM_A_LIST=1000";
+    project.vendor(arguments, &[]);
+    assert_writes(project.build_with(arguments, &[("NVCC", "missing")]), 1801);
+}
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn a_fork_with_the_same_prefix_and_names_links_beside_its_original() {
+    let projects =
+        ["1", "2"].map(|value| project(&[("k.cu", VALUE), ("v.h", &format!("#define V {value}"))]));
+    let mut link = Command::new("cc");
+    let mut main = String::from(
+        "#include <stdio.h>\n\
+         struct Block { void** arguments; unsigned grid[3], size[3], index[3]; };\n\
+         struct Table { void (**kernels)(struct Block*, unsigned, _Bool); };\n\
+         int main() { int x, *pointer = &x; void* slot = &pointer;\n\
+         struct Block block = {&slot, {1, 1, 1}, {1, 1, 1}};\n",
+    );
+    for project in &projects {
+        link.arg(object_of(
+            project.build("file=k.cu archs=80-real include=. cpu_prefix=same_"),
+        ));
+        let table = project.module().module.cpu.unwrap().table;
+        main += &format!(
+            "extern struct Table {table}; {table}.kernels[0](&block, 0, 0); printf(\"%d;\", x);\n"
+        );
+    }
+    projects[0].write("../main.c", main + "}");
+    let program = projects[0].path("../main");
+    Ran::of(
+        link.arg(program.with_extension("c"))
+            .arg("-o")
+            .arg(&program),
+    )
+    .succeeds(&[]);
+    Ran::of(&mut Command::new(program)).succeeds(&["1;2;"]);
 }

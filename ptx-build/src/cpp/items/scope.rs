@@ -17,11 +17,6 @@ pub(super) enum Block<'a> {
 }
 
 impl<'a> Scope<'a> {
-    /// Whether no block of any kind is open.
-    pub(crate) fn is_outermost(&self) -> bool {
-        self.blocks.is_empty()
-    }
-
     /// Whether the innermost linkage block is `extern "C"`.
     pub(crate) fn has_c_linkage(&self) -> bool {
         let innermost = self.blocks.iter().rev().find_map(|block| match block {

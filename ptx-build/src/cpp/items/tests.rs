@@ -61,8 +61,6 @@ fn items_know_their_scope() {
     );
     let names: Vec<_> = found.iter().map(|item| item.scope.qualify("_")).collect();
     assert_eq!(names, ["_", "x::y::_", "x::y::_", "v::_", "_", "_"]);
-    let outermost: Vec<_> = found.iter().map(|item| item.scope.is_outermost()).collect();
-    assert_eq!(outermost, [true, false, false, false, false, true]);
 }
 
 #[test]

@@ -1,12 +1,14 @@
 //! Changes to a text, which are collected by token and then made in one pass.
 
 use crate::cpp::lexer::Token;
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 /// Positions count tokens of the original text, so no edit moves another.
 pub(super) struct Edits {
     /// For each token, whether it is left out.
     removed: Vec<bool>,
+    /// What stands in place of some of those.
+    replacements: BTreeMap<usize, String>,
     insertions: Vec<Insertion>,
 }
 
@@ -20,6 +22,7 @@ impl Edits {
     pub(super) fn new(token_count: usize) -> Self {
         Self {
             removed: vec![false; token_count],
+            replacements: BTreeMap::new(),
             insertions: Vec::new(),
         }
     }
@@ -28,7 +31,11 @@ impl Edits {
         self.removed[at]
     }
 
+    /// Leaves these tokens out, and whatever has replaced any of them.
     pub(super) fn remove(&mut self, tokens: Range<usize>) {
+        while let Some((&at, _)) = self.replacements.range(tokens.clone()).next() {
+            self.replacements.remove(&at);
+        }
         self.removed[tokens].fill(true);
     }
 
@@ -41,7 +48,7 @@ impl Edits {
     }
 
     pub(super) fn replace(&mut self, at: usize, text: impl Into<String>) {
-        self.insert_before(at, text);
+        self.replacements.insert(at, text.into());
         self.removed[at] = true;
     }
 
@@ -63,7 +70,7 @@ impl Edits {
                 text.push('\n');
             }
             if self.removed[at] && token.text != always_kept {
-                text.push(' ');
+                text += self.replacements.get(&at).map_or(" ", String::as_str);
             } else {
                 text += token.text;
             }

@@ -15,88 +15,101 @@
 //! static thread_local auto& a = *static_cast<__ptx_shared_7_a*>(ptx_cpu::block->dynamic_shared);
 //! ```
 
-use super::edits::Edits;
+use super::{declaration::Declaration, edits::Edits};
 use crate::cpp::{
     items::DEVICE_MARK,
     lexer::{Token, closing},
 };
+use std::ops::Range;
 
 /// What `__shared__` expands to in the headers for the CPU.
 pub(super) const SHARED_MARK: &str = "__ptx_shared__";
 
-/// One declaration of shared variables, by the positions of its tokens.
-struct Declaration {
-    start: usize,
-    /// The semicolon, or the number of tokens if the text ends without one.
-    end: usize,
-    names: Vec<usize>,
-}
-
 /// Rewrites the declaration that has a [`SHARED_MARK`] at `mark`.
 pub(super) fn rewrite_declaration(tokens: &[Token<'_>], mark: usize, edits: &mut Edits) {
-    let Declaration { start, end, names } = find_declaration(tokens, mark);
-    let mut is_dynamic = false;
-    for (at, token) in (start..end).zip(&tokens[start..end]) {
-        is_dynamic |= token.text == "extern";
-        // Neither a member nor a typedef may have a storage class.
-        if matches!(token.text, "extern" | "static" | SHARED_MARK | DEVICE_MARK) {
-            edits.remove(at..at + 1);
+    let statement = statement_around(tokens, mark);
+    let is_dynamic = tokens[statement.clone()]
+        .iter()
+        .any(|token| token.text == "extern");
+    let names = variable_names(tokens, statement.clone());
+    // The mark's position makes the name unique in its file.
+    let holder = format!("__ptx_shared_{mark}");
+
+    for at in statement.clone() {
+        match tokens[at].text {
+            // Neither a member nor a typedef may have a storage class.
+            "extern" | "static" | "\"C\"" | SHARED_MARK | DEVICE_MARK => edits.remove(at..at + 1),
+            // Nor may a typedef have this, and the launch's memory is aligned for anything.
+            "alignas" if is_dynamic => edits.remove(at..closing(tokens, at + 1).unwrap_or(at) + 1),
+            name if is_dynamic && names.contains(&name) => {
+                edits.replace(at, format!("{holder}_{name}"))
+            }
+            _ => {}
         }
     }
 
-    // The mark's position makes the name unique in its file.
-    let holder = format!("__ptx_shared_{mark}");
     let mut references = String::new();
-    for at in names {
-        let name = tokens[at].text;
+    for name in names {
         let memory = if is_dynamic {
-            edits.replace(at, format!("{holder}_{name}"));
-            format!("*static_cast<{holder}_{name}*>(ptx_cpu::block->dynamic_shared)")
+            format!("*static_cast<{holder}_{name}*>(::ptx_cpu::block->dynamic_shared)")
         } else {
-            format!("ptx_cpu::shared<{holder}>().{name}")
+            format!("::ptx_cpu::shared<{holder}>().{name}")
         };
         references += &format!(" static thread_local auto& {name} = {memory};");
     }
 
     if is_dynamic {
-        edits.insert_before(start, "typedef ");
-        edits.insert_before(end, format!("; {references}"));
+        edits.insert_before(statement.start, "typedef ");
+        edits.insert_before(statement.end, format!(";{references}"));
     } else {
-        edits.insert_before(start, format!("struct {holder} {{ "));
-        edits.insert_before(end, format!("; }};{references}"));
+        edits.insert_before(statement.start, format!("struct {holder} {{ "));
+        edits.insert_before(statement.end, format!("; }};{references}"));
     }
-    if end < tokens.len() {
-        edits.remove(end..end + 1);
+    if statement.end < tokens.len() {
+        edits.remove(statement.end..statement.end + 1);
     }
 }
 
-fn find_declaration(tokens: &[Token<'_>], mark: usize) -> Declaration {
-    let is_boundary =
-        |token: &Token<'_>| matches!(token.text, ";" | "{" | "}") || token.is_directive();
-    let boundary = tokens[..mark].iter().rposition(is_boundary);
+/// The positions of the declaration around `mark`, without its semicolon.
+fn statement_around(tokens: &[Token<'_>], mark: usize) -> Range<usize> {
+    let is_colon = |at: usize| tokens.get(at).is_some_and(|token| token.text == ":");
+    let is_boundary = |&at: &usize| {
+        let ends_label = is_colon(at) && !is_colon(at + 1) && !is_colon(at.wrapping_sub(1));
+        matches!(tokens[at].text, ";" | "{" | "}") || tokens[at].is_directive() || ends_label
+    };
+    let start = (0..mark)
+        .rfind(is_boundary)
+        .map_or(0, |boundary| boundary + 1);
+    start..end_of_declaration(tokens, mark)
+}
 
-    // A variable's name is the last word outside brackets before a comma or the semicolon.
+/// The next semicolon outside brackets, or else the end of the tokens.
+fn end_of_declaration(tokens: &[Token<'_>], mut at: usize) -> usize {
+    while at < tokens.len() && tokens[at].text != ";" {
+        at = closing(tokens, at).unwrap_or(at) + 1;
+    }
+    at
+}
+
+/// The variables that a declaration makes. Those of an anonymous union are its members.
+fn variable_names<'a>(tokens: &[Token<'a>], statement: Range<usize>) -> Vec<&'a str> {
     let mut names = Vec::new();
-    let mut last_word = None;
-    let mut open_angles = 0i32;
-    let mut at = mark + 1;
-    while let Some(token) = tokens.get(at) {
-        match token.text {
-            ";" => break,
-            "(" | "[" | "{" => at = closing(tokens, at).unwrap_or(at),
-            "<" => open_angles += 1,
-            ">" => open_angles -= 1,
-            "," if open_angles == 0 => names.extend(last_word),
-            "__attribute__" | "alignas" => {}
-            _ if token.is_word() => last_word = Some(at),
-            _ => {}
+    let mut declarations = vec![statement];
+    while let Some(range) = declarations.pop() {
+        let declaration = Declaration::read(tokens, range.clone());
+        let Some(members) = declaration.members else {
+            names.extend(declaration.names);
+            continue;
+        };
+        // A name before the braces is that of the type.
+        let variables = Declaration::read(tokens, members.end + 1..range.end).names;
+        let mut start = members.start;
+        while variables.is_empty() && start < members.end {
+            let end = end_of_declaration(&tokens[..members.end], start);
+            declarations.push(start..end);
+            start = end + 1;
         }
-        at += 1;
+        names.extend(variables);
     }
-    names.extend(last_word);
-    Declaration {
-        start: boundary.map_or(0, |boundary| boundary + 1),
-        end: at,
-        names,
-    }
+    names
 }

@@ -128,22 +128,7 @@ fn check<T: DeviceType + Default + PartialEq + Debug>(
             expected: |i| a[i],
         );
     }
-    if let Some(stream) = stream {
-        check_sort(stream, of)?;
-    }
     Ok(kernels)
-}
-
-/// The module `sort` is not compiled for the CPU.
-fn check_sort<T: DeviceType>(stream: &Arc<CudaStream>, of: fn(u8) -> T) -> Result<(), Error> {
-    let sort = SORT.of::<T>()?;
-    let values = stream.clone_htod(&[5, 1, 9, 3].map(of))?;
-    let mut order = stream.alloc_zeros(4)?;
-    let launch = Launch::new(1, 4).shared_memory(16);
-    // SAFETY: both buffers and the shared memory have an element for each of the four threads.
-    unsafe { sort.launch(stream, launch, (&values, &mut order, 4, 4))? };
-    assert_eq!(stream.clone_dtoh(&order)?, [1, 3, 0, 2]);
-    Ok(())
 }
 
 fn main() -> Result<(), Error> {

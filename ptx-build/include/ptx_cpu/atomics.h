@@ -1,0 +1,90 @@
+// Atomic operations. Each returns the value that it replaced.
+#pragma once
+
+#include "vectors.h"
+
+// `changed` is an expression in `old` and `value`.
+#define PTX_ATOMIC(T, name, changed)                                             \
+    inline T name(T* address, T value) {                                         \
+        T old;                                                                   \
+        __atomic_load(address, &old, __ATOMIC_RELAXED);                          \
+        for (;;) {                                                               \
+            T result = changed;                                                  \
+            if (__atomic_compare_exchange(address, &old, &result, true,          \
+                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED)) { \
+                return old;                                                      \
+            }                                                                    \
+        }                                                                        \
+    }
+
+#define PTX_SCOPES(T, name)                                                     \
+    inline T name##_block(T* address, T value) { return name(address, value); } \
+    inline T name##_system(T* address, T value) { return name(address, value); }
+
+#define PTX_SCOPED_ATOMIC(T, name, changed) \
+    PTX_ATOMIC(T, name, changed)            \
+    PTX_SCOPES(T, name)
+
+#define PTX_EXTREMES(T)                                        \
+    PTX_SCOPED_ATOMIC(T, atomicMin, value < old ? value : old) \
+    PTX_SCOPED_ATOMIC(T, atomicMax, value > old ? value : old)
+
+#define PTX_BITWISE(T)                           \
+    PTX_SCOPED_ATOMIC(T, atomicAnd, old & value) \
+    PTX_SCOPED_ATOMIC(T, atomicOr, old | value)  \
+    PTX_SCOPED_ATOMIC(T, atomicXor, old ^ value)
+
+#define PTX_COMPARE_AND_SWAP(T, name)                                  \
+    inline T name(T* address, T expected, T value) {                   \
+        __atomic_compare_exchange(address, &expected, &value, false,   \
+                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED); \
+        return expected;                                               \
+    }
+
+#define PTX_INTEGER_ATOMICS(T, Unsigned)                             \
+    PTX_SCOPED_ATOMIC(T, atomicAdd, (Unsigned)old + (Unsigned)value) \
+    PTX_SCOPED_ATOMIC(T, atomicExch, value)                          \
+    PTX_EXTREMES(T)                                                  \
+    PTX_BITWISE(T)                                                   \
+    PTX_COMPARE_AND_SWAP(T, atomicCAS)                               \
+    PTX_COMPARE_AND_SWAP(T, atomicCAS_block)                         \
+    PTX_COMPARE_AND_SWAP(T, atomicCAS_system)
+
+PTX_INTEGER_ATOMICS(int, unsigned)
+PTX_INTEGER_ATOMICS(unsigned, unsigned)
+PTX_INTEGER_ATOMICS(unsigned long long, unsigned long long)
+PTX_EXTREMES(long long)
+PTX_BITWISE(long long)
+PTX_COMPARE_AND_SWAP(unsigned short, atomicCAS)
+
+PTX_SCOPED_ATOMIC(int, atomicSub, unsigned(old) - unsigned(value))
+PTX_SCOPED_ATOMIC(unsigned, atomicSub, old - value)
+PTX_SCOPED_ATOMIC(unsigned, atomicInc, old >= value ? 0 : old + 1)
+PTX_SCOPED_ATOMIC(unsigned, atomicDec, old == 0 || old > value ? value : old - 1)
+
+PTX_SCOPED_ATOMIC(float, atomicExch, value)
+PTX_SCOPED_ATOMIC(float, atomicAdd, old + value)
+PTX_SCOPED_ATOMIC(double, atomicAdd, old + value)
+
+#if __CUDA_ARCH__ >= 900
+// As on the GPU, each element is atomic by itself.
+inline float2 atomicAdd(float2* address, float2 value) {
+    return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y)};
+}
+
+inline float4 atomicAdd(float4* address, float4 value) {
+    return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y),
+            atomicAdd(&address->z, value.z), atomicAdd(&address->w, value.w)};
+}
+
+PTX_SCOPES(float2, atomicAdd)
+PTX_SCOPES(float4, atomicAdd)
+#endif
+
+// `PTX_ATOMIC` stays for cuda_fp16.h and cuda_bf16.h.
+#undef PTX_INTEGER_ATOMICS
+#undef PTX_COMPARE_AND_SWAP
+#undef PTX_BITWISE
+#undef PTX_EXTREMES
+#undef PTX_SCOPED_ATOMIC
+#undef PTX_SCOPES

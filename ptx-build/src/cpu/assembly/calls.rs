@@ -1,0 +1,105 @@
+//! Finds the functions without a body that an entry point reaches.
+//!
+//! The compiler has chosen the overloads and dropped the dead branches by now, so this is exact
+//! where a reading of the source could only guess.
+
+use super::statement::Statement;
+use std::collections::{HashMap, HashSet};
+
+/// For each of `entries`, one undefined symbol that it reaches, if there is any.
+///
+/// A symbol with C linkage is taken for the C library's, unless `was_dropped` knows it.
+pub(in crate::cpu) fn undefined_calls<'a>(
+    assembly: &'a str,
+    entries: &[&'a str],
+    was_dropped: impl Fn(&str) -> bool,
+) -> Vec<Option<&'a str>> {
+    let references = references(assembly);
+    let is_missing = |symbol: &str| {
+        let is_mangled = symbol.starts_with("_Z") || symbol.starts_with('?');
+        !references.contains_key(symbol) && (is_mangled || was_dropped(symbol))
+    };
+    let first_missing = |entry: &'a str| {
+        let mut visited = HashSet::new();
+        let mut waiting = vec![entry];
+        while let Some(symbol) = waiting.pop() {
+            if is_missing(symbol) {
+                return Some(symbol);
+            }
+            if visited.insert(symbol) {
+                waiting.extend(references.get(symbol).into_iter().flatten().rev());
+            }
+        }
+        None
+    };
+    entries.iter().map(|entry| first_missing(entry)).collect()
+}
+
+/// For each symbol that the text defines, the symbols that its code or data mentions.
+fn references(assembly: &str) -> HashMap<&str, Vec<&str>> {
+    let is_mach_o = assembly.contains(".subsections_via_symbols");
+    let as_in_c = |symbol| match is_mach_o {
+        true => str::strip_prefix(symbol, '_').unwrap_or(symbol),
+        false => symbol,
+    };
+    let mut references: HashMap<&str, Vec<&str>> = HashMap::new();
+    // Code goes on after a detour to another section, as for a jump table, but data does not.
+    let mut function = "";
+    let mut variable = "";
+    for line in assembly.lines() {
+        let statement = Statement::of(line);
+        let mut owner = match statement {
+            Statement::Instruction { .. } => function,
+            _ => variable,
+        };
+        if let Some(symbol) = statement.defined_symbol() {
+            if symbol.starts_with(".L") || (is_mach_o && symbol.starts_with('L')) {
+                continue;
+            }
+            // GCC moves a function's unlikely paths to a symbol of their own.
+            owner = as_in_c(symbol.strip_suffix(".cold").unwrap_or(symbol));
+            references.entry(owner).or_default();
+        }
+        let operands = match statement {
+            Statement::Label(_) => {
+                function = owner;
+                variable = owner;
+                continue;
+            }
+            Statement::Directive {
+                name: ".section", ..
+            } => {
+                variable = "";
+                continue;
+            }
+            Statement::Directive {
+                name: ".set" | ".quad" | ".xword",
+                operands,
+            } => operands,
+            Statement::Instruction { name, operands } if may_name_code(name, operands) => operands,
+            _ => continue,
+        };
+        references
+            .entry(owner)
+            .or_default()
+            .extend(symbols_in(operands).map(as_in_c));
+    }
+    references
+}
+
+/// Whether an instruction calls, jumps or takes an address, on x86 or on Arm.
+fn may_name_code(name: &str, operands: &str) -> bool {
+    match name.as_bytes() {
+        [b'c', b'a', b'l', b'l', ..] | [b'j', ..] | b"b" | b"bl" | b"adrp" => true,
+        [b'#' | b'/' | b';', ..] => false,
+        _ => operands.starts_with(['_', '$', '=', '"']),
+    }
+}
+
+fn symbols_in(operands: &str) -> impl Iterator<Item = &str> {
+    let quoted = operands.split('"').nth(1);
+    let code = operands.split(['#', '"']).next().unwrap_or_default();
+    let words = code.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.' | '%'));
+    let is_symbol = |word: &&str| word.starts_with(|c: char| c.is_alphabetic() || c == '_');
+    words.filter(is_symbol).chain(quoted)
+}

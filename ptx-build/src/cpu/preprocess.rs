@@ -1,0 +1,110 @@
+//! Runs the CPU's preprocessor on a module, and has Cargo watch what it read.
+//!
+//! It runs on every build, so no cached code can outlive a change of anything that it depends on.
+
+use super::{
+    compiler::Compiler,
+    headers::{self, PRELUDE},
+    nvcc_view::NvccView,
+    report,
+};
+use crate::{
+    cpp::with_real_places,
+    error::Result,
+    exec::{Context, Preprocessor, SearchPath, files},
+    plan::ModulePlan,
+};
+use ptx_manifest::decode_text;
+use ptx_toolkit::Key;
+use std::{path::Path, process::Command};
+
+const OUTPUT_FILE: &str = "preprocessed";
+
+/// One module's source with all its headers.
+pub(super) struct Preprocessed {
+    pub(super) text: String,
+    /// Covers the text, and the compiler as it describes itself from behind any wrapper.
+    pub(super) key: Key,
+}
+
+/// `dir` is an empty directory to work in.
+pub(super) fn run(
+    context: &Context<'_>,
+    compiler: &Compiler,
+    plan: &ModulePlan<'_>,
+    view: &NvccView,
+    dir: &Path,
+) -> Result<Preprocessed> {
+    let script = context.script;
+    let base_command = || {
+        let mut command = compiler.command(&script.root);
+        command
+            .arg("-xc++")
+            .args(&view.language)
+            .arg("-DPTX_CPU=1")
+            .args(&view.args);
+        command
+    };
+    let stubs_dir = dir.join("stubs");
+    let output = dir.join(OUTPUT_FILE);
+    let run_with = |mode: [&str; 2]| {
+        let mut command: Command = base_command();
+        command
+            .args(mode)
+            .arg("-isystem")
+            .arg(&compiler.headers_dir);
+        command.arg("-idirafter").arg(&stubs_dir);
+        command.args(["-include", PRELUDE]);
+        command
+            .args(&view.first_files)
+            .arg(files::as_argument(plan.file()));
+        context.run_into(&mut command, dir, &output)
+    };
+
+    const PREPROCESS: [&str; 2] = ["-E", "-dI"];
+    const LIST_HEADERS: [&str; 2] = ["-M", "-MG"];
+    if run_with(PREPROCESS).is_err() {
+        // If listing fails too, the last run tells why.
+        if run_with(LIST_HEADERS).is_ok() {
+            write_stubs(&files::read_text(&output)?, &stubs_dir)?;
+        }
+        run_with(PREPROCESS).map_err(|failure| report::failure(plan, failure, None))?;
+    }
+    let raw = files::read(&output)?;
+
+    let preprocessor = Preprocessor {
+        command: base_command(),
+        more_words: &[],
+        toolkit_prefix: "",
+        is_msvc: false,
+    };
+    let search_path = SearchPath::ask(script, preprocessor)?;
+    context.tracker.inputs_of(&raw, &search_path, &[])?;
+
+    // Our headers lie in `OUT_DIR`, whose path differs between profiles and must change no code.
+    let text = decode_text(&with_real_places(&raw, None))
+        .replace(
+            &*compiler.headers_dir.to_string_lossy(),
+            "ptx-build/include",
+        )
+        .replace(&*stubs_dir.to_string_lossy(), "ptx-build/include");
+    let key = Key::for_purpose("cpu text")
+        .add(search_path.key)
+        .add(&text)
+        .finish();
+    Ok(Preprocessed { text, key })
+}
+
+/// Writes an empty file for each of the toolkit's headers that a rule for `make` lists as missing.
+///
+/// Host code may then include Thrust or cuBLAS, and device code that uses them is refused by name.
+fn write_stubs(rule: &str, dir: &Path) -> Result<()> {
+    for name in rule.split_whitespace() {
+        if headers::is_toolkits(name) && !name.contains("..") && !Path::new(name).exists() {
+            let path = dir.join(name);
+            files::create_dir(path.parent().unwrap_or(dir))?;
+            files::write(&path, "")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,237 @@
+//! Leaves out what names a construct that only a GPU has, and remembers why.
+//!
+//! That is no error yet. It becomes one if a kernel on the CPU turns out to need what is gone.
+
+use super::{
+    Rewritten,
+    bodies::drop_body,
+    edits::Edits,
+    outline::{Part, Side},
+};
+use crate::cpp::lexer::Token;
+use std::{
+    collections::{HashMap, HashSet},
+    fmt,
+    ops::Range,
+};
+
+/// One use of a construct that only a GPU has.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Lack {
+    file: String,
+    line: u32,
+    word: String,
+    /// How the sentence "it is …" ends.
+    construct: &'static str,
+}
+
+impl Lack {
+    pub(super) fn at(token: &Token<'_>, construct: &'static str) -> Self {
+        Self {
+            file: token.file_name(),
+            line: token.line,
+            word: token.text.to_owned(),
+            construct,
+        }
+    }
+}
+
+impl fmt::Display for Lack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            file,
+            line,
+            word,
+            construct,
+        } = self;
+        write!(
+            f,
+            "{file}({line}): `{word}` is {construct}, which a CPU cannot run"
+        )
+    }
+}
+
+const THRUST: &str = "from Thrust";
+
+/// Finds lacks, both CUDA's own words and the user's names that are built on them.
+pub(super) struct Lacking<'t, 'a> {
+    tokens: &'t [Token<'a>],
+    /// A namespace that the source opens itself is not the toolkit's.
+    own_namespaces: HashSet<&'a str>,
+    /// The names whose declarations are gone.
+    derived: HashMap<&'a str, Lack>,
+}
+
+impl<'t, 'a> Lacking<'t, 'a> {
+    pub(super) fn new(tokens: &'t [Token<'a>]) -> Self {
+        let mut own_namespaces = HashSet::new();
+        for window in tokens.windows(3) {
+            if window[0].text == "namespace" && window[2].text == "{" {
+                own_namespaces.insert(window[1].text);
+            }
+        }
+        Self {
+            tokens,
+            own_namespaces,
+            derived: HashMap::new(),
+        }
+    }
+
+    pub(super) fn leave_out(
+        mut self,
+        parts: &[Part<'a>],
+        edits: &mut Edits,
+        rewritten: &mut Rewritten,
+    ) {
+        // A template may use a name before the specialisation that makes it a lack.
+        loop {
+            let known_names = self.derived.len();
+            for part in parts {
+                self.leave_out_part(part, edits, rewritten);
+            }
+            if self.derived.len() == known_names {
+                return;
+            }
+        }
+    }
+
+    fn leave_out_part(&mut self, part: &Part<'a>, edits: &mut Edits, rewritten: &mut Rewritten) {
+        let Some((at, lack)) = self.lack_in_declaration(part, edits, rewritten) else {
+            return;
+        };
+        edits.remove(part.tokens.clone());
+        let declaration = &part.declaration;
+        if declaration.is_using_directive {
+            rewritten.lacking_namespace.get_or_insert(lack.clone());
+        }
+        for &name in &declaration.names {
+            if part.side != Side::Host {
+                rewritten.lacks.insert(name.to_owned(), lack.clone());
+                rewritten.undeclared.insert(part.qualify(name));
+            }
+            if spreads(part, at, &lack) {
+                self.derived.entry(name).or_insert_with(|| lack.clone());
+            }
+        }
+    }
+
+    /// Drops the bodies and methods that have a lack, and returns any other with its position.
+    fn lack_in_declaration(
+        &self,
+        part: &Part<'a>,
+        edits: &mut Edits,
+        rewritten: &mut Rewritten,
+    ) -> Option<(usize, Lack)> {
+        for member in &part.members {
+            let lack = self.lack_in_declaration(member, edits, rewritten);
+            if lack.is_some() && member.declaration.is_function() {
+                edits.remove(member.tokens.clone());
+            }
+        }
+        if let Some((_, lack)) = part
+            .body
+            .clone()
+            .and_then(|body| self.first_in(body, edits))
+        {
+            drop_body(part, edits);
+            let name = part.declaration.name().unwrap_or("operator");
+            rewritten.lacks.insert(name.to_owned(), lack);
+        }
+        self.first_in(part.head(), edits)
+    }
+
+    fn first_in(&self, range: Range<usize>, edits: &Edits) -> Option<(usize, Lack)> {
+        let mut kept = range.filter(|&at| !edits.is_removed(at));
+        kept.find_map(|at| Some((at, self.lack_at(at)?)))
+    }
+
+    fn lack_at(&self, at: usize) -> Option<Lack> {
+        let token = &self.tokens[at];
+        let text_at = |at: usize| self.tokens.get(at).map_or("", |token| token.text);
+        let previous = text_at(at.wrapping_sub(1));
+        if token.text == "<" {
+            let is_launch =
+                text_at(at + 1) == "<" && text_at(at + 2) == "<" && previous != "operator";
+            let launch = Token {
+                text: "<<<",
+                ..*token
+            };
+            return is_launch.then(|| Lack::at(&launch, "a launch from device code"));
+        }
+        if !token.is_word() || previous == "." {
+            return None;
+        }
+
+        let is_qualifier = text_at(at + 1) == ":" && text_at(at + 2) == ":";
+        let names_namespace = is_qualifier || previous == "namespace";
+        let construct = if names_namespace && !self.own_namespaces.contains(token.text) {
+            toolkit_namespace(token.text, is_qualifier.then(|| text_at(at + 3)))
+        } else {
+            toolkit_word(token.text, text_at(at + 1))
+        };
+        match construct {
+            Some(construct) => Some(Lack::at(token, construct)),
+            None if self.derived.is_empty() => None,
+            None => self.derived.get(token.text).cloned(),
+        }
+    }
+}
+
+/// Whether each mention of a part's names is a lack too, now that it is gone for the lack at `at`.
+fn spreads(part: &Part<'_>, at: usize, lack: &Lack) -> bool {
+    let declaration = &part.declaration;
+    match &declaration.parameters {
+        // Whoever calls it has such an argument, and so the lack. Other overloads stay usable.
+        Some(parameters) => part.side == Side::Device && !parameters.contains(&at),
+        // Host code's names, such as `values`, may well be those of a kernel's variables too.
+        None if part.side == Side::Host && lack.construct == THRUST => {
+            declaration.is_specialisation()
+        }
+        None => true,
+    }
+}
+
+/// What a namespace is, if it is one of the toolkit's that a CPU lacks.
+fn toolkit_namespace(name: &str, member: Option<&str>) -> Option<&'static str> {
+    match name {
+        "nvcuda" | "wmma" => Some("for tensor cores"),
+        "cub" => Some("from CUB"),
+        "thrust" => Some(THRUST),
+        "cuda" if member.is_some_and(|member| member != "std") => {
+            Some("from libcu++'s extensions for the GPU")
+        }
+        _ => None,
+    }
+}
+
+/// What a word is, if it is one of the toolkit's that a CPU lacks. `next` is the token after it.
+fn toolkit_word(word: &str, next: &str) -> Option<&'static str> {
+    let starts_with_any =
+        |prefixes: &[&str]| prefixes.iter().any(|prefix| word.starts_with(prefix));
+    let is_call = matches!(next, "(" | "<");
+    // Most words are ruled out at once, as build scripts are not optimised.
+    match word.as_bytes() {
+        [b't', b'e', b'x', ..] | [b's', b'u', b'r', b'f', ..] => {
+            let shapes = [
+                "tex1D",
+                "tex2D",
+                "tex3D",
+                "texCubemap",
+                "surf1D",
+                "surf2D",
+                "surf3D",
+                "surfCubemap",
+            ];
+            (is_call && starts_with_any(&shapes) && !word.contains('_')).then_some("for textures")
+        }
+        b"CUtensorMap" => Some("for tensor copies"),
+        b"this_cluster" | b"cluster_group" => Some("for thread-block clusters"),
+        [b'c', b'u', b'r', b'a', b'n', b'd', ..] => {
+            (is_call || word.starts_with("curandState")).then_some("from cuRAND")
+        }
+        [b'_', b'_', ..] if word.starts_with("__cluster") => Some("for thread-block clusters"),
+        [b'_', b'_', ..] if word.starts_with("__cvta_") => Some("for inline PTX"),
+        [b'_', b'_', ..] if word.starts_with("__pipeline_") => Some("for asynchronous copies"),
+        _ => None,
+    }
+}

@@ -1,0 +1,119 @@
+//! What the rewriting keeps and what it leaves out.
+
+use super::{Rewritten, Roots, rewrite};
+
+/// Rewrites a source whose kernel `k` is wanted. `GLOBAL`, `DEVICE` and `SHARED` are the marks.
+fn rewritten(source: &str) -> Rewritten {
+    let source = format!("# 1 \"k.cu\"\n{source}")
+        .replace("GLOBAL", "__ptx_global__")
+        .replace("DEVICE", "__ptx_device__")
+        .replace("SHARED", "__ptx_shared__");
+    let roots = Roots {
+        kernels: ["k"].into(),
+        words: Vec::new(),
+    };
+    rewrite(&source, &roots)
+}
+
+/// Compares without white space.
+#[track_caller]
+fn assert_becomes(source: &str, expected: &str) {
+    let text = rewritten(source).text.replace("# 1 \"k.cu\"", "");
+    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+    assert_eq!(squeezed(&text), squeezed(expected), "{text}");
+}
+
+#[test]
+fn host_code_goes_unless_a_kernel_mentions_it() {
+    assert_becomes(
+        "const int n = 4, m = 5; enum { A, B }; typedef int (*Step)(int);
+         struct Unused { Handle h; };
+         static Vector<float> data(1024); void k(Handle h) { k<<<1, 1>>>(); }
+         GLOBAL void k(Step) { m + B; } int main() try { run(); } catch (...) { stop(); }",
+        "const int n = 4, m = 5; enum { A, B }; typedef int (*Step)(int); void k(Step) { m + B; }",
+    );
+}
+
+#[test]
+fn a_mentioned_host_function_keeps_its_place_among_the_overloads() {
+    assert_becomes(
+        "Yes probe(int) { return make(); } No probe(...); GLOBAL void k() { sizeof(probe(1)); }",
+        "Yes probe(int); No probe(...); void k() { sizeof(probe(1)); }",
+    );
+}
+
+#[test]
+fn a_class_loses_only_the_bodies_of_its_host_methods() {
+    assert_becomes(
+        "struct S { S() {} S(int n) : a{n}, b(n) { alloc(); }
+         public: DEVICE int get() { return a; }
+         void free(); private: int a, b; }; void S::free() { release(); }",
+        "struct S { S() {} S(int n); public: int get() { return a; }
+         void free(); private: int a, b; };",
+    );
+}
+
+#[test]
+fn definitions_without_keywords_follow_their_declarations() {
+    for source in [
+        "template <class T> DEVICE int f(T) { return 1; }
+         template <> int f<float>(float) { return 2; }",
+        "struct S { DEVICE int f(); }; int S::f() { return 2; }",
+        "DEVICE int f(); int f() { return 2; }",
+        "template <int N, If<N >= 4> = 0> GLOBAL void k(); template <> void k<4>() { return 2; }",
+    ] {
+        let text = rewritten(&format!("{source} GLOBAL void k(int) {{ f(); }}")).text;
+        assert!(text.contains("{ return 2; }"), "{text}");
+    }
+}
+
+#[test]
+fn what_the_library_may_use_unseen_stays() {
+    let source =
+        "template <> struct std::is_pod<Mine> {}; struct Mine {}; Mine operator+(Mine, Mine);";
+    assert_becomes(source, source);
+}
+
+#[test]
+fn a_lack_spreads_through_names_and_keeps_its_first_place() {
+    let result = rewritten(
+        "using namespace nvcuda;\nusing Tile = wmma::fragment<float>;\n\
+         DEVICE void load(Tile&) {} DEVICE void load(float*) { fine(); }\n\
+         GLOBAL void k() { Tile tile; }\nDEVICE void (*use)(float*) = load;",
+    );
+    assert_eq!(
+        result.lacks["k"].to_string(),
+        "k.cu(2): `wmma` is for tensor cores, which a CPU cannot run"
+    );
+    assert!(result.text.contains("fine()") && !result.text.contains("Tile"));
+}
+
+#[test]
+fn a_lacking_specialisation_never_falls_back_to_its_template() {
+    let result = rewritten(
+        "template <class T> struct Sum {}; template <class T> GLOBAL void k() { Sum<T>(); }
+         template <> struct Sum<float> { cub::Storage storage; };",
+    );
+    assert!(result.lacks["k"].to_string().contains("CUB"));
+}
+
+#[test]
+fn shared_variables_become_references() {
+    assert_becomes(
+        "SHARED int a[4], b;",
+        "struct __ptx_shared_0 { int a[4], b; };
+         static thread_local auto& a = ::ptx_cpu::shared<__ptx_shared_0>().a;
+         static thread_local auto& b = ::ptx_cpu::shared<__ptx_shared_0>().b;",
+    );
+    assert_becomes(
+        "SHARED union { int a; float b[2]; };",
+        "struct __ptx_shared_0 { union { int a; float b[2]; }; };
+         static thread_local auto& b = ::ptx_cpu::shared<__ptx_shared_0>().b;
+         static thread_local auto& a = ::ptx_cpu::shared<__ptx_shared_0>().a;",
+    );
+    assert_becomes(
+        "extern SHARED alignas(16) int a[]; extern SHARED int a[];",
+        "typedef int __ptx_shared_1_a[]; static thread_local auto& a =
+         *static_cast<__ptx_shared_1_a*>(::ptx_cpu::block->dynamic_shared);",
+    );
+}

@@ -1,0 +1,1 @@
+#define INCLUDED_FIRST 2

@@ -1,0 +1,16 @@
+//! What each `gives_*` kernel writes, on the CPU and on the GPU.
+
+pub const RESULTS: &[(&str, &[i32])] = &[
+    ("gives_amid_host_code", &[23, 21, 32]),
+    ("gives_definitions", &[2, 8]),
+    ("gives_flags", &[2; 5]),
+    ("gives_heap", &[4]),
+    ("gives_no_return", &[11]),
+    ("gives_overloads", &[4097, 76, 4, 8]),
+    ("gives_own_symbols", &[12]),
+    (
+        "gives_shared_union",
+        &[2f32.to_bits() as i32, 3f32.to_bits() as i32],
+    ),
+    ("gives_small_floats", &[255, 255, 0, 1, 0x38, 0x3f80, 1]),
+];
