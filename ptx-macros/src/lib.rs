@@ -16,6 +16,7 @@ mod check;
 mod checked;
 mod derive;
 mod expand;
+mod lend;
 mod parse;
 mod syntax;
 mod tokens;
@@ -150,6 +151,25 @@ pub fn modules(input: TokenStream) -> TokenStream {
 pub fn derive_device_type(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     match derive::device_type(&input) {
+        Ok(code) => code.into(),
+        Err(error) => error.into_compile_error().into(),
+    }
+}
+
+/// Lets `lend` take `&` or `&mut` of a struct of buffers.
+///
+/// The struct has a type parameter for each type of buffer, and the closure gets the same struct
+/// with `Lent` or `LentMut` for those. So one generic function takes it whether it is lent or not,
+/// and on the CPU too.
+///
+#[doc = concat!("```\n", include_str!("../doc/lend.rs"), "```")]
+///
+/// A field is such a parameter, or a vector, array or option of those, or another struct with this
+/// derive. Any other needs `#[lend(clone)]`: the closure gets a clone, whose changes are lost.
+#[proc_macro_derive(Lend, attributes(lend))]
+pub fn derive_lend(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    match lend::derive(&input) {
         Ok(code) => code.into(),
         Err(error) => error.into_compile_error().into(),
     }

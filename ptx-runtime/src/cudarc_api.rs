@@ -4,8 +4,8 @@
 
 pub(crate) use ::cudarc::driver::{
     CudaContext, CudaEvent, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut,
-    DeviceSlice, DriverError, LaunchConfig, SyncOnDrop,
-    sys::{CUfunction, CUtensorMap},
+    DeviceSlice, DriverError, HostSlice, LaunchConfig, PinnedHostSlice, SyncOnDrop, UnifiedSlice,
+    UnifiedView, UnifiedViewMut, sys::{CUfunction, CUtensorMap},
 };
 pub use ::cudarc::driver::{DeviceRepr, ValidAsZeroBits};
 

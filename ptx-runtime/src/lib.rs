@@ -68,10 +68,13 @@ pub mod dynamic;
 #[cfg(feature = "rtc")]
 pub mod rtc;
 
-pub use args::{HasLauncher, Queue, Signature};
+pub use args::{Buffer, BufferMut, HasLauncher, Length, Queue, Signature};
 #[cfg(feature = "cpu")]
 pub use cpu::Cpu;
-pub use cuda::{Aliased, Attributes, Foreign, Lend, Lent, LentMut, Untyped, context, lend};
+pub use cuda::{
+    Aliasable, Aliased, Attributes, Foreign, Lend, LendMut, LendRef, Lent, LentMut, Pinned, Untyped,
+    context, lend,
+};
 pub use cudarc;
 pub use device::Device;
 pub use error::{Error, Limit};
@@ -84,7 +87,7 @@ pub use handle::{
     Module, SignatureFor, Variable,
 };
 pub use launch::Launch;
-pub use ptx_macros::{DeviceType, embed, kernel, launchers, modules};
+pub use ptx_macros::{DeviceType, Lend, embed, kernel, launchers, modules};
 pub use ptx_manifest::{Arch, Code, ParseArchError, Suffix, Target, Version};
 pub use types::{AnyBits, Bool, DeviceAddr, DeviceType, Dim, Padding, Pointee, vector::*, zeroed};
 
@@ -94,7 +97,7 @@ pub mod __private {
     #[cfg(feature = "cpu")]
     pub use crate::cpu::CpuTable;
     pub use crate::{
-        cuda::Entry,
+        cuda::{Entry, Fields, Loan},
         cudarc_api::{DeviceRepr, ValidAsZeroBits},
         handle::{Aligned, Fatbin, Instance, InstanceMembers, InstanceTable, Members, Part},
         types::{

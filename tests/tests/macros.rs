@@ -10,6 +10,12 @@ ptx_runtime::embed!();
 
 include!("../../ptx-macros/doc/kernel.rs");
 include!("../../ptx-macros/doc/modules.rs");
+
+#[allow(dead_code)]
+mod lending {
+    include!("../../ptx-macros/doc/lend.rs");
+}
+
 include!("../../ptx-macros/doc/read_only.rs");
 
 #[test]

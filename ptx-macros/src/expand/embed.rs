@@ -6,7 +6,9 @@ use super::{
 };
 use crate::catalog::Catalog;
 use proc_macro2::{Ident, Literal, TokenStream};
-use ptx_manifest::{Arch, Fatbin, Interface, Item, MANIFEST_FILE, Module};
+use ptx_manifest::{
+    Arch, Fatbin, Interface, Item, Kernel, MANIFEST_FILE, Module, Type,
+};
 use quote::{format_ident, quote};
 use std::{ffi::CString, iter::repeat_n};
 
@@ -59,6 +61,7 @@ fn module(package: &str, module: &Module, interface: &Interface) -> TokenStream 
         };
         let mut entry = entry(&kernel.item, limits, &mut arch_lists);
         entry.extend(parts_of_kernels.next().map(|part| quote!(.in_part(#part))));
+        entry.extend(with_alignments(interface, kernel));
         kernels.push(entry);
     }
     let mut variables = Vec::new();
@@ -111,6 +114,23 @@ fn entry<'a>(item: &'a Item, limits: BlockLimits, arch_lists: &mut ArchLists<'a>
         None => MAX_BLOCK_THREADS,
     };
     quote!(Entry::new(#symbol, #name, #archs, #required_block, #max_threads))
+}
+
+/// The call that tells an `Entry` how each pointer must be aligned, if any must.
+fn with_alignments(interface: &Interface, kernel: &Kernel) -> Option<TokenStream> {
+    let mut exponents = Vec::new();
+    for param in &kernel.params {
+        let alignment = match &param.ty {
+            Some(Type::Pointer { to, .. }) => interface.measure(to).map_or(1, |(_, align)| align),
+            _ => 1,
+        };
+        exponents.push(alignment.max(1).ilog2() as u8);
+    }
+    if exponents.iter().all(|&exponent| exponent == 0) {
+        return None;
+    }
+    let exponents = Literal::byte_string(&exponents);
+    Some(quote!(.with_alignments(#exponents)))
 }
 
 /// Most kernels of a module exist for the same architectures, so each list is written once.

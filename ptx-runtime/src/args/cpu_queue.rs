@@ -2,20 +2,54 @@
 
 use super::{
     origin::Origin,
-    queue::{Backend, Binding, BoundBuffer, Queue},
+    queue::{Backend, Binding, BoundBuffer, Buffer, BufferMut, Length, Queue, Sealed},
     slots::Slots,
 };
 use crate::{
     cpu::{Cpu, CpuKernel},
+    cudarc_api::ValidAsZeroBits,
     error::Error,
     launch::Launch,
+    types::DeviceType,
 };
+use std::ops::Range;
 
 impl Queue for Cpu {
     type In<'a, T: 'a> = [T];
     type Out<'a, T: 'a> = [T];
+    type Buffer<T: DeviceType> = Vec<T>;
     // A launch ends before it returns, so there is nothing to order.
     type Guard<'a> = ();
+
+    fn zeros<T: DeviceType + ValidAsZeroBits>(&self, len: usize) -> Result<Vec<T>, Error> {
+        let mut values = Vec::new();
+        values
+            .try_reserve_exact(len)
+            .map_err(|_| Error::too_many_elements(len))?;
+        // SAFETY: the bound says that zeros are a value.
+        values.resize(len, unsafe { std::mem::zeroed() });
+        Ok(values)
+    }
+
+    fn upload<T: DeviceType>(&self, values: &[T]) -> Result<Vec<T>, Error> {
+        Ok(values.to_vec())
+    }
+
+    fn upload_into<T: DeviceType>(&self, values: &[T], to: &mut [T]) -> Result<(), Error> {
+        Error::require_same_len("upload_into", values.len(), to.len())?;
+        to.copy_from_slice(values);
+        Ok(())
+    }
+
+    fn download<T: DeviceType>(&self, from: &[T]) -> Result<Vec<T>, Error> {
+        Ok(from.to_vec())
+    }
+
+    fn copy<T: DeviceType>(&self, from: &[T], to: &mut [T]) -> Result<(), Error> {
+        Error::require_same_len("copy", from.len(), to.len())?;
+        to.copy_from_slice(from);
+        Ok(())
+    }
 
     fn bind_in<'a, 'b: 'a, T: 'b>(&'a self, buffer: &'a [T]) -> Binding<'a, Self> {
         Ok(bind_slice(buffer.as_ptr(), buffer.len()))
@@ -75,3 +109,57 @@ fn address_of(variable: Origin<'_>) -> Result<*mut u8, Error> {
     // SAFETY: only the handle of a variable asks for an address, and it gives its own location.
     unsafe { variable.cpu.variable(&variable.cuda.entry.name) }
 }
+
+/// Implements `Length` for types that dereference to a slice.
+macro_rules! lengths {
+    ($($buffer:ty),*) => {$(
+        impl<T> Sealed for $buffer {}
+
+        impl<T> Length for $buffer {
+            #[inline]
+            fn len(&self) -> usize {
+                <[T]>::len(self)
+            }
+        }
+    )*};
+}
+
+macro_rules! readable {
+    ($($buffer:ty),*) => {$(
+        impl<T: 'static> Buffer<Cpu, T> for $buffer {
+            type View<'a> = &'a [T] where Self: 'a;
+
+            fn input(&self) -> &[T] {
+                self
+            }
+
+            fn part(&self, range: Range<usize>) -> &[T] {
+                &self[range]
+            }
+        }
+    )*};
+}
+
+macro_rules! writable {
+    ($($buffer:ty),*) => {$(
+        impl<T: 'static> BufferMut<Cpu, T> for $buffer {
+            type ViewMut<'a> = &'a mut [T] where Self: 'a;
+
+            fn output(&mut self) -> &mut [T] {
+                self
+            }
+
+            fn part_mut(&mut self, range: Range<usize>) -> &mut [T] {
+                &mut self[range]
+            }
+
+            fn parts_mut(&mut self, mid: usize) -> (&mut [T], &mut [T]) {
+                self.split_at_mut(mid)
+            }
+        }
+    )*};
+}
+
+lengths!([T], Vec<T>, &[T], &mut [T]);
+readable!(Vec<T>, &[T], &mut [T]);
+writable!(Vec<T>, &mut [T]);

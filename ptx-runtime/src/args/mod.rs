@@ -11,7 +11,7 @@ mod stream_queue;
 
 pub use launcher::{HasLauncher, HostValue, call_launcher};
 pub(crate) use origin::Origin;
-pub use queue::Queue;
+pub use queue::{Buffer, BufferMut, Length, Queue};
 pub(crate) use signature::Binder;
 pub use signature::Signature;
 #[cfg(feature = "dynamic")]

@@ -1,29 +1,42 @@
-//! Where kernels run.
+//! Where kernels run, and the buffers that they take there.
 
 use super::{origin::Origin, slots::Slots};
-use crate::{cuda::DeviceMismatch, error::Error, launch::Launch};
+use crate::{
+    cuda::{DeviceMismatch, resolve_range},
+    cudarc_api::ValidAsZeroBits,
+    error::Error,
+    launch::Launch,
+    types::DeviceType,
+};
+use std::ops::{Range, RangeBounds};
 
 /// Somewhere to run kernels: one of cudarc's streams or its `Arc`, or `Cpu` with the `cpu` feature.
 ///
-/// The queue decides what a buffer is, so host and device memory cannot be mixed up. Code that is
-/// generic over it takes `&Q::In<'_, T>` and `&mut Q::Out<'_, T>`:
+/// The queue decides what a buffer is, so host and device memory cannot be mixed up. A kernel takes
+/// `&Q::In<'_, T>` and `&mut Q::Out<'_, T>`, which a [`Buffer`](crate::Buffer) gives through `input`
+/// and `output`. So one function serves the GPU and the CPU:
 ///
 /// ```
-/// use ptx_runtime::{Error, Kernel, Launch, Queue};
+/// use ptx_runtime::{Buffer, BufferMut, Error, Kernel, Launch, Queue};
 ///
-/// unsafe fn clear<Q: Queue>(
-///     kernel: Kernel<(&'static mut [f32], u32)>,
+/// fn fourth_powers<Q: Queue>(
+///     square: Kernel<(&[f32], &mut [f32], usize)>,
 ///     queue: &Q,
-///     values: &mut Q::Out<'_, f32>,
-///     len: u32,
-/// ) -> Result<(), Error> {
-///     // SAFETY: the caller promises that `values` has `len` elements.
-///     unsafe { kernel.launch(queue, Launch::for_len(len as usize), (values, len)) }
+///     values: &[f32],
+/// ) -> Result<Vec<f32>, Error> {
+///     let len = values.len();
+///     let mut x = queue.upload(values)?;
+///     let mut squares = queue.zeros(len)?;
+///     // SAFETY: both buffers have the `len` elements that the kernel touches.
+///     unsafe {
+///         square.launch(queue, Launch::for_len(len), (x.input(), squares.output(), len))?;
+///         square.launch(queue, Launch::for_len(len), (squares.input(), x.output(), len))?;
+///     }
+///     queue.download(x.input())
 /// }
 /// ```
 ///
-/// The trait is sealed, and work reaches a queue only through a [`Kernel`](crate::Kernel) or a
-/// [`Variable`](crate::Variable).
+/// The trait is sealed.
 #[diagnostic::on_unimplemented(note = "pass a reference to a cudarc stream, such as `&stream`")]
 #[expect(
     private_bounds,
@@ -31,9 +44,34 @@ use crate::{cuda::DeviceMismatch, error::Error, launch::Launch};
 )]
 pub trait Queue: Backend {
     /// A buffer that a kernel reads: any `DevicePtr<T>` for a stream, and `[T]` for the CPU.
-    type In<'a, T: 'a>: ?Sized + 'a;
+    type In<'a, T: 'a>: Length + ?Sized + 'a;
     /// A buffer that a kernel writes: any `DevicePtrMut<T>` for a stream, and `[T]` for the CPU.
-    type Out<'a, T: 'a>: ?Sized + 'a;
+    type Out<'a, T: 'a>: Length + ?Sized + 'a;
+    /// A buffer that the queue allocates: `CudaSlice<T>` for a stream, and `Vec<T>` for the CPU.
+    type Buffer<T: DeviceType>: BufferMut<Self, T> + 'static;
+
+    /// Allocates `len` elements whose bytes are all zero.
+    fn zeros<T: DeviceType + ValidAsZeroBits>(&self, len: usize) -> Result<Self::Buffer<T>, Error>;
+
+    /// Allocates a buffer with these values.
+    fn upload<T: DeviceType>(&self, values: &[T]) -> Result<Self::Buffer<T>, Error>;
+
+    /// Overwrites a buffer with as many values as it has elements.
+    fn upload_into<T: DeviceType>(
+        &self,
+        values: &[T],
+        to: &mut Self::Out<'_, T>,
+    ) -> Result<(), Error>;
+
+    /// A buffer's values, once the work that is on the queue has ended.
+    fn download<T: DeviceType>(&self, from: &Self::In<'_, T>) -> Result<Vec<T>, Error>;
+
+    /// Copies one buffer to another of the same length. A graph can capture this.
+    fn copy<T: DeviceType>(
+        &self,
+        from: &Self::In<'_, T>,
+        to: &mut Self::Out<'_, T>,
+    ) -> Result<(), Error>;
 
     /// What keeps a buffer ordered. It is held until the launch has been submitted.
     #[doc(hidden)]
@@ -51,17 +89,125 @@ pub trait Queue: Backend {
     -> Binding<'a, Self>;
 }
 
+/// Whatever has a number of elements: a [`Buffer`], and a queue's `In` and `Out`. It is sealed.
+pub trait Length: Sealed {
+    /// The number of elements.
+    fn len(&self) -> usize;
+
+    /// Whether it has no elements.
+    fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+/// Users cannot name this trait, which seals [`Length`] and so [`Buffer`].
+pub trait Sealed {}
+
+/// Elements of the type `T` that kernels on the queue `Q` can read. The trait is sealed.
+///
+/// For a stream these are cudarc's slices and views, managed ones too, and [lent](crate::lend)
+/// buffers. For the CPU they are `Vec<T>`, `&[T]` and `&mut [T]`.
+///
+/// ```
+/// use ptx_runtime::{Buffer, BufferMut, Error, Queue};
+///
+/// /// Appends `row` to a cache that has `position` rows so far.
+/// fn append<Q: Queue>(
+///     queue: &Q,
+///     row: &impl Buffer<Q, f32>,
+///     cache: &mut impl BufferMut<Q, f32>,
+///     position: usize,
+/// ) -> Result<(), Error> {
+///     let start = position * row.len();
+///     queue.copy(row.input(), cache.view_mut(start..start + row.len())?.output())
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no buffer of `{T}` for the queue `{Q}`",
+    note = "a stream takes cudarc's slices and views and lent buffers, and the CPU takes `Vec<T>`, \
+            `&[T]` and `&mut [T]`"
+)]
+pub trait Buffer<Q: Queue + ?Sized, T: 'static>: Length {
+    /// A part of it.
+    type View<'a>: Buffer<Q, T>
+    where
+        Self: 'a;
+
+    /// It as the argument for a `&[T]`.
+    fn input(&self) -> &Q::In<'_, T>;
+
+    /// A part of it, or an error if the range is out of bounds.
+    #[inline]
+    fn view(&self, range: impl RangeBounds<usize>) -> Result<Self::View<'_>, Error> {
+        Ok(self.part(inside(range, self.len())?))
+    }
+
+    /// The elements before `mid` and the rest, or an error if it has fewer than `mid`.
+    #[inline]
+    fn split_view(&self, mid: usize) -> Result<(Self::View<'_>, Self::View<'_>), Error> {
+        Ok((self.view(..mid)?, self.view(mid..)?))
+    }
+
+    /// A part that is known to lie inside.
+    #[doc(hidden)]
+    fn part(&self, range: Range<usize>) -> Self::View<'_>;
+}
+
+/// A [`Buffer`] that kernels can write too. The trait is sealed.
+pub trait BufferMut<Q: Queue + ?Sized, T: 'static>: Buffer<Q, T> {
+    /// A part of it to write.
+    type ViewMut<'a>: BufferMut<Q, T>
+    where
+        Self: 'a;
+
+    /// It as the argument for a `&mut [T]`.
+    fn output(&mut self) -> &mut Q::Out<'_, T>;
+
+    /// A part of it to write, or an error if the range is out of bounds.
+    #[inline]
+    fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<Self::ViewMut<'_>, Error> {
+        let range = inside(range, self.len())?;
+        Ok(self.part_mut(range))
+    }
+
+    /// The elements before `mid` and the rest to write, or an error if it has fewer than `mid`.
+    #[inline]
+    fn split_view_mut(
+        &mut self,
+        mid: usize,
+    ) -> Result<(Self::ViewMut<'_>, Self::ViewMut<'_>), Error> {
+        inside(..mid, self.len())?;
+        Ok(self.parts_mut(mid))
+    }
+
+    /// A part that is known to lie inside.
+    #[doc(hidden)]
+    fn part_mut(&mut self, range: Range<usize>) -> Self::ViewMut<'_>;
+
+    /// The two sides of a position that is known to lie inside.
+    #[doc(hidden)]
+    fn parts_mut(&mut self, mid: usize) -> (Self::ViewMut<'_>, Self::ViewMut<'_>);
+}
+
+#[inline]
+fn inside(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>, Error> {
+    resolve_range(&range, len).ok_or_else(|| Error::out_of_bounds(&range, len))
+}
+
 /// A buffer as a kernel gets it.
 pub struct BoundBuffer<Guard> {
     pub(super) address: u64,
     /// It acts when it is dropped. A null pointer has none.
     pub(super) _guard: Option<Guard>,
+    /// Whether it comes from another `CudaContext` of the same GPU, which does not order it.
+    pub(super) has_other_context: bool,
 }
 
 impl<Guard> BoundBuffer<Guard> {
     pub(super) const NULL: Self = Self {
         address: 0,
         _guard: None,
+        has_other_context: false,
     };
 
     #[inline]
@@ -69,6 +215,7 @@ impl<Guard> BoundBuffer<Guard> {
         Self {
             address,
             _guard: Some(guard),
+            has_other_context: false,
         }
     }
 }

@@ -46,28 +46,39 @@ pub trait Signature {
         Self: 'a;
 }
 
-/// Counts a launch's arguments, and notes the first buffer that is on another device.
+/// Counts a launch's arguments, and notes the first buffer that cannot be used.
 ///
 /// The error is kept for the end so that binding a tuple needs no early exit for each argument.
 pub struct Binder<'a, Q> {
     queue: &'a Q,
+    /// See [`Entry::with_alignments`](crate::cuda::Entry::with_alignments).
+    alignments: &'static [u8],
     /// The position of the argument that was bound last, counted from 1.
     position: usize,
-    misplaced: Option<MisplacedBuffer>,
+    unusable: Option<UnusableBuffer>,
+    /// The position of a buffer that comes from another `CudaContext` of the same GPU.
+    of_other_context: Option<usize>,
 }
 
-struct MisplacedBuffer {
+struct UnusableBuffer {
     position: usize,
-    mismatch: DeviceMismatch,
+    reason: Unusable,
+}
+
+enum Unusable {
+    OtherDevice(DeviceMismatch),
+    Misaligned { address: u64, alignment: u64 },
 }
 
 impl<'a, Q: Queue> Binder<'a, Q> {
     #[inline]
-    pub(crate) fn new(queue: &'a Q) -> Self {
+    pub(crate) fn new(queue: &'a Q, alignments: &'static [u8]) -> Self {
         Self {
             queue,
+            alignments,
             position: 0,
-            misplaced: None,
+            unusable: None,
+            of_other_context: None,
         }
     }
 
@@ -80,29 +91,56 @@ impl<'a, Q: Queue> Binder<'a, Q> {
     /// Takes the next argument, which is a buffer or an absent optional one.
     #[inline]
     fn buffer(&mut self, binding: Option<Binding<'a, Q>>) -> BoundBuffer<Q::Guard<'a>> {
+        let exponent = self.alignments.get(self.position).copied().unwrap_or(0);
         self.position += 1;
         match binding {
-            Some(Ok(buffer)) => buffer,
+            Some(Ok(buffer)) => {
+                let address = buffer.address;
+                if address.trailing_zeros() < exponent.into() {
+                    let alignment = 1 << exponent;
+                    self.note(Unusable::Misaligned { address, alignment });
+                }
+                if buffer.has_other_context {
+                    self.of_other_context = Some(self.position);
+                }
+                buffer
+            }
             Some(Err(mismatch)) => {
-                self.note_misplaced(mismatch);
+                self.note(Unusable::OtherDevice(mismatch));
                 BoundBuffer::NULL
             }
             None => BoundBuffer::NULL,
         }
     }
 
-    #[cold]
-    fn note_misplaced(&mut self, mismatch: DeviceMismatch) {
+    #[inline]
+    fn note(&mut self, reason: Unusable) {
         let position = self.position;
-        self.misplaced
-            .get_or_insert(MisplacedBuffer { position, mismatch });
+        self.unusable
+            .get_or_insert(UnusableBuffer { position, reason });
     }
 
+    /// Fails for a buffer that `kernel` cannot use.
     #[inline]
-    pub(crate) fn finish(self) -> Result<(), Error> {
-        match self.misplaced {
-            Some(buffer) => Err(buffer.mismatch.into_error(buffer.position)),
+    pub(crate) fn finish(self, kernel: &str) -> Result<(), Error> {
+        match self.unusable {
+            Some(buffer) => Err(buffer.into_error(kernel)),
             None => Ok(()),
+        }
+    }
+}
+
+impl UnusableBuffer {
+    #[cold]
+    fn into_error(self, kernel: &str) -> Error {
+        match self.reason {
+            Unusable::OtherDevice(mismatch) => mismatch.into_error(self.position),
+            Unusable::Misaligned { address, alignment } => Error::Misaligned {
+                kernel: kernel.into(),
+                argument: self.position,
+                address,
+                alignment,
+            },
         }
     }
 }

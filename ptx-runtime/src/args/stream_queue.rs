@@ -2,36 +2,96 @@
 
 use super::{
     origin::Origin,
-    queue::{Backend, Binding, BoundBuffer, Queue},
+    queue::{Backend, Binding, BoundBuffer, Buffer, BufferMut, Length, Queue, Sealed},
     slots::Slots,
 };
 use crate::{
-    cuda::{self, BufferGuard},
-    cudarc_api::{CudaStream, DevicePtr, DevicePtrMut},
+    cuda::{self, BufferGuard, Lent, LentMut},
+    cudarc_api::{
+        CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice,
+        UnifiedSlice, UnifiedView, UnifiedViewMut, ValidAsZeroBits,
+    },
     error::Error,
     launch::Launch,
+    types::DeviceType,
 };
-use std::sync::Arc;
+use std::{convert::identity, ops::Range, sync::Arc};
 
-/// Makes a queue of a type that dereferences to a stream.
+/// A queue whose buffers are cudarc's. The two conversions do nothing; they tell rustc the types.
+pub trait StreamQueue: Queue {
+    fn as_in<'a, T>(buffer: &'a (dyn DevicePtr<T> + 'a)) -> &'a Self::In<'a, T>;
+    fn as_out<'a, T>(buffer: &'a mut (dyn DevicePtrMut<T> + 'a)) -> &'a mut Self::Out<'a, T>;
+}
+
+/// Makes a queue of a type that dereferences to a stream. `$owner` gives the `Arc` that its buffers
+/// keep.
 macro_rules! impl_queue {
-    ($stream:ty) => {
+    ($stream:ty, $owner:expr) => {
+        impl StreamQueue for $stream {
+            #[inline]
+            fn as_in<'a, T>(buffer: &'a (dyn DevicePtr<T> + 'a)) -> &'a Self::In<'a, T> {
+                buffer
+            }
+
+            #[inline]
+            fn as_out<'a, T>(
+                buffer: &'a mut (dyn DevicePtrMut<T> + 'a),
+            ) -> &'a mut Self::Out<'a, T> {
+                buffer
+            }
+        }
+
         impl Queue for $stream {
             type In<'a, T: 'a> = dyn DevicePtr<T> + 'a;
             type Out<'a, T: 'a> = dyn DevicePtrMut<T> + 'a;
+            type Buffer<T: DeviceType> = CudaSlice<T>;
             type Guard<'a>
                 = BufferGuard<'a>
             where
                 Self: 'a;
+
+            fn zeros<T>(&self, len: usize) -> Result<CudaSlice<T>, Error>
+            where
+                T: DeviceType + ValidAsZeroBits,
+            {
+                cuda::allocate_zeros(&$owner(self)?, len)
+            }
+
+            fn upload<T: DeviceType>(&self, values: &[T]) -> Result<CudaSlice<T>, Error> {
+                cuda::upload(&$owner(self)?, values)
+            }
+
+            fn upload_into<T: DeviceType>(
+                &self,
+                values: &[T],
+                to: &mut Self::Out<'_, T>,
+            ) -> Result<(), Error> {
+                cuda::upload_into(self, values, to)
+            }
+
+            fn download<T: DeviceType>(&self, from: &Self::In<'_, T>) -> Result<Vec<T>, Error> {
+                cuda::download(self, from)
+            }
+
+            fn copy<T: DeviceType>(
+                &self,
+                from: &Self::In<'_, T>,
+                to: &mut Self::Out<'_, T>,
+            ) -> Result<(), Error> {
+                cuda::copy_between(self, from, to)
+            }
 
             #[inline]
             fn bind_in<'a, 'b: 'a, T: 'b>(
                 &'a self,
                 buffer: &'a Self::In<'b, T>,
             ) -> Binding<'a, Self> {
-                cuda::check_same_device(buffer.stream(), self)?;
+                let has_other_context = has_other_context(buffer.stream(), self)?;
                 let (address, guard) = cuda::begin_read(buffer, self);
-                Ok(BoundBuffer::new(address, guard))
+                Ok(BoundBuffer {
+                    has_other_context,
+                    ..BoundBuffer::new(address, guard)
+                })
             }
 
             #[inline]
@@ -39,9 +99,12 @@ macro_rules! impl_queue {
                 &'a self,
                 buffer: &'a mut Self::Out<'b, T>,
             ) -> Binding<'a, Self> {
-                cuda::check_same_device(buffer.stream(), self)?;
+                let has_other_context = has_other_context(buffer.stream(), self)?;
                 let (address, guard) = cuda::begin_write(buffer, self);
-                Ok(BoundBuffer::new(address, guard))
+                Ok(BoundBuffer {
+                    has_other_context,
+                    ..BoundBuffer::new(address, guard)
+                })
             }
         }
 
@@ -84,7 +147,108 @@ macro_rules! impl_queue {
     };
 }
 
-impl_queue!(CudaStream);
-impl_queue!(Arc<CudaStream>);
+impl_queue!(CudaStream, cuda::allocator_for);
+impl_queue!(Arc<CudaStream>, share);
 // This lets `&stream` work where `stream` is a reference already.
-impl_queue!(&Arc<CudaStream>);
+impl_queue!(&Arc<CudaStream>, share);
+
+fn share(stream: &Arc<CudaStream>) -> Result<Arc<CudaStream>, Error> {
+    Ok(Arc::clone(stream))
+}
+
+/// Whether a buffer of `buffer_stream` comes from another `CudaContext` of the stream's device.
+#[inline]
+fn has_other_context(
+    buffer_stream: &CudaStream,
+    stream: &CudaStream,
+) -> Result<bool, cuda::DeviceMismatch> {
+    if Arc::ptr_eq(buffer_stream.context(), stream.context()) {
+        return Ok(false);
+    }
+    cuda::check_same_device(buffer_stream, stream)?;
+    Ok(true)
+}
+
+macro_rules! lengths {
+    ($($buffer:ty),*) => {$(
+        impl<T> Sealed for $buffer {}
+
+        impl<T> Length for $buffer {
+            #[inline]
+            fn len(&self) -> usize {
+                DeviceSlice::<T>::len(self)
+            }
+        }
+    )*};
+}
+
+/// Implements `Buffer`. A row gives the type, its view, and what makes a view of `slice`'s result.
+macro_rules! readable {
+    ($($buffer:ty => $view:ident, $unwrap:ident;)*) => {$(
+        lengths!($buffer);
+
+        impl<Q: StreamQueue, T: 'static> Buffer<Q, T> for $buffer {
+            type View<'a> = $view<'a, T> where Self: 'a;
+
+            #[inline]
+            fn input(&self) -> &Q::In<'_, T> {
+                Q::as_in(self)
+            }
+
+            #[inline]
+            fn part(&self, range: Range<usize>) -> Self::View<'_> {
+                $unwrap(self.slice(range))
+            }
+        }
+    )*};
+}
+
+/// The same for `BufferMut`.
+macro_rules! writable {
+    ($($buffer:ty => $view:ident, $unwrap:ident;)*) => {$(
+        impl<Q: StreamQueue, T: 'static> BufferMut<Q, T> for $buffer {
+            type ViewMut<'a> = $view<'a, T> where Self: 'a;
+
+            #[inline]
+            fn output(&mut self) -> &mut Q::Out<'_, T> {
+                Q::as_out(self)
+            }
+
+            #[inline]
+            fn part_mut(&mut self, range: Range<usize>) -> Self::ViewMut<'_> {
+                $unwrap(self.slice_mut(range))
+            }
+
+            #[inline]
+            fn parts_mut(&mut self, mid: usize) -> (Self::ViewMut<'_>, Self::ViewMut<'_>) {
+                $unwrap(self.split_at_mut(mid))
+            }
+        }
+    )*};
+}
+
+#[inline]
+fn checked<View>(view: Option<View>) -> View {
+    view.expect("the trait has checked the range")
+}
+
+lengths!(dyn DevicePtr<T> + '_, dyn DevicePtrMut<T> + '_);
+
+readable! {
+    CudaSlice<T> => CudaView, identity;
+    CudaView<'_, T> => CudaView, identity;
+    CudaViewMut<'_, T> => CudaView, identity;
+    UnifiedSlice<T> => UnifiedView, identity;
+    UnifiedView<'_, T> => UnifiedView, identity;
+    UnifiedViewMut<'_, T> => UnifiedView, identity;
+    Lent<'_, T> => Lent, checked;
+    LentMut<'_, T> => Lent, checked;
+}
+
+writable! {
+    CudaSlice<T> => CudaViewMut, identity;
+    CudaViewMut<'_, T> => CudaViewMut, identity;
+    UnifiedSlice<T> => UnifiedViewMut, identity;
+    UnifiedViewMut<'_, T> => UnifiedViewMut, identity;
+    LentMut<'_, T> => LentMut, checked;
+}

@@ -133,12 +133,6 @@ driver_functions! {
     cuLinkComplete(link: Handle, cubin: *mut *const u8, len: *mut usize);
     #[cfg(feature = "rtc")]
     cuLinkDestroy(link: Handle);
-    cuPointerGetAttributes(
-        count: c_uint,
-        attributes: *const u32,
-        values: *mut *mut c_void,
-        address: u64,
-    );
     cuStreamIsCapturing(stream: Handle, status: *mut c_int);
     cuMemcpyHtoDAsync_v2(to: u64, from: *const u8, len: usize, stream: Handle);
     cuMemcpyDtoHAsync_v2(to: *mut u8, from: u64, len: usize, stream: Handle);
@@ -161,6 +155,14 @@ impl Driver {
     ) -> Option<unsafe extern "system" fn(library: *mut Handle, kernel: Handle) -> Status> {
         // SAFETY: the type is that of cuda.h, and the library stays loaded for good.
         unsafe { find_symbol(&self.library, "cuKernelGetLibrary").ok() }
+    }
+
+    /// # Safety
+    ///
+    /// `F` must be the function's type.
+    pub(super) unsafe fn function<F: Copy>(&'static self, name: &'static str) -> Result<F, Error> {
+        // SAFETY: the caller vouches for the type, and the library is never unloaded.
+        unsafe { find_symbol(&self.library, name) }
     }
 
     fn load() -> Result<Self, Error> {

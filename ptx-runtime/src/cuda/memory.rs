@@ -19,7 +19,7 @@ pub(super) enum MemoryKind {
 
 /// The kind of memory at `address`, if the driver answers.
 pub(super) fn memory_kind(address: u64) -> Option<MemoryKind> {
-    let query = Driver::get().ok()?.cuPointerGetAttributes;
+    let query = Driver::get().ok()?.cuPointerGetAttributes().ok()?;
     let mut memory_type: c_uint = 0;
     let mut is_managed: c_uint = 0;
     let attributes = [

@@ -9,6 +9,8 @@ mod alias;
 #[cfg(feature = "rtc")]
 mod assemble;
 mod buffers;
+mod capture;
+mod copy;
 mod driver;
 mod explain;
 mod extended;
@@ -21,6 +23,7 @@ mod library;
 mod load;
 mod memory;
 mod module;
+mod on_demand;
 mod per_device;
 mod status;
 mod stream;
@@ -29,8 +32,13 @@ mod variable;
 
 #[cfg(feature = "rtc")]
 pub(crate) use assemble::{assemble, driver_version};
-pub use buffers::{Aliased, Foreign, Lend, Lent, LentMut, Untyped, lend};
-pub(crate) use buffers::{BufferGuard, DeviceMismatch, begin_read, begin_write, check_same_device};
+pub use buffers::{
+    Aliasable, Aliased, Fields, Foreign, Lend, LendMut, LendRef, Lent, LentMut, Loan, Pinned, Untyped, lend,
+};
+pub(crate) use buffers::{
+    BufferGuard, DeviceMismatch, begin_read, begin_write, check_same_device, resolve_range,
+};
+pub(crate) use copy::{allocate_zeros, allocator_for, copy_between, download, upload, upload_into};
 pub use gpu::context;
 pub use kernel::Attributes;
 pub(crate) use launcher::AnyKernel;

@@ -57,6 +57,8 @@ pub struct Entry {
     pub(crate) max_threads: u32,
     /// Which part of a split module has it.
     pub(crate) part: usize,
+    /// See [`with_alignments`](Self::with_alignments).
+    pub(crate) alignments: &'static [u8],
     /// It is kept here so that a warm launch looks nothing up.
     pub(super) loaded: PerDevice<LoadedKernel>,
 }
@@ -77,6 +79,7 @@ impl Entry {
             required_block,
             max_threads,
             part: 0,
+            alignments: &[],
             loaded: PerDevice::new(),
         }
     }
@@ -84,6 +87,13 @@ impl Entry {
     /// The same entry in another part than the first.
     pub const fn in_part(mut self, part: usize) -> Self {
         self.part = part;
+        self
+    }
+
+    /// Sets, for each parameter, the power of two that what it points to is aligned to.
+    #[must_use]
+    pub const fn with_alignments(mut self, exponents: &'static [u8]) -> Self {
+        self.alignments = exponents;
         self
     }
 
@@ -106,6 +116,7 @@ impl Entry {
             required_block,
             max_threads: MAX_THREADS,
             part: 0,
+            alignments: &[],
             loaded: PerDevice::new(),
         }
     }

@@ -53,9 +53,7 @@ unsafe fn submit_slowly(
 ) -> Result<(), Error> {
     let context = stream.context();
     let name = &symbol.entry.name;
-    if let Err(error) = context.bind_to_thread() {
-        return Err(preparation_error(error.into(), name));
-    }
+    begin_work(stream, name)?;
     let kernel = match symbol.entry.loaded.get(context.ordinal()) {
         Some(kernel) => kernel,
         None => load_kernel(symbol, context)?.kernel,
@@ -75,6 +73,12 @@ unsafe fn submit_slowly(
         // SAFETY: the context is current, and the caller vouches for the rest.
         unsafe { kernel.launch_plain(name, geometry, stream, arguments) }
     }
+}
+
+/// Makes the stream's context current, and reports what went wrong while buffers were ordered.
+pub(super) fn begin_work(stream: &CudaStream, name: &str) -> Result<(), Error> {
+    let bound = stream.context().bind_to_thread();
+    bound.map_err(|error| preparation_error(error.into(), name))
 }
 
 /// The error for what failed before the launch: ordering a buffer, or binding the context.

@@ -8,6 +8,9 @@ use std::ffi::{c_uint, c_void};
 /// Any of the driver's opaque handles.
 pub(crate) type Handle = *mut c_void;
 
+/// The handles of the default streams: null, `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD`.
+pub(super) const LAST_DEFAULT_STREAM: usize = 2;
+
 /// `CUdevice_attribute`.
 pub(super) mod device_attribute {
     use std::ffi::c_int;

@@ -1,8 +1,8 @@
 //! Copies between host memory and a module's variables.
 
 use super::{
-    driver::Driver, failure::driver_error, load::locate_variable, module::Symbol, status::Status,
-    sys::capture_status,
+    capture::is_capturing, driver::Driver, failure::driver_error, load::locate_variable,
+    module::Symbol, status::Status,
 };
 use crate::{cudarc_api::CudaStream, error::Error};
 
@@ -58,14 +58,7 @@ pub(crate) unsafe fn read_variable(
 /// Returns the variable's address with the context current, or refuses during a graph capture.
 fn prepare_copy(stream: &CudaStream, variable: Symbol<'_>) -> Result<u64, Error> {
     let address = locate_variable(variable, stream.context())?;
-    let driver = Driver::get()?;
-    let mut capture = capture_status::NONE;
-    // SAFETY: the stream is alive, and the call writes one integer.
-    let status = unsafe { (driver.cuStreamIsCapturing)(stream.cu_stream().cast(), &mut capture) };
-    status
-        .check()
-        .map_err(|status| copy_error(status, variable))?;
-    if capture != capture_status::NONE {
+    if is_capturing(stream)? {
         return Err(Error::invalid_use(
             &variable.entry.name,
             "a graph would keep a pointer to the host's value; copy it outside the capture",

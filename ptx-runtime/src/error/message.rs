@@ -117,6 +117,16 @@ impl fmt::Display for Error {
                 "argument {argument} lives on GPU {buffer}, but the stream is on GPU {stream}; \
                  copy it over, or pass it through `Foreign` if peer access is on"
             ),
+            Self::Misaligned {
+                kernel,
+                argument,
+                address,
+                alignment,
+            } => write!(
+                f,
+                "argument {argument} of `{kernel}` starts at {address:#x}, but its C++ element \
+                 type needs a multiple of {alignment}; start the view at a whole element"
+            ),
             Self::NoCpuCode { name } => write!(
                 f,
                 "`{name}` has no code for the CPU; it must be in a `.cu` file of a `Build` with \

@@ -3,6 +3,7 @@
 use super::{cause::Cause, limit::Limit};
 use crate::device::Device;
 use ptx_manifest::{Arch, Target, Version};
+use std::ops::{Bound, RangeBounds};
 
 /// Why something could not be loaded or launched. It prints the cause and the remedy.
 ///
@@ -131,6 +132,18 @@ pub enum Error {
         buffer: usize,
         /// The ordinal of the stream's device.
         stream: usize,
+    },
+    /// A buffer does not start at a multiple of the alignment that its C++ element type has.
+    #[non_exhaustive]
+    Misaligned {
+        /// The kernel.
+        kernel: String,
+        /// The argument's position, counted from 1.
+        argument: usize,
+        /// The buffer's address.
+        address: u64,
+        /// The alignment in bytes.
+        alignment: u64,
     },
     /// A kernel or variable was used on the CPU, but has no code for it.
     #[non_exhaustive]
@@ -262,6 +275,38 @@ impl Error {
             reason: reason.into(),
             cause: Cause::NONE,
         }
+    }
+
+    #[cold]
+    pub(crate) fn too_many_elements(len: usize) -> Self {
+        Self::invalid_use("Queue", format!("there is no room for {len} elements"))
+    }
+
+    #[cold]
+    pub(crate) fn out_of_bounds(range: &impl RangeBounds<usize>, len: usize) -> Self {
+        let start = match range.start_bound() {
+            Bound::Included(start) => start.to_string(),
+            Bound::Excluded(before) => format!("{before} + 1"),
+            Bound::Unbounded => String::new(),
+        };
+        let end = match range.end_bound() {
+            Bound::Included(last) => format!("={last}"),
+            Bound::Excluded(end) => end.to_string(),
+            Bound::Unbounded => String::new(),
+        };
+        let reason = format!("{start}..{end} is no part of a buffer of {len} elements");
+        Self::invalid_use("view", reason)
+    }
+
+    /// Refuses a copy whose two sides differ in length.
+    pub(crate) fn require_same_len(name: &str, from: usize, to: usize) -> Result<(), Self> {
+        if from == to {
+            return Ok(());
+        }
+        let reason = format!(
+            "the source has {from} elements and the target {to}; take a view of the longer one"
+        );
+        Err(Self::invalid_use(name, reason))
     }
 
     #[cold]

@@ -80,8 +80,8 @@ impl<S, H: Holder> Kernel<S, H> {
     ///
     /// - It must stay inside its buffers and its shared memory, and be free of data races. An empty
     ///   or absent buffer may be a null pointer.
-    /// - Each buffer must be aligned for every access, which for a `void*`, a cast or a vector load
-    ///   can be more than its elements are.
+    /// - Each buffer must be aligned for every access. Only the alignment of an embedded kernel's
+    ///   C++ element type is checked, and a cast or a vector load can need more.
     /// - It must not write through a `&[T]`, whatever the C++ type allows.
     /// - Whatever it writes must be a valid value of the Rust type that the memory is read as.
     /// - Whatever a [`DeviceAddr`](crate::DeviceAddr) points to, also inside a struct or a buffer,
@@ -104,15 +104,17 @@ impl<S, H: Holder> Kernel<S, H> {
     where
         S: Signature + 'a,
     {
-        let mut binder = Binder::new(queue);
+        let origin = self.holder.origin();
+        let entry = origin.cuda.entry;
+        let mut binder = Binder::new(queue, entry.alignments);
         // This holds the buffers' guards, which record their events after the launch.
         let bound = S::bind(arguments, &mut binder);
-        binder.finish()?;
+        binder.finish(&entry.name)?;
         let mut slots = Slots::new();
         S::point(&bound, &mut slots);
         // SAFETY: the slots point into `bound`, which matches the kernel's parameters by `__new`'s
         // contract. The caller vouches for the rest.
-        unsafe { queue.submit(self.holder.origin(), &launch.into(), &mut slots) }
+        unsafe { queue.submit(origin, &launch.into(), &mut slots) }
     }
 
     /// The C++ name.

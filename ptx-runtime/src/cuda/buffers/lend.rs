@@ -16,6 +16,8 @@ use std::sync::Arc;
 /// the stream waits for the buffers once, and their events are recorded once at the end, also on a
 /// panic. Launches in between cost what the driver costs, and can be captured in a graph.
 ///
+/// [`Lend`] lists what can be lent: tuples, vectors, arrays, options and your own structs.
+///
 /// ```
 /// # use ptx_runtime::{Error, Kernel, Launch, cudarc::driver::CudaSlice, lend};
 /// fn accumulate(
@@ -69,11 +71,18 @@ impl Loan<'_> {
     }
 }
 
-/// What can be [lent](lend): `&buffer`, `&mut buffer`, or a tuple of those. The trait is sealed.
+/// What can be [lent](lend). The trait is sealed.
+///
+/// | Given | The closure gets |
+/// |---|---|
+/// | `&buffer`, `&mut buffer` | [`Lent`], [`LentMut`] |
+/// | `&` or `&mut` of a vector, slice, array or option of buffers | the same shape of those; a slice gives a vector |
+/// | `&` or `&mut` of a struct with [`#[derive(Lend)]`](derive@crate::Lend) | that struct, of those |
+/// | a tuple of up to 12, a vector, an array or an option of any of these | the same shape |
 ///
 /// `Elements` only guides type inference.
 pub trait Lend<Elements> {
-    /// What the closure gets: [`Lent`] for `&`, and [`LentMut`] for `&mut`.
+    /// What the closure gets.
     type Lent<'scope>;
 
     /// Makes the loan's stream wait for the buffers, and leaves their guards with the loan.
@@ -85,27 +94,82 @@ pub trait Lend<Elements> {
     fn any_scope<'scope>(_: Self::Lent<'scope>) {}
 }
 
-impl<B: DevicePtr<T> + ?Sized, T: 'static> Lend<T> for &B {
-    type Lent<'scope> = Lent<'scope, T>;
+/// What holds buffers that can be [lent](lend) through `&`.
+///
+/// Only [`#[derive(Lend)]`](derive@crate::Lend) may implement it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be lent",
+    note = "lend a buffer, a vector, array or option of buffers, or a struct with `#[derive(Lend)]`"
+)]
+pub trait LendRef<Elements> {
+    /// The same, with a [`Lent`] for each buffer.
+    type Lent<'scope>;
 
-    fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<Lent<'a, T>, Error> {
-        loan.check_device(self.stream())?;
-        let len = self.len();
-        let (address, guard) = BufferGuard::of_any(self.device_ptr(loan.stream));
-        loan.guards.push(guard);
-        Ok(Lent::new(address, len, loan.stream))
+    #[doc(hidden)]
+    fn lend_ref<'a>(&'a self, loan: &mut Loan<'a>) -> Result<Self::Lent<'a>, Error>;
+
+    #[doc(hidden)]
+    fn any_scope<'scope>(_: Self::Lent<'scope>) {}
+}
+
+/// What holds buffers that can be [lent](lend) through `&mut`.
+///
+/// Only [`#[derive(Lend)]`](derive@crate::Lend) may implement it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be lent for writing",
+    note = "lend a writable buffer, a vector, array or option of those, or a struct with \
+            `#[derive(Lend)]`"
+)]
+pub trait LendMut<Elements> {
+    /// The same, with a [`LentMut`] for each buffer.
+    type Lent<'scope>;
+
+    #[doc(hidden)]
+    fn lend_mut<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<Self::Lent<'a>, Error>;
+
+    #[doc(hidden)]
+    fn any_scope<'scope>(_: Self::Lent<'scope>) {}
+}
+
+impl<B: LendRef<Elements> + ?Sized, Elements> Lend<Elements> for &B {
+    type Lent<'scope> = B::Lent<'scope>;
+
+    fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<Self::Lent<'a>, Error> {
+        B::lend_ref(self, loan)
     }
 }
 
-impl<B: DevicePtrMut<T> + ?Sized, T: 'static> Lend<T> for &mut B {
+impl<B: LendMut<Elements> + ?Sized, Elements> Lend<Elements> for &mut B {
+    type Lent<'scope> = B::Lent<'scope>;
+
+    fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<Self::Lent<'a>, Error> {
+        B::lend_mut(self, loan)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<B: DevicePtr<T> + ?Sized, T: 'static> LendRef<T> for B {
+    type Lent<'scope> = Lent<'scope, T>;
+
+    fn lend_ref<'a>(&'a self, loan: &mut Loan<'a>) -> Result<Lent<'a, T>, Error> {
+        loan.check_device(self.stream())?;
+        let lent = Lent::of(self, loan.stream);
+        let (address, guard) = BufferGuard::of_any(self.device_ptr(loan.stream));
+        loan.guards.push(guard);
+        Ok(lent.at(address, lent.len()))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<B: DevicePtrMut<T> + ?Sized, T: 'static> LendMut<T> for B {
     type Lent<'scope> = LentMut<'scope, T>;
 
-    fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<LentMut<'a, T>, Error> {
+    fn lend_mut<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<LentMut<'a, T>, Error> {
         loan.check_device(self.stream())?;
-        let len = self.len();
+        let lent = Lent::of(self, loan.stream);
         let (address, guard) = BufferGuard::of_any(self.device_ptr_mut(loan.stream));
         loan.guards.push(guard);
-        Ok(LentMut(Lent::new(address, len, loan.stream)))
+        Ok(LentMut(lent.at(address, lent.len())))
     }
 }
 
@@ -130,3 +194,7 @@ tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4);
 tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5);
 tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6);
 tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6 H TH 7);
+tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6 H TH 7 I TI 8);
+tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6 H TH 7 I TI 8 J TJ 9);
+tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6 H TH 7 I TI 8 J TJ 9 K TK 10);
+tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6 H TH 7 I TI 8 J TJ 9 K TK 10 L TL 11);

@@ -15,6 +15,8 @@ pub struct Lent<'scope, T> {
     addr: DeviceAddr<T>,
     len: usize,
     stream: &'scope Arc<CudaStream>,
+    /// The buffer's own stream, if that has another `CudaContext`. A loan must not hide this.
+    foreign_owner: Option<Arc<CudaStream>>,
     /// This keeps it on one thread. CUDA's per-thread stream has the same handle on every thread,
     /// so elsewhere it would pass for the stream that the buffer is lent to.
     one_thread: PhantomData<*const ()>,
@@ -25,13 +27,42 @@ pub struct Lent<'scope, T> {
 pub struct LentMut<'scope, T>(pub(super) Lent<'scope, T>);
 
 impl<'scope, T> Lent<'scope, T> {
-    pub(super) fn new(address: u64, len: usize, stream: &'scope Arc<CudaStream>) -> Self {
+    /// `buffer` as it is lent to `stream`, but without an address yet.
+    pub(super) fn of(
+        buffer: &(impl DeviceSlice<T> + ?Sized),
+        stream: &'scope Arc<CudaStream>,
+    ) -> Self {
+        let owner = buffer.stream();
+        let is_foreign = !Arc::ptr_eq(owner.context(), stream.context());
+        Self {
+            addr: DeviceAddr::NULL,
+            len: buffer.len(),
+            stream,
+            foreign_owner: is_foreign.then(|| Arc::clone(owner)),
+            one_thread: PhantomData,
+        }
+    }
+
+    /// The `len` elements at `address`, under the same loan.
+    #[inline]
+    pub(super) fn at(&self, address: u64, len: usize) -> Self {
         Self {
             addr: DeviceAddr::new(address),
             len,
-            stream,
+            stream: self.stream,
+            foreign_owner: self.foreign_owner.clone(),
             one_thread: PhantomData,
         }
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
     /// Its address, for a pointer inside a struct.
@@ -43,11 +74,26 @@ impl<'scope, T> Lent<'scope, T> {
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Option<Lent<'scope, T>> {
         let part = part_of::<T>(range, self.len)?;
         let address = self.addr.get() + part.byte_offset;
-        Some(Lent::new(address, part.len, self.stream))
+        Some(self.at(address, part.len))
+    }
+
+    /// The elements before `mid` and the rest, or nothing if it has fewer than `mid`.
+    pub fn split_at(&self, mid: usize) -> Option<(Self, Self)> {
+        Some((self.slice(..mid)?, self.slice(mid..)?))
     }
 }
 
 impl<T> LentMut<'_, T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     /// Its address, for a pointer inside a struct.
     pub fn addr(&self) -> DeviceAddr<T> {
         self.0.addr
@@ -62,6 +108,26 @@ impl<T> LentMut<'_, T> {
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Option<LentMut<'_, T>> {
         self.0.slice(range).map(LentMut)
     }
+
+    /// The elements before `mid` and the rest to read, or nothing if it has fewer than `mid`.
+    pub fn split_at(&self, mid: usize) -> Option<(Lent<'_, T>, Lent<'_, T>)> {
+        self.0.split_at(mid)
+    }
+
+    /// The elements before `mid` and the rest to write, or nothing if it has fewer than `mid`.
+    pub fn split_at_mut(&mut self, mid: usize) -> Option<(LentMut<'_, T>, LentMut<'_, T>)> {
+        let (front, back) = self.0.split_at(mid)?;
+        Some((LentMut(front), LentMut(back)))
+    }
+
+    /// A second way to write it, for a call that works in place: `relu(…, &x, &mut x.alias())`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Aliased::new`](crate::Aliased::new).
+    pub unsafe fn alias(&self) -> LentMut<'_, T> {
+        LentMut(self.0.at(self.0.addr.get(), self.0.len))
+    }
 }
 
 impl<T> DeviceSlice<T> for Lent<'_, T> {
@@ -70,7 +136,7 @@ impl<T> DeviceSlice<T> for Lent<'_, T> {
     }
 
     fn stream(&self) -> &Arc<CudaStream> {
-        self.stream
+        self.foreign_owner.as_ref().unwrap_or(self.stream)
     }
 }
 
@@ -80,7 +146,7 @@ impl<T> DeviceSlice<T> for LentMut<'_, T> {
     }
 
     fn stream(&self) -> &Arc<CudaStream> {
-        self.0.stream
+        self.0.stream()
     }
 }
 

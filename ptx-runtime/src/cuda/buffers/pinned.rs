@@ -1,0 +1,95 @@
+//! Pinned host memory as a buffer.
+
+use crate::{
+    cuda::{driver::Driver, failure::driver_error},
+    cudarc_api::{
+        CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, HostSlice, PinnedHostSlice, SyncOnDrop,
+        ValidAsZeroBits,
+    },
+    error::Error,
+};
+use std::sync::Arc;
+
+/// Pinned host memory that kernels read and write where it is, across the bus.
+///
+/// That suits a few values that the host needs at once, such as the next token. The host's access
+/// waits for the launches that were given the buffer.
+///
+/// ```
+/// # use ptx_runtime::{Error, Kernel, Launch, Pinned, cudarc::driver::CudaSlice};
+/// fn pick(argmax: Kernel<(&[f32], &mut [u32])>, scores: &CudaSlice<f32>) -> Result<u32, Error> {
+///     // SAFETY: the kernel writes the element before anything reads it.
+///     let mut best = Pinned::new(unsafe { scores.context().alloc_pinned(1)? })?;
+///     // SAFETY: the kernel reads `scores` and writes one element.
+///     unsafe { argmax.launch(scores.stream(), Launch::new(1, 256), (scores, &mut best))? };
+///     Ok(best.as_slice()?[0])
+/// }
+/// ```
+#[derive(Debug)]
+pub struct Pinned<T> {
+    memory: PinnedHostSlice<T>,
+    /// Where a device sees it, which for write-combined memory can differ from the host's address.
+    address: u64,
+    /// It only tells the context, as every buffer must.
+    stream: Arc<CudaStream>,
+}
+
+impl<T: ValidAsZeroBits> Pinned<T> {
+    /// Takes memory from cudarc's `alloc_pinned`, after waiting for any copy that uses it.
+    pub fn new(memory: PinnedHostSlice<T>) -> Result<Self, Error> {
+        let host = memory.as_ptr()?;
+        memory.context().bind_to_thread()?;
+        let map = Driver::get()?.cuMemHostGetDevicePointer_v2()?;
+        let mut address = 0;
+        // SAFETY: the memory is pinned, the call writes one address, and its flags must be 0.
+        unsafe { map(&mut address, host.cast(), 0) }
+            .check()
+            .map_err(|status| driver_error(status, "map pinned memory for kernels"))?;
+        let stream = memory.context().default_stream();
+        Ok(Self {
+            memory,
+            address,
+            stream,
+        })
+    }
+
+    /// The elements, once the work that uses them has ended.
+    pub fn as_slice(&self) -> Result<&[T], Error> {
+        Ok(self.memory.as_slice()?)
+    }
+
+    /// The elements to change, once the work that uses them has ended.
+    pub fn as_mut_slice(&mut self) -> Result<&mut [T], Error> {
+        Ok(self.memory.as_mut_slice()?)
+    }
+
+    /// Gives the memory back.
+    pub fn into_inner(self) -> PinnedHostSlice<T> {
+        self.memory
+    }
+}
+
+impl<T> DeviceSlice<T> for Pinned<T> {
+    fn len(&self) -> usize {
+        self.memory.len()
+    }
+
+    fn stream(&self) -> &Arc<CudaStream> {
+        &self.stream
+    }
+}
+
+impl<T> DevicePtr<T> for Pinned<T> {
+    fn device_ptr<'a>(&'a self, stream: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
+        // SAFETY: the elements are not touched, and the guard is passed on.
+        let (_, guard) = unsafe { self.memory.stream_synced_slice(stream) };
+        (self.address, guard)
+    }
+}
+
+impl<T> DevicePtrMut<T> for Pinned<T> {
+    fn device_ptr_mut<'a>(&'a mut self, stream: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
+        // Pinned memory has one event for reads and writes alike.
+        Self::device_ptr(self, stream)
+    }
+}

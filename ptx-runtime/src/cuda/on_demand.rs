@@ -1,0 +1,42 @@
+//! The driver's functions that most programs never call, each looked up when it is first needed.
+
+use super::{driver::Driver, status::Status, sys::Handle};
+use crate::error::Error;
+use std::{
+    ffi::{c_uint, c_void},
+    sync::OnceLock,
+};
+
+/// Gives `Driver` a method for each function, which returns that function.
+macro_rules! on_demand {
+    ($($name:ident($($parameter:ident: $ty:ty),* $(,)?);)*) => {
+        #[allow(non_snake_case)]
+        impl Driver {$(
+            #[inline]
+            pub(super) fn $name(
+                &'static self,
+            ) -> Result<unsafe extern "system" fn($($parameter: $ty),*) -> Status, Error> {
+                static FUNCTION: OnceLock<unsafe extern "system" fn($($ty),*) -> Status> =
+                    OnceLock::new();
+                if let Some(function) = FUNCTION.get() {
+                    return Ok(*function);
+                }
+                // SAFETY: the type is that of cuda.h.
+                let function = unsafe { self.function(stringify!($name))? };
+                Ok(*FUNCTION.get_or_init(|| function))
+            }
+        )*}
+    };
+}
+
+// CUDA 12.0 has all of these.
+on_demand! {
+    cuPointerGetAttributes(
+        count: c_uint,
+        attributes: *const u32,
+        values: *mut *mut c_void,
+        address: u64,
+    );
+    cuMemHostGetDevicePointer_v2(address: *mut u64, host: *const c_void, flags: c_uint);
+    cuMemcpyAsync(to: u64, from: u64, len: usize, stream: Handle);
+}
