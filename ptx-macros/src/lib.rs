@@ -14,6 +14,7 @@
 mod catalog;
 mod check;
 mod checked;
+mod contract;
 mod derive;
 mod expand;
 mod lend;

@@ -1,8 +1,9 @@
 //! Declarations as they were written: what `parse` returns.
 
+use crate::contract::Contract;
 use proc_macro2::{Ident, TokenStream};
 use ptx_manifest::{Arch, bindings::Passing};
-use syn::{DeriveInput, Error, LitStr, TypeParam, Visibility, token::Brace};
+use syn::{DeriveInput, Error, Expr, LitStr, TypeParam, Visibility, token::Brace};
 
 /// The contents of one `kernel!`.
 pub(crate) struct Block {
@@ -28,6 +29,7 @@ pub(crate) struct Head {
     pub(crate) symbol: Option<LitStr>,
     /// Whether it has `#[unsafe(sizes_only)]`.
     pub(crate) sizes_only: bool,
+    pub(crate) contract: Option<Contract>,
     pub(crate) visibility: Visibility,
     pub(crate) name: Ident,
 }
@@ -89,6 +91,8 @@ pub(crate) struct Param {
     pub(crate) read_only: bool,
     /// Whether it has `#[unsafe(cast)]`.
     pub(crate) cast: bool,
+    /// What follows its `=`, if a contract computes it in place of the caller.
+    pub(crate) computed: Option<Expr>,
 }
 
 /// A declaration of a launcher, in `kernel!` or in an `extern` block.

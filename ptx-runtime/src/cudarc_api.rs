@@ -5,7 +5,8 @@
 pub(crate) use ::cudarc::driver::{
     CudaContext, CudaEvent, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut,
     DeviceSlice, DriverError, HostSlice, LaunchConfig, PinnedHostSlice, SyncOnDrop, UnifiedSlice,
-    UnifiedView, UnifiedViewMut, sys::{CUfunction, CUtensorMap},
+    UnifiedView, UnifiedViewMut,
+    sys::{CUfunction, CUtensorMap},
 };
 pub use ::cudarc::driver::{DeviceRepr, ValidAsZeroBits};
 

@@ -72,8 +72,8 @@ pub use args::{Buffer, BufferMut, HasLauncher, Length, Queue, Signature};
 #[cfg(feature = "cpu")]
 pub use cpu::Cpu;
 pub use cuda::{
-    Aliasable, Aliased, Attributes, Foreign, Lend, LendMut, LendRef, Lent, LentMut, Pinned, Untyped,
-    context, lend,
+    Aliasable, Aliased, Attributes, Foreign, Lend, LendMut, LendRef, Lent, LentMut, Pinned,
+    Untyped, context, lend,
 };
 pub use cudarc;
 pub use device::Device;
@@ -97,9 +97,11 @@ pub mod __private {
     #[cfg(feature = "cpu")]
     pub use crate::cpu::CpuTable;
     pub use crate::{
+        args::Slots,
         cuda::{Entry, Fields, Loan},
         cudarc_api::{DeviceRepr, ValidAsZeroBits},
         handle::{Aligned, Fatbin, Instance, InstanceMembers, InstanceTable, Members, Part},
+        launch::contract,
         types::{
             Expected, Field, Kind, Layout, assert_any_bits, check_elements, check_tensor_map,
             check_value,

@@ -110,6 +110,7 @@ fn public_head(name: &str, is_hidden: bool) -> Head {
         attributes: TokenStream::new(),
         symbol: None,
         sizes_only: false,
+        contract: None,
         visibility: Visibility::Public(Default::default()),
         name: Ident::new(name, Span::call_site()),
     }
@@ -124,6 +125,7 @@ fn param(inferred: bindings::Param, lexer: &mut Lexer) -> Param {
         optional: false,
         read_only: false,
         cast: false,
+        computed: None,
     }
 }
 

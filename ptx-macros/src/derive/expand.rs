@@ -21,6 +21,8 @@ pub(super) fn device_type(input: &DeriveInput, checked: &Checked<'_>) -> TokenSt
         where #bounds
         {
             #constants
+            const HAS_ADDRESS: bool =
+                false #(|| <#field_types as ::ptx_runtime::DeviceType>::HAS_ADDRESS)*;
         }
         unsafe impl #parameters ::ptx_runtime::__private::DeviceRepr for #name #arguments
         where #bounds

@@ -7,7 +7,7 @@
 use super::{
     assertions,
     binding::{self, BindingCode},
-    docs,
+    contract, docs,
     module_table::ModuleTable,
     wrapper::{self, Wrapper},
 };
@@ -53,7 +53,9 @@ pub(super) fn expand(
     let names = Names::of(head, family);
     let mut items = marker_type(head, &names);
     for (member, binding) in family.members.iter().zip(bindings) {
-        let code = binding::expand(table, binding);
+        let mut code = binding::expand(table, binding);
+        code.checks
+            .extend(contract::assert_no_addresses(head, &family.params));
         items.extend(impl_has(family, &names, member, code, None));
     }
     items.extend(impl_signature_for(head, family, &names));

@@ -38,7 +38,7 @@ pub(super) fn expand(
     };
     let function = wrapper::function(head, params, wrapper);
     let cfgs = &head.scope.cfgs;
-    let checks = set::checks(&instances.set);
+    let checks = set::checks(head, &instances.set);
     quote! {
         #cfgs
         const _: () = { #checks };
@@ -61,7 +61,7 @@ pub(super) fn expand_family(
     for (member, instances) in family.members.iter().zip(members) {
         let symbol = member.symbol.value();
         let code = BindingCode {
-            checks: set::checks(&instances.set),
+            checks: set::checks(head, &instances.set),
             // No handle leads to this, as the member is not one kernel.
             embedded: binding::placeholder(&symbol, Absence::CheckOnly),
         };

@@ -3,7 +3,7 @@
 use super::{
     assertions,
     binding::{self, BindingCode},
-    docs,
+    contract, docs,
     module_table::ModuleTable,
     wrapper::{self, Wrapper},
 };
@@ -23,11 +23,12 @@ pub(super) fn expand(
 ) -> TokenStream {
     let BindingCode { checks, embedded } = binding::expand(table, binding);
     let writable = assertions::assert_writable(params);
+    let no_addresses = contract::assert_no_addresses(head, params);
     let items = handle_and_wrapper(head, params, &embedded, binding.definition());
     let cfgs = &head.scope.cfgs;
     quote! {
         #cfgs
-        const _: () = { #checks #writable };
+        const _: () = { #checks #writable #no_addresses };
         #items
     }
 }

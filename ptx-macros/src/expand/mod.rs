@@ -5,6 +5,7 @@
 mod annotated;
 mod assertions;
 mod binding;
+mod contract;
 mod docs;
 mod embed;
 mod family;

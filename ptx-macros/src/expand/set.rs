@@ -1,7 +1,7 @@
 //! The items of a function that stands for every kernel that matches a pattern.
 
 use super::{
-    assertions, docs,
+    assertions, contract, docs,
     module_table::ModuleTable,
     wrapper::{self, Wrapper},
 };
@@ -11,7 +11,7 @@ use ptx_manifest::Kernel;
 use quote::quote;
 
 pub(super) fn expand(table: &ModuleTable, head: &Head, set: &Set<'_>) -> TokenStream {
-    let checks = checks(set);
+    let checks = checks(head, set);
     let members = set.members.as_deref().unwrap_or_default();
 
     let mut entries = TokenStream::new();
@@ -55,8 +55,9 @@ pub(super) fn expand(table: &ModuleTable, head: &Head, set: &Set<'_>) -> TokenSt
 }
 
 /// Items that fail to compile unless the one signature is right for every member.
-pub(super) fn checks(set: &Set<'_>) -> TokenStream {
+pub(super) fn checks(head: &Head, set: &Set<'_>) -> TokenStream {
     let mut checks = assertions::assert_writable(set.params);
+    checks.extend(contract::assert_no_addresses(head, set.params));
     match &set.members {
         Ok(members) => {
             // The instances of a template mostly have the same parameters, which one check covers.

@@ -1,5 +1,6 @@
 //! The two items that every function declaration gives: its wrapper and its handle.
 
+use super::contract::Checker;
 use crate::{
     syntax::{Head, Param},
     tokens::mentions,
@@ -43,7 +44,6 @@ pub(super) fn function(head: &Head, params: &[Param], wrapper: Wrapper) -> Token
         selector,
         kernel,
     } = wrapper;
-    let doc = format!("\n{doc}{SAFETY_SECTION}");
 
     // These names are hygienic, so a kernel may have its own `queue` or `launch`.
     let queue = Ident::new("queue", Span::mixed_site());
@@ -55,10 +55,39 @@ pub(super) fn function(head: &Head, params: &[Param], wrapper: Wrapper) -> Token
     for param in params {
         let name = &param.name;
         let ty = argument_type(param, &queue_type);
-        parameters.push(quote!(#name: #ty));
+        if param.computed.is_none() {
+            parameters.push(quote!(#name: #ty));
+        }
         arguments.push(quote!(#name));
     }
     let arguments = nested_tuple(&arguments);
+
+    let mut doc = format!("\n{doc}");
+    let mut launch_parameter = None;
+    let body;
+    if let Some(contract) = &head.contract
+        && let Some(sizes) = &contract.launch
+    {
+        let checker = Checker {
+            head,
+            contract,
+            params,
+        };
+        doc += &checker.documentation();
+        body = checker.kernel_body(sizes, &kernel, &queue, &arguments);
+    } else {
+        launch_parameter =
+            Some(quote!(#launch: impl ::core::convert::Into<::ptx_runtime::Launch>,));
+        body = quote!(unsafe { #kernel.launch(#queue, #launch, #arguments) });
+    }
+    let is_unsafe = head
+        .contract
+        .as_ref()
+        .is_none_or(|contract| contract.is_unsafe);
+    let safety = is_unsafe.then(|| quote!(unsafe));
+    if is_unsafe {
+        doc += SAFETY_SECTION;
+    }
 
     let cfgs = &head.scope.cfgs;
     let attributes = &head.attributes;
@@ -73,15 +102,15 @@ pub(super) fn function(head: &Head, params: &[Param], wrapper: Wrapper) -> Token
         #[doc = #doc]
         #inline
         #[allow(dead_code, non_snake_case, clippy::too_many_arguments, clippy::missing_safety_doc)]
-        #visibility unsafe fn #name<#generics #queue_type: ::ptx_runtime::Queue>(
+        #visibility #safety fn #name<#generics #queue_type: ::ptx_runtime::Queue>(
             #queue: &#queue_type,
-            #launch: impl ::core::convert::Into<::ptx_runtime::Launch>,
+            #launch_parameter
             #selector
             #(#parameters),*
         ) -> ::core::result::Result<(), ::ptx_runtime::Error>
         where #bounds
         {
-            unsafe { #kernel.launch(#queue, #launch, #arguments) }
+            #body
         }
     }
 }

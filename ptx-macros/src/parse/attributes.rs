@@ -5,7 +5,8 @@ use proc_macro2::{Ident, TokenStream};
 use ptx_manifest::join;
 use quote::ToTokens;
 use syn::{
-    Attribute, Error, LitStr, Meta, Result, Token, parse::ParseStream, punctuated::Punctuated,
+    Attribute, Error, LitStr, Meta, MetaList, Result, Token, parse::ParseStream,
+    punctuated::Punctuated,
 };
 
 /// The attributes before a declaration, sorted by what they mean.
@@ -17,6 +18,8 @@ pub(super) struct Attributes {
     /// A family's `#[symbol(…)]`, which cannot be read until its type parameters are known.
     pub(super) members: Option<Attribute>,
     pub(super) sizes_only: bool,
+    /// The `contract(…)`, which cannot be read until the parameters are known.
+    pub(super) contract: Option<MetaList>,
     /// Those that mean nothing here, such as documentation.
     pub(super) passed_on: TokenStream,
 }
@@ -58,12 +61,43 @@ pub(super) fn of_declaration(input: ParseStream<'_>) -> Result<Attributes> {
         if add_to_scope(&mut attributes.scope, &attribute)? {
             continue;
         }
+        if let Some(contract) = contract_in(&attribute)? {
+            if attributes.contract.replace(contract).is_some() {
+                return Err(Error::new_spanned(
+                    attribute,
+                    "a declaration takes one contract",
+                ));
+            }
+            continue;
+        }
         match promises(&attribute, &[Promise::SizesOnly])? {
             Some(made) => attributes.sizes_only |= made.contains(&Promise::SizesOnly),
             None => attribute.to_tokens(&mut attributes.passed_on),
         }
     }
     Ok(attributes)
+}
+
+/// The inside of `#[unsafe(contract(…))]`. Other attributes give `None`.
+fn contract_in(attribute: &Attribute) -> Result<Option<MetaList>> {
+    if attribute.path().is_ident("contract") {
+        let message = "nothing checks a contract against the kernel, so it is a promise: \
+                       `#[unsafe(contract(…))]`";
+        return Err(Error::new_spanned(attribute, message));
+    }
+    let starts_with_contract = |input: ParseStream<'_>| {
+        let first: Ident = input.parse()?;
+        input.parse::<TokenStream>()?;
+        Ok(first == "contract")
+    };
+    if attribute.path().is_ident("unsafe")
+        && attribute
+            .parse_args_with(starts_with_contract)
+            .unwrap_or(false)
+    {
+        return attribute.parse_args().map(Some);
+    }
+    Ok(None)
 }
 
 /// Applies `#[cfg]`, `#[module]` or `#[min_arch]`. Returns false for any other attribute.

@@ -2,10 +2,14 @@
 
 use super::{
     attributes::{Attributes, add_to_scope},
+    contract::{Subject, contract},
     param::param,
     types::ungrouped,
 };
-use crate::syntax::{DeclarationKind, Family, Member, Param, Scope};
+use crate::{
+    contract::Contract,
+    syntax::{DeclarationKind, Family, Member, Param, Scope},
+};
 use proc_macro2::{Ident, TokenStream};
 use ptx_manifest::{bindings::capitals, cpp_name::hole_names, join};
 use quote::ToTokens;
@@ -14,18 +18,24 @@ use syn::{
     parse::ParseStream, punctuated::Punctuated,
 };
 
-/// Reads `unsafe fn name<T>(params)`.
-pub(super) fn function(
-    input: ParseStream<'_>,
-    attributes: &Attributes,
-) -> Result<(Ident, DeclarationKind)> {
-    if input.peek(Token![fn]) {
-        return Err(input.error("expected `unsafe fn`: a kernel can index out of bounds"));
+pub(super) struct Function {
+    pub(super) name: Ident,
+    pub(super) kind: DeclarationKind,
+    pub(super) contract: Option<Contract>,
+}
+
+/// Reads `unsafe fn name<T>(params)`. A contract makes the `unsafe` optional.
+pub(super) fn function(input: ParseStream<'_>, attributes: &Attributes) -> Result<Function> {
+    if input.peek(Token![fn]) && attributes.contract.is_none() {
+        return Err(input.error(
+            "expected `unsafe fn`: a kernel can index out of bounds. For a safe function, say what \
+             it needs in `#[unsafe(contract(…))]`",
+        ));
     }
-    if !input.peek(Token![unsafe]) {
+    if !input.peek(Token![unsafe]) && !input.peek(Token![fn]) {
         return Err(input.error("expected `unsafe fn`, `static` or `mod`"));
     }
-    input.parse::<Token![unsafe]>()?;
+    let is_unsafe = input.parse::<Option<Token![unsafe]>>()?.is_some();
     input.parse::<Token![fn]>()?;
 
     let name: Ident = input.parse()?;
@@ -40,8 +50,19 @@ pub(super) fn function(
     let list;
     syn::parenthesized!(list in input);
     let params = Punctuated::<Param, Token![,]>::parse_terminated_with(&list, param)?;
-    let kind = classify(attributes, &generics, params.into_iter().collect())?;
-    Ok((name, kind))
+    let params: Vec<Param> = params.into_iter().collect();
+    let contract = contract(
+        attributes.contract.as_ref(),
+        &params,
+        Subject::Kernel,
+        is_unsafe,
+    )?;
+    let kind = classify(attributes, &generics, params)?;
+    Ok(Function {
+        name,
+        kind,
+        contract,
+    })
 }
 
 pub(super) fn classify(

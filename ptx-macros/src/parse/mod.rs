@@ -4,6 +4,8 @@
 
 mod annotated;
 mod attributes;
+mod clause;
+mod contract;
 mod function;
 mod launcher;
 mod param;
@@ -42,12 +44,15 @@ pub(crate) fn block(input: ParseStream<'_>) -> Result<Block> {
 fn declaration(input: ParseStream<'_>) -> Result<Declaration> {
     let attributes = attributes::of_declaration(input)?;
     let visibility = input.parse()?;
+    let mut contract = None;
     let (name, kind) = if input.peek(Token![mod]) {
         module(input, &attributes)?
     } else if input.peek(Token![static]) {
         variable(input, &attributes)?
     } else {
-        function::function(input, &attributes)?
+        let function = function::function(input, &attributes)?;
+        contract = function.contract;
+        (function.name, function.kind)
     };
 
     if !input.peek(Token![;]) {
@@ -60,6 +65,7 @@ fn declaration(input: ParseStream<'_>) -> Result<Declaration> {
         attributes: attributes.passed_on,
         symbol: attributes.symbol,
         sizes_only: attributes.sizes_only,
+        contract,
         visibility,
         name,
     };
@@ -73,7 +79,7 @@ fn module(input: ParseStream<'_>, attributes: &Attributes) -> Result<(Ident, Dec
         return Err(input.error("a module is inferred whole, and takes only `#[module = \"…\"]`"));
     }
     let name = input.parse()?;
-    refuse_members(attributes)?;
+    refuse_function_attributes(attributes)?;
     Ok((name, DeclarationKind::Module))
 }
 
@@ -83,11 +89,17 @@ fn variable(input: ParseStream<'_>, attributes: &Attributes) -> Result<(Ident, D
     let name = input.parse()?;
     input.parse::<Token![:]>()?;
     let ty = input.parse::<Type>()?.into_token_stream();
-    refuse_members(attributes)?;
+    refuse_function_attributes(attributes)?;
     Ok((name, DeclarationKind::Variable { ty }))
 }
 
-fn refuse_members(attributes: &Attributes) -> Result<()> {
+fn refuse_function_attributes(attributes: &Attributes) -> Result<()> {
+    if let Some(contract) = &attributes.contract {
+        return Err(Error::new_spanned(
+            contract,
+            "only a function can have a contract",
+        ));
+    }
     match &attributes.members {
         Some(list) => Err(Error::new_spanned(list, "only a function can be a family")),
         None => Ok(()),

@@ -15,6 +15,11 @@ pub(super) fn param(input: ParseStream<'_>) -> Result<Param> {
     input.parse::<Token![:]>()?;
     let written: Type = input.parse()?;
 
+    let computed = match input.parse::<Option<Token![=]>>()? {
+        Some(_) => Some(input.parse()?),
+        None => None,
+    };
+
     let inside_option = optional_reference(&written);
     let (passing, ty) = split_slice(inside_option.unwrap_or(ungrouped(&written)))?;
     let read_only = promises.contains(&Promise::ReadOnly);
@@ -31,6 +36,7 @@ pub(super) fn param(input: ParseStream<'_>) -> Result<Param> {
         optional: inside_option.is_some(),
         read_only,
         cast: promises.contains(&Promise::Cast),
+        computed,
     })
 }
 

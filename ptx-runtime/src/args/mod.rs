@@ -18,4 +18,4 @@ pub use signature::Signature;
 pub(crate) use signature::for_tuples;
 #[cfg(feature = "dynamic")]
 pub(crate) use slots::MAX_PARAMETERS;
-pub(crate) use slots::Slots;
+pub use slots::Slots;

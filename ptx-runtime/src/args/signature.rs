@@ -128,6 +128,26 @@ impl<'a, Q: Queue> Binder<'a, Q> {
             None => Ok(()),
         }
     }
+
+    /// The same for a safe call, which cannot leave the order of a buffer to its caller.
+    #[inline]
+    pub(crate) fn finish_under_contract(self, kernel: &str) -> Result<(), Error> {
+        let of_other_context = self.of_other_context;
+        self.finish(kernel)?;
+        match of_other_context {
+            Some(position) => Err(other_context(kernel, position)),
+            None => Ok(()),
+        }
+    }
+}
+
+#[cold]
+fn other_context(kernel: &str, position: usize) -> Error {
+    let reason = format!(
+        "argument {position} comes from another `CudaContext` than the stream, so nothing orders \
+         it; get both from `ptx_runtime::context`"
+    );
+    Error::invalid_use(kernel, reason)
 }
 
 impl UnusableBuffer {

@@ -35,6 +35,17 @@ impl Slots {
         self.len += 1;
     }
 
+    /// The address of the buffer at this position, counted from 0.
+    ///
+    /// # Safety
+    ///
+    /// That argument must be a buffer, and its value must still be in place.
+    #[inline]
+    pub unsafe fn buffer_address(&self, position: usize) -> u64 {
+        // SAFETY: a buffer's slot was pushed, and points to its address.
+        unsafe { self.pointers[position].assume_init().cast::<u64>().read() }
+    }
+
     #[inline]
     pub(super) fn as_mut_ptr(&mut self) -> *mut *mut c_void {
         self.pointers.as_mut_ptr().cast()

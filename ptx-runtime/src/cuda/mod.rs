@@ -33,7 +33,8 @@ mod variable;
 #[cfg(feature = "rtc")]
 pub(crate) use assemble::{assemble, driver_version};
 pub use buffers::{
-    Aliasable, Aliased, Fields, Foreign, Lend, LendMut, LendRef, Lent, LentMut, Loan, Pinned, Untyped, lend,
+    Aliasable, Aliased, Fields, Foreign, Lend, LendMut, LendRef, Lent, LentMut, Loan, Pinned,
+    Untyped, lend,
 };
 pub(crate) use buffers::{
     BufferGuard, DeviceMismatch, begin_read, begin_write, check_same_device, resolve_range,

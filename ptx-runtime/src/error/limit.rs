@@ -18,6 +18,9 @@ pub enum Limit {
     ClusterSize,
     /// Blocks of a cooperative launch, which must all be on the GPU at once.
     CooperativeBlocks,
+    /// Threads in all, under a contract. Its function reports that as a broken contract.
+    #[doc(hidden)]
+    IndexedThreads,
 }
 
 impl fmt::Display for Limit {
@@ -27,6 +30,7 @@ impl fmt::Display for Limit {
             Self::Block(axis) => write!(f, "threads along {axis} of a block"),
             Self::ThreadsPerBlock => f.write_str("threads in a block"),
             Self::SharedMemory => f.write_str("bytes of dynamic shared memory"),
+            Self::IndexedThreads => f.write_str("threads in all"),
             Self::ClusterSize => f.write_str("blocks in a cluster"),
             Self::CooperativeBlocks => f.write_str("blocks in a cooperative launch"),
         }

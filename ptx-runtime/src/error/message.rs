@@ -127,6 +127,11 @@ impl fmt::Display for Error {
                 "argument {argument} of `{kernel}` starts at {address:#x}, but its C++ element \
                  type needs a multiple of {alignment}; start the view at a whole element"
             ),
+            Self::BrokenContract {
+                kernel,
+                clause,
+                reason,
+            } => write!(f, "`{kernel}` was not launched: `{clause}` {reason}"),
             Self::NoCpuCode { name } => write!(
                 f,
                 "`{name}` has no code for the CPU; it must be in a `.cu` file of a `Build` with \

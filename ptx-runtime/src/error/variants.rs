@@ -145,6 +145,16 @@ pub enum Error {
         /// The alignment in bytes.
         alignment: u64,
     },
+    /// The arguments do not meet the kernel's contract, so nothing was launched.
+    #[non_exhaustive]
+    BrokenContract {
+        /// The declared function.
+        kernel: String,
+        /// The part of the contract that refused them.
+        clause: &'static str,
+        /// What is wrong, with the values that the clause names.
+        reason: String,
+    },
     /// A kernel or variable was used on the CPU, but has no code for it.
     #[non_exhaustive]
     NoCpuCode {

@@ -117,6 +117,35 @@ impl<S, H: Holder> Kernel<S, H> {
         unsafe { queue.submit(origin, &launch.into(), &mut slots) }
     }
 
+    /// Launches for a function with a contract. `check` gets the arguments as the kernel would.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch), provided that `check` succeeds.
+    #[doc(hidden)]
+    #[inline]
+    pub unsafe fn __launch_under_contract<'a, Q: Queue>(
+        &self,
+        queue: &'a Q,
+        launch: Launch,
+        arguments: S::Arguments<'a, Q>,
+        check: impl FnOnce(&Slots) -> Result<(), Error>,
+    ) -> Result<(), Error>
+    where
+        S: Signature + 'a,
+    {
+        let origin = self.holder.origin();
+        let entry = origin.cuda.entry;
+        let mut binder = Binder::new(queue, entry.alignments);
+        let bound = S::bind(arguments, &mut binder);
+        binder.finish_under_contract(&entry.name)?;
+        let mut slots = Slots::new();
+        S::point(&bound, &mut slots);
+        check(&slots)?;
+        // SAFETY: as in `launch`.
+        unsafe { queue.submit(origin, &launch, &mut slots) }
+    }
+
     /// The C++ name.
     pub fn name(&self) -> &str {
         &self.symbol().entry.name

@@ -43,6 +43,12 @@ pub(crate) fn volume([x, y, z]: [u32; 3]) -> u64 {
     (u64::from(x) * u64::from(y)).saturating_mul(z.into())
 }
 
+/// The threads of a whole launch.
+#[inline]
+fn thread_count(grid: [u32; 3], block: [u32; 3]) -> u128 {
+    u128::from(volume(grid)) * u128::from(volume(block))
+}
+
 impl Bounds {
     /// The fast path of [`fit`](Self::fit), for the usual launch.
     ///
@@ -61,6 +67,9 @@ impl Bounds {
             & (volume(block) <= self.threads.into())
             & (launch.shared_memory <= self.shared_memory as usize)
             & self.required_block.is_none_or(|required| required == block)
+            & launch
+                .max_threads
+                .is_none_or(|limit| thread_count(grid, block) <= limit.into())
             & launch.cluster.is_none()
             & self.required_cluster.is_none();
         fits.then_some(Geometry {
@@ -109,6 +118,19 @@ impl Bounds {
                 }
             };
             grid[axis] = check_limit(kernel, Limit::Grid(name), blocks, self.grid[axis])?;
+        }
+
+        let threads = thread_count(grid, block);
+        if let Some(allowed) = launch.max_threads
+            && threads > allowed.into()
+        {
+            let asked = threads.try_into().unwrap_or(u64::MAX);
+            return Err(Error::limit_exceeded(
+                kernel,
+                Limit::IndexedThreads,
+                asked,
+                allowed,
+            ));
         }
 
         let bytes = launch.shared_memory as u64;

@@ -1,5 +1,6 @@
 //! The sizes of a launch: what is asked for, and what a kernel can run with.
 
+pub mod contract;
 mod geometry;
 mod request;
 #[cfg(test)]

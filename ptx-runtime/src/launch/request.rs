@@ -24,8 +24,10 @@ pub struct Launch {
     pub(super) block: Option<Dim>,
     pub(super) shared_memory: usize,
     pub(super) cluster: Option<Dim>,
-    cooperative: bool,
-    programmatic_dependent: bool,
+    /// The most threads in all that the kernel can index, if it has a contract.
+    pub(super) max_threads: Option<u64>,
+    pub(super) cooperative: bool,
+    pub(super) programmatic_dependent: bool,
 }
 
 /// How the size of the grid is given.
@@ -38,12 +40,13 @@ pub(super) enum Extent {
 }
 
 impl Launch {
-    const fn with_extent(extent: Extent) -> Self {
+    pub(super) const fn with_extent(extent: Extent) -> Self {
         Self {
             extent,
             block: None,
             shared_memory: 0,
             cluster: None,
+            max_threads: None,
             cooperative: false,
             programmatic_dependent: false,
         }

@@ -83,6 +83,7 @@ unsafe impl<T: Pointee> DeviceType for DeviceAddr<T> {
     const OUTLINE: &'static Layout = Self::LAYOUT;
     const FOLLOWED: &'static Layout = &Layout::of::<Self>("", Kind::Pointer(T::WHOLE));
     const POINTEE: Option<&'static Layout> = Some(T::WHOLE);
+    const HAS_ADDRESS: bool = true;
 }
 // SAFETY: any 64 bits are an address, since it is never followed on the host.
 unsafe impl<T: Pointee> AnyBits for DeviceAddr<T> {}

@@ -34,6 +34,10 @@ pub unsafe trait DeviceType: DeviceRepr + Copy + 'static {
     /// The whole layout of what it points to, if it is an address.
     #[doc(hidden)]
     const POINTEE: Option<&'static Layout> = None;
+
+    /// Whether it is an address or holds one. A union's layout does not show that.
+    #[doc(hidden)]
+    const HAS_ADDRESS: bool = false;
 }
 
 /// A [`DeviceType`] for which every bit pattern is a value, so that a kernel may write it.
@@ -70,6 +74,7 @@ unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
     const LAYOUT: &'static Layout = &Layout::of::<Self>("", Kind::Array(T::LAYOUT, N));
     const OUTLINE: &'static Layout = &Layout::of::<Self>("", Kind::Array(T::OUTLINE, N));
     const FOLLOWED: &'static Layout = &Layout::of::<Self>("", Kind::Array(T::FOLLOWED, N));
+    const HAS_ADDRESS: bool = T::HAS_ADDRESS;
 }
 
 // SAFETY: an array has no bytes but those of its elements, which take any bits.

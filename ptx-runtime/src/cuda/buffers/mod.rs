@@ -18,6 +18,6 @@ pub use lent::{Lent, LentMut};
 pub(crate) use ordering::{
     BufferGuard, DeviceMismatch, begin_read, begin_write, check_same_device,
 };
-pub use untyped::Untyped;
 pub use pinned::Pinned;
 pub(crate) use range::resolve_range;
+pub use untyped::Untyped;

@@ -1,0 +1,263 @@
+//! The code that checks a contract before a launch, and its documentation.
+
+use super::assertions::panic_under;
+use crate::{
+    contract::{Clause, Contract, Extent, LaunchSizes, Operand, OperandKind, Term},
+    syntax::{Head, Param},
+};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+
+/// Writes the parts of one function's body.
+pub(super) struct Checker<'a> {
+    pub(super) head: &'a Head,
+    pub(super) contract: &'a Contract,
+    pub(super) params: &'a [Param],
+}
+
+/// A local variable that no parameter can hide.
+fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+fn runtime() -> TokenStream {
+    quote!(::ptx_runtime::__private::contract)
+}
+
+impl Checker<'_> {
+    /// Statements that define the computed parameters, and return unless the conditions hold.
+    pub(super) fn prologue(&self) -> TokenStream {
+        let runtime = runtime();
+        let mut code = TokenStream::new();
+        for (position, clause) in &self.contract.computed {
+            let Param { name, ty, .. } = &self.params[*position];
+            let value = self.narrowed(clause, ty);
+            code.extend(quote!(let [#name] = #value;));
+        }
+        for clause in &self.contract.conditions {
+            let condition = term(&clause.terms[0]);
+            let check = evaluate(
+                &self.clause(clause),
+                clause,
+                &quote!(#runtime::holds(#condition)),
+            );
+            code.extend(quote!(#check;));
+        }
+        code
+    }
+
+    /// A closure that checks the buffers' addresses, which are known only once they are bound.
+    pub(super) fn address_check(&self) -> TokenStream {
+        let slots = local("slots");
+        let mut operands = TokenStream::new();
+        let mut checks = TokenStream::new();
+        for (number, (position, clause)) in self.contract.alignments.iter().enumerate() {
+            // The operands are taken first, since the buffers are borrowed when the closure runs.
+            let name = local(&format!("aligned_{number}"));
+            let value = self.clause(clause);
+            operands.extend(quote!(let #name = #value;));
+
+            let bytes = local("bytes");
+            let alignment = narrowed(&quote!(#name), clause, &quote!(::core::primitive::u64));
+            checks.extend(quote! {
+                let [#bytes] = #alignment;
+                #name.require_aligned(unsafe { #slots.buffer_address(#position) }, #bytes)?;
+            });
+        }
+        quote!({
+            #operands
+            move |#slots: &::ptx_runtime::__private::Slots| -> ::core::result::Result<(), ::ptx_runtime::Error> {
+                let _ = #slots;
+                #checks
+                ::core::result::Result::Ok(())
+            }
+        })
+    }
+
+    /// The whole body of a kernel's function.
+    pub(super) fn kernel_body(
+        &self,
+        sizes: &LaunchSizes,
+        kernel: &TokenStream,
+        queue: &Ident,
+        arguments: &TokenStream,
+    ) -> TokenStream {
+        let runtime = runtime();
+        let prologue = self.prologue();
+        let address_check = self.address_check();
+        let extent = local("extent");
+        let launch = local("launch");
+        let check = local("check");
+        let error = local("error");
+
+        let (Extent::Threads {
+            threads: extent_clause,
+            ..
+        }
+        | Extent::Grid {
+            grid: extent_clause,
+            ..
+        }) = &sizes.extent;
+        let extent_value = self.clause(extent_clause);
+        let launch_value = self.launch(sizes, &quote!(#extent));
+        let index = &sizes.index;
+        quote! {
+            #prologue
+            let #extent = #extent_value;
+            let #launch = #runtime::limit_threads(#launch_value, ::core::primitive::#index::MAX as _);
+            let #check = #address_check;
+            unsafe { #kernel.__launch_under_contract(#queue, #launch, #arguments, #check) }
+                .map_err(|#error| #extent.explain(#error))
+        }
+    }
+
+    /// An expression of the type `Launch`. `extent` holds the clause of `threads` or `grid`.
+    fn launch(&self, sizes: &LaunchSizes, extent: &TokenStream) -> TokenStream {
+        let runtime = runtime();
+        let u32 = quote!(::core::primitive::u32);
+        let usize = quote!(::core::primitive::usize);
+        let dim = |sizes: TokenStream| quote!(#runtime::dim(#sizes));
+        let mut launch = match &sizes.extent {
+            Extent::Threads { threads, block } => {
+                let threads = narrowed(extent, threads, &usize);
+                let block = block.iter().map(|block| dim(self.narrowed(block, &u32)));
+                quote!(#runtime::covering(#threads) #(.block(#block))*)
+            }
+            Extent::Grid { grid, block } => {
+                let grid = dim(narrowed(extent, grid, &u32));
+                let block = dim(self.narrowed(block, &u32));
+                quote!(::ptx_runtime::Launch::new(#grid, #block))
+            }
+        };
+        if let Some(bytes) = &sizes.shared_memory {
+            let bytes = self.narrowed(bytes, &usize);
+            launch.extend(quote!(.shared_memory(#bytes[0])));
+        }
+        launch
+    }
+
+    fn narrowed(&self, clause: &Clause, ty: &TokenStream) -> TokenStream {
+        narrowed(&self.clause(clause), clause, ty)
+    }
+
+    /// An expression of the runtime's type `Clause`.
+    fn clause(&self, clause: &Clause) -> TokenStream {
+        let runtime = runtime();
+        let function = self.head.name.unraw().to_string();
+        let text = &clause.text;
+        let names = clause.operands.iter().map(|operand| &operand.text);
+        let values = clause.operands.iter().map(|operand| self.operand(operand));
+        quote!((#runtime::Clause {
+            source: &#runtime::Source { function: #function, text: #text, operands: &[#(#names),*] },
+            values: [#(#values),*],
+        }))
+    }
+
+    fn operand(&self, operand: &Operand) -> TokenStream {
+        let value = match &operand.kind {
+            OperandKind::Value(value) => value.clone(),
+            OperandKind::Constant(value) => quote_spanned!(operand.span=> const { #value }),
+            OperandKind::Len(position) => {
+                let Param { name, optional, .. } = &self.params[*position];
+                if *optional {
+                    quote!(#name.as_deref().map_or(0, ::ptx_runtime::Length::len))
+                } else {
+                    quote!(::ptx_runtime::Length::len(&*#name))
+                }
+            }
+            OperandKind::IsSome(position) => {
+                let name = &self.params[*position].name;
+                quote!(#name.is_some() as ::core::primitive::u8)
+            }
+        };
+        quote_spanned!(operand.span=> ::ptx_runtime::__private::contract::Integer::operand(#value))
+    }
+
+    /// The section of the function's documentation that lists the clauses.
+    pub(super) fn documentation(&self) -> String {
+        let contract = self.contract;
+        let mut clauses: Vec<&Clause> =
+            contract.computed.iter().map(|(_, clause)| clause).collect();
+        if let Some(sizes) = &contract.launch {
+            match &sizes.extent {
+                Extent::Threads { threads, block } => {
+                    clauses.extend([threads].into_iter().chain(block))
+                }
+                Extent::Grid { grid, block } => clauses.extend([grid, block]),
+            }
+            clauses.extend(&sizes.shared_memory);
+        }
+        clauses.extend(&contract.conditions);
+        clauses.extend(contract.alignments.iter().map(|(_, clause)| clause));
+
+        let mut text =
+            String::from("# Contract\n\nNothing is launched unless these can be met:\n\n");
+        for clause in clauses {
+            text += &format!("- `{}`\n", clause.text);
+        }
+        text + "\n"
+    }
+}
+
+/// An expression for an array with the value of each of the clause's terms, as the type `ty`.
+fn narrowed(value: &TokenStream, clause: &Clause, ty: &TokenStream) -> TokenStream {
+    let runtime = runtime();
+    let terms = clause.terms.iter().map(term);
+    let result = quote!(::core::result::Result::Ok([#(#runtime::narrow::<#ty>(#terms)?),*]));
+    evaluate(value, clause, &result)
+}
+
+/// An expression that computes `result` from the operands of the runtime's clause `value`.
+fn evaluate(value: &TokenStream, clause: &Clause, result: &TokenStream) -> TokenStream {
+    let operands = (0..clause.operands.len()).map(operand_name);
+    quote!(#value.evaluate(|[#(#operands),*]| #result)?)
+}
+
+fn operand_name(position: usize) -> Ident {
+    local(&format!("operand_{position}"))
+}
+
+fn term(term: &Term) -> TokenStream {
+    match term {
+        Term::Literal(value) => {
+            let value = Literal::u128_suffixed(*value);
+            quote!(#value)
+        }
+        Term::Operand(position) => {
+            let name = operand_name(*position);
+            quote!(#name)
+        }
+        Term::Arithmetic(function, sides) => {
+            let runtime = runtime();
+            let function = format_ident!("{function}");
+            let [left, right] = sides.each_ref().map(self::term);
+            quote!(#runtime::#function(#left, #right)?)
+        }
+        Term::Logic(operator, sides) => {
+            let [left, right] = sides.each_ref().map(self::term);
+            quote!((#left #operator #right))
+        }
+    }
+}
+
+/// Items that fail to compile if a function with a contract takes an address.
+pub(super) fn assert_no_addresses(head: &Head, params: &[Param]) -> TokenStream {
+    let mut checks = TokenStream::new();
+    if head.contract.is_none() {
+        return checks;
+    }
+    let runtime = runtime();
+    for Param {
+        name, ty, written, ..
+    } in params
+    {
+        let message = format!(
+            "`{name}` holds a `DeviceAddr`, and no contract can tell what that points to; take a \
+             slice, or declare an `unsafe fn` without a contract"
+        );
+        let panic = panic_under(written, &quote!(#message));
+        checks.extend(quote!(const _: () = if #runtime::has_address::<#ty>() { #panic };));
+    }
+    checks
+}
