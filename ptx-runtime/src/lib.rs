@@ -72,7 +72,7 @@ pub use args::{Buffer, BufferMut, HasLauncher, Length, Queue, Signature};
 #[cfg(feature = "cpu")]
 pub use cpu::Cpu;
 pub use cuda::{
-    Aliasable, Aliased, Attributes, Foreign, Lend, LendMut, LendRef, Lent, LentMut, Pinned,
+    Aliasable, Aliased, Attributes, Foreign, Graph, Lend, LendMut, LendRef, Lent, LentMut, Pinned,
     Untyped, context, lend,
 };
 pub use cudarc;

@@ -7,7 +7,7 @@ use super::{
     failure::driver_error,
     memory::{MemoryKind, memory_kind},
     stream::begin_work,
-    sys::LAST_DEFAULT_STREAM,
+    sys::PER_THREAD_STREAM,
 };
 use crate::{
     cudarc_api::{CudaSlice, CudaStream, DevicePtr, DevicePtrMut, ValidAsZeroBits},
@@ -20,7 +20,7 @@ use std::sync::Arc;
 pub(crate) fn allocator_for(stream: &CudaStream) -> Result<Arc<CudaStream>, Error> {
     let context = stream.context();
     // The driver orders the default streams against each other, and cudarc's events the rest.
-    let is_default = stream.cu_stream().addr() <= LAST_DEFAULT_STREAM;
+    let is_default = stream.cu_stream().addr() <= PER_THREAD_STREAM;
     context.bind_to_thread()?;
     if (is_default || context.is_managing_stream_synchronization()) && !is_capturing(stream)? {
         return Ok(context.default_stream());

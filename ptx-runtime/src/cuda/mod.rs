@@ -16,6 +16,7 @@ mod explain;
 mod extended;
 mod failure;
 mod gpu;
+mod graph;
 mod jit;
 mod kernel;
 mod launcher;
@@ -41,6 +42,7 @@ pub(crate) use buffers::{
 };
 pub(crate) use copy::{allocate_zeros, allocator_for, copy_between, download, upload, upload_into};
 pub use gpu::context;
+pub use graph::Graph;
 pub use kernel::Attributes;
 pub(crate) use launcher::AnyKernel;
 pub use launcher::{HostCode, Launcher};

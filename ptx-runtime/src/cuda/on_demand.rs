@@ -1,9 +1,13 @@
 //! The driver's functions that most programs never call, each looked up when it is first needed.
 
-use super::{driver::Driver, status::Status, sys::Handle};
+use super::{
+    driver::Driver,
+    status::Status,
+    sys::{Handle, MemAllocParams, Memcpy3d, UpdateResult},
+};
 use crate::error::Error;
 use std::{
-    ffi::{c_uint, c_void},
+    ffi::{c_int, c_uint, c_void},
     sync::OnceLock,
 };
 
@@ -39,4 +43,15 @@ on_demand! {
     );
     cuMemHostGetDevicePointer_v2(address: *mut u64, host: *const c_void, flags: c_uint);
     cuMemcpyAsync(to: u64, from: u64, len: usize, stream: Handle);
+    cuStreamBeginCapture_v2(stream: Handle, mode: c_int);
+    cuStreamEndCapture(stream: Handle, graph: *mut Handle);
+    cuGraphDestroy(graph: Handle);
+    cuGraphGetNodes(graph: Handle, nodes: *mut Handle, count: *mut usize);
+    cuGraphNodeGetType(node: Handle, kind: *mut c_int);
+    cuGraphMemcpyNodeGetParams(node: Handle, params: *mut Memcpy3d);
+    cuGraphMemAllocNodeGetParams(node: Handle, params: *mut MemAllocParams);
+    cuGraphInstantiateWithFlags(executable: *mut Handle, graph: Handle, flags: u64);
+    cuGraphExecUpdate_v2(executable: Handle, graph: Handle, result: *mut UpdateResult);
+    cuGraphLaunch(executable: Handle, stream: Handle);
+    cuGraphExecDestroy(executable: Handle);
 }

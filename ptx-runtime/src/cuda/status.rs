@@ -10,6 +10,7 @@ pub(super) struct Status(u32);
 
 impl Status {
     const SUCCESS: Self = Self(0);
+    pub(super) const INVALID_VALUE: Self = Self(1);
     pub(super) const STUB_LIBRARY: Self = Self(34);
     pub(super) const NO_DEVICE: Self = Self(100);
     pub(super) const INVALID_IMAGE: Self = Self(200);
@@ -32,6 +33,8 @@ impl Status {
     pub(super) const COOPERATIVE_LAUNCH_TOO_LARGE: Self = Self(720);
     const TENSOR_MEMORY_LEAK: Self = Self(721);
     const MPS_CLIENT_TERMINATED: Self = Self(810);
+    pub(super) const STREAM_CAPTURE_INVALIDATED: Self = Self(901);
+    pub(super) const STREAM_CAPTURE_UNJOINED: Self = Self(904);
     pub(super) const STREAM_CAPTURE_ISOLATION: Self = Self(905);
     const EXTERNAL_DEVICE: Self = Self(911);
 

@@ -1,11 +1,19 @@
 //! Puts a launch on a stream.
 
 use super::{
-    extended::launch_with_attributes, failure::driver_error, load::load_kernel, module::Symbol,
+    capture::{is_beside_a_run, is_capturing, refuse_leaving_a_run},
+    extended::launch_with_attributes,
+    failure::driver_error,
+    load::load_kernel,
+    module::Symbol,
     status::Status,
 };
 use crate::{cudarc_api::CudaStream, error::Error, launch::Launch};
 use std::ffi::c_void;
+
+/// The two mistakes for which the driver says only "invalid value" during a capture.
+pub(super) const OLDER_BUFFER: &str = "a buffer from before the graph capture was dropped during \
+    it, or was used without being lent; `lend` the buffers and capture inside the closure";
 
 /// Launches a kernel, and loads it first if need be.
 ///
@@ -25,10 +33,11 @@ pub(crate) unsafe fn submit(
     let entry = symbol.entry;
     // When ordering a buffer fails, cudarc only notes the error in the context.
     if let Err(error) = context.check_err() {
-        return Err(preparation_error(error.into(), &entry.name));
+        return Err(preparation_error(error.into(), stream, &entry.name));
     }
     if let Some(kernel) = entry.loaded.get(context.ordinal())
         && kernel.is_current(context)
+        && !is_beside_a_run(stream)
         && let Some(geometry) = kernel.plain_geometry(launch)
     {
         // SAFETY: the context is current, and the caller vouches for the rest.
@@ -78,12 +87,16 @@ unsafe fn submit_slowly(
 /// Makes the stream's context current, and reports what went wrong while buffers were ordered.
 pub(super) fn begin_work(stream: &CudaStream, name: &str) -> Result<(), Error> {
     let bound = stream.context().bind_to_thread();
-    bound.map_err(|error| preparation_error(error.into(), name))
+    bound.map_err(|error| preparation_error(error.into(), stream, name))?;
+    refuse_leaving_a_run(stream, name)
 }
 
 /// The error for what failed before the launch: ordering a buffer, or binding the context.
 #[cold]
-pub(super) fn preparation_error(status: Status, kernel: &str) -> Error {
+fn preparation_error(status: Status, stream: &CudaStream, kernel: &str) -> Error {
+    if status == Status::INVALID_VALUE && is_capturing(stream).unwrap_or(false) {
+        return Error::invalid_use(kernel, OLDER_BUFFER);
+    }
     if status == Status::STREAM_CAPTURE_ISOLATION {
         return Error::invalid_use(
             kernel,

@@ -8,8 +8,8 @@ use std::ffi::{c_uint, c_void};
 /// Any of the driver's opaque handles.
 pub(crate) type Handle = *mut c_void;
 
-/// The handles of the default streams: null, `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD`.
-pub(super) const LAST_DEFAULT_STREAM: usize = 2;
+/// `CU_STREAM_PER_THREAD`. The two smaller handles both stand for the legacy default stream.
+pub(super) const PER_THREAD_STREAM: usize = 2;
 
 /// `CUdevice_attribute`.
 pub(super) mod device_attribute {
@@ -80,6 +80,7 @@ pub(super) mod pointer_attribute {
 pub(super) mod memory_type {
     pub(in crate::cuda) const HOST: u32 = 1;
     pub(in crate::cuda) const DEVICE: u32 = 2;
+    pub(in crate::cuda) const UNIFIED: u32 = 4;
 }
 
 /// `CUstreamCaptureStatus`.
@@ -133,4 +134,94 @@ pub(super) struct LaunchConfig {
     pub(super) stream: Handle,
     pub(super) attributes: *const LaunchAttribute,
     pub(super) attribute_count: c_uint,
+}
+
+/// `CUstreamCaptureMode`.
+pub(super) mod capture_mode {
+    pub(in crate::cuda) const THREAD_LOCAL: std::ffi::c_int = 1;
+}
+
+/// `CUgraphNodeType`.
+pub(super) mod node_type {
+    use std::ffi::c_int;
+
+    pub(in crate::cuda) const MEMCPY: c_int = 1;
+    pub(in crate::cuda) const MEM_ALLOC: c_int = 10;
+    pub(in crate::cuda) const MEM_FREE: c_int = 11;
+}
+
+/// `CUDA_MEMCPY3D`.
+#[derive(Default)]
+#[repr(C)]
+pub(super) struct Memcpy3d {
+    pub(super) source: CopySide,
+    pub(super) target: CopySide,
+    extent: [usize; 3],
+}
+
+/// The fields of `CUDA_MEMCPY3D` that start with `src`, or with `dst`.
+#[derive(Default)]
+#[repr(C)]
+pub(super) struct CopySide {
+    position: [usize; 4],
+    pub(super) memory_type: u32,
+    pub(super) host: usize,
+    pub(super) device: u64,
+    array_and_pitch: [usize; 4],
+}
+
+/// `CUDA_MEM_ALLOC_NODE_PARAMS`.
+#[derive(Default)]
+#[repr(C)]
+pub(super) struct MemAllocParams {
+    pool_properties: [u64; 11],
+    access: [usize; 2],
+    pub(super) size: usize,
+    pub(super) address: u64,
+}
+
+/// `CUgraphExecUpdateResultInfo`, which we have no use for.
+#[derive(Default)]
+#[repr(C)]
+pub(super) struct UpdateResult {
+    result: u32,
+    nodes: [usize; 2],
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use cudarc::driver::sys::{
+        CUDA_MEM_ALLOC_NODE_PARAMS, CUDA_MEMCPY3D, CUgraphExecUpdateResultInfo,
+    };
+    use std::mem::offset_of;
+
+    #[test]
+    fn the_structs_of_graphs_are_laid_out_as_in_cuda_h() {
+        assert_eq!(size_of::<Memcpy3d>(), size_of::<CUDA_MEMCPY3D>());
+        assert_eq!(
+            offset_of!(Memcpy3d, source.memory_type),
+            offset_of!(CUDA_MEMCPY3D, srcMemoryType)
+        );
+        assert_eq!(
+            offset_of!(Memcpy3d, target.host),
+            offset_of!(CUDA_MEMCPY3D, dstHost)
+        );
+        assert_eq!(
+            offset_of!(Memcpy3d, target.device),
+            offset_of!(CUDA_MEMCPY3D, dstDevice)
+        );
+        assert_eq!(
+            size_of::<MemAllocParams>(),
+            size_of::<CUDA_MEM_ALLOC_NODE_PARAMS>()
+        );
+        assert_eq!(
+            offset_of!(MemAllocParams, size),
+            offset_of!(CUDA_MEM_ALLOC_NODE_PARAMS, bytesize)
+        );
+        assert_eq!(
+            size_of::<UpdateResult>(),
+            size_of::<CUgraphExecUpdateResultInfo>()
+        );
+    }
 }

@@ -1,0 +1,76 @@
+//! A graph that is ready to be launched.
+
+use super::{inspect::Shape, recording::Recording};
+use crate::{
+    cuda::{
+        failure::driver_error,
+        status::Status,
+        sys::{Handle, UpdateResult},
+    },
+    cudarc_api::CudaStream,
+    error::Error,
+};
+use std::ptr::null_mut;
+
+/// A `CUgraphExec`, with the driver's functions for it.
+pub(super) struct Executable {
+    handle: Handle,
+    shape: Shape,
+    update: unsafe extern "system" fn(Handle, Handle, *mut UpdateResult) -> Status,
+    launch: unsafe extern "system" fn(Handle, Handle) -> Status,
+    destroy: unsafe extern "system" fn(Handle) -> Status,
+}
+
+// SAFETY: any thread may use a graph, one at a time, and the pointer keeps it from being `Sync`.
+unsafe impl Send for Executable {}
+
+impl Executable {
+    pub(super) fn new(recording: &Recording, shape: Shape) -> Result<Self, Error> {
+        let driver = recording.driver;
+        let update = driver.cuGraphExecUpdate_v2()?;
+        let launch = driver.cuGraphLaunch()?;
+        let destroy = driver.cuGraphExecDestroy()?;
+        let instantiate = driver.cuGraphInstantiateWithFlags()?;
+        let mut handle = null_mut();
+        // SAFETY: the graph is alive, and the call writes one handle.
+        unsafe { instantiate(&mut handle, recording.handle, 0) }
+            .check()
+            .map_err(|status| driver_error(status, "instantiate a graph"))?;
+        Ok(Self {
+            handle,
+            shape,
+            update,
+            launch,
+            destroy,
+        })
+    }
+
+    /// Makes it do what `recording` does, if the driver can. Launches so far are not affected.
+    pub(super) fn try_update(&self, recording: &Recording, shape: &Shape) -> bool {
+        if self.shape != *shape {
+            return false;
+        }
+        let mut result = UpdateResult::default();
+        // SAFETY: both graphs are alive, and the call writes one such struct.
+        let status = unsafe { (self.update)(self.handle, recording.handle, &mut result) };
+        status.check().is_ok()
+    }
+
+    /// # Safety
+    ///
+    /// All that the graph uses must be valid, and the stream's context must be current.
+    #[inline]
+    pub(super) unsafe fn launch(&self, stream: &CudaStream) -> Result<(), Error> {
+        // SAFETY: the caller vouches for the work.
+        unsafe { (self.launch)(self.handle, stream.cu_stream().cast()) }
+            .check()
+            .map_err(|status| driver_error(status, "launch a graph"))
+    }
+}
+
+impl Drop for Executable {
+    fn drop(&mut self) {
+        // SAFETY: it is not used again, and the driver lets a launch that is under way end first.
+        let _ = unsafe { (self.destroy)(self.handle) };
+    }
+}

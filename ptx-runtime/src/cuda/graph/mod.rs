@@ -1,0 +1,170 @@
+//! [`Graph`], which captures a closure's work anew each time and launches it as one.
+
+mod executable;
+mod inspect;
+mod recording;
+
+use super::{capture::is_capturing, sys::PER_THREAD_STREAM};
+use crate::{cudarc_api::CudaStream, error::Error};
+use executable::Executable;
+use recording::{Capture, NAME, Recording};
+use std::{fmt, sync::Arc};
+
+/// How many executable graphs are kept for a closure whose work differs in shape from run to run.
+const MAX_EXECUTABLES: usize = 8;
+
+/// Launches all that a closure puts on a stream as one CUDA graph, which cannot go stale.
+///
+/// [`run`](Self::run) executes the closure every time, with the stream recording in place of
+/// launching. The recording then updates an earlier graph in place. So every argument and pointer is
+/// the current one, and calls of cuBLAS, launchers and temporary buffers are included.
+///
+/// On a created stream, [`lend`](crate::lend) the buffers first: a capture cannot wait for their
+/// earlier work.
+///
+/// ```
+/// # use ptx_runtime::{Error, Graph, Kernel, Launch, cudarc::driver::CudaSlice, lend};
+/// fn count(step: Kernel<(u32, &mut [f32])>, state: &mut CudaSlice<f32>) -> Result<(), Error> {
+///     let stream = state.stream().clone();
+///     let mut graph = Graph::new(&stream)?;
+///     lend(&stream, state, |mut state| {
+///         let launch = Launch::for_len(state.len());
+///         for position in 0..100 {
+///             // SAFETY: the kernel stays inside `state`, which outlives the run.
+///             unsafe { graph.run(|| step.launch(&stream, launch, (position, &mut state)))? };
+///         }
+///         Ok(())
+///     })?
+/// }
+/// ```
+pub struct Graph {
+    /// The most recently used comes last. They are dropped first, while the context is alive.
+    executables: Vec<Executable>,
+    /// Whether the last run was launched, and so is the last of the executables.
+    can_replay: bool,
+    stream: Arc<CudaStream>,
+}
+
+impl Graph {
+    /// A graph for a created stream or the per-thread one. CUDA cannot capture the default stream.
+    pub fn new(stream: &Arc<CudaStream>) -> Result<Self, Error> {
+        if stream.cu_stream().addr() < PER_THREAD_STREAM {
+            let reason = "the default stream cannot be captured; use the context's `new_stream` or \
+                          `per_thread_stream`";
+            return Err(Error::invalid_use(NAME, reason));
+        }
+        Ok(Self {
+            executables: Vec::new(),
+            can_replay: false,
+            stream: Arc::clone(stream),
+        })
+    }
+
+    /// Captures what `work` puts on the stream, launches that once, and returns what `work` returned.
+    ///
+    /// If `work` fails or panics, none of it runs and the stream stays usable. These are errors too:
+    ///
+    /// - waiting for the stream, or using a buffer that is not lent where it needs ordering;
+    /// - a copy from or to ordinary host memory, which would be made only after `work` has returned;
+    /// - keeping a buffer that `work` allocated, or dropping one that it did not;
+    /// - a launch through this crate on a stream that has not joined the capture, and a stream that
+    ///   has joined it but was not joined back.
+    ///
+    /// # Safety
+    ///
+    /// Nothing that is captured runs before `work` has returned. So:
+    ///
+    /// - All that it uses must stay valid until the graph has run: memory that is not cudarc's, pinned
+    ///   and managed memory, run-time kernels' handles, and the handles of libraries such as cuBLAS.
+    /// - `work` must not read on the host what it has the device write, nor change on the host what
+    ///   it has the device read.
+    /// - Work that other code puts on other streams runs at once, and must not depend on the captured
+    ///   work. No other thread may use this stream meanwhile.
+    /// - A buffer that `work` allocated and kept has no memory. It must only be dropped.
+    pub unsafe fn run<R>(&mut self, work: impl FnOnce() -> Result<R, Error>) -> Result<R, Error> {
+        // SAFETY: the caller's promises are the same.
+        unsafe { self.run_with_error(work) }
+    }
+
+    /// [`run`](Self::run), for a closure with an error type of its own.
+    ///
+    /// # Safety
+    ///
+    /// As for [`run`](Self::run).
+    pub unsafe fn run_with_error<R, E: From<Error>>(
+        &mut self,
+        work: impl FnOnce() -> Result<R, E>,
+    ) -> Result<R, E> {
+        self.can_replay = false;
+        self.stream
+            .context()
+            .bind_to_thread()
+            .map_err(Error::from)?;
+        if is_capturing(&self.stream)? {
+            return Err(Error::invalid_use(NAME, "its stream is being captured already").into());
+        }
+
+        // Dropping it, as an error or a panic does, ends the capture.
+        let capture = Capture::begin(&self.stream)?;
+        let result = work()?;
+        let launched = capture.end().and_then(|recording| self.launch(&recording));
+        if let Err(error) = launched {
+            // A buffer in the result has no memory to free, and cudarc would report that later.
+            drop(result);
+            let _ = self.stream.context().check_err();
+            return Err(error.into());
+        }
+        Ok(result)
+    }
+
+    /// Launches the last run again as it was, with the same arguments and pointers.
+    ///
+    /// It is an error if there was none, or if it failed.
+    ///
+    /// # Safety
+    ///
+    /// All that the run used, but for its own temporaries, must still be valid and stay so until the
+    /// replay has ended. Its launches must be sound for what the buffers hold now. Nothing borrows
+    /// or orders those buffers, so replay inside the same loan, or use them only on this stream.
+    #[inline]
+    pub unsafe fn replay(&self) -> Result<(), Error> {
+        let Some(last) = self.executables.last().filter(|_| self.can_replay) else {
+            let reason = "there is nothing to replay until `run` has succeeded";
+            return Err(Error::invalid_use(NAME, reason));
+        };
+        self.stream.context().bind_to_thread()?;
+        // SAFETY: the caller vouches for what the graph uses.
+        unsafe { last.launch(&self.stream) }
+    }
+
+    /// The stream that it captures and launches on.
+    pub fn stream(&self) -> &Arc<CudaStream> {
+        &self.stream
+    }
+
+    fn launch(&mut self, recording: &Recording) -> Result<(), Error> {
+        let shape = inspect::shape_if_sound(recording)?;
+        // The driver has the last word on whether two graphs are alike enough for an update.
+        let is_updated = |executable: &Executable| executable.try_update(recording, &shape);
+        let executable = match self.executables.iter().rposition(is_updated) {
+            Some(position) => self.executables.remove(position),
+            None => Executable::new(recording, shape)?,
+        };
+        if self.executables.len() == MAX_EXECUTABLES {
+            self.executables.remove(0);
+        }
+        // SAFETY: the caller of `run` vouches for what the graph uses.
+        let launched = unsafe { executable.launch(&self.stream) };
+        self.executables.push(executable);
+        self.can_replay = launched.is_ok();
+        launched
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Graph")
+            .field("executables", &self.executables.len())
+            .finish_non_exhaustive()
+    }
+}
