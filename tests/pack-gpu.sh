@@ -38,6 +38,7 @@ if [ "${1:-}" = --sanitize ]; then
         compute-sanitizer --error-exitcode 1 --report-api-errors no \
             "$test" --ignored --quiet --test-threads=1 --skip without_ordering || status=1
     done
+    compute-sanitizer --error-exitcode 1 --report-api-errors no examples/transformer || status=1
 fi
 echo "exit status $status"
 exit "$status"
