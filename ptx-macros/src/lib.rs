@@ -55,6 +55,26 @@ use syntax::{Annotated, ExternItemKind};
 /// kernel takes, and raw pointers for host memory. The wrapper orders the buffers, fills in the
 /// stream, and returns launch errors and C++ exceptions. Without a `#[stream]` parameter, it orders
 /// the default stream against the caller's. A launcher has no handle.
+///
+/// # Contracts
+///
+/// A contract is your promise of what the kernel needs. The function checks it on every call, and so
+/// is safe and takes no `Launch`.
+///
+#[doc = concat!("```\n", include_str!("../doc/contract.rs"), "```")]
+///
+/// | Part | Meaning |
+/// |---|---|
+/// | `threads = n`, or `grid = g, block = b` | the launch; each size may be a tuple of two or three |
+/// | `shared_memory = bytes` | dynamic shared memory |
+/// | `index = u32` | what the number of threads must fit: by default `i32`, or else `u32`, `i64` or `u64` |
+/// | `requires(…)` | comparisons, and `aligned(buffer, bytes)` |
+/// | `n: u32 = …` | a parameter that the function computes |
+///
+/// Expressions have integer parameters and their fields, `.len()`, constants, `+ - * / %`,
+/// `div_ceil`, `min` and `max`. A negative value, an overflow or a result that does not fit is an
+/// error. For every call that meets the contract, the kernel must do what `Kernel::launch` asks;
+/// indices that it reads from memory are its own to check.
 #[proc_macro]
 pub fn kernel(input: TokenStream) -> TokenStream {
     let block = parse_macro_input!(input with parse::block);

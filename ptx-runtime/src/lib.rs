@@ -30,7 +30,9 @@
 //! # Ok::<(), Error>(())
 //! ```
 //!
-//! Start with [`kernel!`], [`Launch`] and [`Kernel`]. Streams and buffers are [`cudarc`]'s own.
+//! Start with [`kernel!`], whose contracts make such a function safe, and with [`Launch`] and
+//! [`Kernel`]. Streams and buffers are [`cudarc`]'s own. [`Queue`] and [`Buffer`] let one function
+//! serve the GPU and the CPU, and [`lend`] and [`Graph`] make many launches cheap.
 //!
 //! | Feature | Adds |
 //! |---|---|

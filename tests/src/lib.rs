@@ -3,6 +3,7 @@
 #![warn(missing_docs)]
 
 pub mod beside_nvcc;
+pub mod contracted;
 pub mod kernels;
 pub mod mirrors;
 pub mod project;

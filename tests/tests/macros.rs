@@ -11,6 +11,10 @@ ptx_runtime::embed!();
 include!("../../ptx-macros/doc/kernel.rs");
 include!("../../ptx-macros/doc/modules.rs");
 
+mod contract {
+    include!("../../ptx-macros/doc/contract.rs");
+}
+
 #[allow(dead_code)]
 mod lending {
     include!("../../ptx-macros/doc/lend.rs");

@@ -56,7 +56,7 @@ pub enum Flaw {
     message = "a contract computes only with integers, and this is `{Self}`",
     note = "for a buffer, write `.len()`"
 )]
-pub trait Integer: TryFrom<u128> {
+pub trait Integer {
     /// The value, widened.
     fn operand(self) -> Operand;
 }
@@ -221,7 +221,7 @@ pub fn holds(condition: bool) -> Result<(), Flaw> {
 
 /// Ends a clause that gives a value.
 #[inline(always)]
-pub fn narrow<T: Integer>(value: u128) -> Result<T, Flaw> {
+pub fn narrow<T: Integer + TryFrom<u128>>(value: u128) -> Result<T, Flaw> {
     T::try_from(value).map_err(|_| Flaw::DoesNotFit(value, type_name::<T>()))
 }
 

@@ -4,7 +4,10 @@
 
 mod arguments;
 mod attributes;
+mod lending;
 mod machines;
 mod ordering;
 mod stand_in;
 mod variables;
+
+ptx_runtime::embed!();

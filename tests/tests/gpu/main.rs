@@ -1,9 +1,11 @@
 //! Tests on a real GPU. They expect a Hopper, since some kernels are only built for that.
 
 mod allocation;
+mod buffers;
 mod declarations;
 mod differential;
 mod dynamic;
+mod graphs;
 mod launching;
 mod loading;
 mod ordering;

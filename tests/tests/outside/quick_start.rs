@@ -39,7 +39,7 @@ fn it_builds_by_path_rests_and_notices_edits() {
     fs::remove_file(project.path("build.rs")).unwrap();
     cargo(&project, "check").fails(&[
         "this package's build script compiled no kernels; add `ptx-build`",
-        "pub unsafe fn saxpy",
+        "pub fn saxpy",
         "^^^^^\n",
     ]);
 }

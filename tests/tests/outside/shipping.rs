@@ -82,7 +82,10 @@ fn vendor_and_package_a_library(project: &Project) {
     project.write("Cargo.toml", manifest_head("library") + dependencies);
     fs::remove_file(project.path("src/main.rs")).unwrap();
     let library = "ptx_runtime::embed!();
-        ptx_runtime::kernel! { pub unsafe fn saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32); }";
+        ptx_runtime::kernel! {
+            #[unsafe(contract(threads = n, requires(x.len() == n)))]
+            pub fn saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32 = y.len());
+        }";
     project.write("src/lib.rs", library);
 
     cargo_ptx("ptx vendor").fails(&["add `.prebuilt(\"prebuilt\")`"]);
@@ -116,7 +119,7 @@ fn use_the_library_without_a_toolkit(project: &Project) {
     let main = &program[program.find("fn main").unwrap()..];
     project.write(
         "../consumer/src/main.rs",
-        format!("use {{library::saxpy, ptx_runtime::Launch}};\n{main}"),
+        format!("use library::saxpy;\n{main}"),
     );
 
     let path = bare_path(project);
@@ -150,7 +153,7 @@ fn check_mode_keeps_the_api_and_fails_every_launch() {
     // The README's own `main` stays under another name, to show that it still compiles.
     let new_main = r#"fn main() {
             let cpu = ptx_runtime::Cpu::new();
-            println!("{:?}", unsafe { saxpy(&cpu, Launch::for_len(0), 0.0, &[], &mut [], 0) });
+            println!("{:?}", saxpy(&cpu, 0.0, &[], &mut []));
         }
         pub fn unused"#;
     project.edit("src/main.rs", "fn main", new_main);

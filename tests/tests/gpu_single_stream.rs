@@ -1,10 +1,10 @@
-//! That the host waits for a kernel which uses managed memory.
+//! A context with a single stream, where the host must still wait for managed and pinned memory.
 //!
 //! This is a program of its own because cudarc orders less while a context has no second stream,
 //! and other tests create streams.
 
 use ptx_runtime::cudarc::driver::{CudaStream, UnifiedSlice};
-use ptx_runtime::{Error, Launch, lend};
+use ptx_runtime::{Aliased, Error, Graph, Launch, Pinned, Queue, lend};
 use ptx_tests::kernels::features::{CONSUME, PRODUCE, consume, produce};
 use std::sync::Arc;
 
@@ -72,5 +72,36 @@ fn the_host_does_not_overwrite_what_a_kernel_has_yet_to_read() -> Result<(), Err
     }
     managed.as_mut_slice()?[0] = 42;
     assert_eq!(stream.clone_dtoh(&seen)?, [0]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn the_host_sees_what_a_kernel_wrote_to_pinned_memory() -> Result<(), Error> {
+    let stream = ptx_runtime::context(0)?.default_stream();
+    let mut pinned = Pinned::new(unsafe { stream.context().alloc_pinned::<i32>(1)? })?;
+    for value in [41, 42] {
+        unsafe { produce(&stream, one(), SLOW, value, &mut pinned)? };
+        assert_eq!(pinned.as_slice()?, [value]);
+    }
+    Ok(())
+}
+
+/// With no second stream, cudarc orders no device memory, so nothing needs to be lent.
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn the_per_thread_stream_is_captured_without_a_loan() -> Result<(), Error> {
+    let stream = ptx_runtime::context(0)?.per_thread_stream();
+    let mut graph = Graph::new(&stream)?;
+    let mut out = stream.zeros::<i32>(1)?;
+    for value in [1, 2] {
+        let work = || unsafe {
+            let mut temporary = stream.zeros::<i32>(1)?;
+            produce(&stream, one(), 0, value, &mut Aliased::new(&temporary))?;
+            consume(&stream, one(), &temporary.slice_mut(..), &mut out)
+        };
+        unsafe { graph.run(work)? };
+        assert_eq!(stream.download(&out)?, [value]);
+    }
     Ok(())
 }

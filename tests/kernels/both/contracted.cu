@@ -1,0 +1,22 @@
+// Kernels for the tests of contracts and of generic code.
+
+extern "C" __global__ void axpy(float a, const float* x, float* y, unsigned n) {
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) y[i] += a * x[i];
+}
+
+struct Extents { int rows; unsigned char sides[2]; };
+
+// Tells the launch's sizes, and what the contract computed.
+extern "C" __global__ void tell_sizes(Extents, long long, unsigned char computed, const float*, unsigned* out) {
+    if (blockIdx.x + blockIdx.y + blockIdx.z + threadIdx.x + threadIdx.y + threadIdx.z > 0) return;
+    unsigned told[] = {gridDim.x, gridDim.y, gridDim.z, blockDim.x, blockDim.y, blockDim.z, computed};
+    for (int i = 0; i < 7; i++) out[i] = told[i];
+}
+
+template <class T> __device__ void count_up(T* out, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) out[i] = i;
+}
+extern "C" __global__ void count_up_u32(unsigned* out, int n) { count_up(out, n); }
+extern "C" __global__ void count_up_f64(double* out, int n) { count_up(out, n); }

@@ -1,0 +1,87 @@
+//! Declarations with contracts, and code that is generic over its queue.
+
+use ptx_runtime::{Buffer, BufferMut, DeviceType, Error, Length, Queue, kernel};
+
+/// A struct whose fields a contract uses.
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C)]
+pub struct Extents {
+    /// A signed field.
+    pub rows: i32,
+    /// An array.
+    pub sides: [u8; 2],
+}
+
+const TOLD: usize = 7;
+
+kernel! {
+    #[unsafe(contract(threads = y.len(), requires(x.len() == y.len())))]
+    pub fn axpy(a: f32, x: &[f32], y: &mut [f32], n: u32 = y.len());
+
+    #[unsafe(contract(
+        grid = (extents.rows.div_ceil(2), min(queue, 3), 1 + queue % 2),
+        block = (extents.sides[0], extents.sides[1].max(1)),
+        shared_memory = 4 * launch,
+        requires(out.len() >= TOLD, bias.is_none() || bias.len() == queue / 2, aligned(bias, 16))
+    ))]
+    pub fn tell_sizes(
+        extents: Extents,
+        queue: i64,
+        launch: u8 = (queue - 1) * extents.rows / extents.sides[1],
+        bias: Option<&[f32]>,
+        out: &mut [u32],
+    );
+
+    #[symbol = "tell_sizes"]
+    #[unsafe(contract(threads = (len, extents.rows), requires(out.len() >= TOLD)))]
+    pub fn cover(extents: Extents, len: i64, zero: u8 = 0, bias: Option<&[f32]>, out: &mut [u32]);
+
+    #[symbol = "tell_sizes"]
+    #[unsafe(contract(threads = len, block = 256, index = u32, requires(out.len() >= TOLD)))]
+    pub fn cover_far(extents: Extents, len: i64, zero: u8 = 0, bias: Option<&[f32]>, out: &mut [u32]);
+
+    #[symbol(u32 = "count_up_u32", f64 = "count_up_f64")]
+    #[unsafe(contract(threads = n, requires(aligned(out, size_of::<T>()))))]
+    pub fn count_up<T>(out: &mut [T], n: i32 = out.len());
+
+    #[symbol = "count_up_*"]
+    #[unsafe(contract(threads = n, requires(out.len() >= 8 * n)))]
+    pub fn count_up_bytes(#[unsafe(cast)] out: &mut [u8], n: i32);
+}
+
+/// Uses every operation that generic code has, and asserts the results.
+pub fn exercise<Q: Queue>(queue: &Q) -> Result<(), Error> {
+    let x = queue.upload(&[1.0f32, 2.0, 3.0])?;
+    let mut y = queue.zeros::<f32>(6)?;
+    assert_eq!([x.len(), x.input().len(), y.output().len()], [3, 3, 6]);
+
+    let (mut front, mut back) = y.split_view_mut(3)?;
+    axpy(queue, 2.0, x.input(), front.output())?;
+    axpy(queue, 10.0, front.input(), back.output())?;
+    queue.copy(x.view(..1)?.input(), back.view_mut(2..)?.output())?;
+    drop((front, back));
+    queue.upload_into(&[-1.0], y.view_mut(..=0)?.output())?;
+    assert_eq!(
+        queue.download(y.input())?,
+        [-1.0, 4.0, 6.0, 20.0, 40.0, 1.0]
+    );
+    let (_, last) = y.split_view(5)?;
+    assert_eq!(queue.download(last.input())?, [1.0]);
+
+    let mut empty = queue.zeros::<f32>(0)?;
+    axpy(queue, 1.0, x.view(3..)?.input(), empty.output())?;
+    queue.copy(queue.upload::<f32>(&[])?.input(), empty.output())?;
+    assert!(queue.download(empty.input())?.is_empty());
+
+    let refusal = |error: Option<Error>| error.expect("an error").to_string();
+    assert!(refusal(x.view(2..4).err()).contains("2..4 is no part of a buffer of 3 elements"));
+    assert!(refusal(x.view(..=usize::MAX).err()).contains("no part"));
+    assert!(refusal(empty.split_view_mut(1).err()).contains("..1 is no part"));
+    assert!(
+        refusal(queue.copy(x.input(), empty.output()).err())
+            .contains("3 elements and the target 0")
+    );
+    assert!(refusal(queue.upload_into(&[0.0], empty.output()).err()).contains("the target 0"));
+    assert!(refusal(queue.zeros::<f32>((1 << 62) + 1).err()).contains("no room"));
+    Ok(())
+}

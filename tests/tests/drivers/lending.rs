@@ -1,0 +1,210 @@
+//! Loans of many buffers, and the buffers that are made of others.
+
+use crate::stand_in::{AMPERE, with_driver};
+use ptx_runtime::cudarc::driver::{CudaContext, CudaSlice};
+use ptx_runtime::{Aliased, Error, Graph, Launch, Lend, LentMut, lend};
+use ptx_tests::kernels::features::consume;
+
+ptx_runtime::kernel! {
+    #[symbol = "consume"]
+    #[unsafe(contract(threads = 1, block = 1, requires(from.len() > 0, to.len() > 0)))]
+    fn consume_safely(from: &[i32], to: &mut [i32]);
+}
+
+const ONE: Launch = Launch::for_len(1);
+
+#[derive(Lend)]
+struct Pair<B>([B; 2]);
+
+#[derive(Lend)]
+struct Nested<B = CudaSlice<i32>, Other = CudaSlice<u8>> {
+    #[lend(clone)]
+    name: String,
+    pairs: Vec<Pair<B>>,
+    present: Option<Other>,
+    absent: Option<B>,
+}
+
+fn count(calls: &[String], word: &str) -> usize {
+    calls.iter().filter(|call| call.contains(word)).count()
+}
+
+#[test]
+fn a_struct_is_lent_with_every_buffer_in_it() {
+    with_driver(|driver| {
+        let main = driver.stream("main", AMPERE);
+        let mut nested: Nested = Nested {
+            name: "kept".into(),
+            pairs: vec![Pair([driver.buffer("x", &main), driver.buffer("y", &main)])],
+            present: Some(driver.buffer("z", &main)),
+            absent: None,
+        };
+        lend(
+            &main,
+            &mut nested,
+            |mut lent: Nested<LentMut<'_, i32>, LentMut<'_, u8>>| {
+                assert!(lent.name == "kept" && lent.present.is_some() && lent.absent.is_none());
+                let [x, y] = &mut lent.pairs[0].0;
+                consume_safely(&main, x, y)
+            },
+        )??;
+        driver.expect(&[
+            "main: wait for x.read",
+            "main: wait for x.write",
+            "main: wait for y.read",
+            "main: wait for y.write",
+            "main: wait for z.read",
+            "main: wait for z.write",
+            "main: consume<<<1x1x1, 1x1x1, 0>>>(x, y)",
+            "main: record x.write",
+            "main: record y.write",
+            "main: record z.write",
+        ]);
+        lend(&main, &nested, |lent| {
+            assert_eq!(lent.pairs[0].0[1].len(), 16)
+        })?;
+        let calls = driver.take_calls();
+        assert_eq!([count(&calls, "wait"), count(&calls, ".read")], [3, 3]);
+        Ok(())
+    });
+}
+
+#[test]
+fn containers_are_lent_whole_or_as_lists_of_references() {
+    with_driver(|driver| {
+        let main = driver.stream("main", AMPERE);
+        let mut many: Vec<CudaSlice<i32>> = (0..20).map(|_| driver.buffer("b", &main)).collect();
+        assert_eq!(lend(&main, &mut many, |lent| lent.len())?, 20);
+        assert_eq!(count(&driver.take_calls(), "record b.write"), 20);
+        assert_eq!(lend(&main, &many[5..], |lent| lent.len())?, 15);
+        assert_eq!(count(&driver.take_calls(), "record b.read"), 15);
+
+        let (written, read) = many.split_at_mut(2);
+        let mixed = (
+            Vec::from_iter(written),
+            [&read[0], &read[1]],
+            Some(&read[2]),
+        );
+        lend(&main, mixed, |(mut written, [first, _], last)| {
+            consume_safely(&main, &first, &mut written[0])?;
+            consume_safely(&main, &last.unwrap(), &mut written[1])
+        })??;
+        let calls = driver.take_calls();
+        assert_eq!(
+            [
+                count(&calls, "record b.write"),
+                count(&calls, "record b.read")
+            ],
+            [2, 3]
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_lent_buffer_splits_and_works_in_place() {
+    with_driver(|driver| {
+        let main = driver.stream("main", AMPERE);
+        let mut x = driver.buffer("x", &main);
+        lend(&main, &mut x, |mut x| {
+            driver.take_calls();
+            assert!(x.split_at_mut(17).is_none());
+            let (front, mut back) = x.split_at_mut(6).unwrap();
+            assert_eq!([front.len(), back.len()], [6, 10]);
+            consume_safely(&main, &front, &mut back)?;
+            unsafe { consume(&main, ONE.block(1), &back, &mut back.alias()) }
+        })??;
+        driver.expect(&[
+            "main: consume<<<1x1x1, 1x1x1, 0>>>(x, x+24)",
+            "main: consume<<<1x1x1, 1x1x1, 0>>>(x+24, x+24)",
+            "main: record x.write",
+        ]);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_aliased_view_is_ordered_as_a_write() {
+    with_driver(|driver| {
+        let main = driver.stream("main", AMPERE);
+        let from = driver.buffer("from", &main);
+        let mut x = driver.buffer::<i32>("x", &main);
+        let launch_with = |to: &mut Aliased<'_, i32>| {
+            unsafe { consume(&main, ONE.block(1), &from, to).unwrap() };
+            let mut calls = driver.take_calls();
+            calls.retain(|call| !call.contains("from."));
+            calls
+        };
+        let launch = "main: consume<<<1x1x1, 1x1x1, 0>>>(from, x+8)";
+        let writable = x.slice_mut(2..);
+        assert_eq!(
+            launch_with(&mut unsafe { Aliased::of(&writable) }),
+            [
+                "main: wait for x.read",
+                "main: wait for x.write",
+                launch,
+                "main: record x.write"
+            ]
+        );
+        // A view for reading cannot record a write, so the host waits in its place.
+        let readable = x.slice(2..);
+        assert_eq!(
+            launch_with(&mut unsafe { Aliased::of(&readable) }),
+            [
+                "main: wait for x.write",
+                "main: wait for x.read",
+                "main: record x.read",
+                launch,
+                "main: synchronize"
+            ]
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_safe_call_refuses_a_buffer_of_another_context_even_if_it_is_lent() {
+    with_driver(|driver| {
+        let stream = driver.default_stream(AMPERE);
+        let own = driver.buffer("own", &stream);
+        let mut other = driver.buffer("other", &CudaContext::new(AMPERE)?.default_stream());
+        let direct = consume_safely(&stream, &own, &mut other);
+        let lent = lend(&stream, &mut other, |mut other| {
+            consume_safely(&stream, &own, &mut other.slice_mut(1..).unwrap())
+        })?;
+        for result in [direct, lent] {
+            let message = result.unwrap_err().to_string();
+            assert!(
+                message.contains("argument 2 comes from another `CudaContext`"),
+                "{message}"
+            );
+        }
+        driver.expect(&[]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_graph_needs_a_stream_that_can_be_captured_and_a_run_to_replay() {
+    with_driver(|driver| {
+        let refused = Graph::new(&driver.default_stream(AMPERE)).unwrap_err();
+        assert!(
+            refused
+                .to_string()
+                .contains("use the context's `new_stream`")
+        );
+        let mut graph = Graph::new(&driver.stream("main", AMPERE))?;
+        assert!(
+            unsafe { graph.replay() }
+                .unwrap_err()
+                .to_string()
+                .contains("nothing to replay")
+        );
+        // The stand-in has no graphs, which costs only those who use them.
+        assert!(matches!(
+            unsafe { graph.run(|| Ok(())) },
+            Err(Error::MissingSymbol { .. })
+        ));
+        Ok(())
+    });
+}

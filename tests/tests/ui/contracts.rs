@@ -1,0 +1,64 @@
+ptx_runtime::embed!();
+
+use ptx_runtime::{DeviceAddr, DeviceType, kernel};
+
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C)]
+union Hidden {
+    number: u64,
+    address: DeviceAddr<f32>,
+}
+
+/// Each block is refused at its first mistake.
+macro_rules! with_contract {
+    ($(($($contract:tt)*))*) => {$(
+        kernel! {
+            #[unsafe(contract($($contract)*))]
+            fn saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32);
+        }
+    )*};
+}
+
+with_contract! {
+    (requires(x.len() >= n))
+    (thread = n)
+    (threads = n, threads = 1)
+    (threads = n, grid = 1, block = 1)
+    (grid = n)
+    (threads = (1, 1, 1, n))
+    (threads = n, index = u16)
+    (threads = n as usize)
+    (threads = n << 1)
+    (threads = x)
+    (threads = n.len())
+    (threads = n, requires(n))
+    (threads = n, requires(x.is_some()))
+    (threads = n, requires(aligned(x, 12)))
+    (threads = n, requires(n == 0 || aligned(x, 16)))
+}
+
+kernel! {
+    #[contract(threads = n)]
+    fn saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32);
+}
+
+kernel! {
+    unsafe fn saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32 = y.len());
+}
+
+kernel! {
+    #[unsafe(contract(threads = n))]
+    fn saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32 = n + 1);
+}
+
+kernel! {
+    #[symbol = "saxpy"]
+    #[unsafe(contract(threads = a, requires(m > 0)))]
+    fn wrong_operands(a: f32, x: &[f32], y: &mut [f32], n: u32);
+
+    #[symbol = "saxpy"]
+    #[unsafe(contract(threads = n))]
+    fn addresses(a: f32, x: Hidden, y: DeviceAddr<f32>, n: u32);
+}
+
+fn main() {}
