@@ -21,6 +21,10 @@ ptx_runtime::kernel! {
     pub mod ternary;
     pub mod unary;
     pub mod timed;
+
+    #[symbol = "saxpy"]
+    #[unsafe(contract(threads = n, block = 32, requires(x.len() == n, aligned(y, 16))))]
+    pub fn safe_saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32 = y.len());
 }
 
 /// The seconds that `work` takes.
