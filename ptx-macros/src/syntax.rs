@@ -34,6 +34,15 @@ pub(crate) struct Head {
     pub(crate) name: Ident,
 }
 
+impl Head {
+    /// Whether its function is `unsafe`, as all are but those that a contract makes safe.
+    pub(crate) fn is_unsafe(&self) -> bool {
+        self.contract
+            .as_ref()
+            .is_none_or(|contract| contract.is_unsafe)
+    }
+}
+
 /// The attributes that say where and when a name exists. A family's members may have them too.
 #[derive(Clone, Default)]
 pub(crate) struct Scope {

@@ -114,7 +114,7 @@ pub mod __private {
     /// What the code for launchers uses.
     pub mod host {
         pub use crate::{
-            args::{HostValue, call_launcher},
+            args::{HostValue, call_launcher, call_under_contract},
             cuda::{HostCode, Launcher},
             types::{
                 Ask, HostType, RustType, Unknown, check_host_value, check_stream, field_layout,

@@ -242,7 +242,10 @@ fn term(term: &Term) -> TokenStream {
 }
 
 /// Items that fail to compile if a function with a contract takes an address.
-pub(super) fn assert_no_addresses(head: &Head, params: &[Param]) -> TokenStream {
+pub(super) fn assert_no_addresses<'a>(
+    head: &Head,
+    params: impl IntoIterator<Item = &'a Param>,
+) -> TokenStream {
     let mut checks = TokenStream::new();
     if head.contract.is_none() {
         return checks;

@@ -6,9 +6,7 @@ use super::{
 };
 use crate::catalog::Catalog;
 use proc_macro2::{Ident, Literal, TokenStream};
-use ptx_manifest::{
-    Arch, Fatbin, Interface, Item, Kernel, MANIFEST_FILE, Module, Type,
-};
+use ptx_manifest::{Arch, Fatbin, Interface, Item, Kernel, MANIFEST_FILE, Module, Type, Value};
 use quote::{format_ident, quote};
 use std::{ffi::CString, iter::repeat_n};
 
@@ -118,19 +116,25 @@ fn entry<'a>(item: &'a Item, limits: BlockLimits, arch_lists: &mut ArchLists<'a>
 
 /// The call that tells an `Entry` how each pointer must be aligned, if any must.
 fn with_alignments(interface: &Interface, kernel: &Kernel) -> Option<TokenStream> {
+    let exponents = alignment_exponents(interface, &kernel.params);
+    if exponents.iter().all(|&exponent| exponent == 0) {
+        return None;
+    }
+    let exponents = Literal::byte_string(&exponents);
+    Some(quote!(.with_alignments(#exponents)))
+}
+
+/// For each parameter, the power of two that what it points to is aligned to.
+pub(super) fn alignment_exponents(interface: &Interface, params: &[Value]) -> Vec<u8> {
     let mut exponents = Vec::new();
-    for param in &kernel.params {
+    for param in params {
         let alignment = match &param.ty {
             Some(Type::Pointer { to, .. }) => interface.measure(to).map_or(1, |(_, align)| align),
             _ => 1,
         };
         exponents.push(alignment.max(1).ilog2() as u8);
     }
-    if exponents.iter().all(|&exponent| exponent == 0) {
-        return None;
-    }
-    let exponents = Literal::byte_string(&exponents);
-    Some(quote!(.with_alignments(#exponents)))
+    exponents
 }
 
 /// Most kernels of a module exist for the same architectures, so each list is written once.

@@ -2,6 +2,8 @@
 
 use super::{
     assertions,
+    contract::{self, Checker},
+    embed::alignment_exponents,
     family::key,
     host_checks,
     wrapper::{nested_tuple, wrap_if_optional},
@@ -44,10 +46,13 @@ pub(crate) fn launcher(checked: &CheckedLauncher<'_>) -> TokenStream {
         return TokenStream::new();
     };
     let writable = assertions::assert_writable(&declaration.params);
+    let params = declaration.params.iter().enumerate();
+    let given = params.filter_map(|(position, param)| (*stream != Some(position)).then_some(param));
+    let no_addresses = contract::assert_no_addresses(&declaration.head, given);
     let checked_value = |binding| {
         let checks = host_checks::checks(binding);
         let value = value(binding, stream.is_some());
-        quote!({ #checks #writable #value })
+        quote!({ #checks #writable #no_addresses #value })
     };
 
     if generics.is_empty() {
@@ -93,7 +98,16 @@ fn value(binding: &LauncherBinding<'_>, takes_stream: bool) -> TokenStream {
         }
         _ => quote!(::core::option::Option::None),
     };
-    quote!(#host::Launcher { name: #name, code: #code, takes_stream: #takes_stream })
+    let alignments = match &binding.outcome {
+        Ok(Some(found)) => alignment_exponents(found.interface, &found.definition.params),
+        _ => Vec::new(),
+    };
+    quote!(#host::Launcher {
+        name: #name,
+        code: #code,
+        takes_stream: #takes_stream,
+        alignments: &[#(#alignments),*],
+    })
 }
 
 /// The marker type with its members, and how the wrapper picks one.
@@ -178,7 +192,9 @@ fn wrapper(
         }
         let name = &param.name;
         let ty = argument_type(param);
-        parameters.push(quote!(#name: #ty));
+        if param.computed.is_none() {
+            parameters.push(quote!(#name: #ty));
+        }
         signature.push(signature_type(param));
         arguments.push(quote!(#name));
     }
@@ -190,7 +206,34 @@ fn wrapper(
         bounds,
         launcher,
     } = dispatch;
-    let doc = documentation(checked, stream_position.is_some());
+    let mut doc = documentation(checked, stream_position.is_some());
+    let body = match &head.contract {
+        Some(contract) => {
+            let checker = Checker {
+                head,
+                contract,
+                params,
+            };
+            doc += &checker.documentation();
+            let prologue = checker.prologue();
+            let address_check = checker.address_check();
+            let check = Ident::new("check", Span::mixed_site());
+            quote! {
+                #prologue
+                let #check = #address_check;
+                unsafe {
+                    #host::call_under_contract::<#signature, _>(&#launcher, #stream, #arguments, #check)
+                }
+            }
+        }
+        None => {
+            quote!(unsafe { #host::call_launcher::<#signature, _>(&#launcher, #stream, #arguments) })
+        }
+    };
+    let safety = head.is_unsafe().then(|| quote!(unsafe));
+    if head.is_unsafe() {
+        doc += SAFETY_SECTION;
+    }
     let cfgs = &head.scope.cfgs;
     let attributes = &head.attributes;
     let visibility = &head.visibility;
@@ -205,13 +248,13 @@ fn wrapper(
         #[doc = #doc]
         #[allow(dead_code, non_snake_case, clippy::too_many_arguments, clippy::missing_safety_doc)]
         #[allow(clippy::type_complexity)]
-        #visibility unsafe fn #name<#generics>(
+        #visibility #safety fn #name<#generics>(
             #stream: &::ptx_runtime::cudarc::driver::CudaStream,
             #(#parameters),*
         ) -> ::core::result::Result<#result, ::ptx_runtime::Error>
         where #bounds
         {
-            unsafe { #host::call_launcher::<#signature, _>(&#launcher, #stream, #arguments) }
+            #body
         }
     }
 }
@@ -255,5 +298,5 @@ fn documentation(checked: &CheckedLauncher<'_>, takes_stream: bool) -> String {
         text += "It works on a default stream, which is ordered against `stream` before and after \
                  the call, and so cannot be captured in a graph.\n\n";
     }
-    text + SAFETY_SECTION
+    text
 }

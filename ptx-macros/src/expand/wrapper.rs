@@ -80,12 +80,8 @@ pub(super) fn function(head: &Head, params: &[Param], wrapper: Wrapper) -> Token
             Some(quote!(#launch: impl ::core::convert::Into<::ptx_runtime::Launch>,));
         body = quote!(unsafe { #kernel.launch(#queue, #launch, #arguments) });
     }
-    let is_unsafe = head
-        .contract
-        .as_ref()
-        .is_none_or(|contract| contract.is_unsafe);
-    let safety = is_unsafe.then(|| quote!(unsafe));
-    if is_unsafe {
+    let safety = head.is_unsafe().then(|| quote!(unsafe));
+    if head.is_unsafe() {
         doc += SAFETY_SECTION;
     }
 

@@ -153,6 +153,7 @@ fn function(input: ParseStream<'_>, attributes: &[Attribute]) -> Result<ExternIt
             attributes: TokenStream::new(),
             symbol,
             sizes_only: false,
+            contract: None,
             visibility,
             name,
         },
@@ -206,6 +207,7 @@ fn param(input: ParseStream<'_>, tokens: &mut TokenStream) -> Result<Param> {
         optional: false,
         read_only: false,
         cast,
+        computed: None,
     })
 }
 

@@ -17,7 +17,6 @@ const MAX_AXES: usize = 3;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Subject {
     Kernel,
-    #[allow(dead_code)]
     Launcher,
 }
 

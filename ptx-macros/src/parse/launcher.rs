@@ -1,6 +1,12 @@
 //! Reads `unsafe extern "C" fn`, which declares a launcher inside `kernel!`.
 
-use super::{attributes, function::classify, param::param};
+use super::{
+    attributes,
+    contract::{Subject, contract},
+    function::classify,
+    param::param,
+    types::ungrouped,
+};
 use crate::syntax::{DeclarationKind, Head, Launcher, LauncherForm, Param};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote_spanned};
@@ -21,11 +27,12 @@ pub(super) fn is_next(input: ParseStream<'_>) -> bool {
 pub(super) fn launcher(input: ParseStream<'_>) -> Result<Launcher> {
     let attributes = attributes::of_declaration(input)?;
     let visibility = input.parse()?;
-    if !input.peek(Token![unsafe]) {
-        let message = "expected `unsafe extern \"C\" fn`: a launcher can index out of bounds";
+    if !input.peek(Token![unsafe]) && attributes.contract.is_none() {
+        let message = "expected `unsafe extern \"C\" fn`: a launcher can index out of bounds. For a \
+                       safe function, say what it needs in `#[unsafe(contract(requires(…)))]`";
         return Err(input.error(message));
     }
-    input.parse::<Token![unsafe]>()?;
+    let is_unsafe = input.parse::<Option<Token![unsafe]>>()?.is_some();
     let abi: Abi = input.parse()?;
     if abi.name.as_ref().is_some_and(|name| name.value() != "C") {
         return Err(Error::new_spanned(abi, "expected `extern \"C\"`"));
@@ -47,6 +54,16 @@ pub(super) fn launcher(input: ParseStream<'_>) -> Result<Launcher> {
     }
     input.parse::<Token![;]>()?;
 
+    let contract = contract(
+        attributes.contract.as_ref(),
+        &params,
+        Subject::Launcher,
+        is_unsafe,
+    )?;
+    if contract.is_some() {
+        refuse_raw_pointers(&params, stream)?;
+    }
+
     let mut type_params = Vec::new();
     let mut members = Vec::new();
     match classify(&attributes, &generics, Vec::new())? {
@@ -66,6 +83,7 @@ pub(super) fn launcher(input: ParseStream<'_>) -> Result<Launcher> {
             attributes: attributes.passed_on,
             symbol: attributes.symbol,
             sizes_only: false,
+            contract,
             visibility,
             name,
         },
@@ -77,6 +95,19 @@ pub(super) fn launcher(input: ParseStream<'_>) -> Result<Launcher> {
             members,
         },
     })
+}
+
+/// A pointer under another name is refused later, since it is no `DeviceType`.
+fn refuse_raw_pointers(params: &[Param], stream: Option<usize>) -> Result<()> {
+    for (position, param) in params.iter().enumerate() {
+        let is_pointer = matches!(ungrouped(&syn::parse2(param.ty.clone())?), Type::Ptr(_));
+        if is_pointer && stream != Some(position) {
+            let message = "no contract can tell what a raw pointer points to; declare an `unsafe \
+                           extern \"C\" fn` without a contract";
+            return Err(Error::new_spanned(&param.written, message));
+        }
+    }
+    Ok(())
 }
 
 /// The type to compare with what C++ returns. A function that never returns has no value either.
@@ -103,7 +134,16 @@ fn parameters(input: ParseStream<'_>) -> Result<Parameters> {
             let message = "only one parameter is filled with the caller's stream";
             return Err(Error::new_spanned(mark, message));
         }
-        params.push(param(input)?);
+        let param = param(input)?;
+        if let Some(value) = &param.computed
+            && stream == Some(params.len())
+        {
+            return Err(Error::new_spanned(
+                value,
+                "the caller's stream is this parameter's value",
+            ));
+        }
+        params.push(param);
         if !input.is_empty() {
             input.parse::<Token![,]>()?;
         }

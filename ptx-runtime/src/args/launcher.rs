@@ -69,15 +69,49 @@ pub unsafe fn call_launcher<'a, S: Signature + 'a, R>(
     stream: &'a CudaStream,
     arguments: S::Arguments<'a, CudaStream>,
 ) -> Result<R, Error> {
-    let mut binder = Binder::new(stream);
+    let mut binder = Binder::new(stream, launcher.alignments);
     // This holds the buffers' guards, which record their events after the call.
     let bound = S::bind(arguments, &mut binder);
-    binder.finish()?;
+    binder.finish(launcher.name)?;
     let mut slots = Slots::new();
     S::point(&bound, &mut slots);
-
-    let mut result = MaybeUninit::<R>::uninit();
     // SAFETY: the slots point into `bound`, and the caller vouches for the types and the rest.
+    unsafe { submit(launcher, stream, &mut slots) }
+}
+
+/// The same for a function with a contract. `check` gets the arguments as the launcher would.
+///
+/// # Safety
+///
+/// As for [`call_launcher`], provided that `check` succeeds.
+#[inline]
+pub unsafe fn call_under_contract<'a, S: Signature + 'a, R>(
+    launcher: &Launcher,
+    stream: &'a CudaStream,
+    arguments: S::Arguments<'a, CudaStream>,
+    check: impl FnOnce(&Slots) -> Result<(), Error>,
+) -> Result<R, Error> {
+    let mut binder = Binder::new(stream, launcher.alignments);
+    let bound = S::bind(arguments, &mut binder);
+    binder.finish_under_contract(launcher.name)?;
+    let mut slots = Slots::new();
+    S::point(&bound, &mut slots);
+    check(&slots)?;
+    // SAFETY: as in `call_launcher`.
+    unsafe { submit(launcher, stream, &mut slots) }
+}
+
+/// # Safety
+///
+/// The slots and `R` must match the launcher, and its own conditions must hold.
+#[inline]
+unsafe fn submit<R>(
+    launcher: &Launcher,
+    stream: &CudaStream,
+    slots: &mut Slots,
+) -> Result<R, Error> {
+    let mut result = MaybeUninit::<R>::uninit();
+    // SAFETY: the caller vouches for the slots, and the result has room for an `R`.
     unsafe { launcher.submit(stream, slots.as_mut_ptr(), result.as_mut_ptr().cast())? };
     // SAFETY: the launcher has returned, so its result is stored.
     Ok(unsafe { result.assume_init() })

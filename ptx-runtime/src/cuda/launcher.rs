@@ -3,13 +3,13 @@
 //! The functions that are called here are written by `ptx-build`, in `cuda/host/glue.rs`.
 
 use super::{
-    driver::Driver,
+    capture::is_capturing,
     failure::driver_error,
     gpu::Gpu,
     library::Library,
     status::Status,
-    stream::preparation_error,
-    sys::{Handle, capture_status},
+    stream::begin_work,
+    sys::{Handle, PER_THREAD_STREAM},
 };
 use crate::{cudarc_api::CudaStream, error::Error};
 use ptx_manifest::{Version, decode_text};
@@ -26,9 +26,6 @@ const FIRST_TO_SHARE_LIBRARIES: Version = Version::new(12, 5);
 const THREW: c_int = -1;
 /// The most bytes of an exception's message that are kept, with the final NUL.
 const MESSAGE_CAPACITY: usize = 1024;
-
-/// `CU_STREAM_PER_THREAD`. The two handles below it stand for the legacy default stream.
-const LAST_DEFAULT_STREAM: usize = 2;
 
 /// Calls one launcher with the arguments that an array points to, and stores what it returns.
 pub(crate) type Invoke = unsafe extern "C" fn(arguments: *mut *mut c_void, result: *mut c_void);
@@ -63,6 +60,8 @@ pub struct Launcher {
     pub code: Option<HostCode>,
     /// Whether one of its parameters is the stream.
     pub takes_stream: bool,
+    /// For each parameter, the power of two that what it points to is aligned to.
+    pub alignments: &'static [u8],
 }
 
 impl Launcher {
@@ -85,9 +84,7 @@ impl Launcher {
         };
         // The CUDA runtime works in whichever context is current. Binding also reports a failure
         // to order a buffer, which cudarc only notes.
-        if let Err(error) = stream.context().bind_to_thread() {
-            return Err(preparation_error(error.into(), self.name));
-        }
+        begin_work(stream, self.name)?;
         // SAFETY: the caller vouches for the pointers and the launcher.
         let call = || unsafe { self.call(code, arguments, result) };
         if self.takes_stream {
@@ -148,20 +145,14 @@ impl Launcher {
         call: impl FnOnce() -> Result<(), Error>,
     ) -> Result<(), Error> {
         let ordering_error = |status| driver_error(status, format!("order `{}`", self.name));
-        let handle: Handle = stream.cu_stream().cast();
-        let mut capture = capture_status::NONE;
-        // SAFETY: the stream is alive, and the call writes one integer.
-        unsafe { (Driver::get()?.cuStreamIsCapturing)(handle, &mut capture) }
-            .check()
-            .map_err(ordering_error)?;
-        if capture != capture_status::NONE {
+        if is_capturing(stream)? {
             return Err(Error::invalid_use(
                 self.name,
                 "it takes no stream, so a graph cannot capture its work; give it a `#[stream]` \
                  parameter, or call it outside the capture",
             ));
         }
-        if handle.addr() <= LAST_DEFAULT_STREAM {
+        if stream.cu_stream().addr() <= PER_THREAD_STREAM {
             return call();
         }
 

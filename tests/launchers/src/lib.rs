@@ -95,6 +95,15 @@ pub mod typed {
         #[symbol(i32 = "add_i32", f64 = "add_f64")]
         pub unsafe extern "C" fn add<T>(x: &mut [T], amount: T, #[stream] stream: i64);
 
+        #[symbol = "launch_scale"]
+        #[unsafe(contract(requires(n > 0, n <= i32::MAX - 255, aligned(x, 8))))]
+        pub extern "C" fn scale_safely(x: &mut [f32], by: f32, n: i32 = x.len(), #[stream] stream: CUstream) -> i32;
+        #[symbol(i32 = "add_i32", f64 = "add_f64")]
+        #[unsafe(contract(requires(x.len() == 1)))]
+        pub extern "C" fn add_safely<T>(x: &mut [T], amount: T, #[stream] stream: i64);
+        #[symbol = "add_f64"]
+        pub unsafe extern "C" fn add_to_bytes(#[unsafe(cast)] x: &mut [u8], amount: f64, #[stream] stream: i64);
+
         pub unsafe fn count();
         pub unsafe fn stateless(out: &mut [i32]);
         pub unsafe fn slow_copy(from: &[i32], to: &mut [i32], cycles: i64);

@@ -291,3 +291,38 @@ fn without_ordering_that_launcher_is_wrong_on_both_sides() {
     });
     assert_eq!(seen, [0, 0]);
 }
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_contract_makes_a_launcher_safe_and_a_graph_captures_it() -> Outcome {
+    let stream = stream();
+    let mut x = stream.clone_htod(&[1.0f32, 2.0])?;
+    let refusal = |result: Result<i32, Error>| result.unwrap_err().to_string();
+    assert!(refusal(typed::scale_safely(&stream, &mut x.slice_mut(2..), 9.0)).contains("`n > 0`"));
+    assert!(
+        refusal(typed::scale_safely(&stream, &mut x.slice_mut(1..), 9.0)).contains("aligned(x, 8)")
+    );
+    assert_eq!(typed::scale_safely(&stream, &mut x, 2.0)?, 2);
+
+    let mut graph = ptx_runtime::Graph::new(&stream)?;
+    lend(&stream, &mut x, |mut x| {
+        // SAFETY: the launcher uses only this stream and the lent buffer.
+        [3.0, 5.0].into_iter().try_for_each(|by| unsafe {
+            graph
+                .run(|| typed::scale_safely(&stream, &mut x, by))
+                .map(drop)
+        })
+    })??;
+    assert_eq!(stream.clone_dtoh(&x)?, [30.0, 60.0]);
+
+    let mut sum = put(&stream, 1);
+    typed::add_safely(&stream, &mut sum, 2)?;
+    assert!(typed::add_safely(&stream, &mut sum.slice_mut(1..), 2).is_err());
+    assert_eq!(get(&sum), 3);
+
+    let mut bytes = stream.alloc_zeros::<u8>(16)?;
+    // SAFETY: the view has room for the one element.
+    let misaligned = unsafe { typed::add_to_bytes(&stream, &mut bytes.slice_mut(4..), 1.0) };
+    assert!(matches!(misaligned, Err(Error::Misaligned { .. })));
+    Ok(())
+}

@@ -61,4 +61,14 @@ kernel! {
     fn addresses(a: f32, x: Hidden, y: DeviceAddr<f32>, n: u32);
 }
 
+kernel! {
+    #[unsafe(contract(threads = n))]
+    extern "C" fn launcher(n: i32);
+}
+
+kernel! {
+    #[unsafe(contract(requires(n > 0)))]
+    extern "C" fn launcher(on_host: *mut i32, n: i32);
+}
+
 fn main() {}
