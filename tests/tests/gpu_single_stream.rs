@@ -105,3 +105,18 @@ fn the_per_thread_stream_is_captured_without_a_loan() -> Result<(), Error> {
     }
     Ok(())
 }
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn dropping_an_older_buffer_in_a_graph_is_an_error_without_events_too() -> Result<(), Error> {
+    let stream = ptx_runtime::context(0)?.per_thread_stream();
+    let mut graph = Graph::new(&stream)?;
+    let older = stream.zeros::<i32>(1)?;
+    let dropping = || {
+        drop(older);
+        Ok(())
+    };
+    let message = unsafe { graph.run(dropping) }.unwrap_err().to_string();
+    assert!(message.contains("was dropped during it"), "{message}");
+    Ok(stream.synchronize()?)
+}

@@ -37,7 +37,8 @@ ptx_runtime::kernel! {
     #[unsafe(contract(
         grid = heads,
         block = BLOCK,
-        shared_memory = len * size_of::<f32>(),
+        // The compiler reads the scores four at a time, the last ones too.
+        shared_memory = len.div_ceil(4) * size_of::<[f32; 4]>(),
         requires(
             head_size > 0,
             query.len() == heads * head_size,

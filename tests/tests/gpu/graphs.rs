@@ -364,7 +364,7 @@ fn dropping_an_older_buffer_is_an_error() -> Outcome {
         };
         assert_fails(
             unsafe { setup.graph.run(dropping) },
-            &["was dropped during it"],
+            &["dropping an older buffer"],
         );
         setup.assert_recovered()
     })

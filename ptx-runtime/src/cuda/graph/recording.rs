@@ -113,8 +113,8 @@ fn explain(status: Status) -> Error {
              closure ends"
         }
         Status::STREAM_CAPTURE_INVALIDATED => {
-            "the closure made a call that cannot be captured, such as waiting for the stream, and \
-             went on after its error"
+            "the closure did something that cannot be captured, such as waiting for the stream or \
+             dropping an older buffer; do that outside the run"
         }
         _ => return driver_error(status, "capture a graph"),
     };
