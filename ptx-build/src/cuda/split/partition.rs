@@ -12,9 +12,10 @@ const HASHED_PARTS: usize = 8;
 /// A kernel of this [`weight`] takes about as long as the headers do, and gets a part of its own.
 const HEAVY_KERNEL: u64 = 15_000;
 
-/// A file is split if the kernels that can be dealt out have this [`weight`], which is about five
-/// seconds of work. Below that, reading the headers for each part costs more than splitting saves.
-const HEAVY_FILE: u64 = 150_000;
+/// A file is split if the kernels that can be dealt out have this [`weight`]. Among candle's
+/// kernels that picks the files that take more than about seven seconds. Below that, reading the
+/// headers for each part costs as much as the file itself.
+const HEAVY_FILE: u64 = 40_000;
 
 pub(super) struct PartPlan {
     /// The positions of the tokens that it lacks, in order.
