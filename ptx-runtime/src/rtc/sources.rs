@@ -57,8 +57,9 @@ impl Sources {
         for (path, text) in &texts {
             let text = text.as_ref();
             let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
-            key = key.add(path).add(text);
             let text = root_includes(path, text, |header| texts.contains_key(header));
+            // The key has the text as NVRTC gets it, so it follows any change to our rewriting.
+            key = key.add(path).add(&text);
             outside.extend(outside_includes(path, &text, |header| {
                 texts.contains_key(header)
             }));
