@@ -8,7 +8,6 @@ mod cache;
 mod doctor;
 mod inspect;
 mod install;
-mod launchers;
 mod modules;
 mod package;
 mod report;
@@ -37,7 +36,7 @@ enum Command {
     Install(install::Arguments),
     /// Shows what a package or an executable embeds
     Inspect(inspect::Arguments),
-    /// Prints `kernel!` declarations and structs for a source file
+    /// Prints `kernel!` declarations and structs for a source file, or for a package
     Bindings(bindings::Arguments),
     /// Writes a package's prebuilt bundle, so that its users need no toolkit
     Vendor(vendor::Arguments),

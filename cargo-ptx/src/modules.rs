@@ -1,10 +1,14 @@
 //! Reads the modules that a build wrote, or those that a binary file holds.
 
 use crate::report::Outcome;
+use ptx_build::tooling;
 use ptx_manifest::{
     Arch, Interface, Json, MANIFEST_FILE, Manifest, Module, Target, readers::fatbin,
 };
-use std::path::Path;
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 const OTHER_VERSION: &str =
     "the package uses another version of ptx-build; install cargo-ptx of that version";
@@ -14,9 +18,55 @@ pub(crate) struct BuiltModule {
     pub(crate) module: Module,
     /// This is empty where the signatures are not known.
     pub(crate) interface: Interface,
+    /// This is empty where the module has no code.
+    pub(crate) fatbin: Vec<u8>,
 }
 
 impl BuiltModule {
+    /// Whether `file` defines something in it or gave it its name. `root` is the package's directory.
+    pub(crate) fn is_made_from(&self, file: &Path, root: &Path) -> bool {
+        let interface = &self.interface;
+        let kernels = interface.kernels.iter().map(|kernel| &kernel.item);
+        let launchers = interface.launchers.iter().map(|launcher| &launcher.item);
+        let places = kernels
+            .chain(launchers)
+            .filter_map(|item| item.location.as_ref());
+        let paths = BTreeSet::from_iter(places.map(|place| root.join(&place.file)));
+        let real = file.canonicalize().ok();
+        if paths.iter().any(|path| path.canonicalize().ok() == real) {
+            return true;
+        }
+        // A source that only instantiates its headers' templates defines nothing itself.
+        let is_namesake = |path: &PathBuf| path.file_name() == file.file_name();
+        file.file_stem() == Some(self.module.name.as_ref()) && !paths.iter().any(is_namesake)
+    }
+
+    /// The images of all its parts.
+    pub(crate) fn images(&self) -> Vec<fatbin::Packed<'_>> {
+        let mut starts = vec![0];
+        for part in &self.module.parts {
+            starts.push(starts[starts.len() - 1] + part.size as usize);
+        }
+        let parts = starts
+            .into_iter()
+            .filter_map(|start| self.fatbin.get(start..));
+        let fatbins = parts.filter_map(|bytes| fatbin::read(bytes).ok());
+        fatbins.flat_map(|found| found.images).collect()
+    }
+
+    /// Lists the kernels of a module that came without signatures, by what its code tells.
+    pub(crate) fn read_kernels(&mut self) {
+        if self.module.interface.is_none()
+            && let Some(contents) = self
+                .images()
+                .iter()
+                .rev()
+                .find_map(|image| image.contents().ok()?)
+        {
+            self.interface = tooling::interface_of(&contents);
+        }
+    }
+
     /// The image that a GPU of this compute capability would load.
     pub(crate) fn target_for(&self, gpu: Arch) -> Option<Target> {
         Target::best_for(self.module.targets().iter().copied(), gpu)
@@ -35,7 +85,15 @@ pub(crate) fn in_build(dir: &Path) -> Outcome<Vec<BuiltModule>> {
             Some(_) => Interface::from_json(&read(&dir.join(module.interface_file()))?)?,
             None => Interface::default(),
         };
-        modules.push(BuiltModule { module, interface });
+        let fatbin = match module.fatbin {
+            Some(_) => read(&dir.join(module.fatbin_file()))?,
+            None => Vec::new(),
+        };
+        modules.push(BuiltModule {
+            module,
+            interface,
+            fatbin,
+        });
     }
     Ok(modules)
 }
@@ -51,7 +109,7 @@ pub(crate) fn in_binary(path: &Path) -> Outcome<Vec<BuiltModule>> {
         position += distance;
         match fatbin::read(&bytes[position..]) {
             Ok(found) if !found.images.is_empty() => {
-                modules.push(describe_fatbin(&found, position));
+                modules.push(describe_fatbin(&found, &bytes, position));
                 position += found.len;
             }
             // The magic number also occurs by chance, and in code that looks for it.
@@ -71,7 +129,7 @@ fn find_magic(bytes: &[u8]) -> Option<usize> {
 }
 
 /// A fatbin records neither a name nor signatures, so its position stands in for the name.
-fn describe_fatbin(found: &fatbin::Fatbin<'_>, position: usize) -> BuiltModule {
+fn describe_fatbin(found: &fatbin::Fatbin<'_>, file: &[u8], position: usize) -> BuiltModule {
     let summary = ptx_manifest::Fatbin {
         hash: String::new(),
         size: found.len as u64,
@@ -87,6 +145,7 @@ fn describe_fatbin(found: &fatbin::Fatbin<'_>, position: usize) -> BuiltModule {
     BuiltModule {
         module,
         interface: Interface::default(),
+        fatbin: file[position..][..found.len].to_vec(),
     }
 }
 

@@ -5,7 +5,7 @@ use cargo_metadata::{Message, Metadata, MetadataCommand, PackageId};
 use ptx_manifest::{DIR_VARIABLE, decode_text};
 use std::{
     io,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Command, Output, Stdio},
 };
 
@@ -35,6 +35,7 @@ pub(crate) struct Package {
     /// The directory of its Cargo.toml.
     pub(crate) root: PathBuf,
     id: PackageId,
+    has_build_script: bool,
 }
 
 impl Selection {
@@ -51,8 +52,34 @@ impl Selection {
         Ok(Package {
             name: found.name.to_string(),
             root: root.into(),
+            has_build_script: found.targets.iter().any(|target| target.is_custom_build()),
             id: found.id,
         })
+    }
+
+    /// The package whose build script may compile `file`: the chosen one, or else the nearest around
+    /// the file, if that has a build script and depends on ptx-build.
+    pub(crate) fn find_with_kernels(&self, file: &Path) -> Outcome<Option<Package>> {
+        if self.package.is_some() || self.manifest_path.is_some() {
+            return self.find().map(Some);
+        }
+        let file = file.canonicalize().unwrap_or_default();
+        let mut manifests = file.ancestors().map(|dir| dir.join("Cargo.toml"));
+        let Some(manifest) = manifests.find(|path| path.is_file()) else {
+            return Ok(None);
+        };
+        // Cargo is asked only about a likely package, so that it has nothing to say of any other.
+        let text = std::fs::read_to_string(&manifest).unwrap_or_default();
+        if !text.contains("[package]") || !text.contains("ptx-build") {
+            return Ok(None);
+        }
+        let nearest = Self {
+            package: None,
+            manifest_path: Some(manifest),
+            features: Vec::new(),
+            all_features: false,
+        };
+        Ok(Some(nearest.find()?).filter(|package| package.has_build_script))
     }
 
     /// Runs the package's build script with these variables, and returns the directory that
@@ -63,6 +90,12 @@ impl Selection {
             .args(["--quiet", "--message-format=json"])
             .args(["--package", &package.id.repr])
             .envs(variables.iter().copied());
+        if self.manifest_path.is_none() {
+            // The package that holds a file need not be the one that the user is in.
+            command
+                .arg("--manifest-path")
+                .arg(package.root.join("Cargo.toml"));
+        }
         for feature in &self.features {
             command.args(["--features", feature]);
         }

@@ -3,16 +3,21 @@
 pub use crate::bundle::{BundleOptions, VENDOR_VARIABLE, Vendored, write_bundles};
 
 use crate::{
-    builder::Build, cuda::Toolkit, error::Result, exec::Script, output::Output, pipeline,
-    plan::Config,
+    builder::Build, cuda::Toolkit, error::Result, exec::Script, interface::untyped, output::Output,
+    pipeline, plan::Config,
 };
-use ptx_manifest::{Arch, Version};
+use ptx_manifest::{Arch, Interface, Version, readers::Contents};
 use ptx_toolkit::Found;
 use std::path::{Path, PathBuf};
 
 /// Compiles into `dir`, and says nothing to Cargo.
 pub fn compile_in(build: &Build, dir: &Path) -> Result<Output> {
     pipeline::build(&Script::new(dir)?, &[&build.config])
+}
+
+/// The kernels and variables that compiled code lists, without their types.
+pub fn interface_of(contents: &Contents) -> Interface {
+    untyped(contents, "")
 }
 
 /// The toolkit that a build would use.

@@ -100,8 +100,9 @@ impl Addition {
         if self != Self::Disassembler {
             return format!("cuda-toolkit[{}]=={version}", self.name());
         }
-        let release: Vec<_> = version.split('.').take(2).collect();
-        format!("nvidia-cuda-nvdisasm=={}.*", release.join("."))
+        // It has no wheel for some releases, but reads the code of all that came before it.
+        let major = version.split('.').next().unwrap_or_default();
+        format!("nvidia-cuda-nvdisasm=={major}.*")
     }
 }
 

@@ -1,6 +1,9 @@
 //! `cargo ptx inspect`: shows the modules of a package or an executable, and where they run.
 
+mod code;
 mod json;
+mod kernels;
+mod names;
 mod text;
 
 use crate::{
@@ -8,7 +11,7 @@ use crate::{
     package::Selection,
     report::Outcome,
 };
-use ptx_manifest::Arch;
+use ptx_manifest::{Arch, Code};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -25,6 +28,15 @@ pub(crate) struct Arguments {
     /// Prints JSON
     #[arg(long)]
     json: bool,
+    /// Lists each kernel that has this in its C++ or Rust name; `*` stands for any text
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+    /// Prints the machine code of the one kernel that this, or else the filter, picks
+    #[arg(long, value_name = "KERNEL", num_args = 0..=1, conflicts_with_all = ["json", "ptx"])]
+    sass: Option<Option<String>>,
+    /// Prints its PTX
+    #[arg(long, value_name = "KERNEL", num_args = 0..=1, conflicts_with = "json")]
+    ptx: Option<Option<String>>,
 }
 
 /// What there is to show.
@@ -35,12 +47,39 @@ struct Contents {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Outcome {
-    let contents = read(arguments)?;
+    let mut contents = read(arguments)?;
+    let wanted_code = [
+        (&arguments.sass, Code::Machine),
+        (&arguments.ptx, Code::Ptx),
+    ];
+    let wanted_code = wanted_code
+        .into_iter()
+        .find_map(|(flag, code)| Some((flag.as_ref()?, code)));
+    let named_kernel = wanted_code.and_then(|(kernel, _)| kernel.as_ref());
+    if wanted_code.is_some() || arguments.filter.is_some() {
+        contents
+            .modules
+            .iter_mut()
+            .for_each(BuiltModule::read_kernels);
+    }
+    for filter in arguments.filter.iter().chain(named_kernel) {
+        keep_matching(&mut contents.modules, filter)?;
+    }
+    if let Some((_, code)) = wanted_code {
+        return code::print(&contents.modules, code, arguments.gpu);
+    }
+
     let compile_commands = contents.compile_commands.as_deref();
     if arguments.json {
         json::print(&contents.modules, compile_commands, arguments.gpu);
     } else {
-        text::print(&contents.modules, compile_commands, arguments.gpu);
+        let lists_all = arguments.filter.is_some();
+        text::print(
+            &contents.modules,
+            compile_commands,
+            arguments.gpu,
+            lists_all,
+        );
     }
     if let Some(gpu) = arguments.gpu {
         require_code_for(gpu, &contents.modules)?;
@@ -61,6 +100,19 @@ fn read(arguments: &Arguments) -> Outcome<Contents> {
         modules: modules::in_build(&dir)?,
         compile_commands: Some(dir.join("compile_commands.json")),
     })
+}
+
+/// Drops the kernels that the filter does not pick, and the modules that are left without any.
+fn keep_matching(modules: &mut Vec<BuiltModule>, filter: &str) -> Outcome {
+    let mut interfaces = Vec::from_iter(modules.iter_mut().map(|built| &mut built.interface));
+    names::keep_matching(&mut interfaces, filter);
+    modules.retain(|built| {
+        !built.interface.kernels.is_empty() || !built.interface.launchers.is_empty()
+    });
+    if modules.is_empty() {
+        return Err(format!("no kernel has `{filter}` in its name").into());
+    }
+    Ok(())
 }
 
 fn require_code_for(gpu: Arch, modules: &[BuiltModule]) -> Outcome {

@@ -1,13 +1,20 @@
 //! The report of `cargo ptx inspect`, for people.
 
+use super::kernels::{print_kernel, print_overview, print_problem};
 use crate::{
     modules::BuiltModule,
     report::{self, HEADING, size},
 };
-use ptx_manifest::{Arch, Code, Item, Kernel, Module, Problem, Target, join};
+use ptx_manifest::{Arch, Code, Module, Target, join};
 use std::path::Path;
 
-pub(super) fn print(modules: &[BuiltModule], compile_commands: Option<&Path>, gpu: Option<Arch>) {
+/// Without `lists_all`, large templates and libraries' kernels are only counted.
+pub(super) fn print(
+    modules: &[BuiltModule],
+    compile_commands: Option<&Path>,
+    gpu: Option<Arch>,
+    lists_all: bool,
+) {
     for built in modules {
         let module = &built.module;
         report::print(format!(
@@ -18,8 +25,10 @@ pub(super) fn print(modules: &[BuiltModule], compile_commands: Option<&Path>, gp
         if let Some(gpu) = gpu {
             report::print(format!("  on {gpu} {}", how_it_runs(built.target_for(gpu))));
         }
-        for kernel in &built.interface.kernels {
-            print_kernel(kernel);
+        if lists_all {
+            built.interface.kernels.iter().for_each(print_kernel);
+        } else {
+            print_overview(&built.interface.kernels);
         }
         for launcher in &built.interface.launchers {
             report::print(format!("  launcher {}", launcher.signature()));
@@ -59,22 +68,5 @@ fn how_it_runs(target: Option<Target>) -> String {
         }
         Some(target) => format!("the driver compiles {target} on first use"),
         None => "it does not run".into(),
-    }
-}
-
-fn print_kernel(kernel: &Kernel) {
-    report::print(format!("  {}", kernel.signature()));
-    print_problem(&kernel.item);
-    for used in &kernel.resources {
-        report::print(format!(
-            "    {}: {} registers, {} B shared, {} B stack, {} B spilled",
-            used.arch, used.registers, used.shared, used.stack, used.spill_stores
-        ));
-    }
-}
-
-fn print_problem(item: &Item) {
-    if let Some(Problem::Unreadable(reason) | Problem::Conflicting(reason)) = &item.problem {
-        report::print(format!("    cannot be checked: {reason}"));
     }
 }

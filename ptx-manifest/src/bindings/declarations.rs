@@ -29,6 +29,7 @@ pub struct Function {
 }
 
 /// A parameter's Rust declaration.
+#[derive(Clone)]
 pub struct Param {
     /// Its name.
     pub name: String,

@@ -146,20 +146,8 @@ fn unique_names(interface: &Interface) -> Vec<String> {
 fn name_kernels(cpp_names: &[String], functions: &mut [Function], values: &mut Namespace) {
     for function in functions {
         let name = identifier(&cpp_names[function.index], "kernel");
-        function.name = claim_with_handle(name, values);
+        function.name = values.claim_with_handle(name);
     }
-}
-
-/// The handle takes the same name in capitals, so the two must differ and both be free.
-fn claim_with_handle(mut name: String, values: &mut Namespace) -> String {
-    if name == capitals(&name) {
-        name.make_ascii_lowercase();
-    }
-    while !values.is_free(&name) || !values.is_free(&capitals(&name)) {
-        name.push('_');
-    }
-    values.claim(capitals(&name));
-    values.claim(name)
 }
 
 /// Gives a kernel its short name if it has one, and returns the aliases for its full name.
@@ -176,7 +164,7 @@ fn shorten_kernel(
     if !values.is_free(&name) || !values.is_free(&capitals(&name)) {
         name = short_names::with_hash(&name, &kernel.item.symbol);
     }
-    let full_name = mem::replace(&mut function.name, claim_with_handle(name, values));
+    let full_name = mem::replace(&mut function.name, values.claim_with_handle(name));
     source::hidden_alias(&function.name, &full_name)
         + &source::hidden_alias(&capitals(&function.name), &capitals(&full_name))
 }

@@ -12,5 +12,5 @@ mod source;
 pub use declarations::{Bindings, Function, Param, Passing, Static};
 pub use exact::infer_exact;
 pub use infer::infer;
-pub use names::{camel, capitals};
+pub use names::{Namespace, camel, capitals, identifier};
 pub use short_names::without_inner_scopes;

@@ -11,7 +11,7 @@ const RESERVED: &str = "_ as async await abstract become box break const continu
 
 /// Names that must all differ, such as those of a struct's fields.
 #[derive(Default)]
-pub(super) struct Namespace {
+pub struct Namespace {
     taken: HashSet<String>,
 }
 
@@ -23,12 +23,24 @@ impl Namespace {
     }
 
     /// Takes a name, with as many underscores added as make it free.
-    pub(super) fn claim(&mut self, mut name: String) -> String {
+    pub fn claim(&mut self, mut name: String) -> String {
         while !self.is_free(&name) {
             name.push('_');
         }
         self.taken.insert(name.clone());
         name
+    }
+
+    /// Takes a function's name. Its handle has that in capitals, so the two must differ and be free.
+    pub fn claim_with_handle(&mut self, mut name: String) -> String {
+        if name == capitals(&name) {
+            name.make_ascii_lowercase();
+        }
+        while !self.is_free(&name) || !self.is_free(&capitals(&name)) {
+            name.push('_');
+        }
+        self.claim(capitals(&name));
+        self.claim(name)
     }
 
     pub(super) fn is_free(&self, name: &str) -> bool {
@@ -41,7 +53,7 @@ impl Namespace {
 /// The nearest identifier to a C++ name: `ns::sum<float, -1>` becomes `ns_sum_float_neg1`.
 ///
 /// `prefix` goes before a result that would be empty or start with a digit.
-pub(super) fn identifier(name: &str, prefix: &str) -> String {
+pub fn identifier(name: &str, prefix: &str) -> String {
     if name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
         return with_valid_start(name.to_owned(), prefix);
     }

@@ -6,6 +6,7 @@ mod launchers;
 mod layouts;
 mod quick_start;
 mod shipping;
+mod templates;
 
 use ptx_tests::project::{Project, Ran, nvcc};
 use std::{

@@ -1,0 +1,179 @@
+//! The Rust source that declares one module.
+
+use super::{
+    fold::{self, Folded},
+    launchers,
+};
+use crate::modules::BuiltModule;
+use ptx_manifest::{
+    Interface, Item, Kernel, Module,
+    bindings::{self, Function, Static},
+    join,
+};
+
+/// The features of the runtime that the key of a family can need.
+const KEY_FEATURES: [&str; 2] = ["half", "float8"];
+
+/// Inferred types have the absolute paths that a macro needs, which nobody writes by hand.
+fn shorten_paths(source: &str) -> String {
+    source
+        .replace("::ptx_runtime", "ptx_runtime")
+        .replace("::core::", "core::")
+}
+
+/// Notes for the reader, the types, and one `kernel!` with every kernel, launcher and variable.
+pub(super) fn of_module(whole: &BuiltModule) -> String {
+    let mut interface = whole.interface.clone();
+    interface.kernels.retain(|kernel| !kernel.is_incidental());
+    interface
+        .variables
+        .retain(|variable| !variable.item.in_library);
+    let built = &BuiltModule {
+        module: whole.module.clone(),
+        interface,
+        fatbin: Vec::new(),
+    };
+    let mut inferred = bindings::infer_exact(&launchers::as_kernels(&built.interface));
+    let folds = fold::fold(&built.interface, &inferred);
+    let members = || folds.iter().flat_map(|folded| &folded.members);
+    for feature in KEY_FEATURES {
+        let is_needed = members()
+            .flat_map(|member| &member.key)
+            .any(|key| key.contains(feature));
+        if is_needed && !inferred.features.contains(&feature) {
+            inferred.features.push(feature);
+        }
+    }
+
+    let mut notes = String::new();
+    if let count @ 1.. = whole.interface.kernels.len() - built.interface.kernels.len() {
+        notes += &format!("// Kernels from libraries' headers, which are left out: {count}.\n\n");
+    }
+    if !built.interface.unlinked_launchers.is_empty() {
+        notes += "// To declare its launchers too, add `.launchers(true)` in build.rs.\n\n";
+    }
+    if !built.interface.launchers.is_empty() {
+        notes += launchers::NOTE;
+    }
+    if !inferred.features.is_empty() {
+        let features = join(&inferred.features);
+        notes += &format!("// Needs these features of ptx-runtime: {features}.\n\n");
+    }
+    for (name, reason) in &inferred.refused {
+        notes += &format!("// `{name}` must be declared by hand: {reason}.\n\n");
+    }
+
+    let mut declarations = Vec::new();
+    for folded in &folds {
+        declarations.push(declare_folded(built, folded));
+    }
+    for function in &inferred.kernels {
+        if folds
+            .iter()
+            .any(|folded| folded.kernels.contains(&function.index))
+        {
+            continue;
+        }
+        let launcher = function.index.checked_sub(built.interface.kernels.len());
+        declarations.push(match launcher {
+            Some(index) => launchers::declare(&built.interface.launchers[index], function),
+            None => declare_kernel(built, function),
+        });
+    }
+    for variable in &inferred.variables {
+        declarations.push(declare_variable(built, variable));
+    }
+
+    let types = &inferred.types;
+    let declarations = declarations.join("\n");
+    shorten_paths(&format!(
+        "{notes}{types}ptx_runtime::kernel! {{\n{declarations}}}"
+    ))
+}
+
+fn declare_kernel(built: &BuiltModule, function: &Function) -> String {
+    let kernel = &built.interface.kernels[function.index];
+    let name = &function.name;
+    let symbol = symbol_of(kernel, &built.interface);
+    let symbol = (symbol != name).then(|| symbol_attribute(symbol));
+    let attributes = attributes(&built.module, &kernel.item, &kernel.signature(), symbol);
+    let params = join(&function.params);
+    format!("{attributes}    pub unsafe fn {name}({params});\n")
+}
+
+/// The most readable text that names this kernel and no other.
+fn symbol_of<'a>(kernel: &'a Kernel, interface: &Interface) -> &'a str {
+    let is_unique = |name: &&str| {
+        let has_name = |other: &&Kernel| other.spellings().any(|known| known == *name);
+        interface.kernels.iter().filter(has_name).count() == 1
+    };
+    let aliases = kernel.aliases.iter().map(String::as_str);
+    let mut names = aliases.chain([kernel.item.readable_name()]);
+    // Overloads share their name, but not their mangled symbol.
+    names.find(is_unique).unwrap_or(&kernel.item.symbol)
+}
+
+fn symbol_attribute(symbol: &str) -> String {
+    format!("    #[symbol = {symbol:?}]\n")
+}
+
+/// The documentation shows the first instance.
+fn declare_folded(built: &BuiltModule, folded: &Folded) -> String {
+    let mut symbols = symbol_attribute(&folded.members[0].symbol);
+    let mut generics = String::new();
+    if !folded.type_params.is_empty() {
+        generics = format!("<{}>", join(&folded.type_params));
+        symbols = "    #[symbol(\n".into();
+        for member in &folded.members {
+            let key = match member.key[..] {
+                [only] => only.to_owned(),
+                _ => format!("({})", join(&member.key)),
+            };
+            symbols += &format!("        {key} = {:?},\n", member.symbol);
+        }
+        symbols += "    )]\n";
+    }
+    let first = &built.interface.kernels[folded.kernels[0]];
+    let attributes = attributes(
+        &built.module,
+        &first.item,
+        &first.signature(),
+        Some(symbols),
+    );
+    let count = folded.kernels.len();
+    let name = &folded.name;
+    let params = join(&folded.params);
+    format!(
+        "    /// One of {count} instances, such as\n\
+         {attributes}    pub unsafe fn {name}{generics}({params});\n"
+    )
+}
+
+fn declare_variable(built: &BuiltModule, inferred: &Static) -> String {
+    let variable = &built.interface.variables[inferred.index];
+    let cpp = variable.value.to_string();
+    let attributes = attributes(
+        &built.module,
+        &variable.item,
+        &cpp,
+        Some(symbol_attribute(&variable.item.name)),
+    );
+    format!(
+        "{attributes}    pub static {}: {};\n",
+        inferred.name, inferred.ty
+    )
+}
+
+/// The lines above a declaration. `cpp` is its C++ form, which becomes its documentation.
+fn attributes(module: &Module, item: &Item, cpp: &str, symbol: Option<String>) -> String {
+    let mut lines = format!("    /// `{cpp}`\n");
+    lines += &format!("    #[module = {:?}]\n", module.name);
+    lines.extend(symbol);
+    // An item that the module's oldest target lacks must say from which target on it exists.
+    if let Some(oldest) = item.archs.first()
+        && Some(oldest) != module.read_for.first()
+    {
+        lines += &format!("    #[min_arch = \"{}\"]\n", oldest.short_name());
+    }
+    lines
+}
