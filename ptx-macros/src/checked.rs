@@ -133,7 +133,7 @@ pub(crate) enum Expectation<'a> {
 /// A function that stands for every kernel that matches a pattern.
 pub(crate) struct Set<'a> {
     pub(crate) params: &'a [Param],
-    /// The kernels in the order in which they are searched, or why the pattern is refused.
+    /// The kernels, sorted by name or by their holes' values, or why the pattern is refused.
     pub(crate) members: Result<Vec<SetMember<'a>>, Error>,
     /// Whether the build only checks, so that members may be missing.
     pub(crate) check_only: bool,

@@ -102,7 +102,9 @@ pub mod __private {
         args::Slots,
         cuda::{Entry, Fields, Loan},
         cudarc_api::{DeviceRepr, ValidAsZeroBits},
-        handle::{Aligned, Fatbin, Instance, InstanceMembers, InstanceTable, Members, Part},
+        handle::{
+            Aligned, Fatbin, Instance, InstanceMembers, InstanceTable, Members, Part, slots_for,
+        },
         launch::contract,
         types::{
             Expected, Field, Kind, Layout, assert_any_bits, check_elements, check_tensor_map,

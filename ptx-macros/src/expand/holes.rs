@@ -16,6 +16,9 @@ use ptx_manifest::join;
 use quote::quote;
 use syn::LitStr;
 
+/// With a hash table this sparse, nearly every instance is found in the first slot that is tried.
+const SLOTS_PER_INSTANCE: usize = 8;
+
 pub(super) fn expand(
     table: &ModuleTable,
     head: &Head,
@@ -130,11 +133,15 @@ fn instance_table(
         });
     }
     let check_only = instances.set.check_only;
+    let slot_count = (SLOTS_PER_INSTANCE * entries.len()).next_power_of_two();
     quote!(const {
+        const INSTANCES: &[::ptx_runtime::__private::Instance] = &[#(#entries),*];
+        const SLOTS: &[u32] = &::ptx_runtime::__private::slots_for::<#slot_count>(INSTANCES);
         &::ptx_runtime::__private::InstanceTable {
             symbol: #symbol,
             holes: &[#(#holes),*],
-            instances: &[#(#entries),*],
+            instances: INSTANCES,
+            slots: SLOTS,
             check_only: #check_only,
         }
     })

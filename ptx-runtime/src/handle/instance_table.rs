@@ -4,6 +4,9 @@ use super::holder::Embedded;
 use crate::error::Error;
 use ptx_manifest::join;
 
+/// Marks a slot that leads to no instance. No table is long enough to have this position.
+const EMPTY_SLOT: u32 = u32::MAX;
+
 /// The instances of one symbol.
 pub struct InstanceTable {
     /// The symbol as it was written.
@@ -12,6 +15,11 @@ pub struct InstanceTable {
     pub holes: &'static [&'static str],
     /// Sorted by their values.
     pub instances: &'static [Instance],
+    /// A hash table of positions among the instances, from [`slots_for`].
+    ///
+    /// Between two launches the driver evicts what the processor has learnt, so that the branches
+    /// of a search would cost more than all else.
+    pub slots: &'static [u32],
     /// Whether the build only checks, so that instances may be missing.
     pub check_only: bool,
 }
@@ -29,17 +37,20 @@ impl InstanceTable {
         symbol: "",
         holes: &[],
         instances: &[],
+        slots: &[EMPTY_SLOT],
         check_only: false,
     };
 
     #[inline]
     pub(super) fn find<const N: usize>(&self, values: [i128; N]) -> Result<Embedded, Error> {
-        // With a length that is known, the comparison has no loop.
-        let compare = |instance: &Instance| instance.values.first_chunk().cmp(&Some(&values));
-        match self.instances.binary_search_by(compare) {
-            Ok(position) => Ok(self.instances[position].place),
-            Err(_) => Err(self.not_found(&values)),
+        let mut slot = first_slot(&values, self.slots.len());
+        while let Some(instance) = self.instances.get(self.slots[slot] as usize) {
+            if instance.values.first_chunk() == Some(&values) {
+                return Ok(instance.place);
+            }
+            slot = next_slot(slot, self.slots.len());
         }
+        Err(self.not_found(&values))
     }
 
     #[cold]
@@ -55,4 +66,39 @@ impl InstanceTable {
         let available = Vec::from_iter(self.instances.iter().map(|known| list(known.values)));
         Error::no_such_kernel(self.symbol, &asked, available.iter().map(String::as_str))
     }
+}
+
+/// Enters each instance in the first free slot from its own on.
+pub const fn slots_for<const LEN: usize>(instances: &[Instance]) -> [u32; LEN] {
+    // Every search must come to an empty slot.
+    assert!(LEN.is_power_of_two() && LEN > instances.len());
+    let mut slots = [EMPTY_SLOT; LEN];
+    let mut position = 0;
+    while position < instances.len() {
+        let mut slot = first_slot(instances[position].values, LEN);
+        while slots[slot] != EMPTY_SLOT {
+            slot = next_slot(slot, LEN);
+        }
+        slots[slot] = position as u32;
+        position += 1;
+    }
+    slots
+}
+
+/// Fibonacci hashing, which spreads multiples of a power of two well.
+#[inline]
+const fn first_slot(mut values: &[i128], slot_count: usize) -> usize {
+    const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+    let mut hash = 0u64;
+    while let [value, rest @ ..] = values {
+        hash = (hash ^ *value as u64).wrapping_mul(GOLDEN_RATIO);
+        values = rest;
+    }
+    // The highest bits are the ones that every value has stirred.
+    ((hash as u128 * slot_count as u128) >> u64::BITS) as usize
+}
+
+#[inline]
+const fn next_slot(slot: usize, slot_count: usize) -> usize {
+    (slot + 1) & (slot_count - 1)
 }

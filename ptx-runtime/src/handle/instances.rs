@@ -44,7 +44,7 @@ impl<S, const N: usize> Instances<S, N> {
 
     /// The kernel that has these values in its holes, or an error that lists the values that exist.
     ///
-    /// This is a binary search, which allocates nothing unless it fails.
+    /// This is one look into a constant hash table, which allocates nothing unless it fails.
     #[inline]
     pub fn at(self, values: impl HoleValues<N>) -> Result<Kernel<S>, Error> {
         let place = self.table.find(values.numbers())?;

@@ -15,7 +15,7 @@ pub use family::{Family, Has, Members, SignatureFor};
 pub(crate) use holder::HoldsKernel;
 pub use holder::{Embedded, Holder};
 pub use hole_values::HoleValues;
-pub use instance_table::{Instance, InstanceTable};
+pub use instance_table::{Instance, InstanceTable, slots_for};
 pub use instances::{InstanceFamily, InstanceMembers, Instances};
 pub use kernel::Kernel;
 pub use kernel_set::KernelSet;
