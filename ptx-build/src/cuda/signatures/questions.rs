@@ -148,6 +148,11 @@ impl<'a> Walk<'a> {
     fn visit_root(&mut self, root: &'a Root) {
         let ty = &root.declared.ty;
         let key = named_in(ty);
+        // CUDA fixes the layout of its vectors, so they speak for themselves as keywords do. That
+        // spares the many heavy kernels that take `int4*` a second run of the front end.
+        if key.is_some_and(|key| self.abi.vector(key).is_some()) {
+            return;
+        }
         let is_by_value = matches!(ty, Type::Scalar(_) | Type::Named(_));
         let has_members = key.is_some_and(|key| !self.members_with_data(key).is_empty());
         let may_be_bool = key.is_some_and(|key| self.may_be_bool_enum(key));
