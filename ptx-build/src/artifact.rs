@@ -34,6 +34,10 @@ pub(crate) struct HostObjects {
     pub(crate) paths: Vec<PathBuf>,
     /// The name of each launcher, and where it is defined.
     pub(crate) launchers: Vec<(String, String)>,
+    /// The symbols that it offers to other code.
+    pub(crate) defined: Vec<String>,
+    /// Those that it needs of other code.
+    pub(crate) needed: Vec<String>,
 }
 
 /// What goes into a module's files.

@@ -1,7 +1,7 @@
 //! A whole build, from the builders' settings to the manifest.
 
 use crate::{
-    artifact::Artifact,
+    artifact::{Artifact, HostObjects},
     cpu, cuda,
     error::{Error, Result},
     exec::{Context, Job, Script, files},
@@ -38,18 +38,27 @@ pub(crate) fn build(script: &Script, configs: &[&Config]) -> Result<Output> {
     let finished = compile_builds(&context, &builds);
     cache.trim();
     let finished = finished?;
-    for (build, finished) in builds.iter().zip(&finished) {
-        if let Some(linkage) = &build.linkage {
-            let artifacts = finished.modules.iter().map(|module| &module.artifact);
-            linkage.link(
-                &context,
-                artifacts.filter_map(|artifact| artifact.host.as_ref()),
-            )?;
+
+    // Publish: link the host code, check the budgets, pass on the warnings, and write the manifest
+    // for the macros.
+    let host_code = host_code(&builds, &finished);
+    cuda::link_and(&context, &host_code, || {
+        publish::publish(script, mode.vendoring, finished)
+    })
+}
+
+/// Each module's host code, with what its build links that with.
+fn host_code<'a>(
+    builds: &'a [ResolvedBuild<'_>],
+    finished: &[FinishedBuild<'_>],
+) -> Vec<(&'a cuda::Linkage, HostObjects)> {
+    let mut host_code = Vec::new();
+    for (build, finished) in builds.iter().zip(finished) {
+        for module in &finished.modules {
+            host_code.extend(build.linkage.as_ref().zip(module.artifact.host.clone()));
         }
     }
-
-    // Publish: check the budgets, pass on the warnings, and write the manifest for the macros.
-    publish::publish(script, mode.vendoring, finished)
+    host_code
 }
 
 fn prepare_out_dir(script: &Script) -> Result<()> {

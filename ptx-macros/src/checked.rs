@@ -220,6 +220,9 @@ pub(crate) struct HostAssertion<'a> {
     pub(crate) comparison: Assertion<'a>,
     /// Whether any pointer or 64-bit integer will do.
     pub(crate) is_stream: bool,
-    /// Whether the parameter has `#[unsafe(cast)]`.
+    /// Whether it has `#[unsafe(cast)]`.
     pub(crate) cast: bool,
+    pub(crate) is_result: bool,
+    /// Whether it is in an `extern` block.
+    pub(crate) is_raw: bool,
 }

@@ -100,10 +100,10 @@ pub fn kernel(input: TokenStream) -> TokenStream {
 ///
 /// | Written | Matches |
 /// |---|---|
-/// | `*const T`, `*mut T`, `&T`, `NonNull<T>` | `T*`, `const T*` and `T&` alike |
-/// | a pointer to `c_void`, on either side | any pointer |
+/// | `*const T`, `*mut T`, `&mut T`, `NonNull<T>` | `T*`, `const T*` and `T&` alike |
+/// | a pointer to `c_void` on either side, or to a type of no size | any pointer |
 /// | any pointer or 64-bit integer | a stream |
-/// | `#[unsafe(cast)]` on a parameter | a pointer to any type, or to a function |
+/// | `#[unsafe(cast)]` on a parameter, or for the result on the function | a pointer to any type, or to a function |
 /// | `#[unsafe(unchecked)]` on an item | anything: the item is passed on as it is |
 ///
 /// An item that cannot be checked, such as a macro call, is an error. Have the macro write the

@@ -115,7 +115,12 @@ pub(crate) struct Launcher {
 
 pub(crate) enum LauncherForm {
     /// It is in an `extern` block, and is called as it is.
-    Raw,
+    Raw {
+        /// For each parameter, whether it is a `&T`, through which nothing may be written.
+        is_shared: Vec<bool>,
+        /// Whether the function has `#[unsafe(cast)]`, which is about its result.
+        casts_result: bool,
+    },
     /// It gets a wrapper.
     Typed {
         /// The position of the parameter that has `#[stream]`.

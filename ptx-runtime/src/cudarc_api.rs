@@ -2,6 +2,7 @@
 //!
 //! Nothing here depends on the API level that cudarc was built for, which the application picks.
 
+pub(crate) use ::cudarc::driver::sys::{CUevent_st, CUstream_st};
 pub(crate) use ::cudarc::driver::{
     CudaContext, CudaEvent, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut,
     DeviceSlice, DriverError, HostSlice, LaunchConfig, PinnedHostSlice, SyncOnDrop, UnifiedSlice,

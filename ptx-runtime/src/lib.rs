@@ -119,7 +119,8 @@ pub mod __private {
             args::{HostValue, call_launcher, call_under_contract},
             cuda::{HostCode, Launcher},
             types::{
-                Ask, HostType, RustType, Unknown, check_host_value, check_stream, field_layout,
+                Ask, Enumerator, HostType, RustType, Unknown, check_enumerators, check_host_value,
+                check_stream, field_layout,
             },
         };
     }

@@ -27,7 +27,7 @@ mod tools;
 mod unit;
 
 pub(crate) use compile::compile;
-pub(crate) use host::Linkage;
+pub(crate) use host::{Linkage, link_and};
 #[cfg(feature = "fuzzing")]
 pub(crate) use input::{InputSettings, prepare_input};
 pub(crate) use nvcc::Toolkit;

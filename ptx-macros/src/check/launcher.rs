@@ -11,7 +11,7 @@ use crate::{
     checked::{Assertion, CheckedLauncher, FoundLauncher, HostAssertion, LauncherBinding},
     syntax::{self, LauncherForm, Param},
 };
-use ptx_manifest::{Interface, Launcher, Module, Problem, Value, bindings::Passing};
+use ptx_manifest::{Interface, Launcher, Module, Problem, Type, Value, bindings::Passing};
 use syn::{Error, Result};
 
 const TURN_LAUNCHERS_ON: &str = "add `.launchers(true)` to its `Build` in build.rs";
@@ -114,7 +114,7 @@ fn not_found(area: &SearchArea<'_>, name: &str, form: &LauncherForm) -> String {
         "there is no launcher `{name}`; it must be defined as `extern \"C\"`, neither `static` nor \
          `inline`, in a `.cu` file of a `Build` with `.launchers(true)`"
     );
-    if matches!(form, LauncherForm::Raw) {
+    if matches!(form, LauncherForm::Raw { .. }) {
         message += ". If another library has it, add `#[unsafe(unchecked)]`";
     }
     message
@@ -139,6 +139,7 @@ fn compare<'a>(
     }
     compare_counts(name, &launcher.params, head, params, &note)?;
 
+    let is_raw = matches!(declaration.form, LauncherForm::Raw { .. });
     let mut assertions = Vec::new();
     let mut errors = Vec::new();
     for (position, (param, value)) in params.iter().zip(&launcher.params).enumerate() {
@@ -147,6 +148,12 @@ fn compare<'a>(
         let role = StreamRole::of(&declaration.form, position);
         let mistake = role
             .mistake(param, value)
+            .or(writes_through_reference(
+                &declaration.form,
+                position,
+                param,
+                value,
+            ))
             .or(mistake(interface, param, value, &expected, head));
         if let Some(mistake) = mistake {
             let message = format!("{message_start}{mistake}{note}");
@@ -164,6 +171,8 @@ fn compare<'a>(
             },
             is_stream: role == StreamRole::Filled || value.is_stream(),
             cast: param.cast,
+            is_result: false,
+            is_raw,
         });
     }
     if let Some(error) = errors.into_iter().reduce(combined) {
@@ -171,8 +180,13 @@ fn compare<'a>(
     }
 
     let result = &launcher.result;
-    // Only a parameter can have `#[unsafe(cast)]`.
-    let cast = false;
+    let cast = matches!(
+        declaration.form,
+        LauncherForm::Raw {
+            casts_result: true,
+            ..
+        }
+    );
     assertions.push(HostAssertion {
         comparison: Assertion {
             ty: &declaration.result,
@@ -184,8 +198,23 @@ fn compare<'a>(
         },
         is_stream: result.is_stream(),
         cast,
+        is_result: true,
+        is_raw,
     });
     Ok(assertions)
+}
+
+fn writes_through_reference(
+    form: &LauncherForm,
+    position: usize,
+    param: &Param,
+    value: &Value,
+) -> Option<&'static str> {
+    let is_shared = matches!(form, LauncherForm::Raw { is_shared, .. } if is_shared[position]);
+    let may_be_written = matches!(value.ty, Some(Type::Pointer { constant, .. }) if !constant);
+    (is_shared && may_be_written && !param.cast).then_some(
+        "the launcher may write through it; declare `&mut T` or a raw pointer, or make the C++ `const`",
+    )
 }
 
 fn combined(mut first: Error, second: Error) -> Error {

@@ -7,7 +7,7 @@ use crate::{
 };
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Data, Field, Member, Type, ext::IdentExt};
+use syn::{Attribute, Data, Field, Member, Type, ext::IdentExt};
 
 /// `launchers` has one element for each of the block's launchers, in their order.
 pub(crate) fn extern_block(block: &ExternBlock, launchers: &[CheckedLauncher<'_>]) -> TokenStream {
@@ -67,6 +67,7 @@ pub(crate) fn host_type(host_type: &HostType) -> TokenStream {
     let private = quote!(::ptx_runtime::__private);
     let mut target = quote!(::core::option::Option::None);
     let mut shallow = quote!(Opaque);
+    let mut variants = TokenStream::new();
     let whole = match &definition.data {
         Data::Struct(data) => {
             if let [only] = Vec::from_iter(&data.fields)[..]
@@ -82,7 +83,14 @@ pub(crate) fn host_type(host_type: &HostType) -> TokenStream {
             quote!(Record(const { &[#(#fields),*] }))
         }
         Data::Union(_) => quote!(Opaque),
-        Data::Enum(_) => {
+        Data::Enum(data) => {
+            for variant in &data.variants {
+                let cfgs = variant.attrs.iter().filter(is_cfg);
+                let name = &variant.ident;
+                let value = quote!(Self::#name as ::core::primitive::i128);
+                let enumerator = host_checks::enumerator(&name.unraw().to_string(), &value);
+                variants.extend(quote!(#(#cfgs)* #enumerator,));
+            }
             let signed = !host_type.reprs.iter().any(|word| word.starts_with('u'));
             shallow =
                 quote!(Scalar(#private::Scalar::integer(::core::mem::size_of::<Self>(), #signed)));
@@ -103,6 +111,7 @@ pub(crate) fn host_type(host_type: &HostType) -> TokenStream {
                 const SHALLOW: #layout =
                     &#private::Layout::of::<Self>(#text, #private::Kind::#shallow);
                 const TARGET: ::core::option::Option<#layout> = #target;
+                const VARIANTS: &'static [#private::host::Enumerator] = &[#variants];
             }
         };
     }
@@ -111,7 +120,6 @@ pub(crate) fn host_type(host_type: &HostType) -> TokenStream {
 /// An expression of the runtime's type `Field`.
 fn describe_field(field: &Field, member: &Member, cast: bool) -> TokenStream {
     // An absent field of a tuple would renumber the others, so there it is left to be an error.
-    let is_cfg = |attribute: &&syn::Attribute| attribute.path().is_ident("cfg");
     let cfgs = field.attrs.iter().filter(is_cfg);
     let cfgs = cfgs.filter(|_| field.ident.is_some());
     let name = member.to_token_stream().to_string().replace("r#", "");
@@ -121,6 +129,10 @@ fn describe_field(field: &Field, member: &Member, cast: bool) -> TokenStream {
         offset: ::core::mem::offset_of!(Self, #member),
         layout: #layout,
     })
+}
+
+fn is_cfg(attribute: &&Attribute) -> bool {
+    attribute.path().is_ident("cfg")
 }
 
 fn field_layout(ty: &Type, cast: bool) -> TokenStream {

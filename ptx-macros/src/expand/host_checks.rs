@@ -4,8 +4,9 @@ use super::{
     assertions::{comparison, expected, panic_under},
     layouts::Layouts,
 };
-use crate::checked::{HostAssertion, LauncherBinding};
+use crate::checked::{Expectation, HostAssertion, LauncherBinding};
 use proc_macro2::TokenStream;
+use ptx_manifest::{Body, Interface, Type};
 use quote::quote;
 
 /// Items that fail to compile unless the declaration is right.
@@ -15,14 +16,17 @@ pub(super) fn checks(binding: &LauncherBinding<'_>) -> TokenStream {
         Ok(None) => return TokenStream::new(),
         Err(error) => return error.to_compile_error(),
     };
-    let mut layouts = Layouts::new(found.interface);
+    let mut layouts = Layouts::new(found.interface).with_raw_pointers();
     let mut constants = TokenStream::new();
     for assertion in &found.assertions {
-        let comparison = host_comparison(assertion, &mut layouts);
         let panic = panic_under(assertion.comparison.written, &quote!(message.as_str()));
-        constants.extend(quote! {
-            const _: () = if let ::core::option::Option::Some(message) = #comparison { #panic };
-        });
+        let of_types = host_comparison(assertion, &mut layouts);
+        let of_values = enum_comparison(assertion, found.interface);
+        for comparison in [of_types].into_iter().chain(of_values) {
+            constants.extend(quote! {
+                const _: () = if let ::core::option::Option::Some(message) = #comparison { #panic };
+            });
+        }
     }
     let definitions = layouts.into_definitions();
     quote! {
@@ -41,6 +45,8 @@ fn host_comparison<'a>(assertion: &HostAssertion<'a>, layouts: &mut Layouts<'a>)
         comparison: compared,
         is_stream,
         cast,
+        is_raw,
+        ..
     } = assertion;
     if compared.is_element {
         return comparison(compared, layouts);
@@ -51,6 +57,8 @@ fn host_comparison<'a>(assertion: &HostAssertion<'a>, layouts: &mut Layouts<'a>)
         whole: <#host::Ask<#ty>>::WHOLE,
         target: <#host::Ask<#ty>>::TARGET,
         is_raw_pointer: <#host::Ask<#ty>>::IS_POINTER,
+        is_handle: <#host::Ask<#ty>>::IS_HANDLE,
+        is_passed_directly: #is_raw,
         size: ::core::mem::size_of::<#ty>(),
         cast: #cast,
     });
@@ -62,4 +70,35 @@ fn host_comparison<'a>(assertion: &HostAssertion<'a>, layouts: &mut Layouts<'a>)
     }
     let expected = expected(&compared.expected, layouts);
     quote!(#host::check_host_value(#rust, ::ptx_runtime::__private::Expected::#expected, #words))
+}
+
+/// The like for the variants, if C++ has an enum by value.
+fn enum_comparison(assertion: &HostAssertion<'_>, interface: &Interface) -> Option<TokenStream> {
+    let compared = &assertion.comparison;
+    let Expectation::Value(Type::Named(key)) = compared.expected else {
+        return None;
+    };
+    let Body::Enum { values, .. } = &interface.types.get(key)?.body else {
+        return None;
+    };
+    let cpp = values
+        .iter()
+        .map(|(name, value)| enumerator(name, &quote!(#value)));
+    let host = quote!(::ptx_runtime::__private::host);
+    let ty = compared.ty;
+    let is_result = assertion.is_result;
+    let message_start = &compared.message_start;
+    let message_end = &compared.message_end;
+    Some(quote!(#host::check_enumerators(
+        <#host::Ask<#ty>>::VARIANTS,
+        &[#(#cpp),*],
+        #is_result,
+        [#message_start, #message_end]
+    )))
+}
+
+/// An expression of the runtime's type `Enumerator`.
+pub(super) fn enumerator(name: &str, value: &TokenStream) -> TokenStream {
+    let key = name.replace('_', "").to_lowercase();
+    quote!(::ptx_runtime::__private::host::Enumerator { name: #name, key: #key, value: #value })
 }

@@ -25,6 +25,8 @@ pub(super) struct Layouts<'a> {
     /// The constant of each struct, by its key in the interface.
     constants: HashMap<&'a str, Ident>,
     definitions: TokenStream,
+    /// The name of a pointer's layout. With one, messages spell it as a raw pointer.
+    pointer_name: &'static str,
 }
 
 impl<'a> Layouts<'a> {
@@ -33,7 +35,13 @@ impl<'a> Layouts<'a> {
             interface,
             constants: HashMap::new(),
             definitions: TokenStream::new(),
+            pointer_name: "",
         }
+    }
+
+    pub(super) fn with_raw_pointers(mut self) -> Self {
+        self.pointer_name = "*";
+        self
     }
 
     /// An expression of the type `&'static Layout`.
@@ -63,11 +71,11 @@ impl<'a> Layouts<'a> {
             }
             Type::Pointer { to, .. } if self.interface.is_probed(to) => {
                 let pointee = void();
-                literal("", size, align, &quote!(Pointer(#pointee)))
+                literal(self.pointer_name, size, align, &quote!(Pointer(#pointee)))
             }
             Type::Pointer { to, .. } => {
                 let pointee = self.layout(to, Detail::Outline);
-                literal("", size, align, &quote!(Pointer(#pointee)))
+                literal(self.pointer_name, size, align, &quote!(Pointer(#pointee)))
             }
             Type::Array { of, len } => {
                 let element = self.layout(of, detail);

@@ -70,16 +70,17 @@ fn block(input: ParseStream<'_>) -> Result<ExternBlock> {
 
 fn item(input: ParseStream<'_>) -> Result<ExternItem> {
     let mut attributes = Attribute::parse_outer(input)?;
-    let is_unchecked = take_promise(&mut attributes, Promise::Unchecked)?;
+    let promises = take_promises(&mut attributes, &[Promise::Unchecked, Promise::Cast])?;
+    let casts_result = promises.contains(&Promise::Cast);
     let rest = rest_of_item(input)?;
     let as_written = |kind| ExternItem {
         tokens: quote!(#(#attributes)* #rest),
         kind,
     };
-    if is_unchecked {
+    if promises.contains(&Promise::Unchecked) {
         return Ok(as_written(ExternItemKind::Unchecked));
     }
-    let read_function = |input: ParseStream<'_>| function(input, &attributes);
+    let read_function = |input: ParseStream<'_>| function(input, &attributes, casts_result);
     Ok(read_function.parse2(rest.clone()).unwrap_or_else(|error| {
         let cfgs = cfgs_among(&attributes);
         as_written(ExternItemKind::Refused { cfgs, error })
@@ -113,7 +114,11 @@ fn ends_item(token: &TokenTree) -> bool {
     }
 }
 
-fn function(input: ParseStream<'_>, attributes: &[Attribute]) -> Result<ExternItem> {
+fn function(
+    input: ParseStream<'_>,
+    attributes: &[Attribute],
+    casts_result: bool,
+) -> Result<ExternItem> {
     let visibility: Visibility = input.parse()?;
     let has_safety = input.peek(Ident::peek_any) && input.peek2(Token![fn]);
     let safety = has_safety.then(|| Ident::parse_any(input)).transpose()?;
@@ -136,6 +141,13 @@ fn function(input: ParseStream<'_>, attributes: &[Attribute]) -> Result<ExternIt
         params.push(param(&list, &mut list_tokens)?);
     }
     let returned: ReturnType = input.parse()?;
+    if let ReturnType::Type(_, ty) = &returned
+        && matches!(ungrouped(ty), Type::Never(_))
+    {
+        let message =
+            format!("that it never returns cannot be checked; drop the `!`, {HOW_TO_SKIP}");
+        return Err(Error::new_spanned(ty, message));
+    }
     let semicolon: Token![;] = input.parse()?;
 
     let mut kept = attributes.to_vec();
@@ -157,8 +169,11 @@ fn function(input: ParseStream<'_>, attributes: &[Attribute]) -> Result<ExternIt
             visibility,
             name,
         },
+        form: LauncherForm::Raw {
+            is_shared: params.iter().map(is_shared_reference).collect(),
+            casts_result,
+        },
         params,
-        form: LauncherForm::Raw,
     };
     Ok(ExternItem {
         tokens,
@@ -182,7 +197,7 @@ fn not_a_function(item: &TokenStream) -> Error {
 /// Reads a parameter and its comma, and adds them to `tokens` as rustc is to get them.
 fn param(input: ParseStream<'_>, tokens: &mut TokenStream) -> Result<Param> {
     let mut attributes = Attribute::parse_outer(input)?;
-    let cast = take_promise(&mut attributes, Promise::Cast)?;
+    let cast = take_cast(&mut attributes)?;
     let cfgs = cfgs_among(&attributes);
     if !cfgs.is_empty() {
         let message = format!(
@@ -208,6 +223,13 @@ fn param(input: ParseStream<'_>, tokens: &mut TokenStream) -> Result<Param> {
         read_only: false,
         cast,
         computed: None,
+    })
+}
+
+fn is_shared_reference(param: &Param) -> bool {
+    syn::parse2(param.written.clone()).is_ok_and(|ty: Type| {
+        let inner = optional_reference(&ty).unwrap_or(ungrouped(&ty));
+        matches!(inner, Type::Reference(reference) if reference.mutability.is_none())
     })
 }
 
@@ -241,16 +263,21 @@ fn take_link_name(attributes: &mut Vec<Attribute>) -> Result<Option<LitStr>> {
     Err(Error::new_spanned(attribute, message))
 }
 
-/// Removes `#[unsafe(…)]` with this word, and tells whether it was there.
-fn take_promise(attributes: &mut Vec<Attribute>, promise: Promise) -> Result<bool> {
-    let mut is_made = false;
+/// Removes each `#[unsafe(…)]`, whose words must be among `allowed`, and returns those words.
+fn take_promises(attributes: &mut Vec<Attribute>, allowed: &[Promise]) -> Result<Vec<Promise>> {
+    let mut promises = Vec::new();
     for attribute in std::mem::take(attributes) {
-        match attributes::promises(&attribute, &[promise])? {
-            Some(made) => is_made |= made.contains(&promise),
+        match attributes::promises(&attribute, allowed)? {
+            Some(made) => promises.extend(made),
             None => attributes.push(attribute),
         }
     }
-    Ok(is_made)
+    Ok(promises)
+}
+
+/// Removes `#[unsafe(cast)]`, and tells whether it was there.
+fn take_cast(attributes: &mut Vec<Attribute>) -> Result<bool> {
+    Ok(!take_promises(attributes, &[Promise::Cast])?.is_empty())
 }
 
 fn cfgs_among(attributes: &[Attribute]) -> TokenStream {
@@ -288,7 +315,7 @@ fn host_type(mut definition: DeriveInput) -> Result<HostType> {
     let mut casts = Vec::new();
     if let Data::Struct(data) = &mut definition.data {
         for field in &mut data.fields {
-            casts.push(take_promise(&mut field.attrs, Promise::Cast)?);
+            casts.push(take_cast(&mut field.attrs)?);
         }
     }
     Ok(HostType {

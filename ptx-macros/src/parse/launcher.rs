@@ -110,11 +110,11 @@ fn refuse_raw_pointers(params: &[Param], stream: Option<usize>) -> Result<()> {
     Ok(())
 }
 
-/// The type to compare with what C++ returns. A function that never returns has no value either.
+/// The type to compare with what C++ returns.
 pub(super) fn result_type(written: &ReturnType, name: &Ident) -> TokenStream {
     match written {
-        ReturnType::Type(_, ty) if !matches!(**ty, Type::Never(_)) => ty.to_token_stream(),
-        _ => quote_spanned!(name.span()=> ()),
+        ReturnType::Type(_, ty) => ty.to_token_stream(),
+        ReturnType::Default => quote_spanned!(name.span()=> ()),
     }
 }
 

@@ -227,6 +227,10 @@ const fn push_type(text: &mut Text, layout: &Layout) {
             text.push_number(len);
             text.push("]");
         }
+        Kind::Pointer(pointee) if matches!(layout.name.as_bytes(), b"*") => {
+            text.push("*mut ");
+            push_type(text, pointee);
+        }
         Kind::Pointer(pointee) | Kind::PointerOrUntyped(pointee) => {
             text.push("DeviceAddr<");
             push_type(text, pointee);

@@ -3,6 +3,7 @@
 use super::{
     check::{Expected, layouts_differ, push_quoted_type, surround},
     compare::is_raw_bytes,
+    host_type::Enumerator,
     layout::{Kind, Layout},
     text::Text,
 };
@@ -21,6 +22,10 @@ pub struct RustType {
     pub target: Option<&'static Layout>,
     /// Whether it is a raw pointer.
     pub is_raw_pointer: bool,
+    /// Whether it points to a type of no size, which like `c_void` says nothing of what is there.
+    pub is_handle: bool,
+    /// Whether Rust itself passes it. A wrapper leaves that to C++.
+    pub is_passed_directly: bool,
     /// Its size in bytes.
     pub size: usize,
     /// Whether the declaration has `#[unsafe(cast)]`.
@@ -49,6 +54,7 @@ pub const fn check_host_value(
         // The macro refuses a launcher whose types are not known before it comes to this.
         Expected::Bytes(..) => Some(sentence(&["its type is not known"])),
         _ if !rust.is_pointer() => Some(not_a_pointer(&rust)),
+        _ if rust.is_handle => None,
         Expected::Pointer(cpp) | Expected::PointerOrUntyped(cpp) => pointee_differs(&rust, cpp),
         Expected::PointerToUnknown(reason) => match rust.target {
             Some(Layout {
@@ -57,7 +63,7 @@ pub const fn check_host_value(
             }) => None,
             _ => Some(sentence(&[
                 reason,
-                "; point to `c_void`, or vouch for the type with `#[unsafe(cast)]`",
+                "; point to `c_void` or a type of no size, or vouch for the type with `#[unsafe(cast)]`",
             ])),
         },
     };
@@ -106,9 +112,11 @@ const fn value_differs(rust: &RustType, cpp: &'static Layout) -> Option<Text> {
             HOW_TO_DESCRIBE,
         ]));
     };
-    if hides_fields(layout) && !hides_fields(cpp) && cpp.size <= MAX_SIZE_IN_REGISTERS {
+    let is_small = cpp.size <= MAX_SIZE_IN_REGISTERS;
+    if rust.is_passed_directly && is_small && (hides_fields(layout) || hides_fields(cpp)) {
         return Some(sentence(&[
-            "a small value is passed in registers that depend on its fields, so Rust must list them",
+            "a small value is passed in registers that depend on its fields, which bytes, unions \
+             and bit-fields hide; declare the launcher in `kernel!`, or add `#[unsafe(unchecked)]`",
         ]));
     }
     layouts_differ(layout, cpp, "")
@@ -117,17 +125,69 @@ const fn value_differs(rust: &RustType, cpp: &'static Layout) -> Option<Text> {
 const fn hides_fields(layout: &Layout) -> bool {
     match layout.kind {
         Kind::Opaque | Kind::Anything => true,
-        Kind::Record([only]) => is_raw_bytes(only),
+        Kind::Array(element, _) => hides_fields(element),
+        Kind::Record([only]) if is_raw_bytes(only) => true,
+        Kind::Record(mut fields) => {
+            while let [field, rest @ ..] = fields {
+                if hides_fields(field.layout) {
+                    return true;
+                }
+                fields = rest;
+            }
+            false
+        }
         _ => false,
     }
+}
+
+/// The error for a Rust enum whose values are not those of the C++ enum, if there is one.
+///
+/// Variants of the same name must have the same value, and a result needs one for every value.
+pub const fn check_enumerators(
+    rust: &[Enumerator],
+    mut cpp: &[Enumerator],
+    is_result: bool,
+    [before, after]: [&'static str; 2],
+) -> Option<Text> {
+    while let [theirs, their_rest @ ..] = cpp {
+        let mut has_value = rust.is_empty();
+        let mut ours = rust;
+        while let [variant, our_rest @ ..] = ours {
+            has_value |= variant.value == theirs.value;
+            let is_namesake = variant.key.eq_ignore_ascii_case(theirs.key);
+            if is_namesake && variant.value != theirs.value {
+                let pieces = [
+                    "`",
+                    variant.name,
+                    "` has another value than C++'s `",
+                    theirs.name,
+                    "`",
+                ];
+                return surround(before, Some(sentence(&pieces)), after);
+            }
+            ours = our_rest;
+        }
+        if is_result && !has_value {
+            let pieces = [
+                "C++ may return `",
+                theirs.name,
+                "`, for which Rust has no variant",
+            ];
+            return surround(before, Some(sentence(&pieces)), after);
+        }
+        cpp = their_rest;
+    }
+    None
 }
 
 const fn pointee_differs(rust: &RustType, cpp: &'static Layout) -> Option<Text> {
     match rust.target {
         _ if matches!(cpp.kind, Kind::Void) => None,
+        // C++ writes an array parameter as a pointer to its first element.
         Some(Layout {
-            kind: Kind::Void, ..
-        }) => None,
+            kind: Kind::Array(element, _),
+            ..
+        }) if layouts_differ(element, cpp, "").is_none() => None,
         Some(target) => layouts_differ(target, cpp, " a pointer to"),
         None => Some(sentence(&[
             "the layout of what Rust points to is not known; vouch for it with \
@@ -138,6 +198,12 @@ const fn pointee_differs(rust: &RustType, cpp: &'static Layout) -> Option<Text> 
 }
 
 const fn not_a_pointer(rust: &RustType) -> Text {
+    if rust.whole.is_none() && rust.size > size_of::<*const ()>() {
+        return sentence(&[
+            "C++ has a pointer, but the Rust type is wider, as a slice or a `str` is; declare a \
+             raw pointer to the first element",
+        ]);
+    }
     let Some(layout) = rust.whole else {
         return sentence(&[
             "C++ has a pointer but Rust has no raw pointer; a function pointer needs \

@@ -16,10 +16,10 @@ pub(crate) mod vector;
 
 pub use addr::{DeviceAddr, Pointee};
 pub use check::{Expected, check_elements, check_value};
-pub use check_host::{RustType, check_host_value, check_stream};
+pub use check_host::{RustType, check_enumerators, check_host_value, check_stream};
 pub use device_type::{AnyBits, DeviceType, assert_any_bits, zeroed};
 pub use dim::Dim;
-pub use host_type::{Ask, HostType, Unknown, field_layout};
+pub use host_type::{Ask, Enumerator, HostType, Unknown, field_layout};
 #[cfg(feature = "rtc")]
 pub(crate) use layout::data_fields;
 pub use layout::{Field, Kind, Layout};

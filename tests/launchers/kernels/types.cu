@@ -61,3 +61,12 @@ struct Shifting {
 };
 __global__ void read_shifting(const Shifting* shifting, int* out) { *out = shifting->value; }
 extern "C" int takes_shifting(Shifting* shifting) { return shifting->value; }
+
+struct Plan;
+extern "C" Plan* same_plan(Plan* plan, cudaEvent_t, cudaStream_t*) { return plan; }
+extern "C" Pair* same_pair(Pair* pair) { return pair; }
+extern "C" void copy_last(const int values[4], int* last) { *last = values[3]; }
+extern "C" Sign flip(Sign sign) { return sign == Plus ? Minus : Plus; }
+
+union Number { float real; float other; };
+extern "C" float real_of(Number number) { return number.real; }

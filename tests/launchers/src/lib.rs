@@ -6,8 +6,14 @@ ptx_runtime::embed!();
 
 /// Declarations as a crate's `extern` blocks have them.
 pub mod raw {
-    use ptx_runtime::{cudarc::driver::sys::CUstream, half::f16};
-    use std::ffi::{c_int, c_long, c_void};
+    use ptx_runtime::{
+        cudarc::driver::sys::{CUevent, CUstream},
+        half::f16,
+    };
+    use std::{
+        ffi::{c_int, c_long, c_void},
+        mem::MaybeUninit,
+    };
 
     include!("../../../ptx-macros/doc/launchers.rs");
 
@@ -26,6 +32,9 @@ pub mod raw {
         Plus,
         Minus,
     }
+
+    #[repr(C)]
+    pub struct Plan([u8; 0]);
 
     #[derive(Clone, Copy, Debug, PartialEq, ptx_runtime::DeviceType)]
     #[repr(C)]
@@ -54,6 +63,11 @@ pub mod raw {
         pub safe fn apply(#[unsafe(cast)] function: extern "C" fn(i32) -> i32, x: i32) -> i32;
         pub safe fn overloaded(x: c_long, y: u8) -> c_long;
         pub safe fn by_arch(x: i16) -> i32;
+        pub safe fn same_plan(plan: *mut Plan, event: CUevent, stream: *mut CUstream) -> *mut Plan;
+        #[unsafe(cast)]
+        pub safe fn same_pair(pair: *mut Pair) -> *mut f64;
+        pub safe fn copy_last(values: &[i32; 4], last: &mut MaybeUninit<i32>);
+        pub safe fn flip(sign: Sign) -> Sign;
         #[cfg(any())]
         pub fn does_not_exist();
         #[unsafe(unchecked)]

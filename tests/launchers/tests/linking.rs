@@ -47,6 +47,19 @@ fn the_function_that_was_checked_is_the_one_that_is_called() {
 }
 
 #[test]
+fn handles_arrays_and_enums_come_back() {
+    let plan = ptr::dangling_mut();
+    assert_eq!(raw::same_plan(plan, ptr::null_mut(), ptr::null_mut()), plan);
+    let mut pair = Pair(1.5, 2);
+    assert_eq!(raw::same_pair(&mut pair), &raw mut pair.0);
+    let mut last = std::mem::MaybeUninit::new(0);
+    raw::copy_last(&[1, 2, 3, 4], &mut last);
+    // SAFETY: it has had a value from the start.
+    assert_eq!(unsafe { last.assume_init() }, 4);
+    assert!(matches!(raw::flip(Sign::Plus), Sign::Minus));
+}
+
+#[test]
 fn unchecked_items_are_passed_on() {
     assert_eq!(raw::abs(-3), 3);
     // SAFETY: it reads none of the further arguments.

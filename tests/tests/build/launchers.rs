@@ -16,8 +16,8 @@ extern "C" int launch(float* x) { if (x) k<<<1, 1>>>(x); return 10 + HOST_VALUE;
 
 const MAIN: &str = "extern \"C\" int launch(float*);\nint main() { return launch(nullptr); }\n";
 
-/// Links a C++ program as the script's output tells Cargo to, and gives its exit status.
-fn exit_status(project: &Project, output: &str) -> i32 {
+/// Links a C++ program as the script's output tells Cargo to.
+fn link(project: &Project, output: &str) -> Ran {
     let mut linker = Command::new("cc");
     linker
         .args(["main.cpp", "-o", "main"])
@@ -30,10 +30,18 @@ fn exit_status(project: &Project, output: &str) -> i32 {
         } else if let Some(library) = line.strip_prefix("cargo:rustc-link-lib=") {
             let (kind, name) = library.split_once('=').unwrap_or(("", library));
             let exact = if kind.contains("+verbatim") { ":" } else { "" };
-            linker.arg(format!("-l{exact}{name}"));
+            if kind.contains("+whole-archive") {
+                linker.arg(format!("-Wl,--whole-archive,-l{name},--no-whole-archive"));
+            } else {
+                linker.arg(format!("-l{exact}{name}"));
+            }
         }
     }
-    Ran::of(linker.args(["-ldl", "-lpthread", "-lrt"])).succeeds(&[]);
+    Ran::of(linker.args(["-ldl", "-lpthread", "-lrt"]))
+}
+
+fn exit_status(project: &Project, output: &str) -> i32 {
+    link(project, output).succeeds(&[]);
     let status = Command::new(project.path("main")).status().unwrap();
     status.code().unwrap()
 }
@@ -89,6 +97,13 @@ fn a_launcher_defined_twice_and_wrong_host_code_are_named() {
     project
         .build(BUILD)
         .fails(&["kernels/b.cu does not compile for the host", "b.cu(2)"]);
+    project.write(
+        "kernels/b.cu",
+        "#ifdef __CUDA_ARCH__\n__global__ void hidden() {}\n#endif\n",
+    );
+    project
+        .build(BUILD)
+        .fails(&["hidden", "put the `#if` inside the kernel's body"]);
 }
 
 #[test]
@@ -168,4 +183,51 @@ fn arguments_and_whole_results_pass_through_the_entry_for_wrappers() {
     );
     project.write("main.cpp", main);
     assert_eq!(exit_status(&project, &output), 7);
+}
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn a_namesake_in_another_crate_is_never_called_in_its_place() {
+    let crates = [1, 2].map(|value| {
+        let source = format!("extern \"C\" int launch() {{ return {value}; }}\n");
+        let project = project(&[("kernels/a.cu", &source)]);
+        let package = format!("crate{value}");
+        let built = project.build_with(BUILD, &[("CARGO_PKG_NAME", &package)]);
+        let output = built.succeeds(&[]);
+        let alias = project.module().module.host.unwrap().alias_symbol("launch");
+        (project, output, alias)
+    });
+    let [(project, first_output, first), (_, second_output, second)] = &crates;
+    let output = format!("{first_output}{second_output}");
+    let write_main = |body: String| {
+        let declarations = format!("extern \"C\" int launch(), {first}(), {second}();");
+        project.write(
+            "main.cpp",
+            format!("{declarations} int main() {{ return {body}; }}"),
+        );
+    };
+
+    // The control: by its own name, the second crate would get the first's.
+    write_main("launch()".into());
+    assert_eq!(exit_status(project, &output), 1);
+    write_main(format!("{second}()"));
+    assert_eq!(exit_status(project, &output), 2);
+    write_main(format!("{first}() + {second}()"));
+    link(project, &output).fails(&["multiple definition", "launch"]);
+}
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn a_call_to_another_file_never_reaches_a_namesake_outside_the_crate() {
+    let caller = "int helper();\nextern \"C\" int launch() { return helper(); }\n";
+    let project = project(&[
+        ("kernels/a.cu", caller),
+        ("kernels/b.cu", "int helper() { return 3; }\n"),
+    ]);
+    let output = project.build(BUILD).succeeds(&[]);
+    let main = "extern \"C\" int launch();\nint main() { return launch(); }\n";
+    project.write("main.cpp", main);
+    assert_eq!(exit_status(&project, &output), 3);
+    project.write("main.cpp", format!("{main}int helper() {{ return 9; }}\n"));
+    link(&project, &output).fails(&["multiple definition", "helper"]);
 }

@@ -1,6 +1,8 @@
 //! The order of the steps that give a module its host code.
 
-use super::{compiler::HostCompiler, glue, object, signatures, source::HostSource};
+use super::{
+    compiler::HostCompiler, glue, object, signatures, source::HostSource, symbols::Symbols,
+};
 use crate::{
     artifact::{Artifact, HostObjects},
     cuda::{describe::distinct_messages, job::ModuleJob, stub::Stub},
@@ -10,6 +12,7 @@ use crate::{
 };
 use ptx_manifest::{Arch, HostCode, Interface, Json, Location};
 use ptx_toolkit::Key;
+use std::{collections::HashSet, path::Path};
 
 /// One file's host code, as far as it is known without its device code.
 pub(in crate::cuda) struct ReadSource<'a> {
@@ -61,12 +64,20 @@ pub(in crate::cuda) fn add_host_code(
     objects.push(glue::compile(&compiler, &code, &fatbin)?);
 
     let mut paths = Vec::new();
+    let mut symbols = Symbols::default();
     for (position, object) in objects.iter().enumerate() {
         let name = format!("{}-host{position}.o", artifact.entry.stem);
         let path = script.dir().join(name);
         files::write_if_changed(&path, &object.bytes)?;
         paths.push(path);
+        symbols.add(&object.bytes);
     }
+    let Symbols {
+        defined,
+        mut undefined,
+    } = symbols;
+    let own: HashSet<&String> = defined.iter().collect();
+    undefined.retain(|symbol| !own.contains(symbol));
     let preprocessor_logs = sources.iter().map(|read| read.source.summary.log.as_str());
     let logs = objects.iter().map(|object| object.log.as_str());
     add_warnings(artifact, &distinct_messages(preprocessor_logs.chain(logs)));
@@ -75,6 +86,8 @@ pub(in crate::cuda) fn add_host_code(
     artifact.host = Some(HostObjects {
         paths,
         launchers: definitions(script, sources),
+        defined,
+        needed: undefined,
     });
     artifact.entry.host = Some(code);
     add_to_interface(job, sources, artifact)
@@ -87,7 +100,7 @@ fn host_compiler<'a>(job: &'a ModuleJob<'a>, arch: Arch) -> Result<HostCompiler<
     }
 }
 
-fn host_job<T>(job: &ModuleJob<'_>, file: &std::path::Path, input: T) -> Job<T> {
+fn host_job<T>(job: &ModuleJob<'_>, file: &Path, input: T) -> Job<T> {
     Job {
         weight: files::size(file),
         label: format!("{} for the host", job.plan.name),

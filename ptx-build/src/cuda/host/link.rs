@@ -10,7 +10,7 @@ use crate::{
 use ptx_manifest::decode_text;
 use ptx_toolkit::{Key, path_from_bytes};
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     ffi::OsString,
     fs::File,
     io::Read,
@@ -26,18 +26,69 @@ const ELF_MACHINE_OFFSET: usize = 18;
 /// An archive's first object follows its table of symbols, within this many bytes.
 const FIRST_OBJECT_WITHIN: u64 = 1 << 20;
 
+/// Ends the name of the archive whose objects are all linked.
+const SHARED_SUFFIX: &str = "_shared";
+
 /// What each output directory links. A script may call `compile` several times, and all its host
-/// code goes into one archive, since a linker may not go back to an earlier one.
+/// code goes into the same archives, since a linker may not go back to an earlier one.
 static LINKED: Mutex<BTreeMap<PathBuf, Linked>> = Mutex::new(BTreeMap::new());
 
 struct Linked {
-    runtime: PathBuf,
-    objects: Vec<PathBuf>,
+    /// What Cargo has been told to link.
+    linkage: Linkage,
+    contents: Contents,
+}
+
+/// What is in the archives.
+#[derive(Clone, Default)]
+struct Contents {
+    modules: Vec<HostObjects>,
     /// Where each launcher is defined, by its name.
     launchers: HashMap<String, String>,
 }
 
+/// Adds modules to the script's archives, and then runs `publish`.
+///
+/// If either fails, the modules are forgotten, so that the script can try others in their place.
+pub(crate) fn link_and<T>(
+    context: &Context<'_>,
+    modules: &[(&Linkage, HostObjects)],
+    publish: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let Some(&(first_linkage, _)) = modules.first() else {
+        return publish();
+    };
+    let script = context.script;
+    let mut all_linked = lock(&LINKED);
+    let earlier = all_linked.get(&script.dir());
+    let linkage = earlier.map_or(first_linkage, |earlier| &earlier.linkage);
+    let mut contents = earlier.map_or_else(Contents::default, |earlier| earlier.contents.clone());
+    for (own_linkage, module) in modules {
+        linkage.require_same_runtime(own_linkage)?;
+        contents.add(module)?;
+    }
+    let library = format!("ptx_host_{:.12}", Key::of(Script::package()));
+    let (shared, others) = contents.shared_and_others();
+    linkage.write_archive(context, &library, &others)?;
+    if !linkage.is_msvc {
+        linkage.write_archive(context, &format!("{library}{SHARED_SUFFIX}"), &shared)?;
+    }
+
+    // rustc refuses a library that is named twice with a modifier.
+    if earlier.is_none() {
+        linkage.instruct_cargo(script, &library)?;
+    }
+    let linked = all_linked.entry(script.dir()).or_insert_with(|| Linked {
+        linkage: first_linkage.clone(),
+        contents: Contents::default(),
+    });
+    let published = publish()?;
+    linked.contents = contents;
+    Ok(published)
+}
+
 /// What one build's host code is linked with.
+#[derive(Clone)]
 pub(crate) struct Linkage {
     /// The file of the CUDA runtime.
     runtime: PathBuf,
@@ -80,38 +131,16 @@ impl Linkage {
         }))
     }
 
-    /// Adds the objects of a build's modules to the script's archive.
-    pub(crate) fn link<'a>(
-        &self,
-        context: &Context<'_>,
-        modules: impl Iterator<Item = &'a HostObjects>,
-    ) -> Result<()> {
-        let script = context.script;
-        let library = format!("ptx_host_{:.12}", Key::of(Script::package()));
-        let mut all_linked = lock(&LINKED);
-        let is_first = !all_linked.contains_key(&script.dir());
-        let linked = all_linked.entry(script.dir()).or_insert_with(|| Linked {
-            runtime: self.runtime.clone(),
-            objects: Vec::new(),
-            launchers: HashMap::new(),
-        });
-        if linked.runtime != self.runtime {
-            return Err(Error::input(format!(
-                "a crate's launchers share one CUDA runtime, but its builds ask for {} and {}; \
-                 give them the same toolkit and the same `shared_cudart`",
-                linked.runtime.display(),
-                self.runtime.display()
-            )));
+    fn require_same_runtime(&self, other: &Self) -> Result<()> {
+        if self.runtime == other.runtime {
+            return Ok(());
         }
-        for module in modules {
-            linked.add(module)?;
-        }
-        self.write_archive(context, &library, &linked.objects)?;
-        // rustc refuses a library that is named twice with a modifier.
-        if is_first {
-            self.instruct_cargo(script, &library)?;
-        }
-        Ok(())
+        Err(Error::input(format!(
+            "a crate's launchers share one CUDA runtime, but its builds ask for {} and {}; \
+             give them the same toolkit and the same `shared_cudart`",
+            self.runtime.display(),
+            other.runtime.display()
+        )))
     }
 
     fn write_archive(
@@ -155,6 +184,10 @@ impl Linkage {
 
     fn instruct_cargo(&self, script: &Script, library: &str) -> Result<()> {
         script.instruct_path("rustc-link-search", "native=", &script.dir())?;
+        if !self.is_msvc {
+            let whole = format!("static:+whole-archive={library}{SHARED_SUFFIX}");
+            script.instruct("rustc-link-lib", &whole);
+        }
         script.instruct("rustc-link-lib", &format!("static={library}"));
 
         let dir = self.runtime.parent().unwrap_or(&self.runtime);
@@ -178,7 +211,7 @@ impl Linkage {
     }
 }
 
-impl Linked {
+impl Contents {
     fn add(&mut self, module: &HostObjects) -> Result<()> {
         for (name, place) in &module.launchers {
             if let Some(other) = self.launchers.insert(name.clone(), place.clone()) {
@@ -188,8 +221,28 @@ impl Linked {
                 )));
             }
         }
-        self.objects.extend_from_slice(&module.paths);
+        self.modules.push(module.clone());
         Ok(())
+    }
+
+    /// The objects of the modules that others refer to, and those of the rest.
+    ///
+    /// A linker leaves an object in its archive once another crate has defined what was wanted of
+    /// it, and so would mix the two up. The first kind is therefore always linked, which makes a
+    /// namesake an error.
+    fn shared_and_others(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
+        let modules = self.modules.iter();
+        let needed: HashSet<&String> = modules.flat_map(|module| &module.needed).collect();
+        let mut shared = Vec::new();
+        let mut others = Vec::new();
+        for module in &self.modules {
+            if module.defined.iter().any(|symbol| needed.contains(symbol)) {
+                shared.extend_from_slice(&module.paths);
+            } else {
+                others.extend_from_slice(&module.paths);
+            }
+        }
+        (shared, others)
     }
 }
 

@@ -236,7 +236,13 @@ fn untyped(declared: &Declared) -> Launcher {
 /// Takes the types from the kernel, whose first parameter stands for the result.
 fn adopt_types(launcher: &mut Launcher, kernel: &Kernel) -> Result<(), String> {
     if let Some(Problem::Unreadable(reason) | Problem::Conflicting(reason)) = &kernel.item.problem {
-        return Err(reason.clone());
+        // The reader starts by naming the parameter, in the terms of our own templates.
+        let after_name = reason
+            .strip_prefix("in `")
+            .and_then(|rest| rest.split_once("`, "));
+        return Err(after_name
+            .map_or(reason.as_str(), |(_, cause)| cause)
+            .into());
     }
     let Some((result, params)) = kernel.params.split_first() else {
         return Err("the compiler did not write down its result".into());

@@ -72,6 +72,14 @@ fn hint(log: &str) -> Option<String> {
                 .into(),
         );
     }
+    if has(".cudafe1.stub.c:") && has("error: ") {
+        return Some(
+            "the host's pass, which has no `__CUDA_ARCH__`, must declare every kernel and variable \
+             as the device's does; put the `#if` inside the kernel's body, or move the file to a \
+             `Build` without launchers"
+                .into(),
+        );
+    }
     if has("Unresolved extern function") {
         return Some(
             "to call device code in another file, link the files with `Build::relocatable(true)`"

@@ -16,6 +16,8 @@ unsafe extern "C" {
     fn cudaDeviceReset() -> i32;
     fn not_linked(x: *mut f32);
     fn count();
+    fn count_twice(stream: i64) -> !;
+    fn read_counter(on_host: &i32, stream: i64);
 }
 
 #[ptx_runtime::launchers]
