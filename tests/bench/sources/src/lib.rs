@@ -1,5 +1,7 @@
 //! Finds the corpus: the kernels of the published candle-kernels crate.
 
+pub mod engines;
+
 use cargo_metadata::MetadataCommand;
 use std::path::PathBuf;
 
