@@ -52,6 +52,8 @@ pub(crate) enum Term {
     Arithmetic(&'static str, Box<[Term; 2]>),
     /// A comparison, `&&` or `||`, which cannot fail and so is Rust's own operator.
     Logic(TokenStream, Box<[Term; 2]>),
+    /// The opposite of a condition.
+    Not(Box<Term>),
 }
 
 pub(crate) struct Operand {
@@ -64,6 +66,8 @@ pub(crate) enum OperandKind {
     /// A parameter that is passed by value, or a part of one.
     Value(TokenStream),
     Constant(TokenStream),
+    /// 1 if this `bool` parameter, field or constant is true, and else 0.
+    Truth(TokenStream),
     /// The length of the buffer at this position, or 0 if it is absent.
     Len(usize),
     /// 1 if the optional buffer at this position is there, and else 0.

@@ -4,7 +4,7 @@
 //! other arguments, and one generic function takes both.
 
 use crate::tokens::mentions;
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
     Data, DeriveInput, Error, Field, GenericArgument, GenericParam, Member, PathArguments, Result,
@@ -14,6 +14,22 @@ use syn::{
 const ADVICE: &str = "make the buffer's type a parameter, as in \
     `struct Layer<B = CudaSlice<f32>> { weights: B }`, or mark a field that holds no buffer with \
     `#[lend(clone)]`";
+const OTHER_CONTAINER: &str = "this cannot be lent; a field may be a buffer, a struct with \
+    `#[derive(Lend)]`, or a vector, array, option or tuple of those, and the whole field may be in a \
+    `Box`";
+const MIXED_TUPLE: &str = "each item of a lent tuple must hold a buffer whose type is a parameter; \
+    for other items, use a struct with `#[derive(Lend)]` and mark them with `#[lend(clone)]`";
+const CLONED_BUFFER: &str = "`#[lend(clone)]` would copy this buffer, and what kernels write to the \
+    copy would be lost; remove it, and give the buffer a type parameter of the struct";
+
+/// cudarc's buffers that own their memory.
+const BUFFERS: [&str; 2] = ["CudaSlice", "UnifiedSlice"];
+/// Containers whose clone is a clone of each item.
+const OWNERS: [&str; 6] = ["Vec", "Option", "Box", "VecDeque", "HashMap", "BTreeMap"];
+/// Common containers that cannot be lent, for which rustc's own errors would be unclear.
+const NOT_LENT: [&str; 9] = [
+    "Arc", "Rc", "Box", "Mutex", "RwLock", "RefCell", "VecDeque", "HashMap", "BTreeMap",
+];
 
 /// A field, and whether it is cloned in place of being lent.
 struct Part<'a> {
@@ -39,7 +55,10 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     for (member, field) in data.fields.members().zip(&data.fields) {
         let ty = &field.ty;
         let is_cloned = is_cloned(field)?;
-        if !is_cloned && !holds_a_parameter(ty, &type_params) {
+        if is_cloned && owns_a_buffer(ty) {
+            return Err(Error::new_spanned(ty, CLONED_BUFFER));
+        }
+        if !is_cloned && !holds_a_parameter(inside_box(ty).unwrap_or(ty), &type_params)? {
             return Err(Error::new_spanned(ty, ADVICE));
         }
         parts.push(Part {
@@ -54,6 +73,14 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
         let is_in = |part: &Part<'_>| mentions(&part.ty.to_token_stream(), &param.ident);
         if !parts.iter().any(|part| !part.is_cloned && is_in(part)) {
             continue;
+        }
+        if let Some(part) = parts.iter().find(|part| part.is_cloned && is_in(part)) {
+            let message = format!(
+                "`{}` is the type of a lent buffer, so a field that has it cannot be cloned; \
+                 remove `#[lend(clone)]`",
+                param.ident
+            );
+            return Err(Error::new_spanned(part.ty, message));
         }
         if !param.bounds.is_empty() {
             let message =
@@ -84,32 +111,99 @@ fn is_cloned(field: &Field) -> Result<bool> {
     Ok(is_cloned)
 }
 
-/// Whether a type is one of the parameters, or has one where a buffer could stand.
-fn holds_a_parameter(ty: &Type, params: &[&Ident]) -> bool {
-    match ty {
-        Type::Group(group) => holds_a_parameter(&group.elem, params),
-        Type::Paren(paren) => holds_a_parameter(&paren.elem, params),
-        Type::Array(array) => holds_a_parameter(&array.elem, params),
-        Type::Path(path) if path.qself.is_none() => {
-            let segments = &path.path.segments;
-            if let Some(first) = segments.first()
-                && params.contains(&&first.ident)
-            {
-                // `Q::Buffer<f32>` stays what it is whatever is lent.
-                return segments.len() == 1;
+/// The name and the type arguments of a type such as `Vec<B>`.
+fn name_and_arguments(ty: &Type) -> Option<(&Ident, Vec<&Type>)> {
+    let Type::Path(path) = bare(ty) else {
+        return None;
+    };
+    let last = path.path.segments.last()?;
+    let mut types = Vec::new();
+    if let PathArguments::AngleBracketed(list) = &last.arguments {
+        for argument in &list.args {
+            if let GenericArgument::Type(ty) = argument {
+                types.push(ty);
             }
-            let Some(last) = segments.last().filter(|last| last.ident != "CudaSlice") else {
-                return false;
-            };
-            let PathArguments::AngleBracketed(list) = &last.arguments else {
-                return false;
-            };
-            list.args.iter().any(|argument| {
-                matches!(argument, GenericArgument::Type(ty) if holds_a_parameter(ty, params))
-            })
         }
-        _ => false,
     }
+    Some((&last.ident, types))
+}
+
+fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare(&group.elem),
+        Type::Paren(paren) => bare(&paren.elem),
+        _ => ty,
+    }
+}
+
+/// What a `Box` holds. `Box` cannot have the lending traits, since another crate may make a buffer
+/// of one, so the derive opens it.
+fn inside_box(ty: &Type) -> Option<&Type> {
+    let (name, arguments) = name_and_arguments(ty)?;
+    arguments.first().copied().filter(|_| name == "Box")
+}
+
+/// Whether a type is one of the parameters, or has one where a buffer could stand. It is an error
+/// if that place is known not to be lent.
+fn holds_a_parameter(ty: &Type, params: &[&Ident]) -> Result<bool> {
+    let tokens = ty.to_token_stream();
+    if !params.iter().any(|param| mentions(&tokens, param)) {
+        return Ok(false);
+    }
+    match bare(ty) {
+        Type::Array(array) => holds_a_parameter(&array.elem, params),
+        Type::Slice(slice) => holds_a_parameter(&slice.elem, params),
+        Type::Tuple(tuple) => {
+            for item in &tuple.elems {
+                if !holds_a_parameter(item, params)? {
+                    return Err(Error::new_spanned(item, MIXED_TUPLE));
+                }
+            }
+            Ok(true)
+        }
+        Type::Path(path) => {
+            let segments = &path.path.segments;
+            let is_parameter = segments
+                .first()
+                .is_some_and(|first| params.contains(&&first.ident));
+            if is_parameter || path.qself.is_some() {
+                // `Q::Buffer<f32>` stays what it is whatever is lent.
+                return Ok(path.path.get_ident().is_some());
+            }
+            let Some((name, arguments)) = name_and_arguments(ty) else {
+                return Ok(false);
+            };
+            if is_among(name, &BUFFERS) {
+                return Ok(false);
+            }
+            let mut holds_one = false;
+            for argument in arguments {
+                holds_one |= holds_a_parameter(argument, params)?;
+            }
+            if holds_one && is_among(name, &NOT_LENT) {
+                return Err(Error::new_spanned(ty, OTHER_CONTAINER));
+            }
+            Ok(holds_one)
+        }
+        _ => Err(Error::new_spanned(ty, OTHER_CONTAINER)),
+    }
+}
+
+/// Whether a clone of the type is seen to copy a buffer. That of an `Arc` shares it.
+fn owns_a_buffer(ty: &Type) -> bool {
+    match bare(ty) {
+        Type::Array(array) => owns_a_buffer(&array.elem),
+        Type::Slice(slice) => owns_a_buffer(&slice.elem),
+        Type::Tuple(tuple) => tuple.elems.iter().any(owns_a_buffer),
+        other => name_and_arguments(other).is_some_and(|(name, arguments)| {
+            is_among(name, &BUFFERS)
+                || (is_among(name, &OWNERS) && arguments.into_iter().any(owns_a_buffer))
+        }),
+    }
+}
+
+fn is_among(name: &Ident, names: &[&str]) -> bool {
+    names.iter().any(|known| name == known)
 }
 
 /// The implementation of `LendMut` if `is_mutable`, and else of `LendRef`.
@@ -158,8 +252,19 @@ fn implement(
                 .push(parse_quote!(#ty: ::core::clone::Clone));
             quote!(::core::clone::Clone::clone(&self.#member))
         } else {
-            let field = quote!(&#mutable self.#member);
-            quote_spanned!(ty.span()=> ::ptx_runtime::#lend::#method(#field, #loan)?)
+            // Errors point at the field's type, while `self` is still the one of this method.
+            let span = Span::call_site().located_at(ty.span());
+            let lend = Ident::new(&lend.to_string(), span);
+            let method = Ident::new(&method.to_string(), span);
+            let mutable = is_mutable.then(|| quote_spanned!(span=> mut));
+            let star = inside_box(ty).map(|_| quote_spanned!(span=> *));
+            let lent = quote_spanned! {span=>
+                ::ptx_runtime::#lend::#method(&#mutable #star self.#member, __loan)?
+            };
+            match star {
+                Some(_) => quote_spanned!(span=> ::core::convert::From::from(#lent)),
+                None => lent,
+            }
         };
         fields.extend(quote!(#member: #value,));
     }
@@ -182,5 +287,44 @@ fn implement(
                 ::core::result::Result::Ok(#name { #fields })
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Why a struct with a buffer of the type `B` cannot have this field too.
+    fn refusal(field: &str) -> Option<String> {
+        let input = syn::parse_str(&format!("struct S<B, T> {{ first: B, {field} }}")).unwrap();
+        derive(&input).err().map(|error| error.to_string())
+    }
+
+    #[test]
+    fn each_wrong_field_gets_its_own_remedy() {
+        for (field, remedy) in [
+            ("x: CudaSlice<T>", ADVICE),
+            ("x: T::Buffer<f32>", ADVICE),
+            ("x: Arc<CudaSlice<T>>", ADVICE),
+            ("x: Arc<B>", OTHER_CONTAINER),
+            ("x: Vec<Box<B>>", OTHER_CONTAINER),
+            ("x: std::collections::HashMap<String, B>", OTHER_CONTAINER),
+            ("x: &'static B", OTHER_CONTAINER),
+            ("x: Vec<(B, usize)>", MIXED_TUPLE),
+            ("#[lend(clone)] x: CudaSlice<f32>", CLONED_BUFFER),
+            ("#[lend(clone)] x: Vec<(u8, CudaSlice<T>)>", CLONED_BUFFER),
+            (
+                "#[lend(clone)] x: Vec<B>",
+                "`B` is the type of a lent buffer",
+            ),
+        ] {
+            let message = refusal(field).expect(field);
+            assert!(message.starts_with(remedy), "{field}: {message}");
+        }
+    }
+
+    #[test]
+    fn a_shared_buffer_may_be_cloned() {
+        assert_eq!(refusal("#[lend(clone)] x: Arc<CudaSlice<T>>"), None);
     }
 }

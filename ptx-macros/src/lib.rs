@@ -185,8 +185,9 @@ pub fn derive_device_type(input: TokenStream) -> TokenStream {
 ///
 #[doc = concat!("```\n", include_str!("../doc/lend.rs"), "```")]
 ///
-/// A field is such a parameter, or a vector, array or option of those, or another struct with this
-/// derive. Any other needs `#[lend(clone)]`: the closure gets a clone, whose changes are lost.
+/// A field is such a parameter, another struct with this derive, or a vector, array, option or tuple
+/// of those, and the whole field may be in a `Box`. One that holds no buffer needs `#[lend(clone)]`:
+/// the closure gets a clone, whose changes are lost.
 #[proc_macro_derive(Lend, attributes(lend))]
 pub fn derive_lend(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);

@@ -40,6 +40,12 @@ kernel! {
     #[unsafe(contract(threads = len, block = 256, index = u32, requires(out.len() >= TOLD)))]
     pub fn cover_far(extents: Extents, len: i64, zero: u8 = 0, bias: Option<&[f32]>, out: &mut [u32]);
 
+    #[unsafe(contract(threads = n, requires(chosen.is_some() || x.len() >= n, !x.is_empty())))]
+    pub fn clear(x: &mut [f32], chosen: Option<&[u32]>, count: i32 = chosen.len(), n: i32);
+
+    #[unsafe(contract(threads = 1, block = 1, requires(!(wanted && out.is_empty()))))]
+    pub fn mark_if(wanted: bool, out: Option<&mut [u32]>);
+
     #[symbol(u32 = "count_up_u32", f64 = "count_up_f64")]
     #[unsafe(contract(threads = n, requires(aligned(out, size_of::<T>()))))]
     pub fn count_up<T>(out: &mut [T], n: i32 = out.len());
@@ -76,7 +82,10 @@ pub fn exercise<Q: Queue>(queue: &Q) -> Result<(), Error> {
     let refusal = |error: Option<Error>| error.expect("an error").to_string();
     assert!(refusal(x.view(2..4).err()).contains("2..4 is no part of a buffer of 3 elements"));
     assert!(refusal(x.view(..=usize::MAX).err()).contains("no part"));
-    assert!(refusal(empty.split_view_mut(1).err()).contains("..1 is no part"));
+    assert!(refusal(empty.view_mut(..1).err()).contains("`view_mut`: ..1 is no part"));
+    assert!(refusal(x.split_view(4).err()).contains("`split_view`: a buffer of 3 elements"));
+    let message = refusal(empty.split_view_mut(1).err());
+    assert!(message.contains("`split_view_mut`: a buffer of 0 elements cannot be split at 1"));
     assert!(
         refusal(queue.copy(x.input(), empty.output()).err())
             .contains("3 elements and the target 0")

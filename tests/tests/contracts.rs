@@ -155,3 +155,44 @@ fn a_buffer_must_be_aligned_for_the_cpp_element() -> Result<(), Error> {
     assert_eq!(bytes.0[8..], [9; 8]);
     Ok(())
 }
+
+#[test]
+fn an_empty_buffer_does_not_pass_for_one_that_is_there() -> Result<(), Error> {
+    let cpu = Cpu::new();
+    let mut x = [1.0; 8];
+    let refusal = |result: Result<(), Error>| result.unwrap_err().to_string();
+    let message = refusal(clear(&cpu, &mut x[..2], Some(&[]), 8));
+    assert!(
+        message.contains("asks whether `chosen` is there, but it is `Some` of an empty buffer")
+    );
+    let message = refusal(clear(&cpu, &mut x[..2], None, 8));
+    assert!(message.contains("with chosen.is_some() = false, x.len() = 2"));
+    assert_eq!(x, [1.0; 8]);
+    clear(&cpu, &mut x[..2], Some(&[0]), 8)?;
+    assert_eq!(x[..3], [0.0, 1.0, 1.0]);
+
+    // This contract asks with `is_none`, and the length would meet it.
+    let message = told(extents(1, 1, 1), 1, Some(&[])).unwrap_err();
+    assert!(message.contains("`Some` of an empty buffer"), "{message}");
+    Ok(())
+}
+
+#[test]
+fn conditions_take_bools_negation_and_emptiness() -> Result<(), Error> {
+    let cpu = Cpu::new();
+    let mut out = [0];
+    mark_if(&cpu, false, None)?;
+    mark_if(&cpu, false, Some(&mut out[..0]))?;
+    mark_if(&cpu, true, Some(&mut out))?;
+    assert_eq!(out, [1]);
+    for absent in [None, Some(&mut out[..0])] {
+        assert_eq!(
+            mark_if(&cpu, true, absent).unwrap_err().to_string(),
+            "`mark_if` was not launched: `!(wanted && out.is_empty())` does not hold, \
+             with wanted = true, out.len() = 0"
+        );
+    }
+    // The conditions come first, even if there are no threads.
+    assert!(clear(&cpu, &mut [], None, 0).is_err());
+    Ok(())
+}

@@ -36,6 +36,7 @@ impl Checker<'_> {
             code.extend(quote!(let [#name] = #value;));
         }
         for clause in &self.contract.conditions {
+            code.extend(self.presence_checks(clause));
             let condition = term(&clause.terms[0]);
             let check = evaluate(
                 &self.clause(clause),
@@ -45,6 +46,27 @@ impl Checker<'_> {
             code.extend(quote!(#check;));
         }
         code
+    }
+
+    /// Statements that refuse `Some` of an empty buffer, for each buffer whose presence the clause
+    /// tests. The kernel would get a null pointer, and take the buffer for absent.
+    fn presence_checks(&self, clause: &Clause) -> TokenStream {
+        let runtime = runtime();
+        let function = self.head.name.unraw().to_string();
+        let text = &clause.text;
+        let mut checks = TokenStream::new();
+        for operand in &clause.operands {
+            if let OperandKind::IsSome(position) = operand.kind {
+                let name = &self.params[position].name;
+                let buffer = name.unraw().to_string();
+                checks.extend(quote! {
+                    if #name.as_deref().is_some_and(::ptx_runtime::Length::is_empty) {
+                        return ::core::result::Result::Err(#runtime::empty_but_present(#function, #text, #buffer));
+                    }
+                });
+            }
+        }
+        checks
     }
 
     /// A closure that checks the buffers' addresses, which are known only once they are bound.
@@ -155,6 +177,7 @@ impl Checker<'_> {
     }
 
     fn operand(&self, operand: &Operand) -> TokenStream {
+        let truth = |value: &TokenStream| quote_spanned!(operand.span=> ::ptx_runtime::__private::contract::truth(#value));
         let value = match &operand.kind {
             OperandKind::Value(value) => value.clone(),
             OperandKind::Constant(value) => quote_spanned!(operand.span=> const { #value }),
@@ -168,8 +191,9 @@ impl Checker<'_> {
             }
             OperandKind::IsSome(position) => {
                 let name = &self.params[*position].name;
-                quote!(#name.is_some() as ::core::primitive::u8)
+                return truth(&quote!(#name.is_some()));
             }
+            OperandKind::Truth(value) => return truth(value),
         };
         quote_spanned!(operand.span=> ::ptx_runtime::__private::contract::Integer::operand(#value))
     }
@@ -237,6 +261,10 @@ fn term(term: &Term) -> TokenStream {
         Term::Logic(operator, sides) => {
             let [left, right] = sides.each_ref().map(self::term);
             quote!((#left #operator #right))
+        }
+        Term::Not(condition) => {
+            let condition = self::term(condition);
+            quote!((!#condition))
         }
     }
 }

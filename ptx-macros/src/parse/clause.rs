@@ -7,15 +7,38 @@ use crate::{
 use proc_macro2::Ident;
 use ptx_manifest::bindings::Passing;
 use quote::{ToTokens, quote};
-use syn::{BinOp, Error, Expr, ExprBinary, ExprMethodCall, Lit, Result, spanned::Spanned};
+use std::mem::discriminant;
+use syn::{
+    BinOp, Error, Expr, ExprBinary, ExprMethodCall, Lit, Result, Token, UnOp, parse::ParseStream,
+    spanned::Spanned,
+};
 
 const EXPECTED_NUMBER: &str = "expected a number: an integer parameter or a field of one, \
     `.len()` of a buffer, a constant, or those joined with `+ - * / %`, `div_ceil`, `min` or `max`";
-const EXPECTED_CONDITION: &str = "expected a comparison such as `x.len() >= n`, `is_some()` or \
-    `is_none()` of an optional buffer, or those joined with `&&` or `||`";
+const EXPECTED_CONDITION: &str = "expected a comparison such as `x.len() >= n`, a `bool`, \
+    `is_empty()`, `is_some()` or `is_none()` of a buffer, or those with `!`, `&&` or `||`";
+const NEGATIVE: &str = "a contract refuses every negative value, so it cannot compare with one; \
+    leave a parameter that may be negative out of the contract, and let the kernel check it";
+const UNSUPPORTED: &str = "a contract has only arithmetic and conditions; choose between numbers \
+    with `min` or `max`, or compute the value in the caller and pass it";
 
 /// The functions of two numbers. Each is also a method, and has the same name in the runtime.
 const FUNCTIONS: [&str; 3] = ["div_ceil", "min", "max"];
+
+/// Parses one expression, and words the errors that syn would leave unclear.
+pub(super) fn expression(input: ParseStream<'_>) -> Result<Expr> {
+    let expr = input.parse().map_err(|error| {
+        // For `if` and the like, syn advises one of its own features, which would not help.
+        if error.to_string().starts_with("unsupported expression") {
+            return Error::new(error.span(), UNSUPPORTED);
+        }
+        error
+    })?;
+    if input.peek(Token![=]) {
+        return Err(input.error("a contract compares with `==`"));
+    }
+    Ok(expr)
+}
 
 /// Builds one clause.
 pub(super) struct Reader<'a> {
@@ -66,9 +89,18 @@ impl<'a> Reader<'a> {
                 }
                 let text = format!("{}.is_some()", spell(&call.receiver));
                 let is_some = self.operand(text, expr, OperandKind::IsSome(position));
-                let wanted = Term::Literal((call.method == "is_some").into());
-                Ok(Term::Logic(quote!(==), Box::new([is_some, wanted])))
+                Ok(equals(is_some, (call.method == "is_some").into()))
             }
+            Expr::MethodCall(call) if is_plain(call, "is_empty") => {
+                let position = self.buffer(&call.receiver)?;
+                let text = format!("{}.len()", spell(&call.receiver));
+                let len = self.operand(text, expr, OperandKind::Len(position));
+                Ok(equals(len, 0))
+            }
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Not(_)) => {
+                Ok(Term::Not(Box::new(self.condition(&unary.expr)?)))
+            }
+            place @ (Expr::Path(_) | Expr::Field(_) | Expr::Index(_)) => self.truth(place),
             Expr::Call(call) if is_named(&call.func, "aligned") => {
                 let message = "`aligned(…)` is a requirement by itself; an absent buffer meets it";
                 Err(Error::new_spanned(call, message))
@@ -126,6 +158,9 @@ impl<'a> Reader<'a> {
                 OperandKind::Constant(expr.to_token_stream())
             }
             Expr::Path(_) | Expr::Field(_) | Expr::Index(_) => self.place(expr)?,
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => {
+                return Err(Error::new_spanned(expr, NEGATIVE));
+            }
             Expr::Cast(_) => {
                 let message = "a contract needs no cast: it widens every integer, and checks that \
                                a result fits";
@@ -147,6 +182,21 @@ impl<'a> Reader<'a> {
     fn arithmetic(&mut self, function: &'static str, left: &Expr, right: &Expr) -> Result<Term> {
         let sides = [self.number(left)?, self.number(right)?];
         Ok(Term::Arithmetic(function, Box::new(sides)))
+    }
+
+    /// Reads a `bool`. The type of a field or a constant is left for rustc to check.
+    fn truth(&mut self, expr: &Expr) -> Result<Term> {
+        if let Some(position) = name_of(expr).and_then(|name| self.position_of(name))
+            && self.params[position].written.to_string() != "bool"
+        {
+            return Err(Error::new_spanned(expr, EXPECTED_CONDITION));
+        }
+        let value = match self.place(expr)? {
+            OperandKind::Constant(value) => quote!(const { #value }),
+            _ => expr.to_token_stream(),
+        };
+        let truth = self.operand(spell(expr), expr, OperandKind::Truth(value));
+        Ok(equals(truth, 1))
     }
 
     /// Reads a name with any fields and literal indices after it.
@@ -180,17 +230,19 @@ impl<'a> Reader<'a> {
     }
 
     fn operand(&mut self, text: String, expr: &Expr, kind: OperandKind) -> Term {
-        if let Some(known) = self
-            .operands
-            .iter()
-            .position(|operand| operand.text == text)
-        {
+        if let Some(known) = self.operands.iter().position(|operand| {
+            operand.text == text && discriminant(&operand.kind) == discriminant(&kind)
+        }) {
             return Term::Operand(known);
         }
         let span = expr.span();
         self.operands.push(Operand { text, span, kind });
         Term::Operand(self.operands.len() - 1)
     }
+}
+
+fn equals(term: Term, value: u128) -> Term {
+    Term::Logic(quote!(==), Box::new([term, Term::Literal(value)]))
 }
 
 /// Looks through parentheses, and the invisible brackets that `macro_rules!` puts around a fragment.
@@ -232,6 +284,7 @@ pub(super) fn spell(expr: &Expr) -> String {
         }) => {
             format!("{} {} {}", spell(left), op.to_token_stream(), spell(right))
         }
+        Expr::Unary(unary) => format!("{}{}", unary.op.to_token_stream(), spell(&unary.expr)),
         Expr::Call(call) => format!("{}({})", spell(&call.func), spell_list(&call.args)),
         Expr::MethodCall(call) => {
             format!(
@@ -247,4 +300,34 @@ pub(super) fn spell(expr: &Expr) -> String {
 
 fn spell_list<'a>(list: impl IntoIterator<Item = &'a Expr>) -> String {
     ptx_manifest::join(list.into_iter().map(spell))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{EXPECTED_CONDITION, NEGATIVE, UNSUPPORTED};
+    use crate::parse::block;
+    use syn::parse::Parser;
+
+    fn refusal(contract: &str, computed: &str) -> String {
+        let text = format!("#[unsafe(contract({contract}))] fn f(a: i32, n: i32 {computed});");
+        block.parse_str(&text).err().expect(&text).to_string()
+    }
+
+    #[test]
+    fn what_a_contract_cannot_say_is_refused_in_its_own_words() {
+        let choice = "if a > 1 { a } else { 1 }";
+        // Another crate of the build may turn on the feature with which syn parses these.
+        let is_ours = |message: String| message == UNSUPPORTED || message.starts_with("expected a");
+        assert!(is_ours(refusal(&format!("threads = {choice}"), "")));
+        assert!(is_ours(refusal(
+            &format!("threads = n, requires(n < {choice})"),
+            ""
+        )));
+        assert!(is_ours(refusal("threads = n", &format!("= {choice}"))));
+
+        let assignment = refusal("threads = n, requires(n = a)", "");
+        assert!(assignment.contains("`==`") || assignment == EXPECTED_CONDITION);
+        assert_eq!(refusal("threads = n, requires(a == -1)", ""), NEGATIVE);
+        assert_eq!(refusal("threads = n, requires(!a)", ""), EXPECTED_CONDITION);
+    }
 }

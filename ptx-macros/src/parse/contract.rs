@@ -1,6 +1,6 @@
 //! Reads `#[unsafe(contract(…))]`, once the function's parameters are known.
 
-use super::clause::{Reader, bare, is_named, name_of, spell};
+use super::clause::{Reader, bare, expression, is_named, name_of, spell};
 use crate::{
     contract::{Clause, Contract, Extent, LaunchSizes, Term},
     syntax::Param,
@@ -80,7 +80,8 @@ fn written(input: ParseStream<'_>) -> Result<Written> {
         if name == "requires" {
             let list;
             syn::parenthesized!(list in input);
-            let requirements = Punctuated::<Expr, Token![,]>::parse_terminated(&list)?;
+            let requirements =
+                Punctuated::<Expr, Token![,]>::parse_terminated_with(&list, expression)?;
             written.requirements.extend(requirements);
         } else if !SETTINGS.iter().any(|known| name == known) {
             let message =
@@ -93,7 +94,7 @@ fn written(input: ParseStream<'_>) -> Result<Written> {
             ));
         } else {
             input.parse::<Token![=]>()?;
-            let value = input.parse()?;
+            let value = expression(input)?;
             written.settings.push(Setting { name, value });
         }
         if !input.is_empty() {

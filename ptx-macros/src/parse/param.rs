@@ -2,6 +2,7 @@
 
 use super::{
     attributes::{self, Promise},
+    clause::expression,
     types::{optional_reference, ungrouped},
 };
 use crate::syntax::Param;
@@ -16,7 +17,7 @@ pub(super) fn param(input: ParseStream<'_>) -> Result<Param> {
     let written: Type = input.parse()?;
 
     let computed = match input.parse::<Option<Token![=]>>()? {
-        Some(_) => Some(input.parse()?),
+        Some(_) => Some(expression(input)?),
         None => None,
     };
 

@@ -91,7 +91,7 @@ pub unsafe fn call_under_contract<'a, S: Signature + 'a, R>(
     arguments: S::Arguments<'a, CudaStream>,
     check: impl FnOnce(&Slots) -> Result<(), Error>,
 ) -> Result<R, Error> {
-    let mut binder = Binder::new(stream, launcher.alignments);
+    let mut binder = Binder::under_contract(stream, launcher.alignments);
     let bound = S::bind(arguments, &mut binder);
     binder.finish_under_contract(launcher.name)?;
     let mut slots = Slots::new();

@@ -139,13 +139,14 @@ pub trait Buffer<Q: Queue + ?Sized, T: 'static>: Length {
     /// A part of it, or an error if the range is out of bounds.
     #[inline]
     fn view(&self, range: impl RangeBounds<usize>) -> Result<Self::View<'_>, Error> {
-        Ok(self.part(inside(range, self.len())?))
+        Ok(self.part(inside("view", range, self.len())?))
     }
 
     /// The elements before `mid` and the rest, or an error if it has fewer than `mid`.
     #[inline]
     fn split_view(&self, mid: usize) -> Result<(Self::View<'_>, Self::View<'_>), Error> {
-        Ok((self.view(..mid)?, self.view(mid..)?))
+        Error::require_split("split_view", mid, self.len())?;
+        Ok((self.part(0..mid), self.part(mid..self.len())))
     }
 
     /// A part that is known to lie inside.
@@ -166,7 +167,7 @@ pub trait BufferMut<Q: Queue + ?Sized, T: 'static>: Buffer<Q, T> {
     /// A part of it to write, or an error if the range is out of bounds.
     #[inline]
     fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<Self::ViewMut<'_>, Error> {
-        let range = inside(range, self.len())?;
+        let range = inside("view_mut", range, self.len())?;
         Ok(self.part_mut(range))
     }
 
@@ -176,7 +177,7 @@ pub trait BufferMut<Q: Queue + ?Sized, T: 'static>: Buffer<Q, T> {
         &mut self,
         mid: usize,
     ) -> Result<(Self::ViewMut<'_>, Self::ViewMut<'_>), Error> {
-        inside(..mid, self.len())?;
+        Error::require_split("split_view_mut", mid, self.len())?;
         Ok(self.parts_mut(mid))
     }
 
@@ -190,8 +191,8 @@ pub trait BufferMut<Q: Queue + ?Sized, T: 'static>: Buffer<Q, T> {
 }
 
 #[inline]
-fn inside(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>, Error> {
-    resolve_range(&range, len).ok_or_else(|| Error::out_of_bounds(&range, len))
+fn inside(name: &str, range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>, Error> {
+    resolve_range(&range, len).ok_or_else(|| Error::out_of_bounds(name, &range, len))
 }
 
 /// A buffer as a kernel gets it.

@@ -4,7 +4,7 @@
 //! still on the stack, `point` collects a pointer to each.
 
 use super::{
-    queue::{Binding, BoundBuffer, Queue},
+    queue::{Binding, BoundBuffer, Length, Queue},
     slots::Slots,
 };
 use crate::{cuda::DeviceMismatch, cudarc_api::CUtensorMap, error::Error, types::DeviceType};
@@ -58,6 +58,8 @@ pub struct Binder<'a, Q> {
     unusable: Option<UnusableBuffer>,
     /// The position of a buffer that comes from another `CudaContext` of the same GPU.
     of_other_context: Option<usize>,
+    /// Whether every empty buffer is passed as a null pointer.
+    empty_is_null: bool,
 }
 
 struct UnusableBuffer {
@@ -79,6 +81,17 @@ impl<'a, Q: Queue> Binder<'a, Q> {
             position: 0,
             unusable: None,
             of_other_context: None,
+            empty_is_null: false,
+        }
+    }
+
+    /// A binder for a safe call. A contract sees only lengths, so whether a pointer is null must
+    /// follow from its length, and not from where an empty view was taken.
+    #[inline]
+    pub(crate) fn under_contract(queue: &'a Q, alignments: &'static [u8]) -> Self {
+        Self {
+            empty_is_null: true,
+            ..Self::new(queue, alignments)
         }
     }
 
@@ -212,11 +225,11 @@ impl Signature for CUtensorMap {
 }
 
 /// Implements `Signature` for each way to declare a buffer. A row gives the declared type, the
-/// argument that a launch takes for it, and the queue's method that binds that.
+/// argument that a launch takes for it, the reference in that, and the queue's method that binds it.
 ///
 /// The slice's lifetime `'b` stands for the buffer's own, so that each argument can have another.
 macro_rules! buffers {
-    ($($declared:ty => $argument:ty, $bind:ident;)*) => {$(
+    ($($declared:ty => $argument:ty, $reference:ty, $bind:ident;)*) => {$(
         impl<'b, T> Signature for $declared {
             type Arguments<'a, Q: Queue + 'a> = $argument where Self: 'a;
             type Bound<'a, Q: Queue + 'a> = BoundBuffer<Q::Guard<'a>> where Self: 'a;
@@ -231,7 +244,15 @@ macro_rules! buffers {
             {
                 let queue = binder.queue;
                 // `Option::from` wraps a required buffer and leaves an optional one as it is.
-                let binding = Option::from(buffer).map(|buffer| queue.$bind::<T>(buffer));
+                let buffer: Option<$reference> = Option::from(buffer);
+                let binding = buffer.map(|buffer| {
+                    let is_null = binder.empty_is_null && Length::is_empty(&*buffer);
+                    let mut bound = queue.$bind::<T>(buffer)?;
+                    if is_null {
+                        bound.address = 0;
+                    }
+                    Ok(bound)
+                });
                 binder.buffer(binding)
             }
 
@@ -247,10 +268,10 @@ macro_rules! buffers {
 }
 
 buffers! {
-    &'b [T] => &'a Q::In<'b, T>, bind_in;
-    &'b mut [T] => &'a mut Q::Out<'b, T>, bind_out;
-    Option<&'b [T]> => Option<&'a Q::In<'b, T>>, bind_in;
-    Option<&'b mut [T]> => Option<&'a mut Q::Out<'b, T>>, bind_out;
+    &'b [T] => &'a Q::In<'b, T>, &'a Q::In<'b, T>, bind_in;
+    &'b mut [T] => &'a mut Q::Out<'b, T>, &'a mut Q::Out<'b, T>, bind_out;
+    Option<&'b [T]> => Option<&'a Q::In<'b, T>>, &'a Q::In<'b, T>, bind_in;
+    Option<&'b mut [T]> => Option<&'a mut Q::Out<'b, T>>, &'a mut Q::Out<'b, T>, bind_out;
 }
 
 /// Calls a macro once for each tuple from the empty one up to 24 elements.

@@ -293,7 +293,7 @@ impl Error {
     }
 
     #[cold]
-    pub(crate) fn out_of_bounds(range: &impl RangeBounds<usize>, len: usize) -> Self {
+    pub(crate) fn out_of_bounds(name: &str, range: &impl RangeBounds<usize>, len: usize) -> Self {
         let start = match range.start_bound() {
             Bound::Included(start) => start.to_string(),
             Bound::Excluded(before) => format!("{before} + 1"),
@@ -305,7 +305,17 @@ impl Error {
             Bound::Unbounded => String::new(),
         };
         let reason = format!("{start}..{end} is no part of a buffer of {len} elements");
-        Self::invalid_use("view", reason)
+        Self::invalid_use(name, reason)
+    }
+
+    /// Refuses to split a buffer beyond its end.
+    #[inline]
+    pub(crate) fn require_split(name: &str, mid: usize, len: usize) -> Result<(), Self> {
+        if mid <= len {
+            return Ok(());
+        }
+        let reason = format!("a buffer of {len} elements cannot be split at {mid}");
+        Err(Self::invalid_use(name, reason))
     }
 
     /// Refuses a copy whose two sides differ in length.

@@ -136,7 +136,7 @@ impl<S, H: Holder> Kernel<S, H> {
     {
         let origin = self.holder.origin();
         let entry = origin.cuda.entry;
-        let mut binder = Binder::new(queue, entry.alignments);
+        let mut binder = Binder::under_contract(queue, entry.alignments);
         let bound = S::bind(arguments, &mut binder);
         binder.finish_under_contract(&entry.name)?;
         let mut slots = Slots::new();

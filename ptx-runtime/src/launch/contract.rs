@@ -29,11 +29,22 @@ pub struct Source {
     pub operands: &'static [&'static str],
 }
 
-/// The value of an operand, of whichever integer type.
+/// The value of an operand, of whichever integer type, or a `bool` as 0 or 1.
 #[derive(Clone, Copy)]
 pub struct Operand {
     magnitude: u128,
     is_negative: bool,
+    is_bool: bool,
+}
+
+/// A `bool` as an operand.
+#[inline(always)]
+pub fn truth(value: bool) -> Operand {
+    Operand {
+        magnitude: value.into(),
+        is_negative: false,
+        is_bool: true,
+    }
 }
 
 /// Why a clause refuses a launch.
@@ -67,7 +78,7 @@ macro_rules! integers {
         impl Integer for $unsigned {
             #[inline]
             fn operand(self) -> Operand {
-                Operand { magnitude: self as u128, is_negative: false }
+                Operand { magnitude: self as u128, is_negative: false, is_bool: false }
             }
         }
 
@@ -75,7 +86,7 @@ macro_rules! integers {
         impl Integer for $signed {
             #[inline]
             fn operand(self) -> Operand {
-                Operand { magnitude: self.unsigned_abs() as u128, is_negative: self < 0 }
+                Operand { magnitude: self.unsigned_abs() as u128, is_negative: self < 0, is_bool: false }
             }
         }
     )*};
@@ -149,13 +160,30 @@ impl<const N: usize> Clause<N> {
         for (position, (name, value)) in self.source.operands.iter().zip(self.values).enumerate() {
             let separator = if position == 0 { ", with" } else { "," };
             let sign = if value.is_negative { "-" } else { "" };
-            let _ = write!(reason, "{separator} {name} = {sign}{}", value.magnitude);
+            let _ = if value.is_bool {
+                write!(reason, "{separator} {name} = {}", value.magnitude == 1)
+            } else {
+                write!(reason, "{separator} {name} = {sign}{}", value.magnitude)
+            };
         }
         Error::BrokenContract {
             kernel: self.source.function.into(),
             clause: self.source.text,
             reason,
         }
+    }
+}
+
+/// The error for `Some` of an empty buffer, where `clause` tests whether that buffer is there.
+#[cold]
+pub fn empty_but_present(function: &str, clause: &'static str, buffer: &str) -> Error {
+    Error::BrokenContract {
+        kernel: function.into(),
+        clause,
+        reason: format!(
+            "asks whether `{buffer}` is there, but it is `Some` of an empty buffer, which the \
+             kernel cannot tell from `None`; pass `None` or at least one element"
+        ),
     }
 }
 

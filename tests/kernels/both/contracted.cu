@@ -14,6 +14,17 @@ extern "C" __global__ void tell_sizes(Extents, long long, unsigned char computed
     for (int i = 0; i < 7; i++) out[i] = told[i];
 }
 
+// Clears the chosen elements that are the first, or all `n` if there is no choice.
+extern "C" __global__ void clear(float* x, const unsigned* chosen, int count, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (!chosen && i < n) x[i] = 0;
+    if (chosen && i == 0) for (int j = 0; j < count; j++) if (chosen[j] == 0) x[0] = 0;
+}
+
+extern "C" __global__ void mark_if(bool wanted, unsigned* out) {
+    if (wanted) out[0] = 1;
+}
+
 template <class T> __device__ void count_up(T* out, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n) out[i] = i;

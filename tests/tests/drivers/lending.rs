@@ -9,6 +9,10 @@ ptx_runtime::kernel! {
     #[symbol = "consume"]
     #[unsafe(contract(threads = 1, block = 1, requires(from.len() > 0, to.len() > 0)))]
     fn consume_safely(from: &[i32], to: &mut [i32]);
+
+    #[symbol = "consume"]
+    #[unsafe(contract(threads = 1, block = 1, requires(from.is_empty())))]
+    unsafe fn consume_nothing(from: &[i32], to: Option<&mut [i32]>);
 }
 
 const ONE: Launch = Launch::for_len(1);
@@ -23,6 +27,13 @@ struct Nested<B = CudaSlice<i32>, Other = CudaSlice<u8>> {
     pairs: Vec<Pair<B>>,
     present: Option<Other>,
     absent: Option<B>,
+}
+
+#[derive(Lend)]
+struct Cache<B> {
+    layers: Vec<(B, B)>,
+    boxed: Box<Pair<B>>,
+    spare: Box<[B]>,
 }
 
 fn count(calls: &[String], word: &str) -> usize {
@@ -102,6 +113,37 @@ fn containers_are_lent_whole_or_as_lists_of_references() {
 }
 
 #[test]
+fn tuples_and_boxes_of_buffers_are_lent() {
+    with_driver(|driver| {
+        let main = driver.stream("main", AMPERE);
+        let mut cache = Cache::<CudaSlice<i32>> {
+            layers: vec![(driver.buffer("k", &main), driver.buffer("v", &main))],
+            boxed: Box::new(Pair([driver.buffer("x", &main), driver.buffer("y", &main)])),
+            spare: Box::new([driver.buffer("z", &main)]),
+        };
+        lend(&main, &mut cache, |mut cache| {
+            let (keys, values) = &mut cache.layers[0];
+            consume_safely(&main, keys, values)?;
+            consume_safely(&main, &cache.boxed.0[1], &mut cache.spare[0])
+        })??;
+        let calls = driver.take_calls();
+        assert_eq!(
+            ["(k, v)", "(y, z)", "record"].map(|word| count(&calls, word)),
+            [1, 1, 5]
+        );
+
+        assert_eq!(lend(&main, &cache.layers, |layers| layers[0].1.len())?, 16);
+        driver.expect(&[
+            "main: wait for k.write",
+            "main: wait for v.write",
+            "main: record k.read",
+            "main: record v.read",
+        ]);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_lent_buffer_splits_and_works_in_place() {
     with_driver(|driver| {
         let main = driver.stream("main", AMPERE);
@@ -117,6 +159,30 @@ fn a_lent_buffer_splits_and_works_in_place() {
         driver.expect(&[
             "main: consume<<<1x1x1, 1x1x1, 0>>>(x, x+24)",
             "main: consume<<<1x1x1, 1x1x1, 0>>>(x+24, x+24)",
+            "main: record x.write",
+        ]);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_empty_view_is_null_under_a_contract_and_only_there() {
+    with_driver(|driver| {
+        let main = driver.stream("main", AMPERE);
+        let mut x = driver.buffer::<i32>("x", &main);
+        lend(&main, &mut x, |mut x| {
+            driver.take_calls();
+            let (front, mut back) = x.split_at_mut(16).unwrap();
+            let from = front.slice(2..2).unwrap();
+            // SAFETY: the stand-in runs no kernel.
+            unsafe {
+                consume_nothing(&main, &from, Some(&mut back))?;
+                consume(&main, ONE.block(1), &from, &mut front.alias())
+            }
+        })??;
+        driver.expect(&[
+            "main: consume<<<1x1x1, 1x1x1, 0>>>(null, null)",
+            "main: consume<<<1x1x1, 1x1x1, 0>>>(x+8, x)",
             "main: record x.write",
         ]);
         Ok(())

@@ -76,7 +76,7 @@ impl Loan<'_> {
 /// | Given | The closure gets |
 /// |---|---|
 /// | `&buffer`, `&mut buffer` | [`Lent`], [`LentMut`] |
-/// | `&` or `&mut` of a vector, slice, array or option of buffers | the same shape of those; a slice gives a vector |
+/// | `&` or `&mut` of a vector, slice, array, option or tuple of buffers | the same shape of those; a slice gives a vector |
 /// | `&` or `&mut` of a struct with [`#[derive(Lend)]`](derive@crate::Lend) | that struct, of those |
 /// | a tuple of up to 12, a vector, an array or an option of any of these | the same shape |
 ///
@@ -99,7 +99,8 @@ pub trait Lend<Elements> {
 /// Only [`#[derive(Lend)]`](derive@crate::Lend) may implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be lent",
-    note = "lend a buffer, a vector, array or option of buffers, or a struct with `#[derive(Lend)]`"
+    note = "lend a buffer, a vector, array, option or tuple of buffers, or a struct with \
+            `#[derive(Lend)]`"
 )]
 pub trait LendRef<Elements> {
     /// The same, with a [`Lent`] for each buffer.
@@ -117,7 +118,7 @@ pub trait LendRef<Elements> {
 /// Only [`#[derive(Lend)]`](derive@crate::Lend) may implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be lent for writing",
-    note = "lend a writable buffer, a vector, array or option of those, or a struct with \
+    note = "lend a writable buffer, a vector, array, option or tuple of those, or a struct with \
             `#[derive(Lend)]`"
 )]
 pub trait LendMut<Elements> {
@@ -172,29 +173,3 @@ impl<B: DevicePtrMut<T> + ?Sized, T: 'static> LendMut<T> for B {
         Ok(LentMut(lent.at(address, lent.len())))
     }
 }
-
-/// Implements `Lend` for one tuple, given each buffer's type, its element type and its index.
-macro_rules! tuple {
-    ($($buffer:ident $element:ident $index:tt)*) => {
-        impl<$($buffer: Lend<$element>, $element),*> Lend<($($element,)*)> for ($($buffer,)*) {
-            type Lent<'scope> = ($($buffer::Lent<'scope>,)*);
-
-            fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) -> Result<Self::Lent<'a>, Error> {
-                Ok(($(self.$index.lend(loan)?,)*))
-            }
-        }
-    };
-}
-
-tuple!(A TA 0);
-tuple!(A TA 0 B TB 1);
-tuple!(A TA 0 B TB 1 C TC 2);
-tuple!(A TA 0 B TB 1 C TC 2 D TD 3);
-tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4);
-tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5);
-tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6);
-tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6 H TH 7);
-tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6 H TH 7 I TI 8);
-tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6 H TH 7 I TI 8 J TJ 9);
-tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6 H TH 7 I TI 8 J TJ 9 K TK 10);
-tuple!(A TA 0 B TB 1 C TC 2 D TD 3 E TE 4 F TF 5 G TG 6 H TH 7 I TI 8 J TJ 9 K TK 10 L TL 11);
