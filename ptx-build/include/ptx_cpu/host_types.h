@@ -1,6 +1,9 @@
 // The runtime's types that host and device code share, such as in a struct of parameters.
 #pragma once
 
+// Sources test for this to learn whether the runtime is there.
+#define __CUDA_RUNTIME_H__
+
 #define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
 #define CUDARTAPI
 #define CUDART_CB

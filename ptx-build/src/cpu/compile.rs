@@ -8,9 +8,9 @@ use super::{
     compiler::Compiler,
     entries::{self, Exports, Names},
     nvcc_view::NvccView,
-    preprocess,
+    preprocess::{self, Preprocessed},
     report::{self, Refusals},
-    rewrite::{self, Lack, Rewritten},
+    rewrite::{self, Rewritten},
     source::Source,
 };
 use crate::{
@@ -122,7 +122,12 @@ fn warn_of_absent<'a>(
     plan: &ModulePlan<'_>,
     absent: impl Iterator<Item = &'a Kernel>,
 ) {
-    let unexpected = absent.filter(|kernel| !compiler.is_gpu_only(kernel));
+    // Host code instantiates the libraries' own kernels, and only it launches them.
+    let is_librarys = |kernel: &Kernel| {
+        let namespace = kernel.item.name.split("::").next();
+        matches!(namespace, Some("cub" | "thrust"))
+    };
+    let unexpected = absent.filter(|kernel| !compiler.is_gpu_only(kernel) && !is_librarys(kernel));
     let names = Vec::from_iter(unexpected.map(|kernel| kernel.item.name.as_str()));
     report::warn_of_absent(context.script, plan, &names);
 }
@@ -142,12 +147,12 @@ impl CpuJob<'_> {
             .finish();
         self.context
             .cache
-            .get_or_make(key, || self.compile_text(&preprocessed.text, dir))
+            .get_or_make(key, || self.compile_text(&preprocessed, dir))
     }
 
-    fn compile_text(&self, preprocessed: &str, dir: &Path) -> Result<Compiled> {
+    fn compile_text(&self, preprocessed: &Preprocessed, dir: &Path) -> Result<Compiled> {
         let mut exports = Exports::wanted(self.interface, self.arch, self.compiler);
-        let source = Source::separate(preprocessed);
+        let source = Source::separate(&preprocessed.text);
         let rewritten = rewrite::rewrite(&source.users_text, &exports.roots());
         exports.keep_defined(&rewritten);
         self.refuse_undeclared(&exports, &rewritten)?;
@@ -158,7 +163,7 @@ impl CpuJob<'_> {
         compile
             .args(&self.view.language)
             .args(["-S", TEXT_FILE, "-o", ASSEMBLY_FILE]);
-        self.run_tool(&mut compile, dir, rewritten.lacking_namespace.as_ref())?;
+        self.run_tool(&mut compile, dir, &suspects(preprocessed, &rewritten))?;
 
         let assembly_path = dir.join(ASSEMBLY_FILE);
         let assembly = assembly::edit(
@@ -173,10 +178,10 @@ impl CpuJob<'_> {
         self.run_tool(
             assemble.args(["-c", ASSEMBLY_FILE, "-o", OBJECT_FILE]),
             dir,
-            None,
+            &[],
         )?;
         let mut archive = self.compiler.archiver(dir);
-        self.run_tool(archive.args(["crs", ARCHIVE_FILE, OBJECT_FILE]), dir, None)?;
+        self.run_tool(archive.args(["crs", ARCHIVE_FILE, OBJECT_FILE]), dir, &[])?;
         Ok(Compiled {
             object: files::read(&dir.join(OBJECT_FILE))?,
             archive: files::read(&dir.join(ARCHIVE_FILE))?,
@@ -220,12 +225,22 @@ impl CpuJob<'_> {
         refusals.into_result(self.plan)
     }
 
-    fn run_tool(&self, command: &mut Command, dir: &Path, suspect: Option<&Lack>) -> Result<()> {
+    fn run_tool(&self, command: &mut Command, dir: &Path, suspects: &[String]) -> Result<()> {
         match self.context.run(command, dir) {
             Ok(_) => Ok(()),
-            Err(failure) => Err(report::failure(self.plan, failure, suspect)),
+            Err(failure) => Err(report::failure(self.plan, failure, suspects)),
         }
     }
+}
+
+/// What the source asked for and did not get, which would explain a name that is not declared.
+fn suspects(preprocessed: &Preprocessed, rewritten: &Rewritten) -> Vec<String> {
+    let mut suspects = Vec::from_iter(rewritten.lacking_namespace.iter().map(ToString::to_string));
+    if !preprocessed.stubs.is_empty() {
+        let names = preprocessed.stubs.join(">, <");
+        suspects.push(format!("The CPU has nothing of what <{names}> declares."));
+    }
+    suspects
 }
 
 /// Why the function with this qualified name has no code.

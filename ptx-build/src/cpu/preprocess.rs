@@ -25,6 +25,8 @@ pub(super) struct Preprocessed {
     pub(super) text: String,
     /// Covers the text, and the compiler as it describes itself from behind any wrapper.
     pub(super) key: Key,
+    /// The toolkit's headers that were missed, and read as empty.
+    pub(super) stubs: Vec<String>,
 }
 
 /// `dir` is an empty directory to work in.
@@ -63,12 +65,13 @@ pub(super) fn run(
 
     const PREPROCESS: [&str; 2] = ["-E", "-dI"];
     const LIST_HEADERS: [&str; 2] = ["-M", "-MG"];
+    let mut stubs = Vec::new();
     if run_with(PREPROCESS).is_err() {
         // If listing fails too, the last run tells why.
         if run_with(LIST_HEADERS).is_ok() {
-            write_stubs(&files::read_text(&output)?, &stubs_dir)?;
+            stubs = write_stubs(&files::read_text(&output)?, &stubs_dir)?;
         }
-        run_with(PREPROCESS).map_err(|failure| report::failure(plan, failure, None))?;
+        run_with(PREPROCESS).map_err(|failure| report::failure(plan, failure, &[]))?;
     }
     let raw = files::read(&output)?;
 
@@ -92,19 +95,21 @@ pub(super) fn run(
         .add(search_path.key)
         .add(&text)
         .finish();
-    Ok(Preprocessed { text, key })
+    Ok(Preprocessed { text, key, stubs })
 }
 
 /// Writes an empty file for each of the toolkit's headers that a rule for `make` lists as missing.
 ///
 /// Host code may then include Thrust or cuBLAS, and device code that uses them is refused by name.
-fn write_stubs(rule: &str, dir: &Path) -> Result<()> {
+fn write_stubs(rule: &str, dir: &Path) -> Result<Vec<String>> {
+    let mut names = Vec::new();
     for name in rule.split_whitespace() {
         if headers::is_toolkits(name) && !name.contains("..") && !Path::new(name).exists() {
             let path = dir.join(name);
             files::create_dir(path.parent().unwrap_or(dir))?;
             files::write(&path, "")?;
+            names.push(name.to_owned());
         }
     }
-    Ok(())
+    Ok(names)
 }

@@ -1,6 +1,5 @@
 //! What the user is told of code that does not run on the CPU.
 
-use super::rewrite::Lack;
 use crate::{
     error::{Error, ErrorKind},
     exec::{Failure, Script},
@@ -34,12 +33,12 @@ impl<'a> Refusals<'a> {
     }
 }
 
-/// The error for a failed run of the compiler. `suspect` is what may have caused it.
-pub(super) fn failure(plan: &ModulePlan<'_>, failure: Failure, suspect: Option<&Lack>) -> Error {
+/// The error for a failed run of the compiler. `suspects` say what may have caused it.
+pub(super) fn failure(plan: &ModulePlan<'_>, failure: Failure, suspects: &[String]) -> Error {
     let Failure::Refused(log) = failure else {
         return failure.into_error(plan.file(), "the CPU", str::to_owned);
     };
-    let mut lines = Vec::from_iter(suspect.map(|lack| format!("{lack}\n")));
+    let mut lines = Vec::from_iter(suspects.iter().map(|suspect| format!("{suspect}\n")));
     lines.extend(log.lines().take(LOG_LINES_SHOWN).map(String::from));
     refusal(plan, &lines.join("\n"))
 }

@@ -22,8 +22,7 @@ mod tests;
 
 use crate::cpp::lexer::Lexer;
 use edits::Edits;
-pub(crate) use lacking::Lack;
-use lacking::Lacking;
+use lacking::{Lack, Lacking};
 use outline::{Part, Side};
 use std::collections::{HashMap, HashSet};
 

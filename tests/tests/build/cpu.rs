@@ -127,6 +127,13 @@ fn what_a_cpu_lacks_of_the_toolkits_libraries_is_named() {
          __global__ void k() { cooperative_groups::this_grid().sync(); }",
         &["a barrier for the whole grid"],
     );
+    let source = "#include <cuComplex.h>\n__global__ void k(float* x) { *x = cuCabsf({}); }";
+    project(&[("k.cu", source)])
+        .build("file=k.cu archs=90-real cpu")
+        .fails(&[
+            "The CPU has nothing of what <cuComplex.h> declares",
+            "cuCabsf",
+        ]);
 }
 
 #[test]
