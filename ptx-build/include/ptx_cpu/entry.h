@@ -45,11 +45,12 @@ template <class... Params> constexpr auto without_noexcept(void (*kernel)(Params
     return kernel;
 }
 
-// `Sizes` are those of the parameters on the GPU.
-template <class Pointer, Pointer Kernel, size_t... Sizes> struct Entry;
+// `Sizes` are those of the parameters on the GPU. With `OneCopy`, all threads run the same copy of
+// the kernel's code, which is quicker to compile and lets their places in it be compared.
+template <class Pointer, Pointer Kernel, bool OneCopy, size_t... Sizes> struct Entry;
 
-template <class... Params, void (*Kernel)(Params...), size_t... Sizes>
-struct Entry<void (*const)(Params...), Kernel, Sizes...> {
+template <class... Params, void (*Kernel)(Params...), bool OneCopy, size_t... Sizes>
+struct Entry<void (*const)(Params...), Kernel, OneCopy, Sizes...> {
     static_assert(((Argument<Params>::size == Sizes) && ...),
                   "the kernel's parameters differ between the CPU and the GPU");
 
@@ -69,7 +70,7 @@ struct Entry<void (*const)(Params...), Kernel, Sizes...> {
     static void unpack(Block* current, u32 first_thread, bool alone, std::index_sequence<I...>) {
         void* const* slots = current->arguments;
         const bool is_row = current->size.y * current->size.z == 1;
-        if (!alone && is_row && current->grid.x <= row_blocks) {
+        if (!OneCopy && !alone && is_row && current->grid.x <= row_blocks) {
             one_row(current, Argument<Params>::at(slots[I])...);
         } else {
             any_shape(current, first_thread, alone, Argument<Params>::at(slots[I])...);

@@ -32,7 +32,8 @@ struct Format {
         return bits & sign() ? -value : value;
     }
 
-    u32 narrow(double value, Rounding rounding = Rounding::rn) const {
+    // A copy of this in each operation would make kernels slow to compile.
+    __attribute__((noinline)) u32 narrow(double value, Rounding rounding = Rounding::rn) const {
         if (value != value) return nan();
         const bool is_negative = __builtin_signbit(value);
         const u32 sign_bit = is_negative ? sign() : 0;

@@ -15,10 +15,18 @@ inline int __uni_sync(unsigned mask, int predicate) {
     return __all_sync(mask, predicate) || __all_sync(mask, !predicate);
 }
 
-// The lanes that reach the same line count as active together.
-inline unsigned __activemask(unsigned line = __builtin_LINE()) {
-    return unsigned(ptx_cpu::wait(ptx_cpu::Wait::Active, 0, line, 0));
+namespace ptx_cpu {
+
+// The lanes that come from the same place in the code are active together. A helper is inlined
+// into each of its callers, so two calls of it are two places, as on the GPU.
+__attribute__((noinline)) inline u32 active_lanes() {
+    const size_t place = reinterpret_cast<size_t>(__builtin_return_address(0));
+    return u32(wait(Wait::Active, 0, u32(place), 0));
 }
+
+}
+
+__attribute__((always_inline)) inline unsigned __activemask() { return ptx_cpu::active_lanes(); }
 
 namespace ptx_cpu {
 

@@ -160,6 +160,9 @@ impl CpuJob<'_> {
         let text = source.rejoin(&rewritten.text) + &exports.entry_points(&rewritten, self.names);
         files::write(&dir.join(TEXT_FILE), text)?;
         let mut compile = self.compiler.command(dir);
+        if rewritten.asks_for_active_threads {
+            compile.args(self.compiler.flags_that_keep_places);
+        }
         compile
             .args(&self.view.language)
             .args(["-S", TEXT_FILE, "-o", ASSEMBLY_FILE]);

@@ -42,6 +42,22 @@ const GCC_FLAGS: [&str; 3] = [
 ];
 const CLANG_FLAGS: [&str; 2] = ["-fno-strict-return", "-Wno-everything"];
 
+/// With these, the compiler neither merges two calls into one nor copies one into several.
+const GCC_PLACE_FLAGS: &[&str] = &[
+    "-O1",
+    "-fno-thread-jumps",
+    "-fno-tree-ch",
+    "-fno-tree-dominator-opts",
+];
+const CLANG_PLACE_FLAGS: &[&str] = &[
+    "-O1",
+    "-fconvergent-functions",
+    "-mllvm",
+    "-inline-threshold=100000",
+    "-mllvm",
+    "-enable-tail-merge=false",
+];
+
 /// These call the functions in `support.h`, which end the launch.
 const ARITHMETIC_CHECKS: [&str; 2] = [
     "-fsanitize=float-cast-overflow,integer-divide-by-zero,shift-exponent",
@@ -58,6 +74,8 @@ pub(crate) struct Compiler {
     target_args: usize,
     gpu_only: Vec<Pattern>,
     pub(super) is_x86: bool,
+    /// What `__activemask` needs, which tells threads apart by their place in the machine code.
+    pub(super) flags_that_keep_places: &'static [&'static str],
     archiver: Command,
     /// The directory of our headers.
     pub(super) headers_dir: PathBuf,
@@ -128,6 +146,11 @@ impl Compiler {
                 .add_all(&options.gpu_only)
                 .finish(),
             gpu_only: patterns(&options.gpu_only)?,
+            flags_that_keep_places: if tool.is_like_clang() {
+                CLANG_PLACE_FLAGS
+            } else {
+                GCC_PLACE_FLAGS
+            },
             is_x86: target.starts_with("x86_64"),
             program,
             args,

@@ -15,6 +15,10 @@ use ptx_toolkit::Key;
 /// Stands in cached code for the part of the table's name that differs between crates.
 const CRATE_PLACEHOLDER: &str = "cratecratecratec";
 
+/// A kernel with more machine code for the GPU is too branched to vectorise, so a second copy of it
+/// for that purpose would only double the time that it takes to compile.
+const SMALL_KERNEL_BYTES: u64 = 2048;
+
 /// The symbols of one module.
 pub(super) struct Names {
     /// How each of them starts.
@@ -222,6 +226,11 @@ pub(super) fn last_part(name: &str) -> &str {
 fn entry_point(kernel: &Kernel, index: usize, rewritten: &Rewritten, names: &Names) -> String {
     let address = address_of(kernel, rewritten);
     let symbol = names.entry(kernel);
+    let is_large = kernel
+        .resources
+        .last()
+        .is_some_and(|used| used.code > SMALL_KERNEL_BYTES);
+    let one_copy = is_large || rewritten.asks_for_active_threads;
     let sizes: String = kernel
         .params
         .iter()
@@ -230,7 +239,7 @@ fn entry_point(kernel: &Kernel, index: usize, rewritten: &Rewritten, names: &Nam
     format!(
         "constexpr auto __ptx_kernel_{index} = ptx_cpu::without_noexcept({address});\n\
          using __ptx_entry_{index} = \
-         ptx_cpu::Entry<decltype(__ptx_kernel_{index}), __ptx_kernel_{index}{sizes}>;\n\
+         ptx_cpu::Entry<decltype(__ptx_kernel_{index}), __ptx_kernel_{index}, {one_copy}{sizes}>;\n\
          extern \"C\" {EXPORTED} __attribute__((weak)) \
          void {symbol}(ptx_cpu::Block* current, unsigned first_thread, bool alone) \
          {{ __ptx_entry_{index}::run(current, first_thread, alone); }}\n"

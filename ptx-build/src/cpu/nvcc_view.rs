@@ -69,8 +69,6 @@ impl NvccView {
                 .and_then(|name| name.split_once("++"))
             {
                 standard = if year.starts_with('2') { year } else { "17" }.to_owned();
-            } else if matches!(&*text, "-fsigned-char" | "-funsigned-char") {
-                view.language.push(word);
             } else if let Some(option) = PREPROCESSOR_OPTIONS
                 .into_iter()
                 .find(|option| text.starts_with(option))

@@ -60,6 +60,8 @@ pub(crate) struct Rewritten {
     pub(super) undeclared: HashSet<String>,
     /// A namespace that the source opens with `using`, and that a CPU lacks.
     pub(super) lacking_namespace: Option<Lack>,
+    /// Whether the code asks which threads are at the same place in it.
+    pub(super) asks_for_active_threads: bool,
 }
 
 pub(crate) fn rewrite(source: &str, roots: &Roots<'_>) -> Rewritten {
@@ -74,6 +76,9 @@ pub(crate) fn rewrite(source: &str, roots: &Roots<'_>) -> Rewritten {
     keywords::rewrite(&tokens, &parts, &mut edits, &mut rewritten.lacks);
 
     note_names(&parts, &edits, &mut rewritten);
+    rewritten.asks_for_active_threads = tokens.iter().enumerate().any(|(at, token)| {
+        matches!(token.text, "__activemask" | "coalesced_threads") && !edits.is_removed(at)
+    });
     rewritten.text = edits.apply(source, &tokens, SYSTEM_TEXT);
     rewritten
 }

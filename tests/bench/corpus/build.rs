@@ -4,6 +4,8 @@ use ptx_build::Build;
 
 fn main() {
     let dir = sources::dir();
+    // The corpus takes minutes to compile for the CPU, which a run of the lints need not wait for.
+    let is_release = std::env::var("PROFILE").is_ok_and(|profile| profile == "release");
     let mut builds = Vec::new();
     for module in sources::MODULES {
         let mut build = Build::new();
@@ -11,7 +13,7 @@ fn main() {
             .file(dir.join(format!("{module}.cu")))
             .archs(["90"])
             .split(true)
-            .cpu(true);
+            .cpu(is_release);
         for flag in sources::FLAGS {
             build.flag(flag);
         }

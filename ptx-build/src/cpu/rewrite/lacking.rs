@@ -224,6 +224,9 @@ fn toolkit_word(word: &str, next: &str) -> Option<&'static str> {
             ];
             (is_call && starts_with_any(&shapes) && !word.contains('_')).then_some("for textures")
         }
+        b"__isGlobal" | b"__isShared" | b"__isLocal" | b"__isConstant" => {
+            Some("for the GPU's address spaces")
+        }
         b"CUtensorMap" => Some("for tensor copies"),
         b"this_cluster" | b"cluster_group" => Some("for thread-block clusters"),
         [b'c', b'u', b'r', b'a', b'n', b'd', ..] => {

@@ -2,6 +2,7 @@
 
 pub const RESULTS: &[(&str, &[i32])] = &[
     ("gives_amid_host_code", &[23, 21, 32]),
+    ("gives_coalesced_counts", &[16, 16, 8, 32]),
     ("gives_definitions", &[2, 8]),
     ("gives_flags", &[2; 5]),
     ("gives_heap", &[4]),

@@ -196,7 +196,7 @@ fn reductions_and_sorting(comparison: &mut Comparison) -> Result<(), Error> {
     compare!(
         comparison,
         kernel: SORT.of::<f32>()?,
-        launch: row_by_row.shared_memory(4 * COLUMNS as u32),
+        launch: row_by_row.shared_memory(4 * COLUMNS),
         inputs: [x],
         output: out[N] as |x: u32| f64::from(x),
         arguments: (&x, &mut out, columns, columns),
