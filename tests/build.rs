@@ -21,7 +21,7 @@ fn main() {
             .archs(["90"])
             .cpu(true)
             .cpu_options(CpuOptions::new().gpu_only("only_on_the_gpu")),
-        special("shapes.cu", "90").also_arch("100"),
+        &shapes(),
         special("templates.cu", "90-real")
             .instantiate("paged<float, cache::Kv::{Auto, Fp8}, {-1, 64}, true>")
             .instantiate("paged<float, cache::Kv::{Auto, Fp8}, {-1, 64}>")
@@ -49,6 +49,17 @@ fn main() {
 
     let origin = output.modules().last().unwrap();
     embed_precompiled(&origin.fatbin().unwrap());
+}
+
+/// The mirrors of its structs have the target's `char`, so a cross build must give it that too.
+fn shapes() -> Build {
+    let mut build = special("shapes.cu", "90");
+    build.also_arch("100");
+    let processor = env::var("CARGO_CFG_TARGET_ARCH").unwrap();
+    if processor != env::consts::ARCH {
+        build.host_compiler(format!("{processor}-linux-gnu-g++"));
+    }
+    build
 }
 
 fn special(file: &str, archs: &str) -> Build {

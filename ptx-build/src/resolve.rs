@@ -158,7 +158,8 @@ pub(crate) fn resolve_build<'a>(
     }
     let cpu_compiler = wants_cpu
         .then(|| cpu::Compiler::find(script, config))
-        .transpose()?;
+        .transpose()?
+        .flatten();
     Ok(ResolvedBuild {
         config,
         modules,

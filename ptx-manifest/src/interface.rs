@@ -2,7 +2,7 @@
 //!
 //! Users' bundles hold these types in serialised form, so they may only gain optional fields.
 
-use crate::{Arch, Body, Definition, Launcher, POINTER_SIZE, Type, join};
+use crate::{Arch, Body, Definition, Launcher, POINTER_SIZE, Type, cpp_name::DataModel, join};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt};
 
@@ -26,9 +26,17 @@ pub struct Interface {
     /// The names of those functions, if it does not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unlinked_launchers: Vec<String>,
+    /// Whether it was compiled for MSVC's ABI, whatever machine reads it now.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub long_has_32_bits: bool,
 }
 
 impl Interface {
+    /// What the 64-bit types in its names stand for.
+    pub fn data_model(&self) -> DataModel {
+        DataModel::of(self.long_has_32_bits)
+    }
+
     /// Whether the type has a known layout and is not an empty struct.
     pub fn has_data(&self, ty: &Type) -> bool {
         if let Type::Named(key) = ty

@@ -21,6 +21,11 @@ pub const FETCH_VARIABLE: &str = "PTX_FETCH_TOOLKIT";
 pub const LICENCE_NOTICE: &str =
     "NVIDIA's licence applies to it: https://docs.nvidia.com/cuda/eula/index.html";
 
+/// Why no tool can be had on macOS, and what to do instead.
+pub const NONE_FOR_MACOS: &str = "NVIDIA makes no CUDA toolkit for macOS.\n\
+    To check or document the crate without compiling kernels, set PTX_CHECK_ONLY=1.\n\
+    To build it, use a bundle that `cargo ptx vendor` has made on Linux or Windows.";
+
 /// The first major version whose wheels hold nvcc.
 const FIRST_MAJOR_WITH_NVCC: u16 = 13;
 
@@ -84,6 +89,9 @@ impl Release {
         fallback: Option<&Path>,
         show_progress: bool,
     ) -> Result<Found, String> {
+        if cfg!(target_os = "macos") {
+            return Err(NONE_FOR_MACOS.into());
+        }
         let wheels = match tool {
             Tool::Nvrtc => NVRTC,
             Tool::Nvcc | Tool::Ptxas => COMPILER,

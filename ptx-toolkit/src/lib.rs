@@ -6,6 +6,7 @@
 
 mod additions;
 mod cache;
+mod code_page;
 mod cutlass;
 mod driver;
 mod env;
@@ -21,10 +22,11 @@ mod tool;
 
 pub use additions::Addition;
 pub use cache::{Cache, Usage};
+pub use code_page::{CodePage, decode_output, in_code_page, spelling_with};
 pub use cutlass::CutlassVersion;
 pub use driver::{Gpu, Machine};
 pub use env::Env;
-pub use fetch::{FETCH_VARIABLE, LICENCE_NOTICE, Release};
+pub use fetch::{FETCH_VARIABLE, LICENCE_NOTICE, NONE_FOR_MACOS, Release};
 pub use key::{Hasher, Key};
 pub use options::{CppStandard, IgnoredOption, LoadCaching, OptLevel, Options, StoreCaching};
 pub use paths::{find_on_path, path_from_bytes};

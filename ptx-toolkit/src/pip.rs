@@ -1,6 +1,6 @@
 //! Runs pip.
 
-use ptx_manifest::decode_text;
+use crate::decode_output;
 use std::{
     path::Path,
     process::{Command, Stdio},
@@ -58,7 +58,7 @@ pub(crate) fn install(request: &Request, target: &Path) -> Result<(), String> {
     }
     Err(format!(
         "pip could not install {requirement}; check the version and the network\n{}",
-        decode_text(&output.stderr).trim_end()
+        decode_output(&output.stderr).trim_end()
     ))
 }
 

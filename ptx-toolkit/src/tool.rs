@@ -7,12 +7,15 @@ use std::{
 };
 
 /// Where the installers, conda, the distributions and the wheels put NVRTC, below a toolkit's root.
-const NVRTC_DIRS: [&str; 7] = [
+const NVRTC_DIRS: [&str; 10] = [
     "lib64",
     "lib",
     "lib/x86_64-linux-gnu",
     "lib/aarch64-linux-gnu",
     "bin/x64",
+    "bin/x86_64",
+    "bin/arm64",
+    "bin/aarch64",
     "bin",
     "",
 ];

@@ -3,6 +3,7 @@
 use ptx_manifest::{Interface, Json, Manifest, decode_text, readers::fatbin};
 use ptx_toolkit::{Env, Tool};
 use std::{
+    ffi::OsString,
     fs,
     path::{Path, PathBuf},
     process::Command,
@@ -23,6 +24,22 @@ pub fn nvcc() -> PathBuf {
     ptx_toolkit::find_tool(Tool::Nvcc, &Env::default(), None)
         .unwrap()
         .path
+}
+
+/// A command for a program that was built for the tests' target, behind its emulator if it has one.
+pub fn on_target(program: impl AsRef<Path>) -> Command {
+    let Some(runner) = cargo_setting("RUNNER") else {
+        return Command::new(program.as_ref());
+    };
+    let mut command = Command::new(runner);
+    command.arg(program.as_ref());
+    command
+}
+
+/// What a variable tells Cargo about the tests' target.
+fn cargo_setting(name: &str) -> Option<OsString> {
+    let target = env!("TARGET").to_uppercase().replace('-', "_");
+    std::env::var_os(format!("CARGO_TARGET_{target}_{name}"))
 }
 
 /// A command that has run to its end.
@@ -257,7 +274,7 @@ impl Built {
 pub fn stand_in_driver(macros: &[&str]) -> TempDir {
     let dir = tempfile::tempdir().unwrap();
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/driver.c");
-    let mut command = Command::new("cc");
+    let mut command = Command::new(cargo_setting("LINKER").unwrap_or("cc".into()));
     command
         .args(["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1"])
         .args([source, "-o", "libcuda.so"])

@@ -4,10 +4,10 @@ use proptest::collection::vec;
 use ptx_runtime::{Cpu, Error, Launch};
 use ptx_tests::{
     kernels::{ADD, FLOATS, INTS, ints, portable, saxpy},
-    project::Ran,
+    project::{Ran, on_target},
     seeded::Sampler,
 };
-use std::{cell::OnceCell, process::Command, sync::mpsc};
+use std::{cell::OnceCell, sync::mpsc};
 
 const WARP: usize = 32;
 const BLOCK: usize = 256;
@@ -194,7 +194,7 @@ fn a_thread_can_launch_while_it_ends() {
 
 #[test]
 fn threads_that_cannot_start_are_an_error() {
-    let mut probe = Command::new(env!("CARGO_BIN_EXE_probe"));
+    let mut probe = on_target(env!("CARGO_BIN_EXE_probe"));
     // No system can give a thread a stack of this size.
     probe
         .arg("cpu")

@@ -178,9 +178,11 @@ fn has_one_signature(group: &Group<'_>) -> bool {
 /// Whether `kernel!` would find just the group's kernels, each for values of its own.
 fn is_exactly_matched(interface: &Interface, group: &Group<'_>) -> bool {
     let pattern = Pattern::new(&group.symbol);
+    let model = interface.data_model();
     let kernels = interface.kernels.iter();
-    let matches =
-        closest(kernels.filter_map(|kernel| Some(((), pattern.matches(kernel.spellings())?))));
+    let matches = closest(
+        kernels.filter_map(|kernel| Some(((), pattern.matches(kernel.spellings(), model)?))),
+    );
     let holes = hole_names(&group.symbol);
     let mut distinct = BTreeSet::new();
     for ((), found) in &matches {

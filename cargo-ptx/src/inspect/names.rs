@@ -3,7 +3,7 @@
 use ptx_manifest::{
     Interface, Kernel,
     bindings::{self, without_inner_scopes},
-    cpp_name::normalise,
+    cpp_name::{Pattern, normalise},
     matches_glob,
 };
 
@@ -11,18 +11,22 @@ use ptx_manifest::{
 ///
 /// Where it is the whole name of some, only those are kept. A `*` in it stands for any text.
 pub(super) fn keep_matching(interfaces: &mut [&mut Interface], filter: &str) {
-    let wanted = normalise(filter);
-    let part = format!("*{wanted}*");
+    let pattern = Pattern::new(filter);
     let names = Vec::from_iter(interfaces.iter().map(|interface| all_names(interface)));
-    let is_whole_name = names.iter().flatten().flatten().any(|name| *name == wanted);
-    let matches = |name: &String| {
-        if is_whole_name {
-            *name == wanted
-        } else {
-            matches_glob(&part, name)
-        }
-    };
+    let is_whole_name = interfaces.iter().zip(&names).any(|(interface, names)| {
+        let wanted = pattern.text(interface.data_model());
+        names.iter().flatten().any(|name| name == wanted)
+    });
     for (interface, names) in interfaces.iter_mut().zip(names) {
+        let wanted = pattern.text(interface.data_model());
+        let part = format!("*{wanted}*");
+        let matches = |name: &String| {
+            if is_whole_name {
+                name == wanted
+            } else {
+                matches_glob(&part, name)
+            }
+        };
         let mut names = names.into_iter();
         let is_kept = |_: &Kernel| names.next().is_some_and(|own| own.iter().any(matches));
         interface.kernels.retain(is_kept);
@@ -37,7 +41,11 @@ fn all_names(interface: &Interface) -> Vec<Vec<String>> {
     let mut names = Vec::new();
     for kernel in &interface.kernels {
         let mut own = vec![kernel.item.symbol.clone()];
-        own.extend(kernel.spellings().map(normalise));
+        own.extend(
+            kernel
+                .spellings()
+                .map(|name| normalise(name, interface.data_model())),
+        );
         names.push(own);
     }
     for function in bindings::infer(interface).kernels {

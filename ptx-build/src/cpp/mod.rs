@@ -17,5 +17,7 @@ pub(crate) use find::{contains_any, find_all};
 pub(crate) use hidden_inputs::{HiddenInputs, SourceText};
 pub(crate) use includes::{Includes, Lookup};
 pub(crate) use line_map::{Jump, LineMap};
-pub(crate) use normalize::{Normalizer, depends_on_layout, users_lines, with_real_places};
-pub(crate) use output::{LineKind, lines, output_lines};
+pub(crate) use normalize::{
+    LIBRARY_FLAG, Normalizer, depends_on_layout, users_lines, with_real_places,
+};
+pub(crate) use output::{LineKind, lines, output_lines, with_markers_renamed};

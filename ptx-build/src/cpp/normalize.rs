@@ -15,6 +15,9 @@ use std::{collections::HashMap, io::Write, ops::Range, path::Path};
 
 /// The flags that end a line marker in a system header, with and without an implied `extern "C"`.
 const SYSTEM_FLAGS: [&str; 2] = [" 3 4", " 3"];
+/// Our own flag for a header of MSVC or of the toolkit, which no compiler gets to see. With GCC's
+/// flag, NVIDIA's front end for MSVC would keep that header's errors to itself.
+pub(crate) const LIBRARY_FLAG: &str = " library";
 const ENTER_FLAG: &str = " 1";
 const RETURN_FLAG: &str = " 2";
 
@@ -85,7 +88,7 @@ impl<'a> Normalizer<'a> {
                     let ends_marker = |flags: &&str| marker.flags.ends_with(flags.as_bytes());
                     system_flags = SYSTEM_FLAGS.into_iter().find(ends_marker).unwrap_or("");
                     if !marker.file.is_empty() {
-                        file = self.enter(marker.file, !system_flags.is_empty());
+                        file = self.enter(&marker);
                     }
                     continue;
                 }
@@ -156,11 +159,14 @@ impl<'a> Normalizer<'a> {
 
     /// The first marker decides whose a file is, because a system header's macro also sets the
     /// system flag in the file that uses it.
-    fn enter(&mut self, escaped_name: &[u8], is_system: bool) -> KnownFile {
+    fn enter(&mut self, marker: &Marker<'_>) -> KnownFile {
+        let escaped_name = marker.file;
         if let Some(known) = self.known.get(escaped_name) {
             return *known;
         }
         let name = unescape(escaped_name);
+        let ends_marker = |flags: &str| marker.flags.ends_with(flags.as_bytes());
+        let is_system = SYSTEM_FLAGS.into_iter().any(ends_marker) || ends_marker(LIBRARY_FLAG);
         let is_users = !is_system && !name.starts_with(self.toolkit_prefix.as_bytes());
         let known = KnownFile {
             index: self.lines.add_file(&name),
@@ -191,6 +197,10 @@ pub(crate) fn with_real_places(raw: &[u8], root: Option<&Path>) -> Vec<u8> {
     for line in output_lines(raw) {
         match (line.kind, root) {
             (LineKind::Include(_), _) => text.push(b'\n'),
+            (LineKind::Marker(marker), _) if marker.flags == LIBRARY_FLAG.as_bytes() => {
+                let end = line.bytes.trim_ascii_end().len() - LIBRARY_FLAG.len();
+                push_line(&mut text, &line.bytes[..end]);
+            }
             (LineKind::Marker(marker), Some(root)) if is_relative(&marker) => {
                 write_absolute(&marker, root, &mut text);
             }
@@ -209,9 +219,7 @@ pub(crate) fn users_lines(raw: &[u8], toolkit_prefix: &str) -> Vec<u8> {
         if let LineKind::Marker(marker) = &line.kind
             && !marker.file.is_empty()
         {
-            let ends_marker = |flags: &str| marker.flags.ends_with(flags.as_bytes());
-            let is_system = SYSTEM_FLAGS.into_iter().any(ends_marker);
-            is_users = files.enter(marker.file, is_system).is_users;
+            is_users = files.enter(marker).is_users;
         }
         if is_users {
             text.extend_from_slice(line.bytes);

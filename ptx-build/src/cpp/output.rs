@@ -4,7 +4,11 @@
 //! marker. So the lines that one literal spans count as one.
 
 use super::lexer::{Marker, end_of_quoted, is_word_byte};
-use std::{io::BufRead, ops::Range};
+use std::{
+    collections::HashMap,
+    io::{BufRead, Write},
+    ops::Range,
+};
 
 /// The directives that `-dI` leaves in the output. The longer of two that start alike comes first.
 const INCLUDE_DIRECTIVES: [&[u8]; 3] = [b"#include_next ", b"#include ", b"#import "];
@@ -86,6 +90,30 @@ pub(crate) fn output_lines(text: &[u8]) -> impl Iterator<Item = Line<'_>> {
         };
         Some(Line { bytes, kind })
     })
+}
+
+/// Preprocessed text with GCC's form of each line marker.
+///
+/// `rename` is asked once for each name, and gives what is to follow the line's number.
+pub(crate) fn with_markers_renamed<E>(
+    text: &[u8],
+    rename: impl Fn(&[u8]) -> Result<Vec<u8>, E>,
+) -> Result<Vec<u8>, E> {
+    let mut renamed = HashMap::from([(&b""[..], Vec::new())]);
+    let mut result = Vec::with_capacity(text.len());
+    for line in output_lines(text) {
+        let LineKind::Marker(marker) = line.kind else {
+            result.extend_from_slice(line.bytes);
+            continue;
+        };
+        if !renamed.contains_key(marker.file) {
+            renamed.insert(marker.file, [b" ", &*rename(marker.file)?].concat());
+        }
+        let _ = write!(result, "# {}", marker.line);
+        result.extend_from_slice(&renamed[marker.file]);
+        result.push(b'\n');
+    }
+    Ok(result)
 }
 
 fn kind_of(line: &[u8]) -> LineKind<'_> {

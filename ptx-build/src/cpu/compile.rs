@@ -43,6 +43,7 @@ struct CpuJob<'a> {
 
 struct Compiled {
     object: Vec<u8>,
+    /// It is empty for MSVC.
     archive: Vec<u8>,
     /// For each kernel of the interface, whether the object has it.
     exported: Vec<bool>,
@@ -104,12 +105,21 @@ pub(crate) fn compile(
     warn_of_absent(context, compiler, plan, absent.into_iter());
 
     let path = script.dir().join(format!("{}.o", artifact.entry.stem));
-    files::write_if_changed(&path, names.with_own_table(compiled.object))?;
+    let object = names.with_own_table(compiled.object);
+    files::write_if_changed(&path, &object)?;
     artifact.cpu = Some(CpuObject { path, kernels });
     if compiler.is_linked {
         // The macros name the library, so that it is linked only where the runtime can use it.
-        let library = script.dir().join(format!("lib{}.a", names.table));
-        files::write_if_changed(&library, names.with_own_table(compiled.archive))?;
+        if compiler.is_msvc {
+            // Microsoft's archives list their symbols in order, so none can be renamed in one.
+            let scratch = script.new_scratch_dir()?;
+            files::write(&scratch.path().join(OBJECT_FILE), object)?;
+            let library = script.dir().join(format!("{}.lib", names.table));
+            files::write_if_changed(&library, job.archive_in(scratch.path())?)?;
+        } else {
+            let library = script.dir().join(format!("lib{}.a", names.table));
+            files::write_if_changed(&library, names.with_own_table(compiled.archive))?;
+        }
         script.instruct_path("rustc-link-search", "native=", &script.dir())?;
         artifact.entry.cpu = Some(CpuCode { table: names.table });
     }
@@ -183,13 +193,22 @@ impl CpuJob<'_> {
             dir,
             &[],
         )?;
-        let mut archive = self.compiler.archiver(dir);
-        self.run_tool(archive.args(["crs", ARCHIVE_FILE, OBJECT_FILE]), dir, &[])?;
+        let mut archive = Vec::new();
+        if !self.compiler.is_msvc {
+            archive = self.archive_in(dir)?;
+        }
         Ok(Compiled {
             object: files::read(&dir.join(OBJECT_FILE))?,
-            archive: files::read(&dir.join(ARCHIVE_FILE))?,
+            archive,
             exported: exports.exported(),
         })
+    }
+
+    /// An archive of the object in `dir`.
+    fn archive_in(&self, dir: &Path) -> Result<Vec<u8>> {
+        let mut archive = self.compiler.archiver(dir, ARCHIVE_FILE, OBJECT_FILE);
+        self.run_tool(&mut archive, dir, &[])?;
+        files::read(&dir.join(ARCHIVE_FILE))
     }
 
     /// Refuses the kernels whose very declaration needs a GPU.

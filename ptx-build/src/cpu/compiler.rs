@@ -1,6 +1,10 @@
 //! The C++ compiler for the CPU.
 
-use super::{flags::target_flags, headers};
+use super::{
+    flags::target_flags,
+    headers,
+    toolchain::{self, NO_CLANG, Toolchain, unusable},
+};
 use crate::{
     error::{Error, ErrorKind, Result},
     exec::{Script, cc_build},
@@ -8,10 +12,9 @@ use crate::{
 };
 use glob::Pattern;
 use ptx_manifest::Kernel;
-use ptx_toolkit::{Key, find_on_path};
+use ptx_toolkit::Key;
 use std::{
     ffi::OsString,
-    fmt::Display,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -73,9 +76,11 @@ pub(crate) struct Compiler {
     /// How many of `args` choose the target, and so are for the assembler too.
     target_args: usize,
     gpu_only: Vec<Pattern>,
+    env: Vec<(OsString, OsString)>,
     pub(super) is_x86: bool,
     /// What `__activemask` needs, which tells threads apart by their place in the machine code.
     pub(super) flags_that_keep_places: &'static [&'static str],
+    pub(super) is_msvc: bool,
     archiver: Command,
     /// The directory of our headers.
     pub(super) headers_dir: PathBuf,
@@ -88,28 +93,30 @@ pub(crate) struct Compiler {
 }
 
 impl Compiler {
-    pub(crate) fn find(script: &Script, config: &Config) -> Result<Self> {
+    /// There is none, after a warning, where MSVC alone can still build the crate for the GPU.
+    pub(crate) fn find(script: &Script, config: &Config) -> Result<Option<Self>> {
         let options = &config.cpu_options;
         let cargos_target = Script::cargo_variable("TARGET");
         let target = options.target.as_ref().unwrap_or(&cargos_target);
         let is_linked = *target == cargos_target;
 
         let cc = cc_build(script, target);
-        let tool = cc
-            .try_get_compiler()
-            .map_err(|error| unusable(target, error))?;
-        let program = find_on_path(tool.path().as_os_str())
-            .ok_or_else(|| unusable(target, format!("{} was not found", tool.path().display())))?;
-        if tool.is_like_msvc() {
-            return Err(unusable(target, format!("{} is MSVC", program.display())));
-        }
-        script.watch(&program);
+        let Some(toolchain) = Toolchain::find(script, &cc, target)? else {
+            if !is_linked {
+                return Err(ErrorKind::Toolkit.with(NO_CLANG));
+            }
+            script.warn(&format!(
+                "{NO_CLANG}. Until then the kernels run only on a GPU"
+            ));
+            return Ok(None);
+        };
+        let program = toolchain.program;
 
         let mut cargos_features = String::new();
         if is_linked {
             cargos_features = Script::cargo_variable("CARGO_CFG_TARGET_FEATURE");
         }
-        let mut args = tool.args().to_vec();
+        let mut args = toolchain.args;
         args.extend(
             target_flags(options, target, &cargos_features)
                 .into_iter()
@@ -117,7 +124,7 @@ impl Compiler {
         );
         let target_args = args.len();
         args.extend(FLAGS.map(OsString::from));
-        if tool.is_like_clang() {
+        if toolchain.is_clang {
             args.extend(CLANG_FLAGS.map(OsString::from));
         } else {
             args.extend(GCC_FLAGS.map(OsString::from));
@@ -134,7 +141,7 @@ impl Compiler {
             args.extend(SANITIZER_FLAGS.map(OsString::from));
             script.instruct("rustc-link-lib", "asan");
         }
-        Ok(Self {
+        Ok(Some(Self {
             symbol_prefix: symbol_prefix(options)?,
             archiver: cc
                 .try_get_archiver()
@@ -146,22 +153,27 @@ impl Compiler {
                 .add_all(&options.gpu_only)
                 .finish(),
             gpu_only: patterns(&options.gpu_only)?,
-            flags_that_keep_places: if tool.is_like_clang() {
+            flags_that_keep_places: if toolchain.is_clang {
                 CLANG_PLACE_FLAGS
             } else {
                 GCC_PLACE_FLAGS
             },
+            is_msvc: toolchain::is_msvc(target),
             is_x86: target.starts_with("x86_64"),
             program,
             args,
             target_args,
+            env: toolchain.env,
             is_linked,
-        })
+        }))
     }
 
     pub(super) fn command(&self, dir: &Path) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(&self.args).current_dir(dir);
+        command
+            .args(&self.args)
+            .envs(self.env.iter().cloned())
+            .current_dir(dir);
         command
     }
 
@@ -182,13 +194,19 @@ impl Compiler {
         self.gpu_only.iter().any(matches)
     }
 
-    pub(super) fn archiver(&self, dir: &Path) -> Command {
+    /// The command that makes `archive` of `object`.
+    pub(super) fn archiver(&self, dir: &Path, archive: &str, object: &str) -> Command {
         let mut command = Command::new(self.archiver.get_program());
         // Apple's archiver would otherwise write the date into the archive.
         command
             .args(self.archiver.get_args())
             .current_dir(dir)
             .env("ZERO_AR_DATE", "1");
+        if self.is_msvc {
+            command.args(["-nologo", &format!("-out:{archive}"), object]);
+        } else {
+            command.args(["crs", archive, object]);
+        }
         command
     }
 }
@@ -216,10 +234,4 @@ fn symbol_prefix(options: &CpuOptions) -> Result<String> {
         )));
     }
     Ok(prefix.clone())
-}
-
-fn unusable(target: &str, reason: impl Display) -> Error {
-    ErrorKind::Toolkit.with(format!(
-        "`.cpu(true)` needs GCC or Clang for {target}, but {reason}; install one, or point CXX at it"
-    ))
 }

@@ -44,7 +44,11 @@ pub(super) fn target_flags(
             .map(Feature::parse)
             .collect(),
     };
-    let mut flags = vec![relocation_flag(options.relocation).to_owned()];
+    let mut flags = Vec::new();
+    // Code for Windows can always be moved, and Clang refuses to be told so.
+    if !triple.contains("-windows") {
+        flags.push(relocation_flag(options.relocation).to_owned());
+    }
     if triple.starts_with("aarch64") {
         flags.extend(arm_flag(options.cpu.as_deref(), &features));
     } else {

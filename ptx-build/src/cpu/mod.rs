@@ -14,6 +14,7 @@ mod preprocess;
 mod report;
 pub(crate) mod rewrite;
 mod source;
+mod toolchain;
 
 pub(crate) use compile::compile;
 pub(crate) use compiler::Compiler;

@@ -21,6 +21,16 @@ const PREPROCESSOR_OPTIONS: [&str; 8] = [
     "-imacros",
 ];
 
+/// Those of cl.exe, without their dash or slash, and each as GCC spells it.
+const MSVC_SPELLINGS: [(&str, &str); 6] = [
+    ("D", "-D"),
+    ("U", "-U"),
+    ("I", "-I"),
+    ("FI", "-include"),
+    ("J", "-funsigned-char"),
+    ("std:", "-std="),
+];
+
 /// nvcc's options that take a list, each with the C++ compiler's option for one entry of it.
 const LIST_OPTIONS: [(&str, &str, &str); 6] = [
     ("-D", "--define-macro", "-D"),
@@ -62,7 +72,10 @@ impl NvccView {
         let mut standard = "17".to_owned();
         let mut system_dirs = Vec::new();
         let mut words = expand_option_files(script, planned)?.into_iter();
-        while let Some(word) = words.next() {
+        while let Some(mut word) = words.next() {
+            if cfg!(windows) {
+                word = in_gnu_spelling(word);
+            }
             let text = word.to_string_lossy();
             if let Some((_, year)) = text
                 .strip_prefix("-std=")
@@ -102,6 +115,17 @@ impl NvccView {
         planned.extend(translate(&flags).into_iter().map(OsString::from));
         Self::of_plan(script, planned)
     }
+}
+
+/// An option of cl.exe as GCC has it.
+fn in_gnu_spelling(word: OsString) -> OsString {
+    let Some(option) = word.to_str().and_then(|text| text.strip_prefix(['-', '/'])) else {
+        return word;
+    };
+    let respelled = MSVC_SPELLINGS
+        .iter()
+        .find_map(|(msvc, gnu)| Some(format!("{gnu}{}", option.strip_prefix(msvc)?)));
+    respelled.map_or(word, OsString::from)
 }
 
 /// Our headers stand in for these, also where the user names their directory.

@@ -95,6 +95,7 @@ pub(super) fn run(
     }
 
     let mut interface = merge(parts);
+    interface.long_has_32_bits = job.tools.any_plan().abi.microsoft;
     for cubin in cubins {
         add_resources(&mut interface, cubin, &job.read(&cubin.name)?);
         logs.extend(

@@ -13,7 +13,10 @@ use crate::{
 };
 use ptx_manifest::Arch;
 use ptx_toolkit::Key;
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 const LINKED_FILE: &str = "linked.cubin";
 
@@ -101,11 +104,7 @@ fn run_nvlink(job: &ModuleJob<'_>, arch: Arch, objects: &[Object]) -> Result<Cub
     })
 }
 
-fn wheel_library_dir(nvcc_plan: &NvccPlan) -> PathBuf {
-    Path::new(&nvcc_plan.toolkit_prefix).join("lib")
-}
-
-/// The directory whose `lib64` has libnvvm, which does the optimising.
+/// The directory below which the linker finds NVVM's library, which does the optimising.
 fn nvvm_dir(nvcc_plan: &NvccPlan, scratch: &Path) -> PathBuf {
     // In an installed toolkit that is the directory of `bin/cicc`.
     let installed = nvcc_plan
@@ -114,29 +113,36 @@ fn nvvm_dir(nvcc_plan: &NvccPlan, scratch: &Path) -> PathBuf {
         .ancestors()
         .nth(2)
         .unwrap_or(scratch);
-    if !installed.join("lib64").exists() && link_wheels_nvvm(nvcc_plan, scratch).is_some() {
+    let toolkit = Path::new(&nvcc_plan.toolkit_prefix);
+    if !installed.join("lib64").exists() && link_wheels_nvvm(toolkit, scratch).is_some() {
         return ".".into();
     }
     installed.into()
 }
 
-/// NVIDIA's wheels keep libnvvm elsewhere, so `scratch` gets a `lib64` with a link to it.
+/// NVIDIA's wheels keep the library elsewhere, so `scratch` gets a `lib64` with a link to it.
 #[cfg(unix)]
-fn link_wheels_nvvm(nvcc_plan: &NvccPlan, scratch: &Path) -> Option<()> {
-    let mut entries = std::fs::read_dir(wheel_library_dir(nvcc_plan))
-        .ok()?
-        .flatten();
-    let library = entries.find(|entry| {
-        entry
-            .file_name()
-            .as_encoded_bytes()
-            .starts_with(b"libnvvm.so")
-    })?;
-    std::fs::create_dir(scratch.join("lib64")).ok()?;
-    std::os::unix::fs::symlink(library.path(), scratch.join("lib64/libnvvm.so")).ok()
+fn link_wheels_nvvm(toolkit: &Path, scratch: &Path) -> Option<()> {
+    let library = file_starting_with(&toolkit.join("lib"), "libnvvm.so")?;
+    fs::create_dir(scratch.join("lib64")).ok()?;
+    std::os::unix::fs::symlink(library, scratch.join("lib64/libnvvm.so")).ok()
 }
 
+/// NVIDIA's wheels keep the library elsewhere, so `scratch` gets a `bin` with a link to it.
 #[cfg(not(unix))]
-fn link_wheels_nvvm(_: &NvccPlan, _: &Path) -> Option<()> {
-    None
+fn link_wheels_nvvm(toolkit: &Path, scratch: &Path) -> Option<()> {
+    let dir = toolkit.join("bin").join(std::env::consts::ARCH);
+    let library = file_starting_with(&dir, "nvvm64_")?;
+    let link = scratch.join("bin").join(library.file_name()?);
+    fs::create_dir(scratch.join("bin")).ok()?;
+    // A symbolic link takes a privilege, and a hard one cannot lead to another drive.
+    fs::hard_link(&library, &link)
+        .or_else(|_| fs::copy(&library, &link).map(drop))
+        .ok()
+}
+
+fn file_starting_with(dir: &Path, prefix: &str) -> Option<PathBuf> {
+    let mut entries = fs::read_dir(dir).ok()?.flatten();
+    let found = entries.find(|entry| entry.file_name().to_string_lossy().starts_with(prefix))?;
+    Some(found.path())
 }

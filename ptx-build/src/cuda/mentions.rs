@@ -9,7 +9,7 @@ use super::{
 use crate::error::Result;
 use ptx_manifest::{
     Interface,
-    cpp_name::{base_name, normalise},
+    cpp_name::{DataModel, base_name, normalise},
 };
 use std::collections::HashSet;
 
@@ -26,13 +26,14 @@ pub(super) fn add_aliases(
         .kernels
         .iter()
         .flat_map(|kernel| kernel.spellings());
-    let known: HashSet<String> = known_spellings.map(normalise).collect();
+    let model = DataModel::of(probe.job.tools.plan(probe.arch).abi.microsoft);
+    let known: HashSet<String> = known_spellings.map(|name| normalise(name, model)).collect();
     let instantiated: HashSet<&str> = known.iter().map(|name| base_name(name)).collect();
 
     let mut spellings = Vec::new();
     let mut questions = Vec::new();
     for (scope, spelling) in mentions.iter().filter_map(|text| text.split_once(' ')) {
-        let is_news = !known.contains(&normalise(spelling));
+        let is_news = !known.contains(&normalise(spelling, model));
         if is_news && instantiated.contains(base_name(spelling)) {
             questions.push(in_scope(scope, &instantiation(spellings.len(), spelling)));
             spellings.push(spelling.to_owned());

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     cpp::{Includes, LineMap, WholeText},
     error::{Error, Result},
-    exec::{Failure, Inputs, Tracked, files, lock},
+    exec::{Failure, Inputs, Tracked, files, lock, msvc},
 };
 use ptx_manifest::Arch;
 use ptx_toolkit::{Key, TempDir, stored};
@@ -182,7 +182,7 @@ pub(super) fn run_raw(
     // It runs in the package, so that `__FILE__` holds a relative path.
     let mut command = step.bare_command(&job.context.script.root, None);
     let outcome = job.context.run_into(command.args(args), dir, &text_path);
-    let text = files::read(&text_path)?;
+    let mut text = files::read(&text_path)?;
     let has_messages = !outcome.as_ref().is_ok_and(String::is_empty);
     if has_messages && !is_msvc {
         files::refuse_utf16(file)?;
@@ -192,8 +192,8 @@ pub(super) fn run_raw(
     }
     let mut log = outcome.map_err(refusal)?;
     if is_msvc {
-        // cl.exe starts by printing the source's name.
-        log = log.lines().skip(1).collect::<Vec<_>>().join("\n");
+        log = msvc::without_source_name(&log);
+        text = msvc::with_gnu_markers(job.context.script, &job.tools.search_path, &text)?;
     }
     let option_files = &job.tools.toolkit.flags.tool_files;
     let inputs = job

@@ -84,6 +84,12 @@ impl Script {
             .to_string()
     }
 
+    /// Whether the target has the C runtime built in. All of a program's objects must agree on that.
+    pub(crate) fn links_c_runtime_statically() -> bool {
+        let features = Self::cargo_variable("CARGO_CFG_TARGET_FEATURE");
+        features.split(',').any(|feature| feature == "crt-static")
+    }
+
     /// The package's name and version.
     pub(crate) fn package() -> String {
         let name = Self::cargo_variable("CARGO_PKG_NAME");

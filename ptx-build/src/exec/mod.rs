@@ -9,6 +9,7 @@ mod digests;
 pub(crate) mod files;
 mod inputs;
 mod memory;
+pub(crate) mod msvc;
 mod process;
 pub(crate) mod programs;
 mod progress;

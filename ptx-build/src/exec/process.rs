@@ -2,7 +2,7 @@
 
 use super::admission::{Admission, Company, Ticket};
 use crate::error::{Error, ErrorKind};
-use ptx_manifest::decode_text;
+use ptx_toolkit::decode_output;
 use std::{
     fmt::Display,
     fs::{self, File},
@@ -62,7 +62,7 @@ impl Runner {
         let mut attempt = |company| {
             redirect(command, &log_file, stdout_file)?;
             let status = self.wait_for(command, &self.admission.ticket(company))?;
-            let log = decode_text(&fs::read(&log_file)?).into_owned();
+            let log = decode_output(&fs::read(&log_file)?);
             Ok((status, log))
         };
         let (mut status, mut log) = attempt(Company::Shared).map_err(cannot_run)?;

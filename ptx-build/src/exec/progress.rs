@@ -68,7 +68,10 @@ fn cargos_terminal() -> Option<File> {
     if Env::unwatched("CARGO_TERM_QUIET").is_some_and(|quiet| quiet == "true") {
         return None;
     }
-    let terminal = File::options().append(true).open(terminal_path()?).ok()?;
+    // Windows tells whether a handle is a console only if it may be read.
+    let mut options = File::options();
+    options.read(cfg!(windows)).write(true);
+    let terminal = options.open(terminal_path()?).ok()?;
     terminal.is_terminal().then_some(terminal)
 }
 

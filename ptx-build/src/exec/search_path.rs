@@ -24,6 +24,7 @@ const OTHER_VARIABLES: [&str; 7] = [
     "NIX_CFLAGS_COMPILE",
 ];
 const INCLUDE_OPTIONS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
+const MSVC_INCLUDE_OPTIONS: [&str; 4] = ["-I", "/I", "-external:I", "/external:I"];
 
 const LIST_START: &str = "#include \"...\" search starts here:";
 const LIST_END: &str = "End of search list.";
@@ -68,7 +69,12 @@ impl SearchPath {
             ..
         } = preprocessor;
         let more_words = preprocessor.more_words.iter().map(OsStr::new);
-        let named = named_dirs(script, command.get_args().chain(more_words));
+        let options = if preprocessor.is_msvc {
+            MSVC_INCLUDE_OPTIONS
+        } else {
+            INCLUDE_OPTIONS
+        };
+        let named = named_dirs(script, &options, command.get_args().chain(more_words));
         programs::watch(script, command.get_program().as_ref());
 
         let mut answer = Answer::default();
@@ -90,7 +96,7 @@ impl SearchPath {
             |dir: &PathBuf| !toolkit_prefix.is_empty() && dir.starts_with(toolkit_prefix);
         let toolkit_dirs = with_real_paths(named.iter().filter(|dir| is_toolkits(dir)));
         let is_users = |dir: &&PathBuf| {
-            let real = dir.canonicalize().unwrap_or_default();
+            let real = files::without_verbatim_prefix(&dir.canonicalize().unwrap_or_default());
             let is_in_toolkit = toolkit_dirs.iter().any(|known| real.starts_with(known));
             let is_named = dir.is_relative() || named.contains(dir);
             is_named && !is_in_toolkit && !is_toolkits(dir)
@@ -149,11 +155,15 @@ fn ask_compiler(script: &Script, command: &mut Command) -> Result<Answer> {
 }
 
 /// The directories that options and variables add.
-fn named_dirs<'a>(script: &Script, mut words: impl Iterator<Item = &'a OsStr>) -> Vec<PathBuf> {
+fn named_dirs<'a>(
+    script: &Script,
+    options: &[&str],
+    mut words: impl Iterator<Item = &'a OsStr>,
+) -> Vec<PathBuf> {
     let mut dirs = Vec::new();
     while let Some(word) = words.next() {
         let word = word.as_encoded_bytes();
-        match INCLUDE_OPTIONS
+        match options
             .iter()
             .find_map(|option| word.strip_prefix(option.as_bytes()))
         {
@@ -207,7 +217,11 @@ fn with_real_paths<'a>(dirs: impl Iterator<Item = &'a PathBuf>) -> Vec<PathBuf> 
     let mut spellings = Vec::new();
     for dir in dirs {
         spellings.push(dir.clone());
-        spellings.extend(dir.canonicalize().ok().filter(|real| real != dir));
+        if cfg!(windows) {
+            spellings.push(files::plain_path(dir));
+        }
+        let real = dir.canonicalize().ok().filter(|real| real != dir);
+        spellings.extend(real.map(|real| files::without_verbatim_prefix(&real)));
     }
     spellings
 }

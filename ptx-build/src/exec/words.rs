@@ -9,17 +9,28 @@ pub(crate) fn split(line: &str) -> Option<Vec<String>> {
     }
 }
 
-/// On Windows only double quotes group, and a backslash is special only before one.
-fn split_windows(line: &str) -> Vec<String> {
+/// On Windows only double quotes group. Backslashes are special only before one, where they escape
+/// each other and then the quote.
+pub(crate) fn split_windows(line: &str) -> Vec<String> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
     let mut is_quoted = false;
     let mut chars = line.chars().peekable();
     while let Some(c) = chars.next() {
         match c {
-            '\\' => word
-                .get_or_insert_default()
-                .push(chars.next_if_eq(&'"').unwrap_or(c)),
+            '\\' => {
+                let word = word.get_or_insert_default();
+                let mut count = 1;
+                while chars.next_if_eq(&'\\').is_some() {
+                    count += 1;
+                }
+                if chars.peek() != Some(&'"') {
+                    word.push_str(&"\\".repeat(count));
+                    continue;
+                }
+                word.push_str(&"\\".repeat(count / 2));
+                word.extend(chars.next_if(|_| count % 2 == 1));
+            }
             '"' => {
                 is_quoted = !is_quoted;
                 word.get_or_insert_default();
@@ -57,5 +68,7 @@ mod tests {
     fn backslashes_in_windows_paths_stay() {
         let words = split_windows(r#""C:\a b\cl.exe" -I"x y" -D "A=\"1\"" it's"#);
         assert_eq!(words, [r"C:\a b\cl.exe", "-Ix y", "-D", "A=\"1\"", "it's"]);
+        let words = split_windows(r#""C:\dir\\" \\host\share"#);
+        assert_eq!(words, [r"C:\dir\", r"\\host\share"]);
     }
 }

@@ -113,9 +113,16 @@ impl Flags {
         own_options(&self.words).any(|flag| is_among(flag, names))
     }
 
-    /// Whether the flags say which host compiler nvcc is to use.
-    pub(crate) fn choose_host_compiler(&self) -> bool {
-        self.has(HOST_COMPILER.names)
+    /// The host compiler that the flags choose, if they do. The last choice counts.
+    pub(crate) fn host_compiler(&self) -> Option<&str> {
+        let flag = own_options(&self.words)
+            .filter(|flag| is_among(flag, HOST_COMPILER.names))
+            .last()?;
+        if let Some((_, value)) = flag.split_once('=') {
+            return Some(value);
+        }
+        let position = self.words.iter().rposition(|word| word == flag)?;
+        self.words.get(position + 1).map(String::as_str)
     }
 
     fn add_variable(&mut self, script: &Script, name: &'static str) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::{
 use ptx_manifest::{
     Kernel, Variable,
     bindings::capitals,
-    cpp_name::{Match, Pattern, base_name, closest, normalise},
+    cpp_name::{DataModel, Match, Pattern, base_name, closest, normalise},
     matches_glob,
 };
 use std::collections::HashMap;
@@ -35,10 +35,12 @@ pub(super) fn kernels<'a>(catalog: &'a Catalog, query: &Query<'_>) -> Result<Loo
     let index = catalog.kernels_by_name.get_or_init(|| index(catalog));
 
     let mut found = Vec::new();
-    if let Some(places) = index.get(&normalise(&query.name)) {
-        for &place in places {
-            if area.contains(place) {
-                found.push(catalog.kernel(place));
+    for model in [DataModel::Lp64, DataModel::Llp64] {
+        let places = index.get(&normalise(&query.name, model));
+        for &place in places.into_iter().flatten() {
+            let kernel = catalog.kernel(place);
+            if area.contains(place) && kernel.interface.data_model() == model {
+                found.push(kernel);
             }
         }
     }
@@ -70,7 +72,8 @@ fn matching<'a>(area: &SearchArea<'a>, query: &Query<'_>) -> Matches<'a> {
     let pattern = Pattern::new(&query.name);
     let kernels = area.kernels().into_iter();
     closest(kernels.filter_map(|kernel| {
-        let found = pattern.matches(kernel.definition.spellings())?;
+        let model = kernel.interface.data_model();
+        let found = pattern.matches(kernel.definition.spellings(), model)?;
         Some((kernel, found))
     }))
 }
@@ -78,12 +81,13 @@ fn matching<'a>(area: &SearchArea<'a>, query: &Query<'_>) -> Matches<'a> {
 /// The kernels that match a pattern, sorted by name. They may be in several modules.
 pub(super) fn set<'a>(catalog: &'a Catalog, query: &Query<'_>) -> Result<Lookup<Kernels<'a>>> {
     let area = SearchArea::new(catalog, query.scope)?;
-    let pattern = normalise(&query.name);
+    let pattern = Pattern::new(&query.name);
 
     let mut found = area.kernels();
     found.retain(|kernel| {
         let mut spellings = kernel.definition.spellings();
-        spellings.any(|spelling| matches_glob(&pattern, &normalise(spelling)))
+        let model = kernel.interface.data_model();
+        spellings.any(|spelling| matches_glob(pattern.text(model), &normalise(spelling, model)))
     });
     if found.is_empty() {
         let message = || format!("no kernel matches `{}`", query.name);
@@ -111,12 +115,15 @@ pub(super) fn variable<'a>(
     query: &Query<'_>,
 ) -> Result<Lookup<Compiled<'a, Variable>>> {
     let area = SearchArea::new(catalog, query.scope)?;
-    let wanted = normalise(&query.name);
+    let pattern = Pattern::new(&query.name);
+    // A symbol, or a name in capitals, has no types in it and so is the same in any data model.
+    let wanted = pattern.text(DataModel::Lp64);
 
     let mut found = area.variables();
     found.retain(|variable| {
         let item = &variable.definition.item;
-        normalise(&item.name) == wanted || item.symbol == wanted
+        let model = variable.interface.data_model();
+        normalise(&item.name, model) == pattern.text(model) || item.symbol == wanted
     });
     if found.is_empty() {
         found = area.variables();
@@ -125,7 +132,7 @@ pub(super) fn variable<'a>(
     require_one_module(catalog, query, &found, notes::variable)?;
 
     match found[..] {
-        [] => absent_or_error(&area, query, || not_found::variable(&area, &wanted)),
+        [] => absent_or_error(&area, query, || not_found::variable(&area, wanted)),
         [only] => Ok(Lookup::Found(only)),
         _ => {
             let mut message =
@@ -183,7 +190,7 @@ fn index(catalog: &Catalog) -> HashMap<String, Vec<Place>> {
     let mut places: HashMap<String, Vec<Place>> = HashMap::new();
     for (module, interface) in catalog.interfaces.iter().enumerate() {
         for (index, kernel) in interface.kernels.iter().enumerate() {
-            for name in declarable_names(kernel) {
+            for name in declarable_names(kernel, interface.data_model()) {
                 places
                     .entry(name)
                     .or_default()
@@ -195,7 +202,7 @@ fn index(catalog: &Catalog) -> HashMap<String, Vec<Place>> {
 }
 
 /// The normalised names that a declaration may use for a kernel, each once.
-fn declarable_names(kernel: &Kernel) -> Vec<String> {
+fn declarable_names(kernel: &Kernel, model: DataModel) -> Vec<String> {
     let item = &kernel.item;
     let mut names = vec![item.symbol.clone()];
 
@@ -203,9 +210,9 @@ fn declarable_names(kernel: &Kernel) -> Vec<String> {
     if item.name == item.symbol {
         return names;
     }
-    names.extend(kernel.spellings().map(normalise));
-    names.push(normalise(base_name(&item.name)));
-    names.push(normalise(&kernel.name_with_types()));
+    names.extend(kernel.spellings().map(|name| normalise(name, model)));
+    names.push(normalise(base_name(&item.name), model));
+    names.push(normalise(&kernel.name_with_types(), model));
     names.sort();
     names.dedup();
     names

@@ -16,7 +16,11 @@ pub(super) fn expand(table: &ModuleTable, head: &Head, set: &Set<'_>) -> TokenSt
 
     let mut entries = TokenStream::new();
     let mut other_spellings = TokenStream::new();
+    let mut with_32_bit_long = TokenStream::new();
     for (position, member) in members.iter().enumerate() {
+        if member.kernel.interface.long_has_32_bits {
+            with_32_bit_long.extend(quote!(#position,));
+        }
         for spelling in member.kernel.definition.spellings().skip(1) {
             other_spellings.extend(quote!((#spelling, #position),));
         }
@@ -31,7 +35,11 @@ pub(super) fn expand(table: &ModuleTable, head: &Head, set: &Set<'_>) -> TokenSt
     let handle_name = wrapper::handle_name(head);
     let handle_type = quote!(::ptx_runtime::KernelSet<#signature>);
     let handle_value = quote! {
-        unsafe { ::ptx_runtime::KernelSet::__new(#name, const { &[#entries] }, &[#other_spellings], #check_only) }
+        unsafe {
+            ::ptx_runtime::KernelSet::__new(
+                #name, const { &[#entries] }, &[#other_spellings], &[#with_32_bit_long], #check_only
+            )
+        }
     };
     let handle = wrapper::handle(head, &handle_name, &handle_type, &handle_value);
 

@@ -1,11 +1,12 @@
 //! Matches a name that may have holes, such as `attn<half, {head}>`, against a kernel's names.
 
-use super::{base_name, normalise, template_arguments};
+use super::{DataModel, base_name, normalise, template_arguments};
 
 /// A name as a declaration writes it.
 pub struct Pattern {
-    /// Normalised.
-    text: String,
+    /// Normalised for a kernel of each data model.
+    for_lp64: String,
+    for_llp64: String,
 }
 
 /// How a kernel matches a [`Pattern`].
@@ -52,7 +53,16 @@ impl Pattern {
     /// Reads a name with any spacing, and with or without holes.
     pub fn new(name: &str) -> Self {
         Self {
-            text: normalise(name),
+            for_lp64: normalise(name, DataModel::Lp64),
+            for_llp64: normalise(name, DataModel::Llp64),
+        }
+    }
+
+    /// The normalised name.
+    pub fn text(&self, model: DataModel) -> &str {
+        match model {
+            DataModel::Lp64 => &self.for_lp64,
+            DataModel::Llp64 => &self.for_llp64,
         }
     }
 
@@ -60,20 +70,25 @@ impl Pattern {
     ///
     /// Each argument may be written as any of the spellings has it. So `k<elem, {n}>` matches what
     /// the source calls `k<elem, SIZE>` and the demangler `k<float, 4>`.
-    pub fn matches<'a>(&self, spellings: impl IntoIterator<Item = &'a str>) -> Option<Match> {
+    pub fn matches<'a>(
+        &self,
+        spellings: impl IntoIterator<Item = &'a str>,
+        model: DataModel,
+    ) -> Option<Match> {
+        let pattern = self.text(model);
         let mut spellings = spellings.into_iter().peekable();
         let mut found = Match {
             values: Vec::new(),
             is_exact: true,
         };
         // Most kernels fail here, before their names are normalised.
-        if !found.fill(base_name(&self.text), base_name(spellings.peek()?)) {
+        if !found.fill(base_name(pattern), base_name(spellings.peek()?)) {
             return None;
         }
-        let spellings: Vec<String> = spellings.map(normalise).collect();
+        let spellings: Vec<String> = spellings.map(|name| normalise(name, model)).collect();
         let lists = Vec::from_iter(spellings.iter().map(|name| template_arguments(name)));
-        let wanted = template_arguments(&self.text);
-        let has_parameter_list = wanted.is_empty() && base_name(&self.text) != self.text;
+        let wanted = template_arguments(pattern);
+        let has_parameter_list = wanted.is_empty() && base_name(pattern) != pattern;
         if has_parameter_list || lists.iter().all(|list| list.len() != wanted.len()) {
             return None;
         }
@@ -169,7 +184,7 @@ mod tests {
     ];
 
     fn values(pattern: &str, spellings: &[&str]) -> Option<Vec<i128>> {
-        let found = Pattern::new(pattern).matches(spellings.iter().copied())?;
+        let found = Pattern::new(pattern).matches(spellings.iter().copied(), DataModel::Lp64)?;
         let holes = hole_names(pattern).into_iter();
         holes.map(|hole| found.value(hole)).collect()
     }

@@ -5,5 +5,5 @@ mod normalise;
 mod parts;
 
 pub use holes::{Match, Pattern, closest, hole_names};
-pub use normalise::normalise;
+pub use normalise::{DataModel, normalise};
 pub use parts::{base_name, split_list, template_arguments, unqualified};

@@ -1,15 +1,38 @@
 //! One spelling for equal names.
 
-/// `long` has 32 bits on Windows, so the 64-bit types are other types there.
-const INT64: &str = if cfg!(windows) { "long long" } else { "long" };
-const UINT64: &str = if cfg!(windows) {
-    "unsigned long long"
-} else {
-    "unsigned long"
-};
+/// Which of C's integers the 64-bit types are. Device code follows its host compiler in that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DataModel {
+    /// `int64_t` is `long`, as on Linux.
+    Lp64,
+    /// `int64_t` is `long long`, and `long` has 32 bits, as on Windows.
+    Llp64,
+}
+
+impl DataModel {
+    /// The model in which `long` has 32 bits, or the other.
+    pub fn of(long_has_32_bits: bool) -> Self {
+        if long_has_32_bits {
+            Self::Llp64
+        } else {
+            Self::Lp64
+        }
+    }
+
+    /// The spelling that the demangler uses for a type.
+    fn demangled(self, synonym: &str) -> Option<&'static str> {
+        match (synonym, self) {
+            ("int64_t", Self::Lp64) => Some("long"),
+            ("int64_t", Self::Llp64) => Some("long long"),
+            ("uint64_t" | "size_t", Self::Lp64) => Some("unsigned long"),
+            ("uint64_t" | "size_t", Self::Llp64) => Some("unsigned long long"),
+            _ => Some(SYNONYMS.iter().find(|(known, _)| *known == synonym)?.1),
+        }
+    }
+}
 
 /// Other spellings of a type, each with the spelling that the demangler uses.
-const SYNONYMS: [(&str, &str); 14] = [
+const SYNONYMS: [(&str, &str); 11] = [
     ("half", "__half"),
     ("half2", "__half2"),
     ("nv_bfloat16", "__nv_bfloat16"),
@@ -21,16 +44,13 @@ const SYNONYMS: [(&str, &str); 14] = [
     ("int32_t", "int"),
     ("uint32_t", "unsigned int"),
     ("unsigned", "unsigned int"),
-    ("int64_t", INT64),
-    ("uint64_t", UINT64),
-    ("size_t", UINT64),
 ];
 
 /// What can end a type or a number in a list of template arguments or parameters.
 const PUNCTUATION: [char; 7] = ['<', '>', '(', ')', ',', '*', '&'];
 
 /// Gives one spelling to equal names, such as `sum<uint8_t, 4u>` and `::sum<unsigned char,4>`.
-pub fn normalise(name: &str) -> String {
+pub fn normalise(name: &str, model: DataModel) -> String {
     // The space in `const ::T` is the only one beside a `::` that matters.
     let name = name.replace("const ::", "const ");
     let scopes: Vec<&str> = name.split("::").map(str::trim).collect();
@@ -44,14 +64,14 @@ pub fn normalise(name: &str) -> String {
     let mut normal = base.trim_end().to_owned();
     for piece in arguments.split_inclusive(PUNCTUATION) {
         let argument = piece.trim_end_matches(PUNCTUATION);
-        push_argument(&mut normal, argument);
+        push_argument(&mut normal, argument, model);
         normal += &piece[argument.len()..];
     }
     normal
 }
 
 /// Appends a type or a number, with `const` first, single spaces and no literal suffix.
-fn push_argument(normal: &mut String, argument: &str) {
+fn push_argument(normal: &mut String, argument: &str, model: DataModel) {
     let mut words: Vec<&str> = argument.split_whitespace().collect();
     if words.contains(&"const") {
         normal.push_str("const ");
@@ -69,15 +89,26 @@ fn push_argument(normal: &mut String, argument: &str) {
         normal.push_str(spelling.trim_end_matches(['u', 'U', 'l', 'L']));
         return;
     }
-    match SYNONYMS.iter().find(|(synonym, _)| *synonym == c_name) {
-        Some((_, demangled)) => normal.push_str(demangled),
-        None => normal.push_str(spelling),
-    }
+    normal.push_str(model.demangled(c_name).unwrap_or(spelling));
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::DataModel;
+
+    fn normalise(name: &str) -> String {
+        super::normalise(name, DataModel::Lp64)
+    }
+
+    #[test]
+    fn the_data_model_decides_what_the_64_bit_types_are() {
+        let name = "k<int64_t, size_t>";
+        assert_eq!(normalise(name), "k<long,unsigned long>");
+        assert_eq!(
+            super::normalise(name, DataModel::Llp64),
+            "k<long long,unsigned long long>"
+        );
+    }
 
     #[test]
     fn spellings_of_one_name_agree() {

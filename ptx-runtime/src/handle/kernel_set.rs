@@ -2,7 +2,7 @@
 
 use super::{holder::Embedded, kernel::Kernel};
 use crate::error::Error;
-use ptx_manifest::cpp_name::{Pattern, closest, hole_names};
+use ptx_manifest::cpp_name::{DataModel, Pattern, closest, hole_names};
 use std::{fmt, marker::PhantomData};
 
 /// Kernels with one signature, picked by name at run time.
@@ -12,6 +12,8 @@ pub struct KernelSet<S> {
     members: &'static [(&'static str, Embedded)],
     /// More ways to write the names, such as with enums by name, each with its member's position.
     other_spellings: &'static [(&'static str, usize)],
+    /// The positions of the members that were compiled for MSVC's ABI.
+    with_32_bit_long: &'static [usize],
     check_only: bool,
     signature: PhantomData<fn() -> S>,
 }
@@ -25,12 +27,14 @@ impl<S> KernelSet<S> {
         name: &'static str,
         members: &'static [(&'static str, Embedded)],
         other_spellings: &'static [(&'static str, usize)],
+        with_32_bit_long: &'static [usize],
         check_only: bool,
     ) -> Self {
         Self {
             name,
             members,
             other_spellings,
+            with_32_bit_long,
             check_only,
             signature: PhantomData,
         }
@@ -64,7 +68,11 @@ impl<S> KernelSet<S> {
         let matches = self.names().enumerate().filter_map(|(position, name)| {
             let others = self.other_spellings.iter();
             let own = others.filter_map(|&(other, of)| (of == position).then_some(other));
-            Some((position, pattern.matches([name].into_iter().chain(own))?))
+            let model = DataModel::of(self.with_32_bit_long.contains(&position));
+            Some((
+                position,
+                pattern.matches([name].into_iter().chain(own), model)?,
+            ))
         });
         match closest(matches)[..] {
             [(position, _)] => Some(position),

@@ -130,6 +130,18 @@ fn a_failure_stops_the_other_compilers() {
 }
 
 #[test]
+fn macos_is_told_at_once_that_it_has_no_toolkit() {
+    let project = project(&[("k.cu", KERNEL)]);
+    let variables = [("HOST", "aarch64-apple-darwin"), ("NVCC", "")];
+    let build = project.build_with("file=k.cu archs=80", &variables);
+    build.fails(&[
+        "no CUDA toolkit for macOS",
+        "PTX_CHECK_ONLY=1",
+        "cargo ptx vendor",
+    ]);
+}
+
+#[test]
 fn a_killed_compiler_is_run_again_alone_and_then_reported() {
     let project = project(&[("a.cu", KERNEL), ("b.cu", "__global__ void other() {}")]);
     let build = |body| {

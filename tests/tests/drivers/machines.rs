@@ -1,12 +1,12 @@
 //! Machines that one real GPU cannot be: several GPUs, future ones, and old or broken drivers.
 
-use ptx_tests::project::{Ran, stand_in_driver};
-use std::{env, fs, process::Command};
+use ptx_tests::project::{Ran, on_target, stand_in_driver};
+use std::{env, fs};
 
 /// Runs the `probe` program's steps against a stand-in that is built with these macros.
 fn probe(macros: &[&str], steps: &str) -> Ran {
     let driver = stand_in_driver(macros);
-    let mut command = Command::new(env!("CARGO_BIN_EXE_probe"));
+    let mut command = on_target(env!("CARGO_BIN_EXE_probe"));
     command
         .args(steps.split(' '))
         .env("LD_LIBRARY_PATH", driver.path());
@@ -104,7 +104,7 @@ fn a_stub_anywhere_on_the_path_yields_to_the_driver() {
     fs::remove_file(stub.path().join("libcuda.so.1")).unwrap();
 
     for path in [[driver.path(), stub.path()], [stub.path(), driver.path()]] {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_probe"));
+        let mut command = on_target(env!("CARGO_BIN_EXE_probe"));
         command
             .arg("copy:0:0")
             .env("LD_LIBRARY_PATH", env::join_paths(path).unwrap());

@@ -2,9 +2,9 @@
 
 use ptx_runtime::Error;
 use ptx_runtime::cudarc::driver::{CudaSlice, CudaStream, DeviceRepr, UnifiedSlice};
-use ptx_tests::project::{Ran, stand_in_driver};
+use ptx_tests::project::{Ran, on_target, stand_in_driver};
 use std::sync::{Arc, LazyLock};
-use std::{collections::HashMap, env, fs, path::PathBuf, process::Command};
+use std::{collections::HashMap, env, fs, path::PathBuf};
 
 /// The first name under which the runtime and cudarc look for the driver.
 const LIBRARY: &str = "libcuda.so";
@@ -49,7 +49,7 @@ fn restart_test_with(library: &[u8]) {
 
     let thread = std::thread::current();
     let test = thread.name().expect("a test's thread has the test's name");
-    let mut command = Command::new(env::current_exe().unwrap());
+    let mut command = on_target(env::current_exe().unwrap());
     command
         .args([test, "--exact", "--include-ignored"])
         .env("LD_LIBRARY_PATH", directory.path())

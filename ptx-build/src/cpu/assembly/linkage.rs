@@ -49,6 +49,13 @@ impl<'a> Linkage<'a> {
             // Device variables need no code to construct them, so all of that is the host's. The
             // linker drops it once the list of what runs at the start no longer has it.
             ".quad" | ".xword" | ".long" | ".word" if is_initialiser(first_symbol(operands)) => {}
+            // COFF's class 2 would keep a symbol global. Without a class, `.globl` decides.
+            ".scl" if first_symbol(operands) == "2" => {}
+            // The linker is told to keep what is `used`, and could not find a local symbol.
+            ".ascii" if operands.starts_with("\" /INCLUDE:") => {}
+            // On Windows Clang asks for the sanitizer's library, whose functions `support.h` has.
+            ".ascii"
+                if operands.contains("/DEFAULTLIB:") && operands.contains("clang_rt.ubsan") => {}
             // These two have the linker keep one of all sections that are named alike.
             ".linkonce" => {}
             ".section" => text.extend([&without_group(line), "\n"]),

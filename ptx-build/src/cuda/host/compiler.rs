@@ -7,7 +7,7 @@ use crate::{
         preprocess::with_all_archs,
     },
     error::Result,
-    exec::{Script, files},
+    exec::{Script, files, msvc},
 };
 use ptx_toolkit::{Key, stored};
 use std::{ffi::OsString, path::Path, process::Command};
@@ -90,8 +90,7 @@ impl<'a> HostCompiler<'a> {
         let outcome = self.job.context.run(&mut command, dir);
         let mut log = outcome.map_err(|failure| host_error(failure, file))?;
         if self.is_msvc {
-            // cl.exe starts by printing the source's name.
-            log = log.lines().skip(1).collect::<Vec<_>>().join("\n");
+            log = msvc::without_source_name(&log);
         }
         Ok(Object {
             bytes: files::read(&output)?,
@@ -119,10 +118,8 @@ impl<'a> HostCompiler<'a> {
     }
 }
 
-/// All the objects of a program must agree on whether the C runtime is linked statically.
 fn msvc_c_runtime() -> &'static str {
-    let features = Script::cargo_variable("CARGO_CFG_TARGET_FEATURE");
-    if features.split(',').any(|feature| feature == "crt-static") {
+    if Script::links_c_runtime_statically() {
         "/MT"
     } else {
         "/MD"

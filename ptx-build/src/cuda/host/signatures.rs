@@ -32,6 +32,9 @@ const NOTHING: &str = "__ptx_nothing";
 /// Stands there for a class that C++ passes by a hidden pointer, which Rust would not.
 const NOT_PLAIN: &str = "__ptx_not_plain";
 
+/// The real stub defines this function. For MSVC the front end refuses a text that lacks it.
+const MSVC_STUB: &str = "static char __nv_init_managed_rt_with_module(void**) { return 0; }\n";
+
 const TEMPLATES: &str = "
 struct __ptx_nothing { char unused; };
 struct __ptx_not_plain { char unused; };
@@ -120,7 +123,8 @@ fn ask(
     let job = compiler.job;
     let nvcc_plan = job.tools.plan(arch);
     let translated = source.translated(job, compiler.plan)?;
-    files::write(&dir.join(STUB_FILE), "")?;
+    let stub = if compiler.is_msvc { MSVC_STUB } else { "" };
+    files::write(&dir.join(STUB_FILE), stub)?;
     let mut text = compiler.preprocess(&translated.text, dir, source.file)?;
     text.extend(compiler.own_text_marker().bytes());
     text.extend(questions(&source.summary.launchers, compiler.is_msvc).bytes());

@@ -144,7 +144,8 @@ fn run_preprocessor(
     let text = with_real_places(&raw.text, None);
     files::write(&dir.join(TEXT_FILE), &text)?;
 
-    let users_text = users_lines(&text, &job.tools.any_plan().toolkit_prefix);
+    let users_text = users_lines(&raw.text, &job.tools.any_plan().toolkit_prefix);
+    let users_text = with_real_places(&users_text, None);
     let users_text = decode_text(&users_text);
     let tokens: Vec<_> = Lexer::new(&users_text).collect();
     let summary = Summary {

@@ -2,6 +2,7 @@
 //!
 //! It is one for this machine whatever Cargo's target, unless it must compile launchers too.
 
+use super::msvc::Msvc;
 use crate::{
     error::{Error, ErrorKind, Result},
     exec::{Script, cc_build, files::without_verbatim_prefix},
@@ -23,21 +24,28 @@ pub(super) struct HostCompiler {
 
 impl HostCompiler {
     pub(super) fn find(script: &Script, config: &Config, flags: &Flags) -> Result<Self> {
-        let is_in_flags = flags.choose_host_compiler();
+        let is_in_flags = flags.host_compiler().is_some();
         let mut chosen = config.host_compiler.clone();
         if chosen.is_none() && !is_in_flags {
             chosen = config.chosen_host_compiler(script);
         }
         let mut program = chosen.map(|chosen| locate(script, &chosen)).transpose()?;
 
+        if program.is_none() && !is_in_flags {
+            program = cross_compiler(script, config)?;
+        }
+
         let mut host = Self::default();
         let default = if cfg!(windows) {
-            host.set_up_msvc()
+            let in_flags = flags
+                .host_compiler()
+                .map(|name| locate(script, name.as_ref()));
+            host.set_up_msvc(script, in_flags.transpose()?.or(program.clone()))
         } else {
             stand_in_for_gcc()
         };
         if program.is_none() && !is_in_flags {
-            program = cross_compiler(script, config)?.or(default);
+            program = default;
         }
         if let Some(program) = program {
             host.nvcc_flags
@@ -46,19 +54,17 @@ impl HostCompiler {
         Ok(host)
     }
 
-    /// Finds Visual Studio as rustc does, so that no developer prompt is needed. Returns cl.exe.
-    fn set_up_msvc(&mut self) -> Option<PathBuf> {
-        let tool = cc::windows_registry::find_tool("x86_64-pc-windows-msvc", "cl.exe");
-        if let Some(tool) = &tool {
-            self.env = tool
-                .get_envs()
-                .map(|(name, value)| (name.into(), value.into()))
-                .collect();
-            self.nvcc_flags.push("--use-local-env".into());
-        }
+    /// Returns cl.exe. Where Visual Studio is not found, nvcc is left to look for it.
+    fn set_up_msvc(&mut self, script: &Script, chosen: Option<PathBuf>) -> Option<PathBuf> {
         // CUB and Thrust refuse the traditional preprocessor.
         self.nvcc_flags.push("-Xcompiler=/Zc:preprocessor".into());
-        tool.map(|tool| tool.path().into())
+        let mut msvc = Msvc::find()?;
+        if let Some(chosen) = chosen {
+            msvc.choose(script, &chosen);
+        }
+        self.nvcc_flags.push("--use-local-env".into());
+        self.env = msvc.env;
+        Some(msvc.program)
     }
 }
 

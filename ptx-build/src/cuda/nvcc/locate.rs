@@ -5,7 +5,10 @@ use crate::{
     exec::{Script, files::without_verbatim_prefix},
     plan::Config,
 };
-use ptx_toolkit::{FETCH_VARIABLE, Found, LICENCE_NOTICE, Release, Tool, find_on_path, find_tool};
+use ptx_toolkit::{
+    FETCH_VARIABLE, Found, LICENCE_NOTICE, NONE_FOR_MACOS, Release, Tool, find_on_path, find_tool,
+    in_code_page,
+};
 use std::path::{Path, PathBuf};
 
 pub(super) fn locate(script: &Script, config: &Config) -> Result<Found> {
@@ -24,6 +27,13 @@ pub(super) fn locate(script: &Script, config: &Config) -> Result<Found> {
         script.watch(&nvcc.path);
         nvcc.path = real;
     }
+    nvcc.path = in_code_page(&nvcc.path).ok_or_else(|| {
+        ErrorKind::Toolkit.with(format!(
+            "nvcc cannot run from {}, since that path has characters that this machine's code page \
+             lacks; move the toolkit, or for one that is fetched set PTX_CACHE_DIR",
+            nvcc.path.display()
+        ))
+    })?;
     Ok(nvcc)
 }
 
@@ -59,6 +69,9 @@ fn search(script: &Script, config: &Config) -> Result<Found> {
         });
     }
 
+    if Script::cargo_variable("HOST").contains("-apple-") {
+        return Err(ErrorKind::Toolkit.with(NONE_FOR_MACOS));
+    }
     let release = match script.env.text(FETCH_VARIABLE) {
         Some(text) => Some(text.parse::<Release>().map_err(Error::input)?),
         None => None,

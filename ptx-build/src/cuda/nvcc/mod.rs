@@ -1,9 +1,11 @@
 //! Finds nvcc, and asks it how it would run each of the toolkit's tools.
 
+mod dry_run;
 mod hints;
 mod host;
 mod host_plan;
 mod locate;
+mod msvc;
 mod plan;
 mod step;
 mod tool_files;

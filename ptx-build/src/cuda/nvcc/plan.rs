@@ -4,6 +4,7 @@
 //! source's absolute path into symbols. Users' paths and defines never reach it.
 
 use super::{
+    dry_run::DryRun,
     host::HostCompiler,
     host_plan::{HostPlan, library_dirs},
     step::{PLANNED_STEM, Step},
@@ -11,26 +12,21 @@ use super::{
 };
 use crate::{
     cuda::signatures::Abi,
-    exec::{Script, words},
+    exec::Script,
     plan::{Config, Flags},
 };
 use ptx_manifest::Arch;
 use std::{
-    collections::HashMap,
     ffi::OsString,
     path::{Path, PathBuf},
 };
 
-/// How nvcc starts each line of its plan.
-pub(super) const PLAN_PREFIX: &str = "#$ ";
 /// Shows where nvcc puts users' include directories.
 const INCLUDES_MARK: &str = "-Iincludes_6f1c93d2a7";
-/// Stands for the toolkit's directory while a command is split, since nvcc does not always quote it.
-const TOOLKIT_MARK: &str = "\u{1}";
 /// The variable that tells the front end where libdevice is.
 const LIBDEVICE_VARIABLE: &str = "NVVMIR_LIBRARY_DIR";
 /// The variables that nvcc sets or extends, and its tools need.
-const TOOL_VARIABLES: [&str; 3] = ["PATH", "LD_LIBRARY_PATH", LIBDEVICE_VARIABLE];
+const TOOL_VARIABLES: [&str; 4] = ["PATH", "LD_LIBRARY_PATH", "INCLUDE", LIBDEVICE_VARIABLE];
 
 /// How nvcc would compile for one architecture.
 #[derive(Debug)]
@@ -57,7 +53,10 @@ pub(crate) struct NvccPlan {
 pub(super) fn dry_runs(config: &Config, arch: Arch, host: &HostCompiler) -> Vec<Vec<String>> {
     let arguments = |phase: &[&str]| {
         let target = format!("-gencode=arch=compute_{},code={arch}", arch.short_name());
-        let mut words = Vec::from(["--dryrun", "--keep", &target, INCLUDES_MARK].map(String::from));
+        let mut words = Vec::from(["--dryrun", &target, INCLUDES_MARK].map(String::from));
+        // On Windows nvcc hands some tools their options in a file, which only
+        // `-v` shows and `--keep` would leave in the package.
+        words.push(if cfg!(windows) { "-v" } else { "--keep" }.into());
         words.extend_from_slice(&host.nvcc_flags);
         words.extend(config.nvcc_flags());
         words.extend(phase.iter().map(|word| word.to_string()));
@@ -75,59 +74,15 @@ pub(super) fn dry_runs(config: &Config, arch: Arch, host: &HostCompiler) -> Vec<
     ]
 }
 
-/// The lines of a dry run, by kind.
-#[derive(Default)]
-struct DryRun<'a> {
-    variables: HashMap<&'a str, &'a str>,
-    commands: Vec<&'a str>,
-    warnings: String,
-}
-
-impl<'a> DryRun<'a> {
-    fn read(printed: &'a str) -> Self {
-        let is_name = |name: &str| {
-            name.bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        };
-        let mut run = Self::default();
-        for line in printed.lines() {
-            let Some(line) = line.strip_prefix(PLAN_PREFIX) else {
-                run.warnings.extend([line, "\n"]);
-                continue;
-            };
-            match line.split_once('=') {
-                Some((name, value)) if is_name(name) => _ = run.variables.insert(name, value),
-                _ => run.commands.push(line),
-            }
+/// The variables that nvcc sets for its tools.
+fn tool_env(run: &DryRun<'_>, host: &HostCompiler) -> Vec<(OsString, OsString)> {
+    let mut env = host.env.clone();
+    for name in TOOL_VARIABLES {
+        if let Some(value) = run.variables.get(name) {
+            env.push((name.into(), value.into()));
         }
-        run
     }
-
-    /// The words of a command. `toolkit` is the directory as nvcc spells it.
-    fn split(&self, command: &str, toolkit: &str) -> Result<Vec<String>, String> {
-        let mut words = words::split(&command.replace(toolkit, TOOLKIT_MARK))
-            .ok_or_else(|| format!("a flag has a quote that is not closed, in: {command}"))?;
-        for word in &mut words {
-            *word = word.replace(TOOLKIT_MARK, toolkit);
-        }
-        if let (Some(program), Some(dir)) = (words.first_mut(), self.variables.get("CICC_PATH")) {
-            *program = program
-                .replace("$CICC_PATH", dir)
-                .replace("%CICC_PATH%", dir);
-        }
-        Ok(words)
-    }
-
-    /// The variables that nvcc sets for its tools.
-    fn env(&self, host: &HostCompiler) -> Vec<(OsString, OsString)> {
-        let mut env = host.env.clone();
-        for name in TOOL_VARIABLES {
-            if let Some(value) = self.variables.get(name) {
-                env.push((name.into(), value.into()));
-            }
-        }
-        env
-    }
+    env
 }
 
 impl NvccPlan {
@@ -138,20 +93,12 @@ impl NvccPlan {
         flags: &Flags,
         host: &HostCompiler,
     ) -> Result<Self, String> {
-        let run = DryRun::read(printed);
-        let nvcc_dir = *run
-            .variables
-            .get("_HERE_")
-            .ok_or("its dry run does not name its directory")?;
-        let toolkit = format!("{nvcc_dir}/..");
-        let mut commands = Vec::new();
-        for command in &run.commands {
-            commands.push(run.split(command, &toolkit)?);
-        }
-        let env = run.env(host);
+        let run = DryRun::read(printed)?;
+        let nvcc_dir = run.nvcc_dir;
+        let env = tool_env(&run, host);
 
         let only_step = |description: &str, is_wanted: &dyn Fn(&[String]) -> bool| {
-            let mut wanted = commands.iter().filter(|words| is_wanted(words));
+            let mut wanted = run.commands.iter().filter(|words| is_wanted(words));
             match (
                 wanted.next().and_then(|words| words.split_first()),
                 wanted.next(),
@@ -193,6 +140,8 @@ impl NvccPlan {
             .transpose()?;
         let mut users_libraries = Vec::new();
         if let Some(link) = &mut link {
+            tool_files::use_portable_library_options(link);
+            tool_files::anchor_paths(script, link);
             // NVIDIA's wheels keep the device runtime in `lib`, where nvcc does not look.
             link.args.push(format!("-L{toolkit_prefix}/lib"));
             let candidates = tool_files::library_candidates(link);
@@ -217,7 +166,7 @@ impl NvccPlan {
                 preprocess,
                 translate: tool_step("cudafe++")?,
                 compile,
-                library_dirs: library_dirs(&run.split(libraries, &toolkit)?),
+                library_dirs: library_dirs(&run.split(libraries)?),
             })
         };
         Ok(Self {

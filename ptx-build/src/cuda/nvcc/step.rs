@@ -87,12 +87,12 @@ impl Step {
 }
 
 /// Drops each planned file, with the option that introduces it.
-fn without_files(args: &[String]) -> Vec<String> {
+pub(super) fn without_files(args: &[String]) -> Vec<String> {
     let takes_file = |option: &mut String| {
         option == "-o" || option == ">" || option.ends_with("_name") || option.ends_with("_path")
     };
     let mut kept: Vec<String> = Vec::new();
-    for word in without_redirections(args) {
+    for word in args {
         let is_output = kept.last().is_some_and(|option| option == "-o");
         if is_output || word.contains(PLANNED_STEM) {
             kept.pop_if(takes_file);
@@ -102,13 +102,4 @@ fn without_files(args: &[String]) -> Vec<String> {
         }
     }
     kept
-}
-
-/// Under `--threads` nvcc ends each command with `> FILE_stdout 2>FILE_stderr`.
-fn without_redirections(args: &[String]) -> &[String] {
-    match args {
-        [rest @ .., arrow, _, errors] if arrow == ">" && errors.starts_with("2>") => rest,
-        [rest @ .., errors] if errors.starts_with("2>") => rest,
-        _ => args,
-    }
 }

@@ -25,6 +25,20 @@ pub(super) fn anchor_paths(script: &Script, step: &mut Step) {
     }
 }
 
+/// Rewrites the options by which nvcc names libraries on Windows, `/LIBPATH:dir` and `name.lib`.
+pub(super) fn use_portable_library_options(link: &mut Step) {
+    for word in &mut link.args {
+        if let Some(dir) = word.strip_prefix("/LIBPATH:") {
+            *word = format!("-L{dir}");
+        } else if let Some(name) = word.strip_suffix(".lib")
+            && !name.contains(['/', '\\'])
+            && !name.starts_with('-')
+        {
+            *word = format!("-l{name}");
+        }
+    }
+}
+
 /// The intermediate code that the front end links in.
 pub(super) fn bitcode_libraries(front_end: &Step, libdevice_dir: Option<&str>) -> Vec<PathBuf> {
     let entries = libdevice_dir.into_iter().flat_map(fs::read_dir).flatten();

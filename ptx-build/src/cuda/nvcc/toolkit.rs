@@ -4,18 +4,19 @@
 //! links, variables and option files, and only nvcc knows on which.
 
 use super::{
+    dry_run::PLAN_PREFIX,
     hints::with_hint,
     host::HostCompiler,
     locate::locate,
-    plan::{self, NvccPlan, PLAN_PREFIX},
+    plan::{self, NvccPlan},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
     exec::{Script, programs},
     plan::{Config, FLAG_VARIABLES, Flags},
 };
-use ptx_manifest::{Arch, Version, decode_text, join};
-use ptx_toolkit::{Found, Release};
+use ptx_manifest::{Arch, Version, join};
+use ptx_toolkit::{Env, Found, Release, decode_output, spelling_with};
 use std::{
     path::{Path, PathBuf},
     process::{Command, Stdio},
@@ -156,19 +157,7 @@ fn read_version(banner: &str) -> Result<Version, String> {
 
 fn ask(script: &Script, nvcc: &mut Command) -> Result<Answer> {
     let scratch = script.new_scratch_dir()?;
-    // nvcc tries the host compiler through a shell, on a file in TMPDIR whose name it does not quote.
-    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._+-".contains(byte);
-    if scratch
-        .path()
-        .as_os_str()
-        .as_encoded_bytes()
-        .iter()
-        .all(is_plain)
-    {
-        nvcc.env("TMPDIR", scratch.path());
-    } else {
-        nvcc.env_remove("TMPDIR");
-    }
+    choose_temp_dir(nvcc, scratch.path());
     // The paths in users' flags start at the package. A link to ccache has no dry run to cache.
     nvcc.current_dir(&script.root)
         .env("CCACHE_DISABLE", "1")
@@ -176,11 +165,38 @@ fn ask(script: &Script, nvcc: &mut Command) -> Result<Answer> {
     let output = nvcc
         .output()
         .map_err(|error| unusable(nvcc.get_program().as_ref(), &error.to_string()))?;
-    let text = decode_text(&[output.stdout, output.stderr].concat()).into_owned();
+    let mut text = decode_output(&[output.stdout, output.stderr].concat());
+    if text.is_empty() && !output.status.success() {
+        text = format!("it failed without a message ({})", output.status);
+    }
     Ok(Answer {
         succeeded: output.status.success(),
         text,
     })
+}
+
+/// nvcc tries the host compiler through a shell, on a temporary file whose name it does not quote.
+fn choose_temp_dir(nvcc: &mut Command, scratch: &Path) {
+    let punctuation = if cfg!(windows) { r"\/:.~_-" } else { "/._+-" };
+    let is_plain = |text: &str| {
+        text.chars()
+            .all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
+    };
+    if !cfg!(windows) {
+        match spelling_with(scratch, is_plain) {
+            Some(dir) => nvcc.env("TMPDIR", dir),
+            None => nvcc.env_remove("TMPDIR"),
+        };
+        return;
+    }
+    // The user's own directory comes first, since nvcc's paths must fit in 260 characters.
+    let shared = Env::unwatched("SystemRoot").map(|dir| Path::new(&dir).join("Temp"));
+    let mut dirs = [std::env::temp_dir(), scratch.into()]
+        .into_iter()
+        .chain(shared);
+    if let Some(dir) = dirs.find_map(|dir| spelling_with(&dir, is_plain)) {
+        nvcc.env("TEMP", &dir).env("TMP", &dir);
+    }
 }
 
 fn unusable(nvcc: &Path, reason: &str) -> Error {

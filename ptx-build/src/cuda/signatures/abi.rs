@@ -59,7 +59,7 @@ impl Abi {
             "__nv_bool" | "bool" | "_Bool" => Scalar::Bool,
             "__int128_t" => Scalar::I128,
             "__uint128_t" => Scalar::U128,
-            "wchar_t" if self.microsoft => Scalar::U16,
+            "wchar_t" | "__wchar_t" if self.microsoft => Scalar::U16,
             // The platforms whose `char` is unsigned have an unsigned `wchar_t` too.
             "wchar_t" => Scalar::integer(4, !self.unsigned_char),
             "__half" | "_Float16" => Scalar::F16,

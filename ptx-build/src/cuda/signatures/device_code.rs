@@ -192,7 +192,8 @@ impl<'a> DeviceCode<'a> {
         let has = |word| leading.iter().any(|token| token.text == word);
         let is_typedef = has("typedef");
         let is_variable = has("__device__") || has("__constant__");
-        let defines_type = has("{");
+        // For MSVC, a struct's alignment stands before its tag.
+        let defines_type = has("{") || has("__align__");
         if !is_typedef && !is_variable && !defines_type {
             return;
         }
@@ -222,7 +223,7 @@ fn settle_long_long(param: &mut Declared, stub_words: &[&str]) {
     if param.is_doubtful && is_int128 {
         widen(param);
     }
-    if is_int128 || stub_words.contains(&"long") {
+    if is_int128 || stub_words.contains(&"long") || stub_words.contains(&"__int64") {
         param.is_doubtful = false;
     }
 }

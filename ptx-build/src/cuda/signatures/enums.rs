@@ -174,7 +174,8 @@ fn evaluate(tokens: &[Token<'_>]) -> Option<i128> {
 }
 
 fn magnitude(literal: &str) -> Option<u64> {
-    let digits = literal.trim_end_matches(['U', 'L']);
+    // For MSVC, a literal of 64 bits is written `1Ui64`.
+    let digits = literal.trim_end_matches("i64").trim_end_matches(['U', 'L']);
     match digits.strip_prefix("0x") {
         Some(hex_digits) => u64::from_str_radix(hex_digits, 16).ok(),
         None => digits.parse().ok(),

@@ -1,4 +1,4 @@
-//! Places the members of structs and unions, by the rules of C as GCC and Clang apply them.
+//! Places the members of structs and unions, by the rules of C as the host compiler applies them.
 //!
 //! The compiler has already turned each class into a C struct. Bases are members, and where C
 //! would place a member differently from C++, padding is written out as a member too.
@@ -42,6 +42,13 @@ struct Placement {
     align: u64,
 }
 
+/// The integer in which MSVC keeps a run of bit-fields whose types have one size.
+#[derive(Clone, Copy)]
+struct Unit {
+    len: Bits,
+    free: Bits,
+}
+
 /// Lays out the record `name`, or says why Rust cannot have it.
 pub(super) fn lay_out(
     name: &str,
@@ -54,9 +61,13 @@ pub(super) fn lay_out(
     let mut align = rules.attributes.align.unwrap_or(1);
     let mut nesting = 0;
     let mut fields = Vec::new();
+    let mut open_unit = None;
     for member in members {
         let first_free = if is_union { 0 } else { end };
-        let placement = place(name, member, first_free, rules, types)?;
+        let mut placement = place(name, member, first_free, rules, types)?;
+        if rules.abi.microsoft {
+            open_unit = share_unit(member, first_free, open_unit, &mut placement, is_union);
+        }
         let offset = (placement.start / 8) as u64;
         if let Some(confirmed) = member.confirmed_offset.filter(|at| *at != offset) {
             return Err(format!(
@@ -143,16 +154,15 @@ fn place(
     let packed_align = type_align.min(limit.unwrap_or(type_align));
     let align = packed_align.max(member.own_align.unwrap_or(1));
 
-    let Some(width) = member.bits.map(Bits::from) else {
+    // For MSVC a bit-field takes a whole unit of its type, unless `share_unit` finds it room.
+    let width = member.bits.filter(|_| !rules.abi.microsoft);
+    let Some(width) = width.map(Bits::from) else {
         return Ok(Placement {
             start: round_up(first_free, align),
             len: type_len,
             align,
         });
     };
-    if rules.abi.microsoft {
-        return Err(format!("`{owner}` has bit-fields in MSVC's layout"));
-    }
     // A bit-field follows the last one directly, unless it would then straddle two units of its
     // type, which only packing allows. A width of zero asks for a new unit.
     let would_straddle = first_free % bits(type_align) + width > type_len;
@@ -167,6 +177,41 @@ fn place(
         // An unnamed bit-field is only padding.
         align: if member.name.is_empty() { 1 } else { align },
     })
+}
+
+/// Applies MSVC's rules for bit-fields to a member that was placed as a whole value of its type.
+///
+/// Returns the unit that the next bit-field may share.
+fn share_unit(
+    member: &Declared,
+    first_free: Bits,
+    open_unit: Option<Unit>,
+    placement: &mut Placement,
+    is_union: bool,
+) -> Option<Unit> {
+    let width = Bits::from(member.bits?);
+    let len = placement.len;
+    let takes_no_room = Placement {
+        start: first_free,
+        len: 0,
+        align: 1,
+    };
+    if is_union {
+        placement.align = 1;
+    }
+    match open_unit {
+        // A width of zero closes a unit, and means nothing where none is open.
+        None if width == 0 => *placement = takes_no_room,
+        Some(_) if width == 0 && !is_union => placement.len = 0,
+        Some(unit) if unit.len == len && width <= unit.free && !is_union => {
+            *placement = takes_no_room;
+            let free = unit.free - width;
+            return Some(Unit { len, free });
+        }
+        _ => {}
+    }
+    let free = len.saturating_sub(width);
+    (width > 0).then_some(Unit { len, free })
 }
 
 fn bits(bytes: u64) -> Bits {

@@ -11,7 +11,6 @@ template <class T> struct __ptx_peel<T&> : __ptx_leaf<T> {};
 template <class T> struct __ptx_peel<T& __restrict> : __ptx_leaf<T> {};
 template <class T> struct __ptx_peel<T&&> : __ptx_leaf<T> {};
 template <class T> struct __ptx_peel<T[]> : __ptx_leaf<T> {};
-template <class T> struct __ptx_peel<T[0]> : __ptx_leaf<T> {};
 template <class T, decltype(sizeof(0)) N> struct __ptx_peel<T[N]> : __ptx_leaf<T> {};
 
 template <class... T> struct __ptx_list;
@@ -21,11 +20,12 @@ template <class T, class... Rest> struct __ptx_nth<0, __ptx_list<T, Rest...>*> {
 template <int N, class T, class... Rest>
 struct __ptx_nth<N, __ptx_list<T, Rest...>*> : __ptx_nth<N - 1, __ptx_list<Rest...>*> {};
 
-template <class T, class = const T, bool = true> struct __ptx_measure {
+template <decltype(sizeof(0))> struct __ptx_sized { typedef void type; };
+template <class T, class = const T, class = void> struct __ptx_measure {
     typedef char complete;
     static const unsigned long long size = 0, align = 0;
 };
-template <class T> struct __ptx_measure<T, const T, (sizeof(T[1]) >= 0)> {
+template <class T> struct __ptx_measure<T, const T, typename __ptx_sized<sizeof(T[1])>::type> {
     typedef T complete;
     static const unsigned long long size = sizeof(T), align = alignof(T);
 };

@@ -35,13 +35,17 @@ use std::collections::{HashSet, VecDeque};
 pub(crate) fn prelude(abi: Abi) -> String {
     let mut global = "__attribute__((global))";
     let mut device = "__attribute__((device)) __attribute__((used))";
+    // Only GCC and Clang have arrays of no elements.
+    let mut empty_arrays = "template <class T> struct __ptx_peel<T[0]> : __ptx_leaf<T> {};\n";
     if abi.microsoft {
         global = "__declspec(__global__)";
         device = "__declspec(__device__)";
+        empty_arrays = "";
     }
-    include_str!("prelude.h")
+    let templates = include_str!("prelude.h")
         .replace("__ptx_global", global)
-        .replace("__ptx_device", device)
+        .replace("__ptx_device", device);
+    templates + empty_arrays
 }
 
 /// The C++ of each question.

@@ -21,6 +21,7 @@ pub(super) fn of_words(words: &[&str]) -> String {
             "struct" | "union" | "enum" | "static" | "extern" | "__var_used__" | "__restrict__" => {
             }
             "__nv_bool" => append(&mut text, "bool", true),
+            "__wchar_t" => append(&mut text, "wchar_t", true),
             _ => {
                 let wants_space = word == "(" || word.starts_with(is_word_character);
                 append(&mut text, &demangle(word), wants_space);

@@ -97,6 +97,20 @@ fn bit_fields_straddle_units_only_when_packed() {
 }
 
 #[test]
+fn msvc_lets_bit_fields_share_a_unit_only_if_their_types_have_one_size() {
+    for (text, expected) in [
+        ("struct S { int a: 3; unsigned b: 29; };", "4/4 opaque"),
+        ("struct S { int a: 3; int b: 30; };", "8/4 opaque"),
+        ("struct S { char a: 3; int b: 3; char c; };", "12/4 opaque"),
+        ("struct S { char a; int: 0; char b; };", "2/1 opaque"),
+        ("struct S { char a: 1; int: 0; char b; };", "8/4 opaque"),
+        ("union S { char a; int b: 3; };", "4/1 opaque"),
+    ] {
+        assert_eq!(layout_for(MICROSOFT, text), expected, "{text}");
+    }
+}
+
+#[test]
 fn bases_padding_and_empty_structs() {
     assert_layout("struct S {};", "1/1");
     assert_layout("struct E {}; struct S { struct E e; int a; };", "4/4 a@0");
@@ -159,7 +173,6 @@ fn what_cannot_be_laid_out_is_refused_with_the_reason() {
         let found = layout_for(Abi::default(), text);
         assert!(found.contains(reason), "{found}");
     }
-    assert!(layout_for(MICROSOFT, "struct S { int a: 1; };").contains("MSVC"));
 }
 
 /// The body of `S`, after the compiler has answered one question with these numbers.

@@ -42,5 +42,7 @@ pub(crate) fn is_qualifier(word: &str) -> bool {
 
 /// The value of a decimal literal such as `16UL`. The compiler has folded every expression to one.
 pub(crate) fn number(text: &str) -> Option<u64> {
+    // For MSVC, a literal of 64 bits is written `16Ui64`.
+    let text = text.trim_end_matches("i64");
     text.trim_end_matches(['U', 'L', 'u', 'l']).parse().ok()
 }

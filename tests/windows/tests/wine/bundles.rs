@@ -1,0 +1,63 @@
+//! Bundles that are made on one system and used on the other.
+
+use crate::*;
+use std::env;
+
+const ARGUMENTS: &str = "dir=kernels include=en-têtes archs=80 prebuilt=prebuilt";
+const NO_TOOLKIT: (&str, &str) = ("NVCC", "no-such-nvcc");
+
+fn package() -> Project {
+    let source = "#include <stdint.h>\n#include \"../shared/Gain.h\"\n#include \"offset.h\"\n\
+        extern \"C\" __global__ void k(int64_t* x) { *x = *x * GAIN + OFFSET; }\n";
+    project(&[
+        ("kernels/k.cu", source),
+        ("shared/Gain.h", "#define GAIN 3\n"),
+        ("en-têtes/offset.h", "#define OFFSET 4\n"),
+    ])
+}
+
+fn build_on_linux(project: &Project, variables: &[(&str, &str)]) -> Ran {
+    let script = env::var("LINUX_SCRIPT").unwrap();
+    let settings = variables
+        .iter()
+        .map(|(name, value)| format!("{name}={value}"));
+    let mut words = Vec::from(["env", "-u", "CUDA_PATH", "PTX_CACHE_DIR=off"].map(String::from));
+    words.push(format!("OUT_DIR={}", linux::path(project.path("../out"))));
+    words.extend(settings.chain([script]));
+    words.extend(ARGUMENTS.split(' ').map(String::from));
+    linux::run(&project.path(""), &words).into()
+}
+
+/// Asserts that the bundle alone gives the last build's module, until a header is edited.
+fn assert_serves(project: &Project, build: impl Fn() -> Ran) {
+    let vendored = project.module();
+    fs::remove_dir_all(project.path("../out")).unwrap();
+    build().succeeds(&[]);
+    assert!(project.module() == vendored);
+    project.edit("en-têtes/offset.h", "4", "5");
+    build().fails(&["en-têtes/offset.h changed"]);
+}
+
+#[test]
+fn a_bundle_from_windows_serves_on_linux() {
+    let project = package();
+    project.vendor(ARGUMENTS, &[]);
+    let index = fs::read_to_string(project.path("prebuilt/bundle.json")).unwrap();
+    assert!(!index.contains("C:") && !index.contains('\\'), "{index}");
+    assert_serves(&project, || build_on_linux(&project, &[NO_TOOLKIT]));
+}
+
+#[test]
+fn a_bundle_from_linux_serves_on_windows() {
+    let project = package();
+    let request = [
+        ("PTX_VENDOR", "write package"),
+        ("CARGO_PKG_NAME", "package"),
+    ];
+    build_on_linux(&project, &request).succeeds(&[]);
+    let built = project.path("../out/ptx");
+    ptx_build::tooling::write_bundles(&built, &project.path(""), Default::default()).unwrap();
+    // Git does this on checkout.
+    project.edit("kernels/k.cu", "\n", "\r\n");
+    assert_serves(&project, || project.build_with(ARGUMENTS, &[NO_TOOLKIT]));
+}
