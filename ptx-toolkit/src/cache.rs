@@ -1,6 +1,6 @@
 //! A content-addressed store that processes share. Trouble with it is only ever a miss.
 //!
-//! An entry is one file, named by its key: a checksum, and then the [`Stored`] value.
+//! An entry is one file, named by a hash of its key: a checksum, and then the [`Stored`] value.
 
 use crate::{Env, Key, Stored, temp::unique_name};
 use std::{
@@ -22,6 +22,8 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
 pub struct Cache {
     dir: Option<PathBuf>,
     limit: u64,
+    /// The hash of our own sources, from the build script.
+    revision: &'static str,
     has_grown: AtomicBool,
 }
 
@@ -65,6 +67,7 @@ impl Cache {
         Self {
             dir: Some(dir.join(ENTRIES_DIR)),
             limit,
+            revision: env!("PTX_REVISION"),
             has_grown: AtomicBool::new(false),
         }
     }
@@ -79,8 +82,11 @@ impl Cache {
         self.limit
     }
 
-    /// Entries are spread over 256 directories, by the first two digits of their key.
+    /// Entries are spread over 256 directories, by the first two digits of their name.
+    ///
+    /// The name also covers our own code, so that no key has to remember that.
     fn path(&self, key: Key) -> Option<PathBuf> {
+        let key = Key::for_purpose(self.revision).add(key).finish();
         let shard = self.dir.as_ref()?.join(format!("{key:.2}"));
         Some(shard.join(key.to_string()))
     }
@@ -278,6 +284,17 @@ mod tests {
             .write_all(&whole)
             .unwrap();
         assert_eq!(cache.get::<Vec<Vec<u8>>>(other), None);
+    }
+
+    #[test]
+    fn another_revision_of_our_code_misses() {
+        let dir = tempfile::tempdir().unwrap();
+        let key = Key::of("k");
+        Cache::new(dir.path(), 1 << 20).put(key, &7u64);
+        let mut cache = Cache::new(dir.path(), 1 << 20);
+        assert_eq!(cache.get(key), Some(7u64));
+        cache.revision = "another";
+        assert_eq!(cache.get::<u64>(key), None);
     }
 
     #[test]

@@ -7,8 +7,8 @@ use crate::{
     plan::ModulePlan,
 };
 use ptx_manifest::Arch;
-use ptx_toolkit::{Key, TempDir};
-use std::{path::Path, sync::LazyLock};
+use ptx_toolkit::TempDir;
+use std::path::Path;
 
 pub(super) struct ModuleJob<'a> {
     pub(super) context: &'a Context<'a>,
@@ -52,20 +52,4 @@ pub(super) fn compile_error(
 /// The error for a tool that failed on the host code of `file`.
 pub(super) fn host_error(failure: Failure, file: &Path) -> Error {
     failure.into_error(file, "the host", with_hint)
-}
-
-/// Covers the code whose results are cached, so that a change to it needs no new version number.
-pub(super) fn revision() -> Key {
-    static REVISION: LazyLock<Key> = LazyLock::new(|| {
-        Key::of(concat!(
-            include_str!("../cpp/lexer.rs"),
-            include_str!("../cpp/line_map.rs"),
-            include_str!("../cpp/normalize.rs"),
-            include_str!("describe.rs"),
-            include_str!("input.rs"),
-            include_str!("resources.rs"),
-            include_str!("signatures/mod.rs"),
-        ))
-    });
-    *REVISION
 }

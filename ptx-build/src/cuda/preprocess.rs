@@ -2,7 +2,7 @@
 
 use super::{
     input::{InputSettings, Summary, prepare_input},
-    job::{ModuleJob, compile_error, revision},
+    job::{ModuleJob, compile_error},
     nvcc::Step,
 };
 use crate::{
@@ -64,7 +64,6 @@ pub(super) fn run<'a>(job: &ModuleJob<'_>, file: &'a Path, arch: Arch) -> Result
     let script = job.context.script;
     let nvcc_plan = job.tools.plan(arch);
     let settings = Key::for_purpose("preprocess")
-        .add(revision())
         .add(nvcc_plan.preprocess.key())
         .add_all(arguments(job, file, arch))
         .add_all(&job.plan.config.instances)

@@ -1,9 +1,6 @@
 //! Units: the targets of one file that get the same PTX, and so share a run of the front end.
 
-use super::{
-    job::{ModuleJob, revision},
-    preprocess::Preprocessed,
-};
+use super::{job::ModuleJob, preprocess::Preprocessed};
 use crate::{
     cpp::lines,
     error::{Error, Result},
@@ -140,7 +137,6 @@ fn can_share_front_end(
 
 fn front_end_key(job: &ModuleJob<'_>, run: &Preprocessed<'_>) -> Key {
     Key::for_purpose("front end")
-        .add(revision())
         .add(job.tools.plan(run.arch).front_end.key())
         .add(run.output.text_key)
         .add(module_id(job, run.file))
