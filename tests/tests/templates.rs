@@ -134,8 +134,8 @@ fn inferred_names_are_short_and_the_full_ones_still_work() {
 #[test]
 fn parameters_without_fields_need_no_name() -> Result<(), Error> {
     let mut out = [0];
-    let plane = Default::default();
-    let handle = Default::default();
+    let plane = ptx_runtime::zeroed();
+    let handle = ptx_runtime::zeroed();
     unsafe {
         templates::shaped_Plane(
             &Cpu::new(),

@@ -175,7 +175,7 @@ impl<'a> Mirrors<'a> {
         {
             return item;
         }
-        let mut source = source::opaque_struct(name, definition) + &source::impl_default(name);
+        let mut source = source::opaque_struct(name, definition);
         if definition.name == TENSOR_MAP && definition.size == TENSOR_MAP_SIZE {
             source += &source::impl_from_tensor_map(name);
         }
@@ -227,15 +227,12 @@ impl<'a> Mirrors<'a> {
             Ordering::Less if holds_repr_align => return None,
             Ordering::Less => Alignment::Packed(record.align),
         };
-        let mut source = if cpp_fields.is_empty() && record.size == EMPTY_STRUCT_SIZE {
+        let source = if cpp_fields.is_empty() && record.size == EMPTY_STRUCT_SIZE {
             self.definitions.constructors.push(name.to_owned());
             source::unit_struct(name)
         } else {
             source::struct_with_fields(name, &alignment, &fields)
         };
-        if cpp_fields.is_empty() {
-            source += &source::impl_default(name);
-        }
         Some(Struct {
             source,
             has_repr_align: holds_repr_align || matches!(alignment, Alignment::Raised(_)),

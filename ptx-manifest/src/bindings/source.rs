@@ -66,14 +66,6 @@ pub(super) fn opaque_struct(name: &str, definition: &Definition) -> String {
     format!("#[repr(C, align({align}))]\npub struct {name} {{\n{field}}}\n")
 }
 
-/// For a struct whose caller has no fields to fill in.
-pub(super) fn impl_default(name: &str) -> String {
-    format!(
-        "\nimpl ::core::default::Default for {name} {{\n    \
-         fn default() -> Self {{\n        {RUNTIME}::zeroed()\n    }}\n}}\n"
-    )
-}
-
 /// For the opaque struct of a tensor map, which the driver fills in as cudarc's type.
 pub(super) fn impl_from_tensor_map(name: &str) -> String {
     let map = format!("{RUNTIME}::cudarc::driver::sys::CUtensorMap");

@@ -25,7 +25,7 @@ fn main() -> Result<(), Error> {
     let grid = (COLUMNS / TILE_COLUMNS, ROWS / TILE_ROWS);
     let launch = Launch::new(grid, (TILE_COLUMNS, TILE_ROWS));
     // A static layout carries nothing, so it needs no name here.
-    let layout = Default::default();
+    let layout = ptx_runtime::zeroed();
     // SAFETY: the grid covers both matrices in whole tiles, and `matrix` outlives the kernel.
     unsafe { tiles::transpose_Tile(&stream, launch, map.into(), layout, &mut out, ROWS as i32)? };
 
