@@ -7,7 +7,11 @@ use crate::{
 };
 use ptx_manifest::{Arch, Module, Version};
 use ptx_toolkit::path_from_bytes;
-use std::{collections::VecDeque, ffi::OsString, path::Path};
+use std::{
+    collections::VecDeque,
+    ffi::{OsStr, OsString},
+    path::Path,
+};
 
 /// The options of a C++ compiler that steer its preprocessor and take a value.
 const PREPROCESSOR_OPTIONS: [&str; 8] = [
@@ -93,6 +97,7 @@ impl NvccView {
                 match option {
                     "-include" if value == "cuda_runtime.h" => {}
                     "-include" | "-imacros" => view.first_files.extend([option.into(), value]),
+                    "-D" if announces_special_instructions(&value) => {}
                     "-D" | "-U" => view.args.extend([option.into(), value]),
                     _ if holds_toolkit_headers(&script.root.join(&value)) => {}
                     // Only the compiler's own headers and ours may count as the system's.
@@ -126,6 +131,19 @@ fn in_gnu_spelling(word: OsString) -> OsString {
         .iter()
         .find_map(|(msvc, gnu)| Some(format!("{gnu}{}", option.strip_prefix(msvc)?)));
     respelled.map_or(word, OsString::from)
+}
+
+/// The macros of `a` and `f` targets guard inline PTX, so a CPU takes the plain target's branch.
+fn announces_special_instructions(define: &OsStr) -> bool {
+    let starts = [
+        "__CUDA_ARCH_FEAT_",
+        "__CUDA_ARCH_SPECIFIC__",
+        "__CUDA_ARCH_FAMILY_SPECIFIC__",
+    ];
+    let define = define.as_encoded_bytes();
+    starts
+        .iter()
+        .any(|start| define.starts_with(start.as_bytes()))
 }
 
 /// Our headers stand in for these, also where the user names their directory.
@@ -180,15 +198,7 @@ fn built_in_macros(module: &Module) -> Vec<String> {
     numbers.dedup();
     macros.push(format!("-D__CUDA_ARCH_LIST__={}", numbers.join(",")));
     if let Some(arch) = module.read_for.last() {
-        let name = arch.short_name();
         macros.push(format!("-D__CUDA_ARCH__={}", number(arch)));
-        if let Some(digits) = name.strip_suffix('a') {
-            macros.push(format!("-D__CUDA_ARCH_FEAT_SM{digits}_ALL"));
-            macros.push(format!("-D__CUDA_ARCH_SPECIFIC__={}", number(arch)));
-        }
-        if name.ends_with(['a', 'f']) {
-            macros.push(format!("-D__CUDA_ARCH_FAMILY_SPECIFIC__={}", number(arch)));
-        }
     }
     macros
 }
