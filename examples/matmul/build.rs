@@ -6,5 +6,6 @@ fn main() {
         .archs(["80", "90"])
         .also_arch("90a")
         .cpu(true)
+        .cpu_options(ptx_build::CpuOptions::new().gpu_only("matmul_hopper"))
         .compile();
 }

@@ -226,8 +226,11 @@ impl<'a> DeclarationReader<'a> {
         };
         let read_member = |tokens: &&[Token<'a>]| self.read(tokens, inside);
         let mut members: Option<Vec<_>> = members.iter().map(read_member).collect();
-        for member in members.iter_mut().flatten() {
-            self.correct(member, &Subject::member(key, &member.name));
+        // CUDA fixes the lanes of its vectors, so the compiler is not asked about them.
+        if self.abi.vector(key).is_none() {
+            for member in members.iter_mut().flatten() {
+                self.correct(member, &Subject::member(key, &member.name));
+            }
         }
         let name = demangle(key);
         let laid_out = match &members {

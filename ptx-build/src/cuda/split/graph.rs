@@ -62,9 +62,7 @@ impl<'a> Graph<'a> {
                 .as_ref()
                 .map_or(item.tokens.end, |node| node.tokens.start);
             // To declare a function is not to use it.
-            let words = tokens[item.tokens.start..end]
-                .iter()
-                .map(|token| token.text);
+            let words = words(&tokens[item.tokens.start..end]);
             common_words.extend(words.filter(|word| Some(*word) != item.head.function_name));
             nodes.extend(node);
         }
@@ -77,10 +75,9 @@ impl<'a> Graph<'a> {
         }
         let named = |word: &str| by_name.get(word).into_iter().flatten().copied();
         let mentioned_in = |node: &Node<'_>| {
-            let words = tokens[node.tokens.clone()]
-                .iter()
-                .filter(|token| token.is_word());
-            words.flat_map(|token| named(token.text)).collect()
+            words(&tokens[node.tokens.clone()])
+                .flat_map(named)
+                .collect()
         };
         Self {
             mentions: nodes.iter().map(mentioned_in).collect(),
@@ -118,6 +115,18 @@ impl<'a> Graph<'a> {
         };
         self.roots.contains(&index) || by_others()
     }
+}
+
+/// The words among the tokens, and those in strings where inline PTX could name a variable.
+fn words<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
+    let has_ptx = tokens
+        .iter()
+        .any(|token| matches!(token.text, "asm" | "__asm" | "__asm__"));
+    let is_searched =
+        move |token: &&Token<'_>| token.is_word() || (has_ptx && token.text.starts_with('"'));
+    let is_separator = |c: char| !c.is_alphanumeric() && c != '_' && c != '$';
+    let searched = tokens.iter().filter(is_searched);
+    searched.flat_map(move |token| token.text.split(is_separator))
 }
 
 fn node_of<'a>(item: &Item<'a>, tokens: &[Token<'a>]) -> Option<Node<'a>> {

@@ -182,10 +182,11 @@ mod tests {
             template KERNEL t<in_instance>();
             KERNEL launched() { in_launched; }
             void host() { launched<<<1, 1>>>(); }
+            KERNEL ptx() { in_asm; asm(\"ld.u64 %0, [in_state];\"); }
             KERNEL b() { in_b; }";
         assert_eq!(
             kept_words(source),
-            ["state state a t instance launched", "b"]
+            ["state state a t instance launched asm", "b"]
         );
     }
 

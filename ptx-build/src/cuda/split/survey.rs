@@ -28,7 +28,7 @@ impl fmt::Display for Obstacle {
             Self::PartDoesNotCompile => f.write_str("a part does not compile by itself"),
             Self::MissingBody(symbol) => write!(
                 f,
-                "a kernel calls `{}` without naming it, as a library's template can",
+                "a kernel calls `{}` without naming it, as a range-`for` or a library's template can",
                 demangle(symbol)
             ),
             Self::IndirectCall => {
