@@ -70,6 +70,7 @@ kernel! {
 "#;
 
 #[test]
+#[ignore = "slow; CI runs it"]
 fn wide_members_second_pointers_mutable_members_and_enums() {
     let files = [
         ("kernels/k.cu", SOURCE),

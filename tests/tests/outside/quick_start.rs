@@ -45,6 +45,7 @@ fn it_builds_by_path_rests_and_notices_edits() {
 }
 
 #[test]
+#[ignore = "slow; CI runs it"]
 fn it_builds_beside_any_choice_of_cudarc_from_12_on() {
     let _turn = turn();
     let project = quick_start();
@@ -72,7 +73,8 @@ fn it_builds_beside_any_choice_of_cudarc_from_12_on() {
         "\"cuda-11080\"",
     );
     let output = cargo(&project, "check").fails(&["needs cudarc's API level 12.0 or later"]);
-    assert_eq!(output.matches("error[").count(), 1);
+    // The other error is that this level has no `CUtensorMap`.
+    assert_eq!(output.matches("error[").count(), 2);
 }
 
 #[test]
@@ -106,6 +108,7 @@ fn the_code_of_the_docs_compiles() {
 }
 
 #[test]
+#[ignore = "slow; CI runs it"]
 fn two_crates_with_one_kernel_name_link_and_the_sanitizer_finds_an_overrun() {
     let build_script = r#"fn main() {
         ptx_build::Build::new().dir("kernels").archs(["80"]).cpu(true).compile();

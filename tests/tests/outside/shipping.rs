@@ -172,6 +172,7 @@ fn check_mode_keeps_the_api_and_fails_every_launch() {
 }
 
 #[test]
+#[ignore = "slow; CI runs it"]
 fn a_git_url_gives_the_quick_start_and_the_command() {
     let _turn = turn();
     let project = quick_start();
