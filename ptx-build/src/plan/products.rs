@@ -18,8 +18,15 @@ fn combinations(text: &str) -> Result<Vec<String>, String> {
     let before = &text[..open];
     let endings = combinations(&text[close + 1..])?;
 
+    // Angle brackets hide the commas between them, so a shift or a `'<'` would hide the entries'.
+    let list = &text[open + 1..close];
+    let is_balanced = list.matches('<').count() == list.matches('>').count();
+    if !is_balanced || list.contains("<<") || list.contains('\'') {
+        return Err("a list has a shift, a comparison or a character; write its value".into());
+    }
+
     let mut instances = Vec::new();
-    for choice in split_list(&text[open + 1..close]) {
+    for choice in split_list(list) {
         if choice.is_empty() {
             return Err("a list has an empty entry".into());
         }
@@ -81,6 +88,8 @@ mod tests {
             ("k<{1, 2>", "not closed"),
             ("k<{1,}>", "empty"),
             ("k<{}>", "empty"),
+            ("k<{1 << 10, 1 << 12}>", "write its value"),
+            ("k<{'a', ','}>", "write its value"),
         ] {
             assert!(expand(text).unwrap_err().contains(reason), "{text}");
         }
