@@ -145,7 +145,7 @@ impl EditedProject {
         let host = format!("#!/bin/sh\nexec g++ -isystem \"$DIR\" @{behind:?} \"$@\"\n");
         project.write("../host", host);
         project.write("../behind.rsp", "-DBEHIND=0");
-        for (index, dir) in ["../dir0", "../dir1", "../cpath"].iter().enumerate() {
+        for (index, dir) in ["../dir0", "../dir1", "cpath"].iter().enumerate() {
             project.write(
                 &format!("{dir}/wrapped.h"),
                 format!("#define WRAPPED {index}\n"),
@@ -225,7 +225,7 @@ impl EditedProject {
                 self.project
                     .write(&format!("{tool}.txt"), format!("-DOF_{tool}={step}"));
             }
-            Edit::ToggleSearchVariable => self.toggle_variable("CPATH", "../cpath"),
+            Edit::ToggleSearchVariable => self.toggle_variable("CPATH", "cpath"),
             Edit::RebuildLibrary => {
                 self.project.write(
                     "lib/f.cu",
