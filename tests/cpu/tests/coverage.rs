@@ -41,6 +41,8 @@ fn compiler(dir: &Path) -> Command {
         "-D__ptx_device__=",
         "-D__ptx_shared__=static",
     ]);
+    // A function that is always inlined would leave no symbol where it is called.
+    command.arg("-Dalways_inline=nothrow");
     command.args(["-include", "ptx_cpu.h", "all.cpp"]);
     command
 }
