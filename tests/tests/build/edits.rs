@@ -326,8 +326,13 @@ fn random_edits_never_leave_stale_output() {
 fn nor_do_edits_to_the_tools_in_cpu_objects_or_bundles() {
     const BUNDLED: &str = "prebuilt=prebuilt";
     let mut sampler = Sampler::default();
-    let mut edits = Edit::one_of_each(&mut sampler);
-    edits.extend(Edit::one_of_each_to_the_tools());
+    let mut edits = Edit::one_of_each_to_the_tools();
+    edits.extend([
+        Edit::RewriteHeaderKeepingDate,
+        Edit::ToggleHeaderEarlierOnPath,
+        Edit::ToggleOptionalHeader,
+        Edit::ChangeAppendedFlags,
+    ]);
     let edits = sampler.draw(Just(edits).prop_shuffle());
 
     let mut edited = EditedProject::using_everything();

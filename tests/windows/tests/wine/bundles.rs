@@ -7,11 +7,11 @@ const ARGUMENTS: &str = "dir=kernels include=en-têtes archs=80 prebuilt=prebuil
 const NO_TOOLKIT: (&str, &str) = ("NVCC", "no-such-nvcc");
 
 fn package() -> Project {
-    let source = "#include <stdint.h>\n#include \"../shared/Gain.h\"\n#include \"offset.h\"\n\
+    let source = "#include <stdint.h>\n#include \"../common/Gain.h\"\n#include \"offset.h\"\n\
         extern \"C\" __global__ void k(int64_t* x) { *x = *x * GAIN + OFFSET; }\n";
     project(&[
         ("kernels/k.cu", source),
-        ("shared/Gain.h", "#define GAIN 3\n"),
+        ("common/Gain.h", "#define GAIN 3\n"),
         ("en-têtes/offset.h", "#define OFFSET 4\n"),
     ])
 }
