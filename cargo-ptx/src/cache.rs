@@ -7,6 +7,7 @@ use std::path::Path;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
+    /// What to do with the cache
     #[arg(value_enum, default_value = "size")]
     action: Action,
     /// Prints JSON
@@ -16,9 +17,9 @@ pub(crate) struct Arguments {
 
 #[derive(Clone, PartialEq, clap::ValueEnum)]
 enum Action {
-    /// Shows how much it holds
+    /// Shows where the cache is and how much it holds
     Size,
-    /// Removes every compiled result; fetched toolkits stay
+    /// Removes all compiled code, but keeps downloaded toolkits
     Clean,
 }
 

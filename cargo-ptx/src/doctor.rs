@@ -169,7 +169,8 @@ fn check_gpus(machine: &Machine, toolkit: Option<&ToolkitReport>) -> Vec<Check> 
     for gpu in &machine.gpus {
         let description = format!("{}, target {}", gpu.name, gpu.arch.short_name());
         if toolkit.is_some_and(|toolkit| !toolkit.archs.contains(&gpu.arch)) {
-            let detail = format!("{description}, which this toolkit lacks; use one that has it");
+            let detail =
+                format!("{description}, which this toolkit does not support; use one that does");
             checks.push(Check::new("card", Status::Warning, detail));
         } else {
             checks.push(Check::new("card", Status::Ok, description));

@@ -8,12 +8,12 @@ const SHOW_PROGRESS: bool = true;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The CUDA version, from 13.0 on [default: 13.0, or for headers every version in the cache]
+    /// The CUDA version, 13.0 or later [default: 13.0; headers go to every downloaded version]
     version: Option<Release>,
     /// Also installs NVRTC, for compiling C++ at run time
     #[arg(long)]
     nvrtc: bool,
-    /// Installs the headers of CUTLASS and CuTe, which serve any toolkit
+    /// Installs the headers of CUTLASS and CuTe, which work with any toolkit [default version: 4.2]
     #[arg(long, value_name = "VERSION", num_args = 0..=1, default_missing_value = "4.2")]
     cutlass: Option<CutlassVersion>,
     /// Adds the headers of cuBLAS
@@ -28,7 +28,7 @@ pub(crate) struct Arguments {
     /// Adds the headers of cuSPARSE
     #[arg(long)]
     cusparse: bool,
-    /// Adds the headers of the profiler's API
+    /// Adds cuda_profiler_api.h
     #[arg(long)]
     profiler: bool,
     /// Adds nvdisasm, for `inspect --sass`

@@ -17,7 +17,9 @@ mod vendor;
 use clap::{Parser, Subcommand};
 use std::{ffi::OsString, process::ExitCode};
 
-/// Checks, inspects and vendors the CUDA kernels of a Cargo package.
+/// Works with the CUDA kernels of a Cargo package that uses ptx-build.
+///
+/// Start with `cargo ptx doctor`, which checks that this machine can build and run kernels.
 ///
 /// The exit status is 0 on success, 1 if a command or one of its checks fails, and 2 for wrong
 /// usage.
@@ -30,17 +32,17 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Checks the toolkit, the host compiler, the driver and the GPUs
+    /// Checks the CUDA toolkit, the host compiler, the driver and the GPUs
     Doctor(doctor::Arguments),
-    /// Downloads NVIDIA's compiler into the cache, under NVIDIA's licence
+    /// Downloads NVIDIA's compiler or headers into the cache, under NVIDIA's licence
     Install(install::Arguments),
-    /// Shows what a package or an executable embeds
+    /// Shows the GPU code in a package or an executable: targets, sizes, kernels and registers
     Inspect(inspect::Arguments),
-    /// Prints `kernel!` declarations and structs for a source file, or for a package
+    /// Prints Rust declarations for the kernels and launchers of a source file or a package
     Bindings(bindings::Arguments),
-    /// Writes a package's prebuilt bundle, so that its users need no toolkit
+    /// Writes a bundle of compiled kernels, so that a package's users need no CUDA toolkit
     Vendor(vendor::Arguments),
-    /// Shows or empties the cache
+    /// Shows the size of the cache of compiled code, or empties it
     Cache(cache::Arguments),
 }
 

@@ -15,10 +15,10 @@ const NO_PACKAGE: &str = "Cargo finds no package here; pass --manifest-path";
 /// The flags that choose a package and its features, spelled as Cargo spells them.
 #[derive(clap::Args)]
 pub(crate) struct Selection {
-    /// The package, if not the one in the current directory
+    /// The package to use [default: the one in the current directory]
     #[arg(short, long)]
     package: Option<String>,
-    /// The path of its Cargo.toml
+    /// The path of the package's Cargo.toml
     #[arg(long)]
     manifest_path: Option<PathBuf>,
     /// The features to turn on

@@ -17,10 +17,10 @@ pub(crate) struct Arguments {
     /// Writes nothing, and fails if the bundle does not match the sources; needs no toolkit
     #[arg(long)]
     check: bool,
-    /// Leaves the code out, for a tiny bundle that serves docs.rs and editors
+    /// Writes only the kernels' signatures, which is enough for docs.rs and editors
     #[arg(long, conflicts_with = "check")]
     signatures_only: bool,
-    /// Accepts sources and headers outside the package, for one that is never published
+    /// Accepts sources and headers outside the package, for a package that is never published
     #[arg(long, conflicts_with = "check")]
     allow_outside: bool,
 }

@@ -4,7 +4,16 @@ use std::{fmt, io, path::Path, sync::Arc};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a build failed. It prints the cause and the remedy.
+/// The reason why a build failed.
+///
+/// Both `Display` and `Debug` print the cause and the remedy, so `main` can return this error:
+///
+/// ```no_run
+/// fn main() -> Result<(), ptx_build::Error> {
+///     ptx_build::Build::new().dir("kernels").try_compile()?;
+///     Ok(())
+/// }
+/// ```
 #[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,
@@ -14,28 +23,29 @@ pub struct Error {
     is_refusal: bool,
 }
 
-/// The kind of an [`Error`].
+/// The category of an [`Error`]. [`Build::try_compile`](crate::Build::try_compile) has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// No CUDA toolkit was found, or it cannot be run.
     Toolkit,
-    /// A target is misspelt, or this toolkit lacks it.
+    /// A target is misspelt, or the toolkit does not support it.
     Target,
-    /// An option, a variable or an input file is wrong.
+    /// A setting, an environment variable or an input file is wrong.
     Input,
-    /// The compiler refused the code.
+    /// A source does not compile or link.
     Compile,
-    /// A kernel exceeds a budget.
+    /// A kernel or a module exceeds a budget, such as
+    /// [`register_budget`](crate::Build::register_budget).
     Budget,
-    /// A prebuilt bundle is corrupt, too new or, when it is checked, out of date.
+    /// A prebuilt bundle is corrupt or too new, or `cargo ptx vendor --check` finds it out of date.
     Bundle,
     /// A file cannot be read or written.
     Io,
 }
 
 impl Error {
-    /// What went wrong, broadly.
+    /// The category of this error.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }

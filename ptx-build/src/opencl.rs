@@ -97,7 +97,8 @@ impl Inliner<'_> {
         }
         if self.text.len() > MAX_BYTES || self.open_files.len() > MAX_DEPTH {
             return Err(Error::input(format!(
-                "{} is included more than {MAX_DEPTH} deep, or into more than {MAX_BYTES} bytes",
+                "{} is nested in more than {MAX_DEPTH} `#include`s, \
+                 or makes the source larger than {MAX_BYTES} bytes",
                 path.display()
             )));
         }

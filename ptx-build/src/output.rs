@@ -3,7 +3,16 @@
 use ptx_manifest::Target;
 use std::path::{Path, PathBuf};
 
-/// What a build made.
+/// The modules that a build made.
+///
+/// Most build scripts ignore this, since `ptx_runtime::embed!` finds the modules by itself.
+///
+/// ```no_run
+/// let output = ptx_build::Build::new().dir("kernels").compile();
+/// for module in output.modules() {
+///     println!("{} has code for {:?}", module.name(), module.targets());
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Output {
     pub(crate) modules: Vec<Module>,
@@ -16,7 +25,14 @@ impl Output {
     }
 }
 
-/// One module of an [`Output`].
+/// One module of an [`Output`]: a source file's code for all targets.
+///
+/// ```no_run
+/// let output = ptx_build::Build::new().file("kernels/blas.cu").compile();
+/// if let Some(fatbin) = output.modules()[0].fatbin() {
+///     println!("cargo::rustc-env=BLAS_FATBIN={}", fatbin.display());
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Module {
     pub(crate) entry: ptx_manifest::Module,
@@ -25,31 +41,41 @@ pub struct Module {
 }
 
 impl Module {
-    /// The name that declarations use.
+    /// The module's name, by which `kernel!` refers to it.
     pub fn name(&self) -> &str {
         &self.entry.name
     }
 
-    /// The images that are embedded.
+    /// The targets that it has machine code or PTX for.
     pub fn targets(&self) -> &[Target] {
         self.entry.targets()
     }
 
-    /// Its code for the CPU, if the build asked for that.
+    /// Its code for the CPU, if [`Build::cpu`](crate::Build::cpu) is on.
     pub fn cpu(&self) -> Option<&CpuObject> {
         self.cpu.as_ref()
     }
 
-    /// The file that holds its images, unless the module has no device code.
+    /// The path of its fatbin, or `None` if the module has no device code.
     ///
-    /// For a module that was [split](crate::Build::split), it holds one fatbin after another.
+    /// If the module was [split](crate::Build::split), the file holds the fatbins of its parts one
+    /// after another. The driver would load only the first of them from such a file.
     pub fn fatbin(&self) -> Option<PathBuf> {
         let has_code = self.entry.fatbin.is_some();
         has_code.then(|| self.dir.join(self.entry.fatbin_file()))
     }
 }
 
-/// A module's code for the CPU.
+/// The object file that holds a module's code for the CPU.
+///
+/// ```no_run
+/// let output = ptx_build::Build::new().dir("kernels").cpu(true).compile();
+/// for object in output.modules().iter().filter_map(|module| module.cpu()) {
+///     for kernel in object.kernels() {
+///         println!("{} is {} in {}", kernel.name(), kernel.symbol(), object.path().display());
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct CpuObject {
     pub(crate) path: PathBuf,
@@ -57,12 +83,12 @@ pub struct CpuObject {
 }
 
 impl CpuObject {
-    /// The object file.
+    /// The path of the object file.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// The kernels that it has.
+    /// The kernels in the object file.
     pub fn kernels(&self) -> &[CpuKernel] {
         &self.kernels
     }
@@ -78,24 +104,24 @@ pub struct CpuKernel {
 }
 
 impl CpuKernel {
-    /// The C++ name.
+    /// The kernel's name in C++.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The symbol of its entry point.
+    /// The symbol of its entry point in the object file.
     pub fn symbol(&self) -> &str {
         &self.symbol
     }
 
-    /// The bytes of its parameters, with padding.
+    /// The size of its parameters in bytes, including padding.
     pub fn parameter_bytes(&self) -> u64 {
         self.parameter_bytes
     }
 
-    /// The bytes of its static shared memory.
+    /// The size of its static shared memory in bytes.
     ///
-    /// Only ptxas tells them, so a build for PTX alone has none.
+    /// The figure comes from ptxas, so it is `None` if the build makes only PTX.
     pub fn static_shared_bytes(&self) -> Option<u64> {
         self.static_shared_bytes
     }

@@ -183,7 +183,7 @@ fn require_bundle_for_vendoring(mode: Mode, plan: &BuildPlan<'_>) -> Result<()> 
         return Ok(());
     }
     Err(ErrorKind::Bundle.with(format!(
-        "the `Build` of `{}` names no bundle; add `.prebuilt(\"prebuilt\")` to it",
+        "the `Build` of `{}` has no directory for its bundle; add `.prebuilt(\"prebuilt\")` to it",
         plan.modules[0].name
     )))
 }

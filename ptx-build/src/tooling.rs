@@ -11,6 +11,10 @@ use ptx_toolkit::Found;
 use std::path::{Path, PathBuf};
 
 /// Compiles into `dir`, and says nothing to Cargo.
+///
+/// # Errors
+///
+/// Fails as [`Build::try_compile`] does.
 pub fn compile_in(build: &Build, dir: &Path) -> Result<Output> {
     pipeline::build(&Script::new(dir)?, &[&build.config])
 }
@@ -33,6 +37,10 @@ pub struct ToolkitReport {
 }
 
 /// Finds the toolkit and asks it about itself, with `dir` for scratch files.
+///
+/// # Errors
+///
+/// Fails if no usable toolkit is found.
 pub fn find_toolkit(dir: &Path) -> Result<ToolkitReport> {
     let script = Script::new(dir)?;
     let config = Config::default();

@@ -24,7 +24,7 @@ pub struct Arch {
     suffix: Suffix,
 }
 
-/// How widely code for an [`Arch`] runs. The three are different targets.
+/// The suffix of an [`Arch`], which decides the features that code may use and the GPUs it runs on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Suffix {
@@ -51,7 +51,7 @@ impl Arch {
         THOR,
     ];
 
-    /// The plain target `major.minor`.
+    /// The compute capability `major.minor`, without a suffix.
     pub const fn new(major: u32, minor: u32) -> Self {
         Self {
             major,
@@ -66,12 +66,12 @@ impl Arch {
         Self { suffix, ..self }
     }
 
-    /// The 8 of 8.6.
+    /// The major version: the 8 of 8.6.
     pub const fn major(self) -> u32 {
         self.major
     }
 
-    /// The 6 of 8.6.
+    /// The minor version: the 6 of 8.6.
     pub const fn minor(self) -> u32 {
         self.minor
     }
@@ -91,7 +91,7 @@ impl Arch {
         format!("{}{}{suffix}", self.major, self.minor)
     }
 
-    /// Whether code for this target may use everything that code for `other` may.
+    /// Whether code for this target may use every feature that code for `other` may use.
     pub fn has_features_of(self, other: Arch) -> bool {
         match other.suffix {
             Suffix::Plain => (self.major, self.minor) >= (other.major, other.minor),
@@ -183,7 +183,7 @@ fn parse_digits(text: &str, max_digits: usize) -> Option<u32> {
     text.parse().ok()
 }
 
-/// A text that names no compute capability.
+/// The error from parsing an [`Arch`] out of text that is not a compute capability.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseArchError(String);
 

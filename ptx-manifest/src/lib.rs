@@ -1,13 +1,28 @@
-//! The vocabulary that `ptx-build`, `ptx-macros` and `ptx-runtime` share.
+//! Describes compiled CUDA code: its targets, its kernels' signatures and their types.
 //!
-//! Depend on those crates, not on this one: only the items that they re-export are stable.
+//! This is an internal crate of ptx, a toolkit that makes CUDA kernels an ordinary part of a Cargo
+//! crate. A build script writes these descriptions into a *manifest*, and the macros read it to
+//! check declarations.
+//!
+//! Do not depend on it directly. Use [`ptx-build`](https://docs.rs/ptx-build) to compile kernels,
+//! and [`ptx-runtime`](https://docs.rs/ptx-runtime) to launch them. Only the items that those
+//! crates re-export are stable, such as [`Arch`] and [`Target`].
+//!
+//! ```
+//! # use ptx_manifest::{Arch, Code, Target};
+//! let ampere = Target::new(Arch::new(8, 0), Code::Machine);
+//! assert!(ampere.runs_on(Arch::new(8, 6)));
+//! assert!(!ampere.runs_on(Arch::new(9, 0)));
+//! ```
+//!
+//! # Cargo features
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `serde` | the manifest and the interfaces that a build script writes for the macros |
-//! | `bindings` | Rust declarations inferred from an interface |
+//! | `serde` | the manifest and the signatures, which are stored as JSON |
+//! | `bindings` | Rust declarations that are inferred from signatures |
 //! | `readers` | readers of PTX, cubins and fatbins |
-//! | `decompress` | lets those read compressed fatbins |
+//! | `decompress` | support for compressed fatbins in those readers |
 
 #![forbid(unsafe_code)]
 

@@ -3,19 +3,32 @@
 use crate::{Arch, Suffix};
 use std::fmt;
 
-/// The form that device code has.
+/// Whether device code is machine code or PTX.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Code {
-    /// Machine code, which loads at once.
+    /// Machine code (a cubin), which the driver loads as it is.
     Machine,
     /// PTX, which the driver compiles on first use.
     Ptx,
 }
 
-/// What one image of a module is compiled for: an architecture, as machine code or as PTX.
+/// What one piece of a module's code is compiled for: a compute capability, as machine code or PTX.
+///
+/// ```
+/// # use ptx_manifest::{Arch, Code, Target};
+/// let machine_code = Target::new(Arch::new(8, 0), Code::Machine);
+/// let ptx = Target::new(Arch::new(8, 0), Code::Ptx);
+/// assert_eq!(machine_code.to_string(), "sm_80");
+/// assert_eq!(ptx.to_string(), "compute_80");
+///
+/// // Machine code runs only within its major version, so Hopper gets the PTX.
+/// let hopper = Arch::new(9, 0);
+/// assert!(!machine_code.runs_on(hopper));
+/// assert_eq!(Target::best_for([machine_code, ptx], hopper), Some(ptx));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Target {
@@ -24,12 +37,12 @@ pub struct Target {
 }
 
 impl Target {
-    /// Code of this form for this architecture.
+    /// The target for this compute capability and this form of code.
     pub const fn new(arch: Arch, code: Code) -> Self {
         Self { arch, code }
     }
 
-    /// The architecture.
+    /// The compute capability.
     pub const fn arch(self) -> Arch {
         self.arch
     }
@@ -53,7 +66,9 @@ impl Target {
         }
     }
 
-    /// The target that suits a GPU best: machine code before PTX, then the newest.
+    /// The target that suits a GPU best, or `None` if none runs on it.
+    ///
+    /// Machine code is preferred to PTX, and then a newer target to an older one.
     pub fn best_for(targets: impl IntoIterator<Item = Target>, gpu: Arch) -> Option<Target> {
         targets
             .into_iter()

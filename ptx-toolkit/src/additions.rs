@@ -79,7 +79,7 @@ impl Addition {
         }
         let failed = |error| format!("cannot add to the toolkit in {}: {error}", root.display());
         let version = installed_version(root)
-            .ok_or_else(|| failed(io::Error::other("it does not tell its version")))?;
+            .ok_or_else(|| failed(io::Error::other("its version cannot be read")))?;
         let request = Request {
             requirement: self.requirement(&version),
             with_dependencies: true,
@@ -91,7 +91,11 @@ impl Addition {
             .into_iter()
             .map(|root| root.join(self.main_file()))
             .find(|file| file.is_file())
-            .ok_or_else(|| failed(io::Error::other("NVIDIA's wheel has another layout")))?;
+            .ok_or_else(|| {
+                failed(io::Error::other(
+                    "NVIDIA's wheel does not have the expected files",
+                ))
+            })?;
         copy_with_neighbours(&fetched, &main_file).map_err(failed)?;
         Ok(main_file)
     }

@@ -32,7 +32,7 @@ impl FromStr for CutlassVersion {
             return Ok(Self(text.into()));
         }
         Err(format!(
-            "`{text}` is no version of CUTLASS; write it like 4.2 or 3.5.1"
+            "`{text}` is not a version of CUTLASS; write it like 4.2 or 3.5.1"
         ))
     }
 }

@@ -1,8 +1,17 @@
-//! What compiling at build time and at run time have in common: finding NVIDIA's tools,
-//! their options, and the cache.
+//! Finds NVIDIA's CUDA tools, and holds their options and the cache of compiled code.
 //!
-//! Depend on `ptx-build` or `ptx-runtime`, not on this crate: only the items that they
-//! re-export are stable.
+//! This is an internal crate of ptx, a toolkit that makes CUDA kernels an ordinary part of a Cargo
+//! crate. It holds what compiling in a build script and compiling at run time have in common.
+//!
+//! Do not depend on it directly. Use [`ptx-build`](https://docs.rs/ptx-build) to compile kernels,
+//! and [`ptx-runtime`](https://docs.rs/ptx-runtime) to launch them. Only the items that those
+//! crates re-export are stable: [`Options`], [`OptLevel`], [`CppStandard`], [`LoadCaching`] and
+//! [`StoreCaching`].
+//!
+//! ```
+//! # use ptx_toolkit::{CppStandard, Options};
+//! let options = Options::new().cpp_standard(CppStandard::Cpp20).line_info(true);
+//! ```
 
 mod additions;
 mod cache;

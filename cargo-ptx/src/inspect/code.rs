@@ -34,9 +34,12 @@ pub(super) fn print(modules: &[BuiltModule], code: Code, gpu: Option<Arch>) -> O
     };
     let image = images.iter().find(|image| Some(image.target) == target);
     let image = image.ok_or_else(|| {
-        let example = if code == Code::Ptx { "90+PTX" } else { "90" };
+        let is_ptx = code == Code::Ptx;
+        let wanted = if is_ptx { "PTX" } else { "machine code" };
+        let example = if is_ptx { "90+PTX" } else { "90" };
         format!(
-            "`{name}` has no such code among {}; build with a target such as PTX_ARCHS={example}",
+            "`{name}` has no suitable {wanted} among its targets ({}); \
+             build with a target such as PTX_ARCHS={example}",
             join(built.module.targets())
         )
     })?;
@@ -62,7 +65,8 @@ fn only_kernel(modules: &[BuiltModule]) -> Outcome<(&BuiltModule, &Kernel)> {
         return Ok(only);
     }
     let mut message = format!(
-        "{} kernels match, so name one; `inspect --json` has the symbols of namesakes",
+        "{} kernels match, so name one; \
+         if their names are the same, use a symbol from `inspect --json`",
         all.len()
     );
     for (built, kernel) in all.iter().take(MAX_CHOICES_SHOWN) {

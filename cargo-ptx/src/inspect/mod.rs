@@ -16,25 +16,24 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// An executable, library or fatbin to look into, in place of a package
+    /// An executable, library or fatbin to inspect instead of a package
     #[arg(conflicts_with_all = ["package", "manifest_path", "features", "all_features"])]
     file: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
-    /// Tells whether each module runs on a GPU of this compute capability, and fails if one does
-    /// not
+    /// Checks that every module runs on a GPU of this compute capability, such as 89
     #[arg(long = "card", value_name = "CARD")]
     gpu: Option<Arch>,
     /// Prints JSON
     #[arg(long)]
     json: bool,
-    /// Lists each kernel that has this in its C++ or Rust name; `*` stands for any text
+    /// Lists each kernel with this text in its C++ or Rust name; `*` matches any text
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
-    /// Prints the machine code of the one kernel that this, or else the filter, picks
+    /// Prints the machine code of one kernel, which is named here or by --filter
     #[arg(long, value_name = "KERNEL", num_args = 0..=1, conflicts_with_all = ["json", "ptx"])]
     sass: Option<Option<String>>,
-    /// Prints its PTX
+    /// Prints the PTX of one kernel, which is named here or by --filter
     #[arg(long, value_name = "KERNEL", num_args = 0..=1, conflicts_with = "json")]
     ptx: Option<Option<String>>,
 }

@@ -189,7 +189,7 @@ fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
 
 fn refusal(path: &Path, reason: impl Display) -> Error {
     ErrorKind::Bundle.with(format!(
-        "the prebuilt bundle's {} {reason}; `cargo ptx vendor` writes it anew",
+        "the prebuilt bundle's {} {reason}; run `cargo ptx vendor` to write the bundle again",
         path.display()
     ))
 }

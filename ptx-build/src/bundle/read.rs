@@ -68,13 +68,13 @@ impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "the bundle in {} does not serve `{}`: ",
+            "the bundle in {} cannot be used for `{}`: ",
             self.dir.display(),
             self.module
         )?;
         match &self.reason {
-            Reason::NoBundle => f.write_str("there is none yet"),
-            Reason::NoModule => f.write_str("it lacks that module"),
+            Reason::NoBundle => f.write_str("it does not exist yet; `cargo ptx vendor` writes it"),
+            Reason::NoModule => f.write_str("it does not contain that module"),
             Reason::Changed(changes) => f.write_str(&join(changes)),
             Reason::SignaturesOnly => f.write_str("it holds only signatures"),
             Reason::OtherCharSign(sign) => write!(f, "its `char` is {sign}, unlike this target's"),
@@ -86,7 +86,7 @@ impl fmt::Display for Mismatch {
             } => {
                 write!(
                     f,
-                    "{origin} asks for {}, but it has {bundled}",
+                    "{origin} asks for {}, but the bundle has only {bundled}",
                     join(missing)
                 )
             }

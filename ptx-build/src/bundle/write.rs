@@ -78,6 +78,11 @@ pub struct BundleOptions {
 }
 
 /// Copies what a script recorded in `built` into the bundles of the package in `root`.
+///
+/// # Errors
+///
+/// Fails if a file cannot be read or written, or if an input lies outside the package and `options`
+/// does not allow that.
 pub fn write_bundles(built: &Path, root: &Path, options: BundleOptions) -> Result<Vec<Vendored>> {
     let path = built.join(HANDOVER_FILE);
     let bundles: BTreeMap<PathBuf, Vec<Record>> = serde_json::from_slice(&files::read(&path)?)

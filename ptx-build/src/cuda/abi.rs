@@ -25,7 +25,7 @@ pub(super) fn warn_of_other_abi(script: &Script, abi: Abi) {
         return;
     };
     script.warn(&format!(
-        "{difference} on {target}, so they may not compute what a native build's would; \
+        "{difference} on {target}, so results may differ from those of a native build; \
          choose that target's C++ compiler with NVCC_CCBIN or `Build::host_compiler`"
     ));
 }

@@ -134,8 +134,11 @@ fn stub_of(file: &Path, units: &[Unit<'_>], interfaces: &[UnitInterface]) -> Stu
 
 /// Reads an interface that an earlier step wrote.
 pub(super) fn read_interface(json: &[u8]) -> Result<Interface> {
-    Interface::from_json(json)
-        .map_err(|reason| ErrorKind::Io.with(format!("a cached interface is damaged: {reason}")))
+    Interface::from_json(json).map_err(|reason| {
+        ErrorKind::Io.with(format!(
+            "cached signatures are damaged ({reason}); run `cargo ptx cache clean`"
+        ))
+    })
 }
 
 /// `heads` are the templates' names with their parameters.

@@ -69,10 +69,9 @@ pub(super) fn run(
 
 fn run_nvlink(job: &ModuleJob<'_>, arch: Arch, objects: &[Object]) -> Result<Cubin> {
     let nvcc_plan = job.tools.plan(arch);
-    let step = nvcc_plan
-        .link
-        .as_ref()
-        .ok_or_else(|| ErrorKind::Toolkit.with("nvcc plans no device link"))?;
+    let step = nvcc_plan.link.as_ref().ok_or_else(|| {
+        ErrorKind::Toolkit.with("`nvcc --dryrun` shows no step that links device code")
+    })?;
     let scratch = job.context.script.new_scratch_dir()?;
     let dir = scratch.path();
     let mut command = step.command(dir, None);

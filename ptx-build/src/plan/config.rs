@@ -17,20 +17,30 @@ const FAST_COMPILE_FLAG: &str = "--Ofast-compile=mid";
 /// The variables that name the host compiler. The first that is set counts; the second is CMake's.
 const HOST_VARIABLES: [&str; 2] = ["NVCC_CCBIN", "CUDAHOSTCXX"];
 
-/// How images are compressed.
+/// How the code in a fatbin is compressed, which [`Build::compression`](crate::Build::compression)
+/// sets.
+///
+/// The driver decompresses the code when it loads the module.
+///
+/// ```no_run
+/// use ptx_build::{Build, Compression};
+///
+/// Build::new().dir("kernels").compression(Compression::Size).compile();
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Compression {
-    /// `Balance` with toolkit 13 and later; with toolkit 12, what its oldest driver can read.
+    /// `Balance` with CUDA 13 and later. With CUDA 12, a format that every driver for CUDA 12
+    /// reads.
     #[default]
     Auto,
-    /// Not at all.
+    /// No compression.
     None,
-    /// For the fastest load.
+    /// The compression that is fastest to load.
     Speed,
-    /// About half the size of `Speed`. Needs toolkit 12.8 and driver 550.
+    /// About half the size of `Speed`. Needs CUDA 12.8 to build and driver 550 to run.
     Balance,
-    /// Smaller still, and much slower to build. Needs toolkit 12.8 and driver 550.
+    /// The smallest, and much slower to build. Needs CUDA 12.8 to build and driver 550 to run.
     Size,
 }
 
@@ -151,7 +161,8 @@ fn validate_define(define: &str) -> Result<()> {
         return Ok(());
     }
     Err(Error::input(format!(
-        "the define {define:?} is wrong: it takes a macro's name and a value of one line"
+        "the define {define:?} is wrong: the name must be an identifier, \
+         and the value must fit on one line"
     )))
 }
 

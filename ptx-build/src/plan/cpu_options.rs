@@ -1,6 +1,15 @@
 //! How the CPU's object file is compiled.
 
-/// How code for the CPU is compiled. The defaults suit the crate that Cargo is building.
+/// How kernels are compiled for the CPU, once [`Build::cpu`](crate::Build::cpu) is on.
+///
+/// By default the code is compiled for Cargo's target, with that target's processor features.
+///
+/// ```no_run
+/// use ptx_build::{Build, CpuOptions};
+///
+/// let options = CpuOptions::new().cpu_name("x86-64-v3").gpu_only("gemm_wmma");
+/// Build::new().dir("kernels").cpu(true).cpu_options(options).compile();
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct CpuOptions {
@@ -13,30 +22,43 @@ pub struct CpuOptions {
     pub(crate) no_arithmetic_checks: bool,
 }
 
-/// Where an object's code may be loaded.
+/// The relocation model of code for the CPU, which [`CpuOptions::relocation`] sets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Relocation {
-    /// At a fixed address. Rust links that only with `-C relocation-model=static`.
+    /// Code for a fixed address: `-fno-pie`. Rust links it only with `-C relocation-model=static`.
     Static,
-    /// Anywhere, with a small table of addresses: `-fpic`.
+    /// Position-independent code with a small global offset table: `-fpic`.
     SmallPic,
-    /// Anywhere: `-fPIC`.
+    /// Position-independent code: `-fPIC`.
     #[default]
     BigPic,
-    /// Anywhere in a program but not in a shared library, with a small table: `-fpie`.
+    /// Like `SmallPic`, but for executables only, not for shared libraries: `-fpie`.
     SmallPie,
-    /// Anywhere in a program but not in a shared library: `-fPIE`.
+    /// Like `BigPic`, but for executables only, not for shared libraries: `-fPIE`.
     BigPie,
 }
 
 impl CpuOptions {
-    /// The defaults.
+    /// Creates the default options.
+    ///
+    /// ```
+    /// let options = ptx_build::CpuOptions::new();
+    /// ```
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Compiles for another target triple than Cargo's. That object is only written, and not linked.
+    /// Compiles for this target triple instead of Cargo's.
+    ///
+    /// An object file for another target is not linked into the crate.
+    /// [`Module::cpu`](crate::Module::cpu) tells where it was written.
+    ///
+    /// ```no_run
+    /// # use ptx_build::{Build, CpuOptions};
+    /// let options = CpuOptions::new().target("aarch64-unknown-linux-gnu");
+    /// Build::new().dir("kernels").cpu(true).cpu_options(options).compile();
+    /// ```
     pub fn target(self, triple: impl Into<String>) -> Self {
         Self {
             target: Some(triple.into()),
@@ -45,6 +67,14 @@ impl CpuOptions {
     }
 
     /// Compiles for one processor, such as `x86-64-v3` or `neoverse-v1`.
+    ///
+    /// The name is passed to the C++ compiler as `-march`, or as `-mcpu` on Arm.
+    ///
+    /// ```no_run
+    /// # use ptx_build::{Build, CpuOptions};
+    /// let options = CpuOptions::new().cpu_name("x86-64-v3");
+    /// Build::new().dir("kernels").cpu(true).cpu_options(options).compile();
+    /// ```
     pub fn cpu_name(self, name: impl Into<String>) -> Self {
         Self {
             cpu: Some(name.into()),
@@ -52,7 +82,15 @@ impl CpuOptions {
         }
     }
 
-    /// Sets the target features in place of Cargo's, such as `+avx2` and `-fma`.
+    /// Sets the processor features, in place of those of Cargo's target.
+    ///
+    /// Write them as for rustc's `-C target-feature`: `+` turns one on, and `-` turns it off.
+    ///
+    /// ```no_run
+    /// # use ptx_build::{Build, CpuOptions};
+    /// let options = CpuOptions::new().features(["+avx2", "-fma"]);
+    /// Build::new().dir("kernels").cpu(true).cpu_options(options).compile();
+    /// ```
     pub fn features(self, features: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self {
             features: Some(features.into_iter().map(Into::into).collect()),
@@ -60,12 +98,27 @@ impl CpuOptions {
         }
     }
 
-    /// Sets the relocation model.
+    /// Sets the relocation model. The default is [`Relocation::BigPic`].
+    ///
+    /// ```no_run
+    /// # use ptx_build::{Build, CpuOptions, Relocation};
+    /// let options = CpuOptions::new().relocation(Relocation::BigPie);
+    /// Build::new().dir("kernels").cpu(true).cpu_options(options).compile();
+    /// ```
     pub fn relocation(self, relocation: Relocation) -> Self {
         Self { relocation, ..self }
     }
 
-    /// Sets the start of each exported symbol. The default is unique to the package and its version.
+    /// Sets the prefix of every symbol that the object file exports.
+    ///
+    /// The default is unique to the package and its version, so two crates can have kernels of the
+    /// same name.
+    ///
+    /// ```no_run
+    /// # use ptx_build::{Build, CpuOptions};
+    /// let options = CpuOptions::new().prefix("engine_");
+    /// Build::new().dir("kernels").cpu(true).cpu_options(options).compile();
+    /// ```
     pub fn prefix(self, prefix: impl Into<String>) -> Self {
         Self {
             prefix: Some(prefix.into()),
@@ -73,15 +126,15 @@ impl CpuOptions {
         }
     }
 
-    /// Leaves out the kernels whose C++ name matches `pattern`, in which `*` stands for any text.
+    /// Leaves the kernels whose C++ name matches `pattern` out of the code for the CPU.
     ///
-    /// Only those kernels may then need what a CPU lacks, such as inline PTX, and the build does
-    /// not warn that they are missing. A template's name matches all its instances. Launching one on
-    /// the CPU gives `Error::NoCpuCode`.
+    /// Use it for kernels that need something that a CPU lacks, such as inline PTX. The build then
+    /// does not warn about them, and launching one on the CPU returns `Error::NoCpuCode`.
+    ///
+    /// In the pattern, `*` matches any text. The name of a template matches all its instances.
     ///
     /// ```no_run
-    /// use ptx_build::{Build, CpuOptions};
-    ///
+    /// # use ptx_build::{Build, CpuOptions};
     /// let options = CpuOptions::new().gpu_only("gemm_wmma").gpu_only("flash::*");
     /// Build::new().dir("kernels").cpu(true).cpu_options(options).compile();
     /// ```
@@ -90,11 +143,22 @@ impl CpuOptions {
         self
     }
 
-    /// Sets whether a launch fails where C++ has no result and a CPU's differs from a GPU's.
+    /// Sets whether undefined arithmetic makes a launch on the CPU fail. On by default.
     ///
-    /// That is a cast of a float to an integer type that cannot hold it, a shift by the type's
-    /// width or more, and an integer division by zero. The checks are on by default. Turn them off
-    /// for kernels that discard such results; on x86, a division by zero then ends the process.
+    /// C++ leaves three operations undefined for which a CPU and a GPU give different results:
+    ///
+    /// - converting a float to an integer type that cannot hold it;
+    /// - shifting by the width of the type or more;
+    /// - dividing an integer by zero.
+    ///
+    /// Turn the checks off for kernels that compute such results and then discard them. On x86, a
+    /// division by zero then ends the process.
+    ///
+    /// ```no_run
+    /// # use ptx_build::{Build, CpuOptions};
+    /// let options = CpuOptions::new().arithmetic_checks(false);
+    /// Build::new().dir("kernels").cpu(true).cpu_options(options).compile();
+    /// ```
     pub fn arithmetic_checks(self, on: bool) -> Self {
         Self {
             no_arithmetic_checks: !on,

@@ -53,11 +53,11 @@ const RESERVED: [Reserved; 5] = [
                 M generate-dependencies MM generate-nonsystem-dependencies \
                 MD generate-dependencies-with-compile \
                 MMD generate-nonsystem-dependencies-with-compile MF dependency-output",
-        remedy: "drop it, as the build decides what is written",
+        remedy: "remove it, since ptx-build chooses the output files",
     },
     Reserved {
         names: "h help V version code-ls list-gpu-code arch-ls list-gpu-arch fdevice-syntax-only",
-        remedy: "drop it, as nvcc would write no code",
+        remedy: "remove it, since it stops nvcc from generating code",
     },
     Reserved {
         names: "noprof dont-use-profile",
@@ -141,7 +141,8 @@ impl Flags {
             }
             if is_among(flag, WITHOUT_EFFECT) {
                 script.warn(&format!(
-                    "the flag `{flag}`{origin} has no effect, as nvcc only plans the compilation"
+                    "the flag `{flag}`{origin} has no effect, \
+                     since ptx-build runs nvcc's steps itself"
                 ));
             }
         }

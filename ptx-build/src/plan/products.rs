@@ -22,7 +22,9 @@ fn combinations(text: &str) -> Result<Vec<String>, String> {
     let list = &text[open + 1..close];
     let is_balanced = list.matches('<').count() == list.matches('>').count();
     if !is_balanced || list.contains("<<") || list.contains('\'') {
-        return Err("a list has a shift, a comparison or a character; write its value".into());
+        return Err("a list has a shift, a comparison or a character literal; \
+                    write its value as a number"
+            .into());
     }
 
     let mut instances = Vec::new();
@@ -33,7 +35,7 @@ fn combinations(text: &str) -> Result<Vec<String>, String> {
         for choice in combinations(choice)? {
             if instances.len() + endings.len() > MAX_INSTANCES {
                 return Err(format!(
-                    "it stands for more than {MAX_INSTANCES} kernels; \
+                    "it expands to more than {MAX_INSTANCES} kernels; \
                      list only the combinations that are used, in several calls if need be"
                 ));
             }

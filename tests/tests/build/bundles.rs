@@ -48,7 +48,7 @@ fn a_mismatch_is_named_or_compiled() {
         .fails(&["`define X` is new", "no such program"]);
     project
         .build_with(BUILD, &[NO_TOOLKIT, ("PTX_ARCHS", "90")])
-        .fails(&["PTX_ARCHS asks for sm_90, but it has sm_80"]);
+        .fails(&["PTX_ARCHS asks for sm_90, but the bundle has only sm_80"]);
 
     // This file would be found before the toolkit's own.
     project.write("kernels/cuda_runtime.h", "");
@@ -64,7 +64,7 @@ fn a_mismatch_is_named_or_compiled() {
     // With a toolkit, the same mismatch is only a warning.
     project
         .build(BUILD)
-        .succeeds(&["cargo:warning=the bundle in prebuilt does not serve `scale`"]);
+        .succeeds(&["cargo:warning=the bundle in prebuilt cannot be used for `scale`"]);
     assert_eq!(project.module().interface.types["Gain"].size, 16);
 }
 

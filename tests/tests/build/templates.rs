@@ -27,7 +27,7 @@ fn too_many_instances_and_a_missing_cutlass_are_refused() {
         .fails(&["more than 1024 kernels"]);
     project
         .build("file=k.cu cutlass=latest")
-        .fails(&["no version of CUTLASS"]);
+        .fails(&["not a version of CUTLASS"]);
 
     let build = |dir| {
         let variables = [("CUTLASS_DIR", dir), ("PTX_FETCH_TOOLKIT", "")];

@@ -259,7 +259,7 @@ fn another_abi_on_the_target_is_pointed_out() {
         .succeeds(&["`char` is signed in the bundle's `k`"]);
     project
         .build_with(&bundled, &[arm, remedy])
-        .succeeds(&["does not serve `k`: its `char` is signed"]);
+        .succeeds(&["cannot be used for `k`: its `char` is signed"]);
     assert!(
         !project
             .build_with(BUILD, &[arm, remedy])

@@ -96,7 +96,9 @@ pub(in crate::cuda) fn add_host_code(
 fn host_compiler<'a>(job: &'a ModuleJob<'a>, arch: Arch) -> Result<HostCompiler<'a>> {
     match &job.tools.plan(arch).host {
         Some(plan) => Ok(HostCompiler::new(job, plan)),
-        None => Err(ErrorKind::Toolkit.with("nvcc plans no host code")),
+        None => {
+            Err(ErrorKind::Toolkit.with("`nvcc --dryrun` shows no step that compiles host code"))
+        }
     }
 }
 
@@ -155,7 +157,9 @@ fn add_to_interface(
     let mut interface = artifact.interface(script)?;
     for read in sources {
         let mut of_file = Interface::from_json(&read.launchers).map_err(|reason| {
-            ErrorKind::Io.with(format!("a cached interface is damaged: {reason}"))
+            ErrorKind::Io.with(format!(
+                "cached signatures are damaged ({reason}); run `cargo ptx cache clean`"
+            ))
         })?;
         for launcher in &mut of_file.launchers {
             if let Some(Location { file, .. }) = &mut launcher.item.location {

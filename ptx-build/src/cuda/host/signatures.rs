@@ -189,8 +189,8 @@ fn as_launchers(declared: &[Declared], answer: Interface) -> Interface {
         let mut launcher = untyped(declared);
         let outcome = match kernel {
             Some(kernel) => adopt_types(&mut launcher, kernel),
-            None if declared.is_variadic => Err("it takes any number of arguments".into()),
-            None => Err("the compiler did not write down its declaration".into()),
+            None if declared.is_variadic => Err("it is variadic".into()),
+            None => Err("nvcc's output does not contain its declaration".into()),
         };
         launcher.item.problem = outcome.err().map(Problem::Unreadable);
         interface.launchers.push(launcher);
@@ -249,7 +249,7 @@ fn adopt_types(launcher: &mut Launcher, kernel: &Kernel) -> Result<(), String> {
             .into());
     }
     let Some((result, params)) = kernel.params.split_first() else {
-        return Err("the compiler did not write down its result".into());
+        return Err("nvcc's output does not contain its return type".into());
     };
     // A comma in a default value can mislead the reader of the text, but not the compiler.
     if params.len() != launcher.params.len() {

@@ -44,7 +44,7 @@ impl<'a> DryRun<'a> {
             }
         }
         let nvcc_dir = run.variables.get("_HERE_");
-        run.nvcc_dir = nvcc_dir.ok_or("its dry run does not name its directory")?;
+        run.nvcc_dir = nvcc_dir.ok_or("its `--dryrun` does not name the toolkit's directory")?;
 
         for command in commands {
             let mut command = without_wrapping_quotes(without_redirections(command));

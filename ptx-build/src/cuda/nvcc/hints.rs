@@ -62,7 +62,7 @@ fn hint(log: &str) -> Option<String> {
     }
     if has_any(&["requires .target sm_", "not supported on .target"]) {
         return Some(
-            "the code needs a newer target; keep it off this one with `Build::min_arch`".into(),
+            "the code needs a newer target; skip the older ones with `Build::min_arch`".into(),
         );
     }
     if has("Unresolved extern function") && has("nvlink fatal") {
@@ -74,8 +74,8 @@ fn hint(log: &str) -> Option<String> {
     }
     if has(".cudafe1.stub.c:") && has("error: ") {
         return Some(
-            "the host's pass, which has no `__CUDA_ARCH__`, must declare every kernel and variable \
-             as the device's does; put the `#if` inside the kernel's body, or move the file to a \
+            "nvcc compiles host code without `__CUDA_ARCH__`, and every kernel and variable must \
+             be declared there too; put the `#if` inside the kernel's body, or move the file to a \
              `Build` without launchers"
                 .into(),
         );
@@ -106,8 +106,8 @@ fn for_missing_header(line: &str) -> Option<String> {
         }
         let name = Addition::with_header(word)?.name();
         Some(format!(
-            "a fetched toolkit gets {word} with `cargo ptx install --{name}`; \
-             for any other, install that library's development package"
+            "to add {word} to a downloaded toolkit, run `cargo ptx install --{name}`; \
+             for any other toolkit, install that library's development package"
         ))
     })
 }

@@ -123,7 +123,7 @@ fn safe_in_shell(program: &Path) -> Result<String> {
     match without_verbatim_prefix(program).to_str() {
         Some(text) if has_plain_name && !text.contains(special_in_quotes) => Ok(text.into()),
         _ => Err(Error::input(format!(
-            "nvcc would read the host compiler's path {program:?} as shell; \
+            "nvcc would read the host compiler's path {program:?} as shell syntax; \
              make a link to it with a plainer path"
         ))),
     }

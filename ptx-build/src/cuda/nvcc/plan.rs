@@ -105,7 +105,7 @@ impl NvccPlan {
             ) {
                 (Some((program, args)), None) => Step::new(program, args, &env),
                 _ => Err(format!(
-                    "it does not plan one run of {description}; \
+                    "its `--dryrun` does not show exactly one run of {description}; \
                      drop the flags that choose targets or outputs"
                 )),
             }
@@ -220,7 +220,7 @@ fn runs_program(words: &[String], stem: &str) -> bool {
 fn take_includes_mark(step: &mut Step) -> Result<usize, String> {
     let mut args = step.args.iter();
     let position = args.position(|word| word == INCLUDES_MARK);
-    let position = position.ok_or("it drops include directories")?;
+    let position = position.ok_or("its `--dryrun` leaves out the include directories")?;
     step.args.remove(position);
     Ok(position)
 }

@@ -152,7 +152,7 @@ fn read_version(banner: &str) -> Result<Version, String> {
         .and_then(|(_, rest)| rest.split(',').next());
     number
         .and_then(Version::parse)
-        .ok_or_else(|| format!("it does not tell its version:\n{banner}"))
+        .ok_or_else(|| format!("its `--version` shows no version number:\n{banner}"))
 }
 
 fn ask(script: &Script, nvcc: &mut Command) -> Result<Answer> {

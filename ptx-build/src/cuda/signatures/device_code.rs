@@ -24,7 +24,7 @@ use std::{collections::HashMap, mem};
 /// The words that tell what a declaration is stand within this many tokens of its start.
 const LEADING_TOKENS: usize = 6;
 
-const NO_DECLARATION: &str = "the compiler did not write down its declaration";
+const NO_DECLARATION: &str = "nvcc's output does not contain its declaration";
 const UNKNOWN_FORM: &str = "the compiler wrote its declaration in a form that is not known";
 
 pub(super) struct KernelDeclaration {
