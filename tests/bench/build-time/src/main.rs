@@ -1,10 +1,11 @@
 //! Times builds of the corpus beside bindgen_cuda, cudaforge and plain nvcc, in one run on Linux.
 //!
-//! Name `one`, `six` or `check` to run only those parts.
+//! Name `one`, `six` or `check` to run only those parts. The package `chart` reads the tables that
+//! the first two print.
 
 mod project;
 
-use project::{Project, Rebuilds, run, seconds};
+use project::{Project, Rebuilds, cores, run, seconds};
 use ptx_toolkit::{Env, Tool};
 use sources::{FLAGS, MODULES};
 use std::{fs, path::Path, process::Command, sync::Mutex};
@@ -15,11 +16,17 @@ const SIX_TARGETS: [u32; 6] = [75, 80, 86, 89, 90, 120];
 /// The kernels in all modules of the corpus.
 const KERNEL_COUNT: u32 = 755;
 
+const PARTS: [&str; 3] = ["one", "six", "check"];
+
 fn main() {
+    let parts: Vec<_> = std::env::args().skip(1).collect();
+    if let Some(unknown) = parts.iter().find(|part| !PARTS.contains(&part.as_str())) {
+        eprintln!("error: there is no part `{unknown}`; name any of {PARTS:?}, or none for all");
+        std::process::exit(2);
+    }
     let nvcc = ptx_toolkit::find_tool(Tool::Nvcc, &Env::default(), None)
         .expect("a toolkit; build an example first to fetch one")
         .path;
-    let parts: Vec<_> = std::env::args().skip(1).collect();
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|named| named == part);
     if wanted("one") {
         one_target(&nvcc);
@@ -132,16 +139,15 @@ fn six_targets(nvcc: &Path) {
         after_comment,
     } = project.rebuilds();
 
-    let cores = std::thread::available_parallelism().unwrap().get();
     let by_file = PlainNvcc {
         name: "nvcc, one process a file",
-        processes: cores,
+        processes: cores(),
         threads: 1,
     };
     let by_target = PlainNvcc {
         name: "nvcc `--threads`, file by file",
         processes: 1,
-        threads: cores,
+        threads: cores(),
     };
     by_file.time(nvcc, &project);
     by_target.time(nvcc, &project);

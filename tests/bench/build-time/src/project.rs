@@ -32,6 +32,10 @@ pub fn seconds(work: impl FnOnce()) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
+pub fn cores() -> usize {
+    std::thread::available_parallelism().unwrap().get()
+}
+
 pub fn run(command: &mut Command) {
     let output = command.output().unwrap();
     assert!(
@@ -106,6 +110,9 @@ impl Project {
             .env("PATH", path)
             .env("CUDA_ROOT", bin.parent().unwrap())
             .env("CUDA_COMPUTE_CAP", "90")
+            // By default cudaforge takes half of the cores, and bindgen_cuda the physical ones.
+            .env("RAYON_NUM_THREADS", cores().to_string())
+            .env_remove("PTX_ARCHS")
             .env("PTX_CACHE_DIR", self.path("cache"));
         seconds(|| run(&mut command))
     }
