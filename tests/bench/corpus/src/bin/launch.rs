@@ -261,11 +261,11 @@ fn compare_first_launches() {
     let [bare, ours] = medians(41, [First::BareDriver, First::Ours], milliseconds);
     // This takes so much longer that one run is enough.
     let ptx = milliseconds(First::PtxText);
+    println!("\n| ms | bare driver | ptx | PTX text |\n|---|---|---|---|");
     println!(
-        "\nfirst launch: bare driver {bare:.2} ms, ptx {ours:.2} ms ({:.3}×), \
-         PTX text {ptx:.0} ms ({:.0}× slower)",
+        "| first launch | {bare:.2} | {ours:.2} ({:.3}×) | {ptx:.0} ({:.0}×) |",
         ours / bare,
-        ptx / ours
+        ptx / bare
     );
 }
 
