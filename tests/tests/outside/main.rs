@@ -7,6 +7,7 @@ mod layouts;
 mod quick_start;
 mod shipping;
 mod templates;
+mod tutorial;
 
 use ptx_tests::project::{Project, Ran, nvcc};
 use std::{
@@ -25,6 +26,9 @@ static CHECKOUT: LazyLock<PathBuf> = LazyLock::new(|| {
 
 /// The packages that need more than the default share this list, so the runtime compiles once.
 const MANY_FEATURES: &str = "\"cpu\", \"cuda-12000\", \"float8\", \"half\", \"include_dir\"";
+
+/// The page that writes a crate of its own, step by step.
+const TUTORIAL: &str = "docs/tutorial.md";
 
 /// Waits for the target directory, which all packages share so that dependencies compile once.
 fn turn() -> MutexGuard<'static, ()> {
@@ -86,11 +90,12 @@ fn cargo(project: &Project, arguments: &str) -> Ran {
     Ran::of(&mut in_package(env!("CARGO"), project, arguments))
 }
 
-/// Keeps a program for `pack-gpu.sh`.
-fn keep_for_gpu(name: &str) {
+/// Keeps a program for `pack-gpu.sh`. Its path starts in the profile's directory.
+fn keep_for_gpu(path: &str) {
     let dir = target_dir().with_file_name("for-gpu");
     fs::create_dir_all(&dir).unwrap();
-    fs::copy(target_dir().join("debug").join(name), dir.join(name)).unwrap();
+    let program = target_dir().join("debug").join(path);
+    fs::copy(&program, dir.join(program.file_name().unwrap())).unwrap();
 }
 
 /// A code block of the docs whose first line names a file, as in `// build.rs`.
@@ -115,11 +120,20 @@ impl Listing {
     }
 }
 
-fn listings_in(page: impl AsRef<Path>) -> Vec<Listing> {
+/// The text between each pair of a page's fences.
+fn code_blocks_in(page: impl AsRef<Path>) -> Vec<String> {
     let text = fs::read_to_string(CHECKOUT.join(page)).unwrap();
     // Prose and code take turns between the fences.
     let blocks = text.split("```").skip(1).step_by(2);
-    blocks.filter_map(Listing::parse).collect()
+    blocks.map(str::to_owned).collect()
+}
+
+fn listings_in(page: impl AsRef<Path>) -> Vec<Listing> {
+    let blocks = code_blocks_in(page);
+    blocks
+        .iter()
+        .filter_map(|block| Listing::parse(block))
+        .collect()
 }
 
 /// The code that the README gives for this file.

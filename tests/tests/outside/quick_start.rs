@@ -82,9 +82,12 @@ fn the_code_of_the_docs_compiles() {
     let _turn = turn();
     let project = package("pages", MANY_FEATURES, &[]);
 
-    // Listings that name the same file are joined.
+    // Listings that name the same file are joined. The tutorial has a test of its own.
     let mut files = BTreeMap::<String, String>::new();
     for page in ptx_tests::files_below(&CHECKOUT.join("docs")) {
+        if page.ends_with(TUTORIAL) {
+            continue;
+        }
         for listing in listings_in(page) {
             *files.entry(listing.name).or_default() += &listing.code;
         }
