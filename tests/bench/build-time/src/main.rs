@@ -102,7 +102,7 @@ fn one_target(nvcc: &Path) {
             after_comment,
         } = project.rebuilds();
         println!(
-            "| {} | {dependencies:.1} s | {cold:.1} s | {after_clean:.2} s | \
+            "| {} | {dependencies:.2} s | {cold:.1} s | {after_clean:.2} s | \
              {after_comment:.2} s |",
             contender.name
         );
