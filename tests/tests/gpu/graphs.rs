@@ -200,6 +200,8 @@ fn a_copy_with_ordinary_host_memory_is_an_error() -> Outcome {
             y,
         } = &mut setup;
         unsafe {
+            // The copy takes the place of a kernel, in a graph that has as many nodes as before.
+            graph.run(|| axpy(stream, 0.0, x, y))?;
             let upload = graph.run(|| Ok(stream.memcpy_htod(&[9.0; 4], y)?));
             assert_fails(upload, &["ordinary host memory"]);
             assert_fails(

@@ -45,11 +45,12 @@ impl Executable {
         })
     }
 
+    pub(super) fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
     /// Makes it do what `recording` does, if the driver can. Launches so far are not affected.
-    pub(super) fn try_update(&self, recording: &Recording, shape: &Shape) -> bool {
-        if self.shape != *shape {
-            return false;
-        }
+    pub(super) fn try_update(&self, recording: &Recording) -> bool {
         let mut result = UpdateResult::default();
         // SAFETY: both graphs are alive, and the call writes one such struct.
         let status = unsafe { (self.update)(self.handle, recording.handle, &mut result) };

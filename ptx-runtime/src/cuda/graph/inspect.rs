@@ -16,6 +16,13 @@ use std::{ffi::c_int, ops::Range, ptr::null_mut};
 #[derive(PartialEq)]
 pub(super) struct Shape(Vec<c_int>);
 
+impl Shape {
+    /// Whether every graph of this shape is sound, whatever the parameters of its nodes are.
+    pub(super) fn is_always_sound(&self) -> bool {
+        !self.0.contains(&node_type::MEMCPY) && !self.0.contains(&node_type::MEM_ALLOC)
+    }
+}
+
 pub(super) fn shape_if_sound(recording: &Recording) -> Result<Shape, Error> {
     let get_type = recording.driver.cuGraphNodeGetType()?;
     let nodes = nodes(recording)?;

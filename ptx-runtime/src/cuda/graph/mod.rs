@@ -143,13 +143,7 @@ impl Graph {
     }
 
     fn launch(&mut self, recording: &Recording) -> Result<(), Error> {
-        let shape = inspect::shape_if_sound(recording)?;
-        // The driver has the last word on whether two graphs are alike enough for an update.
-        let is_updated = |executable: &Executable| executable.try_update(recording, &shape);
-        let executable = match self.executables.iter().rposition(is_updated) {
-            Some(position) => self.executables.remove(position),
-            None => Executable::new(recording, shape)?,
-        };
+        let executable = self.take_executable_for(recording)?;
         if self.executables.len() == MAX_EXECUTABLES {
             self.executables.remove(0);
         }
@@ -158,6 +152,25 @@ impl Graph {
         self.executables.push(executable);
         self.can_replay = launched.is_ok();
         launched
+    }
+
+    /// Takes a kept executable that the driver could update to `recording`, or makes a new one.
+    fn take_executable_for(&mut self, recording: &Recording) -> Result<Executable, Error> {
+        // The driver refuses an update that changes the type of a node. So the usual run, which has
+        // the shape of the last, needs no inspection if that shape leaves no room for a mistake.
+        let is_updated_unseen =
+            |last: &mut Executable| last.shape().is_always_sound() && last.try_update(recording);
+        if let Some(last) = self.executables.pop_if(is_updated_unseen) {
+            return Ok(last);
+        }
+
+        let shape = inspect::shape_if_sound(recording)?;
+        // The driver has the last word on whether two graphs are alike enough for an update.
+        let is_updated = |kept: &Executable| *kept.shape() == shape && kept.try_update(recording);
+        match self.executables.iter().rposition(is_updated) {
+            Some(position) => Ok(self.executables.remove(position)),
+            None => Executable::new(recording, shape),
+        }
     }
 }
 
