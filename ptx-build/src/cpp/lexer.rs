@@ -70,6 +70,13 @@ impl<'a> Marker<'a> {
     }
 }
 
+/// A file's name as it stands between the quotes of a marker or a string.
+pub(crate) fn escape(name: &str) -> String {
+    name.replace('\\', "\\\\")
+        .replace('"', "\\\"")
+        .replace('\n', "\\n")
+}
+
 /// Undoes the escapes in a marker's file name.
 pub(crate) fn unescape(mut text: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(text.len());

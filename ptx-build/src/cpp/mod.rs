@@ -1,5 +1,6 @@
 //! C++ as text: tokens, top-level items, and the preprocessor's output.
 
+mod asserts;
 mod demangle;
 mod excerpt;
 mod find;
@@ -11,6 +12,7 @@ mod line_map;
 mod normalize;
 mod output;
 
+pub(crate) use asserts::with_literal_assert_places;
 pub(crate) use demangle::{demangle, source_address, source_name, source_params};
 pub(crate) use excerpt::WholeText;
 pub(crate) use find::{contains_any, find_all};

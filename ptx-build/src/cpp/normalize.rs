@@ -6,7 +6,7 @@
 
 use super::{
     find::contains_any,
-    lexer::{Marker, unescape},
+    lexer::{Marker, escape, unescape},
     line_map::{HEADER_NAME, LineMap, LineMapBuilder, UNIT_NAME},
     output::{LineKind, output_lines},
 };
@@ -230,11 +230,7 @@ pub(crate) fn users_lines(raw: &[u8], toolkit_prefix: &str) -> Vec<u8> {
 
 fn write_absolute(marker: &Marker<'_>, root: &Path, text: &mut Vec<u8>) {
     let path = root.join(path_from_bytes(&unescape(marker.file)));
-    let escaped = path
-        .to_string_lossy()
-        .replace('\\', "\\\\")
-        .replace('"', "\\\"")
-        .replace('\n', "\\n");
+    let escaped = escape(&path.to_string_lossy());
     let flags = marker.flags.escape_ascii();
     let _ = writeln!(text, "# {} \"{escaped}\"{flags}", marker.line);
 }

@@ -1,12 +1,13 @@
 //! Preprocesses one file for one architecture, or recalls the result if no input has changed.
 
 use super::{
+    file_macro::FileMacro,
     input::{InputSettings, Summary, prepare_input},
     job::{ModuleJob, compile_error},
     nvcc::Step,
 };
 use crate::{
-    cpp::{Includes, LineMap, WholeText},
+    cpp::{Includes, LineMap, WholeText, with_literal_assert_places},
     error::{Error, Result},
     exec::{Failure, Inputs, Tracked, files, lock, msvc},
 };
@@ -146,7 +147,9 @@ fn run_preprocessor(
             .records_lines()
             .then_some(&job.context.script.root),
     };
-    let input = prepare_input(&raw.text, &settings);
+    let file_macro = FileMacro::new(job, file);
+    let text = with_literal_assert_places(&raw.text, |name| file_macro.value_for(name));
+    let input = prepare_input(&text, &settings);
     files::write(&dir.join(TEXT_FILE), &input.text)?;
     let output = PreprocessorOutput {
         text_key: Key::of(&input.text),
@@ -218,7 +221,7 @@ pub(super) fn with_source(
     if !job.tools.any_plan().abi.microsoft {
         // This shows each `#include`, and so what could shadow a header.
         args.push("-dI".into());
-        args.extend(file_macro_maps(job, file));
+        args.extend(FileMacro::new(job, file).options());
     }
     args.push(files::as_argument(file).into());
     args
@@ -235,35 +238,6 @@ pub(super) fn with_all_archs(job: &ModuleJob<'_>, mut options: Vec<OsString>) ->
         }
     }
     options
-}
-
-/// Keeps `__FILE__` from putting the place of the checkout or of its target directory into the code.
-fn file_macro_maps(job: &ModuleJob<'_>, file: &Path) -> Vec<OsString> {
-    let script = job.context.script;
-    let users_dirs = job
-        .tools
-        .search_path
-        .users_dirs
-        .iter()
-        .map(|dir| dir.as_path());
-    let mut dirs = Vec::from_iter(users_dirs.chain(file.parent()));
-    dirs.retain(|dir| dir.is_absolute());
-    let is_any_generated = dirs.iter().any(|dir| script.is_generated(dir));
-    dirs.retain(|dir| !script.is_generated(dir));
-    // The last map that fits counts, so a directory must follow those that hold it.
-    dirs.sort();
-    dirs.dedup();
-
-    let map = |from: &Path, to: &str| {
-        let mut map = OsString::from("-fmacro-prefix-map=");
-        map.push(from);
-        map.push(format!("={to}"));
-        map
-    };
-    // Joining nothing ends the path with a separator, so that only the header's own name is left.
-    let mut maps = Vec::from_iter(dirs.iter().map(|dir| map(&dir.join(""), "")));
-    maps.extend(is_any_generated.then(|| map(&script.out_dir, "OUT_DIR")));
-    maps
 }
 
 /// Lists all targets as one run of nvcc for them all would, since CUB puts the list into its symbols.

@@ -2,6 +2,7 @@
 
 use crate::*;
 use ptx_manifest::readers::{cubin, fatbin};
+use ptx_tests::beside_nvcc::{compare, nvcc_fatbin};
 use std::collections::BTreeMap;
 
 const HEAVY: &str = include_str!("../../kernels/special/heavy.cu");
@@ -66,6 +67,27 @@ fn parts_give_the_whole_files_kernels_and_an_edit_recompiles_one() {
     project
         .build(SPLIT)
         .fails(&["k.cu(18): error: identifier \"nonsense\""]);
+}
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn the_assert_of_a_newer_glibc_gives_nvccs_code_and_lets_a_file_split() {
+    let header = "#include <assert.h>\n#undef assert\n#define assert(x) ((x) ? void (0) : \
+        __assert_fail (#x, __builtin_FILE (), __builtin_LINE (), __extension__ __PRETTY_FUNCTION__))";
+    let checked = "#include <newer_assert.h>\n\n\
+        extern \"C\" __global__ void checked(int* x) {\n assert(*x\n > 0);\n}\n";
+    let project = project(&[
+        ("lib/newer_assert.h", header),
+        ("k.cu", &format!("{HEAVY}{checked}")),
+    ]);
+    let flag = "-isystem=lib";
+    project.build(&format!("{WHOLE} flag={flag}")).succeeds(&[]);
+    let theirs = nvcc_fatbin(&project.path(""), "k.cu".as_ref(), &["80".into()], &[flag]);
+    let comparison = compare(&project.module().fatbin, &theirs);
+    assert_eq!(comparison.differences, [""; 0]);
+
+    project.build(&format!("{SPLIT} flag={flag}")).succeeds(&[]);
+    assert!(project.module().module.parts.len() > 1);
 }
 
 #[test]
