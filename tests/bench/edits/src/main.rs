@@ -1,9 +1,11 @@
 //! Times split and fast builds of the corpus beside whole ones and plain nvcc, in one run.
 //!
 //! It needs no Cargo: the one argument may name the corpus's directory. Build it without
-//! `--release`, as a build script is not optimised either.
+//! `--release`, as a build script is not optimised either. With `--memory` it builds files that
+//! take much memory in place of the corpus.
 
 mod kernel_speed;
+mod memory;
 mod workbench;
 
 use ptx_manifest::{Code, readers};
@@ -24,9 +26,11 @@ fn main() {
     if workbench::serve_as_script() {
         return;
     }
-    let corpus = std::env::args()
-        .nth(1)
-        .map_or_else(sources::dir, Into::into);
+    let argument = std::env::args().nth(1);
+    if argument.as_deref() == Some("--memory") {
+        return memory::compare();
+    }
+    let corpus = argument.map_or_else(sources::dir, Into::into);
     let bench = Workbench::new(&corpus);
     let cores = std::thread::available_parallelism().unwrap();
 

@@ -6,7 +6,7 @@ use sources::FLAGS;
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Command, Stdio},
     sync::Mutex,
     thread,
     time::Instant,
@@ -91,6 +91,19 @@ impl Workbench {
             }
         });
         start.elapsed().as_secs_f64()
+    }
+
+    /// How many of the files plain nvcc fails on, when it compiles them all at once.
+    pub fn failures_of_plain_nvcc(&self, modules: &[&str]) -> usize {
+        let start = |module: &&str| {
+            let mut nvcc = Command::new(&self.nvcc);
+            nvcc.args(FLAGS).args(["-cubin", "-arch=sm_90"]);
+            nvcc.arg(self.source(module)).current_dir(&self.dir);
+            nvcc.stderr(Stdio::null()).spawn().unwrap()
+        };
+        let running = Vec::from_iter(modules.iter().map(start));
+        let statuses = running.into_iter().map(|mut nvcc| nvcc.wait().unwrap());
+        statuses.filter(|status| !status.success()).count()
     }
 
     /// Changes the code of the function whose head has this text.
