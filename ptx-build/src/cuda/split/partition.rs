@@ -13,9 +13,9 @@ const HASHED_PARTS: usize = 8;
 const HEAVY_KERNEL: u64 = 15_000;
 
 /// A file is split if the kernels that can be dealt out have this [`weight`]. Among candle's
-/// kernels that picks the files that take more than about seven seconds. Below that, reading the
+/// kernels that picks the files that take more than about twelve seconds. Below that, reading the
 /// headers for each part costs as much as the file itself.
-const HEAVY_FILE: u64 = 40_000;
+const HEAVY_FILE: u64 = 55_000;
 
 pub(super) struct PartPlan {
     /// The positions of the tokens that it lacks, in order.
