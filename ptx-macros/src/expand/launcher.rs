@@ -6,7 +6,7 @@ use super::{
     embed::alignment_exponents,
     family::key,
     host_checks,
-    wrapper::{nested_tuple, wrap_if_optional},
+    wrapper::{function_start, nested_tuple, wrap_if_optional},
 };
 use crate::{
     checked::{CheckedLauncher, FoundLauncher, LauncherBinding},
@@ -230,25 +230,10 @@ fn wrapper(
             quote!(unsafe { #host::call_launcher::<#signature, _>(&#launcher, #stream, #arguments) })
         }
     };
-    let safety = head.is_unsafe().then(|| quote!(unsafe));
-    if head.is_unsafe() {
-        doc += SAFETY_SECTION;
-    }
-    let cfgs = &head.scope.cfgs;
-    let attributes = &head.attributes;
-    let visibility = &head.visibility;
-    let name = &head.name;
-    // Compiled beside its caller, a call can tell cudarc's own buffers from others at no cost.
-    let has_own_inline = mentions(attributes, &format_ident!("inline"));
-    let inline = (!has_own_inline).then(|| quote!(#[inline]));
+    let start = function_start(head, doc, SAFETY_SECTION);
     quote! {
-        #cfgs
-        #attributes
-        #inline
-        #[doc = #doc]
-        #[allow(dead_code, non_snake_case, clippy::too_many_arguments, clippy::missing_safety_doc)]
         #[allow(clippy::type_complexity)]
-        #visibility #safety fn #name<#generics>(
+        #start<#generics>(
             #stream: &::ptx_runtime::cudarc::driver::CudaStream,
             #(#parameters),*
         ) -> ::core::result::Result<#result, ::ptx_runtime::Error>

@@ -80,25 +80,9 @@ pub(super) fn function(head: &Head, params: &[Param], wrapper: Wrapper) -> Token
             Some(quote!(#launch: impl ::core::convert::Into<::ptx_runtime::Launch>,));
         body = quote!(unsafe { #kernel.launch(#queue, #launch, #arguments) });
     }
-    let safety = head.is_unsafe().then(|| quote!(unsafe));
-    if head.is_unsafe() {
-        doc += SAFETY_SECTION;
-    }
-
-    let cfgs = &head.scope.cfgs;
-    let attributes = &head.attributes;
-    let visibility = &head.visibility;
-    let name = &head.name;
-    // Compiled beside its caller, a launch can tell cudarc's own buffers from others at no cost.
-    let has_own_inline = mentions(attributes, &format_ident!("inline"));
-    let inline = (!has_own_inline).then(|| quote!(#[inline]));
+    let start = function_start(head, doc, SAFETY_SECTION);
     quote! {
-        #cfgs
-        #attributes
-        #[doc = #doc]
-        #inline
-        #[allow(dead_code, non_snake_case, clippy::too_many_arguments, clippy::missing_safety_doc)]
-        #visibility #safety fn #name<#generics #queue_type: ::ptx_runtime::Queue>(
+        #start<#generics #queue_type: ::ptx_runtime::Queue>(
             #queue: &#queue_type,
             #launch_parameter
             #selector
@@ -108,6 +92,31 @@ pub(super) fn function(head: &Head, params: &[Param], wrapper: Wrapper) -> Token
         {
             #body
         }
+    }
+}
+
+/// The wrapper of a kernel or a launcher, from its attributes up to its name.
+///
+/// `safety_section` ends the documentation if the function is `unsafe`.
+pub(super) fn function_start(head: &Head, mut doc: String, safety_section: &str) -> TokenStream {
+    let safety = head.is_unsafe().then(|| quote!(unsafe));
+    if head.is_unsafe() {
+        doc += safety_section;
+    }
+    let cfgs = &head.scope.cfgs;
+    let attributes = &head.attributes;
+    let visibility = &head.visibility;
+    let name = &head.name;
+    // Compiled beside its caller, a wrapper can tell cudarc's own buffers from others at no cost.
+    let has_own_inline = mentions(attributes, &format_ident!("inline"));
+    let inline = (!has_own_inline).then(|| quote!(#[inline]));
+    quote! {
+        #cfgs
+        #attributes
+        #[doc = #doc]
+        #inline
+        #[allow(dead_code, non_snake_case, clippy::too_many_arguments, clippy::missing_safety_doc)]
+        #visibility #safety fn #name
     }
 }
 
