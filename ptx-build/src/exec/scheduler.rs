@@ -47,6 +47,9 @@ impl<T> Job<T> {
     }
 }
 
+/// What a fork does for the job at a position.
+type Work<'a> = dyn Fn(usize) -> Result<()> + Sync + 'a;
+
 pub(crate) struct Scheduler {
     slots: Arc<Mutex<Slots>>,
     /// Asks the jobserver for tokens. Without a jobserver, only the limit counts.
@@ -163,9 +166,38 @@ impl Scheduler {
         jobs: impl IntoIterator<Item = Job<T>>,
         work: impl Fn(&T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let jobs: Vec<Job<T>> = jobs.into_iter().collect();
+        let mut numbered = Vec::new();
+        let mut inputs = Vec::new();
+        let mut results = Vec::new();
+        for job in jobs {
+            numbered.push(Job {
+                weight: job.weight,
+                label: job.label,
+                input: inputs.len(),
+            });
+            inputs.push(job.input);
+            results.push(Mutex::new(None));
+        }
+        self.run_all(&numbered, &|index| {
+            let result = work(&inputs[index])?;
+            *lock(&results[index]) = Some(result);
+            Ok(())
+        })?;
+
+        let mut in_order = Vec::new();
+        for result in &results {
+            let result = lock(result).take();
+            in_order.push(result.expect("a job that gives no result fails the build"));
+        }
+        Ok(in_order)
+    }
+
+    /// Runs jobs whose inputs are their own positions.
+    ///
+    /// It is not generic, so that the code for threads is compiled once and not for each fork.
+    fn run_all(&self, jobs: &[Job<usize>], work: &Work<'_>) -> Result<()> {
         if jobs.is_empty() {
-            return Ok(Vec::new());
+            return Ok(());
         }
         let (sender, events) = mpsc::channel();
         for (index, job) in jobs.iter().enumerate() {
@@ -174,7 +206,6 @@ impl Scheduler {
         }
         self.release_slot();
 
-        let mut results: Vec<Option<R>> = jobs.iter().map(|_| None).collect();
         thread::scope(|scope| {
             let mut threads = BTreeMap::new();
             for unfinished in (0..jobs.len()).rev() {
@@ -184,12 +215,10 @@ impl Scheduler {
                         Event::Finished(index) => break index,
                     };
                     let job = &jobs[index];
-                    let work = &work;
                     let sender = &sender;
                     let spawned = thread::Builder::new().spawn_scoped(scope, move || {
-                        let result = self.run(job, work);
+                        self.run(job, work);
                         let _ = sender.send(Event::Finished(index));
-                        result
                     });
                     match spawned {
                         Ok(thread) => _ = threads.insert(index, thread),
@@ -202,7 +231,7 @@ impl Scheduler {
                     }
                 };
                 if let Some(thread) = threads.remove(&index) {
-                    results[index] = thread.join().unwrap_or_default();
+                    let _ = thread.join();
                 }
                 // The caller goes on in the slot of the last job.
                 if unfinished > 0 {
@@ -212,7 +241,7 @@ impl Scheduler {
         });
         match lock(&self.first_error).clone() {
             Some(error) => Err(error),
-            None => Ok(results.into_iter().flatten().collect()),
+            None => Ok(()),
         }
     }
 
@@ -252,18 +281,20 @@ impl Scheduler {
         }
     }
 
-    /// Runs one job, unless the build has failed. A job gives no result only if it has.
-    fn run<T, R>(&self, job: &Job<T>, work: impl Fn(&T) -> Result<R>) -> Option<R> {
+    /// Runs one job, unless the build has failed.
+    fn run(&self, job: &Job<usize>, work: &Work<'_>) {
         if lock(&self.first_error).is_some() {
-            return None;
+            return;
         }
         lock(&self.progress).start(&job.label);
-        let result = catch_unwind(AssertUnwindSafe(|| work(&job.input))).unwrap_or_else(|_| {
+        let result = catch_unwind(AssertUnwindSafe(|| work(job.input))).unwrap_or_else(|_| {
             let message = format!("ptx-build crashed on {}; please report this", job.label);
             Err(ErrorKind::Compile.with(message))
         });
         lock(&self.progress).finish(&job.label);
-        result.map_err(|error| self.fail(error)).ok()
+        if let Err(error) = result {
+            self.fail(error);
+        }
     }
 
     fn fail(&self, error: Error) {
