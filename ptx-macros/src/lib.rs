@@ -1,4 +1,20 @@
-//! The macros of `ptx-runtime`. Use them through that crate.
+//! The procedural macros of [`ptx-runtime`](https://docs.rs/ptx-runtime), which launches CUDA
+//! kernels through Rust functions that rustc checks against the compiled code.
+//!
+//! Do not depend on this crate directly. `ptx-runtime` re-exports every macro, and the generated
+//! code refers to that crate. The kernels come from your build script, which compiles them with
+//! [`ptx-build`](https://docs.rs/ptx-build).
+//!
+#![doc = concat!("```\n", include_str!("../doc/embed.rs"), "```")]
+//!
+//! | Macro | Purpose |
+//! |---|---|
+//! | [`embed!`] | puts the compiled kernels into the program |
+//! | [`kernel!`] | declares kernels, variables and host functions, and checks them against the C++ |
+//! | [`macro@launchers`] | checks an existing `extern "C"` block against the C++ |
+//! | [`modules!`] | lists the embedded modules |
+//! | [`DeviceType`] | lets kernels take your struct or enum |
+//! | [`Lend`] | lets `lend` take your struct of buffers |
 
 // `kernel!` works in three stages, and each reads only the result of the one before:
 //
@@ -7,7 +23,7 @@
 // `check` also reads the `Catalog`, which is what the build script compiled.
 //
 // The examples need compiled kernels, which this crate does not have. So they are files in `doc/`,
-// and the workspace's test `macros` compiles and runs them.
+// and the workspace's tests compile them against real kernels.
 
 #![forbid(unsafe_code)]
 
@@ -28,12 +44,15 @@ use proc_macro2::Span;
 use syn::{DeriveInput, parse::Nothing, parse_macro_input};
 use syntax::{Annotated, ExternItemKind};
 
-/// Declares kernels and variables, and checks each against the compiled code.
+/// Declares CUDA kernels as Rust functions, and checks each against the compiled code.
 ///
-#[doc = concat!("```\n", include_str!("../doc/kernel.rs"), "```")]
+#[doc = concat!("```\n", include_str!("../doc/call.rs"), "```")]
 ///
-/// A function gives a wrapper, `unsafe fn saxpy(queue, launch, a, x, y, n) -> Result<(), Error>`,
-/// and a handle in capitals, `SAXPY`.
+/// Each declaration defines a function and a handle. The function takes a stream and a `Launch`
+/// before the kernel's own arguments, and returns `Result<(), Error>`. The handle is a constant
+/// `Kernel` named in capitals, here `SAXPY`. The crate must call [`embed!`] once at its root.
+///
+/// # Parameter types
 ///
 /// | C++ | Declared as |
 /// |---|---|
@@ -43,38 +62,53 @@ use syntax::{Annotated, ExternItemKind};
 /// | `void*`, or any pointer with `#[unsafe(cast)]` | a slice or address of any element |
 /// | a scalar, enum, struct or vector | a `DeviceType` of the same kind and layout |
 ///
-/// A symbol with holes, as in `#[symbol = "attn<float, {head}>"]`, stands for every instance that
-/// matches. The wrapper then takes their values after the launch, and the handle is an `Instances`.
+/// # Other forms
 ///
-/// `#[unsafe(sizes_only)]` on a declaration compares only sizes, for types that cannot be read.
+#[doc = concat!("```\n", include_str!("../doc/kernel.rs"), "```")]
 ///
-/// # Launchers
+/// # Picking a kernel by value
 ///
-/// `unsafe extern "C" fn scale(x: &mut [f32], n: i32, #[stream] stream: i64) -> i32;` declares a
-/// host function, and gives `unsafe fn scale(stream, x, n) -> Result<i32, Error>`. It takes what a
-/// kernel takes, and raw pointers for host memory. The wrapper orders the buffers, fills in the
-/// stream, and returns launch errors and C++ exceptions. Without a `#[stream]` parameter, it orders
-/// the default stream against the caller's. A launcher has no handle.
+/// A name in braces in a symbol is a *hole*, as in `"attn<float, {head}>"`. Every kernel that
+/// matches is checked. The function takes the holes' values after the `Launch`, and the handle is
+/// an `Instances`.
+///
+#[doc = concat!("```\n", include_str!("../doc/holes.rs"), "```")]
 ///
 /// # Contracts
 ///
-/// A contract is your promise of what the kernel needs. The function checks it on every call, and so
-/// is safe and takes no `Launch`.
+/// A contract says how a kernel is launched and what its arguments must satisfy. The function
+/// checks the contract on every call, so it is safe and takes no `Launch`.
 ///
 #[doc = concat!("```\n", include_str!("../doc/contract.rs"), "```")]
 ///
 /// | Part | Meaning |
 /// |---|---|
-/// | `threads = n`, or `grid = g, block = b` | the launch; each size may be a tuple of two or three |
+/// | `threads = n`, or `grid = g, block = b` | the size of the launch; each may be a tuple of two or three |
 /// | `shared_memory = bytes` | dynamic shared memory |
-/// | `index = u32` | what the number of threads must fit: by default `i32`, or else `u32`, `i64` or `u64` |
+/// | `index = u32` | the type that the number of threads must fit: `i32` by default, or `u32`, `i64` or `u64` |
 /// | `requires(…)` | comparisons, and `aligned(buffer, bytes)` |
-/// | `n: u32 = …` | a parameter that the function computes |
+/// | `n: u32 = …` | a parameter that the function computes, so the caller does not pass it |
 ///
-/// Expressions have integer parameters and their fields, `.len()`, constants, `+ - * / %`,
-/// `div_ceil`, `min` and `max`. A negative value, an overflow or a result that does not fit is an
-/// error. For every call that meets the contract, the kernel must do what `Kernel::launch` asks;
-/// indices that it reads from memory are its own to check.
+/// Expressions may use integer parameters and their fields, `.len()`, constants, `+ - * / %`,
+/// `div_ceil`, `min` and `max`. A false condition, a negative value, an overflow or a result that
+/// does not fit returns `Error::BrokenContract`, and nothing is launched.
+///
+/// Nothing compares a contract with the C++, which is why the attribute is `unsafe`. You promise
+/// that every call which meets the contract also meets the safety rules of `Kernel::launch`. If the
+/// kernel reads indices from memory, it must check them itself.
+///
+/// # Launchers
+///
+/// A *launcher* is an `extern "C"` host function that launches kernels. The build script needs
+/// `Build::launchers(true)`.
+///
+#[doc = concat!("```\n", include_str!("../doc/typed_launcher.rs"), "```")]
+///
+/// The function takes the stream first, and passes its handle for the `#[stream]` parameter. The
+/// other parameters are declared as for a kernel, and a raw pointer means host memory. The function
+/// synchronises the buffers, and returns launch errors and C++ exceptions as `Err`. Without a
+/// `#[stream]` parameter, it synchronises the default stream with the caller's stream. A launcher
+/// has no handle.
 #[proc_macro]
 pub fn kernel(input: TokenStream) -> TokenStream {
     let block = parse_macro_input!(input with parse::block);
@@ -90,13 +124,13 @@ pub fn kernel(input: TokenStream) -> TokenStream {
     code.into()
 }
 
-/// Checks each function of an `extern "C"` block against the launcher of its name.
+/// Checks each function of an `extern "C"` block against the C++ host function of that name.
 ///
 #[doc = concat!("```\n", include_str!("../doc/launchers.rs"), "```")]
 ///
-/// The functions stay as they are declared, and so do their callers. The build needs
-/// `Build::launchers(true)`. The names, the counts, the results, each value's kind, width, sign
-/// and layout, and what each pointer points to must agree.
+/// The functions stay as they are declared, so their callers do not change. The build script needs
+/// `Build::launchers(true)`. The check covers the name, the number of parameters and the result. It
+/// compares each value's kind, width, sign and layout, and what each pointer points to.
 ///
 /// | Written | Matches |
 /// |---|---|
@@ -109,8 +143,12 @@ pub fn kernel(input: TokenStream) -> TokenStream {
 /// An item that cannot be checked, such as a macro call, is an error. Have the macro write the
 /// whole block instead.
 ///
-/// On a `#[repr(C)]` struct, union or enum, the attribute lets launchers take that type. It may
-/// hold raw pointers, which a type that derives `DeviceType` may not.
+/// # Structs and enums
+///
+/// On a `#[repr(C)]` struct, union or enum, the attribute lets launchers take that type. Unlike a
+/// type that derives `DeviceType`, it may hold raw pointers.
+///
+#[doc = concat!("```\n", include_str!("../doc/host_type.rs"), "```")]
 #[proc_macro_attribute]
 pub fn launchers(arguments: TokenStream, item: TokenStream) -> TokenStream {
     parse_macro_input!(arguments as Nothing);
@@ -128,7 +166,11 @@ pub fn launchers(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand::extern_block(&block, &checked).into()
 }
 
-/// Embeds the modules that the build script compiled. Call it once, at the crate's root.
+/// Embeds the kernels that the build script compiled. Call it once, at the crate root.
+///
+#[doc = concat!("```\n", include_str!("../doc/embed.rs"), "```")]
+///
+/// After that, [`kernel!`] works in any module of the crate.
 #[proc_macro]
 pub fn embed(input: TokenStream) -> TokenStream {
     parse_macro_input!(input as Nothing);
@@ -136,8 +178,11 @@ pub fn embed(input: TokenStream) -> TokenStream {
     expand::embed(catalog.as_deref()).into()
 }
 
-/// The modules that this crate embeds, as a `&'static [&'static Module]`.
+/// Lists the modules that this crate embeds, as a `&'static [&'static Module]`.
 ///
+/// A module is the compiled code of one source file.
+///
+#[doc = concat!("```\n", include_str!("../doc/modules.rs"), "```")]
 #[doc = concat!("```\n", include_str!("../doc/modules.rs"), "```")]
 #[proc_macro]
 pub fn modules(input: TokenStream) -> TokenStream {
@@ -147,27 +192,30 @@ pub fn modules(input: TokenStream) -> TokenStream {
 
 /// Lets kernels take a struct, union or integer enum, by value or as a buffer's element.
 ///
-/// The type must be `Copy` and have a `#[repr]`: `C`, `transparent`, or for an enum an integer.
+#[doc = concat!("```\n", include_str!("../doc/device_type.rs"), "```")]
 ///
-/// | Trait | Allows | A struct or union has it |
+/// The type must be `Copy`. It needs `#[repr(C)]` or `#[repr(transparent)]`, or for an enum an
+/// integer `repr`. The derive implements these traits:
+///
+/// | Trait | Allows | Implemented for a struct or union |
 /// |---|---|---|
 /// | `DeviceType`, cudarc's `DeviceRepr` | arguments, `&[T]`, uploads and downloads | always |
-/// | cudarc's `ValidAsZeroBits` | `alloc_zeros`, `memset_zeros` | if all its fields do |
-/// | `AnyBits` | `&mut [T]` in a declaration, `Variable::read` | if all its fields do |
+/// | cudarc's `ValidAsZeroBits` | `alloc_zeros`, `memset_zeros` | if all its fields implement it |
+/// | `AnyBits` | `&mut [T]` in a declaration, `Variable::read` | if all its fields implement it |
 ///
-/// An enum never has `AnyBits`. It has `ValidAsZeroBits` if a variant is written `= 0`, or if the
-/// first has no discriminant.
+/// An enum never implements `AnyBits`. It implements `ValidAsZeroBits` if a variant is written
+/// `= 0`, or if the first variant has no discriminant.
 ///
 /// # Private fields
 ///
-/// The last two traits take no notice of privacy: any code can use them to make a value that your
-/// constructor would refuse. `#[device_type(read_only)]` on the type leaves both out. Types that
-/// contain it then lack them too.
+/// With `ValidAsZeroBits` or `AnyBits`, any code can make a value that your constructor would
+/// refuse. `#[device_type(read_only)]` leaves both traits out. Types that contain yours then lack
+/// them too.
 ///
 #[doc = concat!("```\n", include_str!("../doc/read_only.rs"), "```")]
 ///
 /// A kernel can still write such a value through a `DeviceAddr`, or where the declaration has an
-/// `#[unsafe(…)]` promise. Whoever launches it must make sure that the value stays valid.
+/// `#[unsafe(…)]` attribute. Whoever launches it must make sure that the value stays valid.
 #[proc_macro_derive(DeviceType, attributes(device_type))]
 pub fn derive_device_type(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
@@ -179,15 +227,15 @@ pub fn derive_device_type(input: TokenStream) -> TokenStream {
 
 /// Lets `lend` take `&` or `&mut` of a struct of buffers.
 ///
-/// The struct has a type parameter for each type of buffer, and the closure gets the same struct
-/// with `Lent` or `LentMut` for those. So one generic function takes it whether it is lent or not,
-/// and on the CPU too.
+/// Give the struct a type parameter for each type of buffer. The closure gets the same struct, with
+/// `Lent` or `LentMut` for those parameters. So one generic function can take the struct whether it
+/// is lent or not, and on the CPU too.
 ///
 #[doc = concat!("```\n", include_str!("../doc/lend.rs"), "```")]
 ///
-/// A field is such a parameter, another struct with this derive, or a vector, array, option or tuple
-/// of those, and the whole field may be in a `Box`. One that holds no buffer needs `#[lend(clone)]`:
-/// the closure gets a clone, whose changes are lost.
+/// A field may be one of those type parameters, another struct with this derive, or a vector,
+/// array, option or tuple of them. The whole field may be in a `Box`. A field that holds no buffer
+/// needs `#[lend(clone)]`. The closure gets a clone of that field, so changes to it are lost.
 #[proc_macro_derive(Lend, attributes(lend))]
 pub fn derive_lend(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);

@@ -7,10 +7,9 @@ use crate::types::Dim;
 use ptx_manifest::{Arch, Suffix, Version};
 use std::fmt;
 
-/// A GPU: its name, compute capability and limits.
+/// The description of a GPU: its name, compute capability and limits.
 ///
-/// A kernel can allow less than its GPU does; [`Kernel::attributes`](crate::Kernel::attributes)
-/// tells that.
+/// A kernel's own limits can be lower; see [`Kernel::attributes`](crate::Kernel::attributes).
 ///
 /// ```no_run
 /// use ptx_runtime::{Device, Launch};
@@ -35,7 +34,7 @@ pub struct Device {
 }
 
 impl Device {
-    /// Its number among this process's GPUs.
+    /// The GPU's index among those that this process can see.
     pub fn ordinal(&self) -> usize {
         self.ordinal
     }
@@ -65,7 +64,7 @@ impl Device {
         self.max_block
     }
 
-    /// The most threads that a block can have in all.
+    /// The most threads that a block can have, over all axes.
     pub fn max_threads_per_block(&self) -> u32 {
         self.max_threads_per_block
     }
@@ -77,17 +76,17 @@ impl Device {
         self.max_shared_memory_per_block
     }
 
-    /// How many streaming multiprocessors it has.
+    /// The number of streaming multiprocessors.
     pub fn multiprocessors(&self) -> u32 {
         self.multiprocessors
     }
 
-    /// Whether it takes a [cooperative](crate::Launch::cooperative) launch.
+    /// Whether the GPU supports [cooperative](crate::Launch::cooperative) launches.
     pub fn supports_cooperative_launch(&self) -> bool {
         self.supports_cooperative_launch
     }
 
-    /// Whether it takes a launch with [clusters](crate::Launch::cluster).
+    /// Whether the GPU supports [thread block clusters](crate::Launch::cluster).
     pub fn supports_clusters(&self) -> bool {
         self.supports_clusters
     }

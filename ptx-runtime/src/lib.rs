@@ -1,47 +1,94 @@
-//! Launches the CUDA kernels that `ptx-build` compiled, through functions that rustc checks
-//! against the compiled code. A program needs only the NVIDIA driver.
+//! Launches CUDA kernels through Rust functions that rustc checks against the compiled code.
 //!
-//! A crate embeds what its build script compiled, and declares the kernels that it calls:
+//! [`ptx-build`](https://docs.rs/ptx-build) compiles your `.cu` files in the build script. This
+//! crate embeds the result in your program, which then needs only the NVIDIA driver. Contexts,
+//! streams and buffers are those of [`cudarc`].
 //!
-//! ```text
-//! ptx_runtime::embed!(); // once, at the crate root
+//! # Quick start
 //!
-//! ptx_runtime::kernel! {
-//!     /// y += a * x
-//!     pub unsafe fn saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32);
+//! ```toml
+//! [dependencies]
+//! # A program names one `cuda-*` feature. A library names none.
+//! ptx-runtime = { version = "0.1", features = ["cuda-12000"] }
+//!
+//! [build-dependencies]
+//! ptx-build = "0.1"
+//! ```
+//!
+//! Write a kernel in `kernels/blas.cu`:
+//!
+//! ```cuda
+//! extern "C" __global__ void saxpy(float a, const float* x, float* y, unsigned n) {
+//!     unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+//!     if (i < n) y[i] += a * x[i];
 //! }
 //! ```
 //!
-//! The declaration becomes a function, which takes a stream and a [`Launch`] before the kernel's
-//! own arguments:
+//! Compile it in `build.rs`, here for compute capabilities 8.0 and 9.0. This uses the installed
+//! CUDA toolkit. If you have none, set `PTX_FETCH_TOOLKIT=13.0` to download NVIDIA's compiler.
 //!
-//! ```no_run
-//! use ptx_runtime::Launch;
-//! # use ptx_runtime::{Error, Queue};
-//! # unsafe fn saxpy<Q: Queue>(
-//! #     _: &Q, _: Launch, _: f32, _: &Q::In<'_, f32>, _: &mut Q::Out<'_, f32>, _: u32,
-//! # ) -> Result<(), Error> { Ok(()) }
+#![cfg_attr(not(doctest), doc = concat!("```\n", include_str!("../doc/build_script.rs"), "```"))]
 //!
-//! let stream = ptx_runtime::context(0)?.default_stream();
-//! let x = stream.clone_htod(&[1.0, 2.0, 3.0])?;
-//! let mut y = stream.clone_htod(&[0.5; 3])?;
-//! // SAFETY: both buffers have the 3 elements that the kernel touches.
-//! unsafe { saxpy(&stream, Launch::for_len(3), 2.0, &x, &mut y, 3)? };
-//! # Ok::<(), Error>(())
-//! ```
+//! Declare and call it in `src/main.rs`:
 //!
-//! Start with [`kernel!`], whose contracts make such a function safe, and with [`Launch`] and
-//! [`Kernel`]. Streams and buffers are [`cudarc`]'s own. [`Queue`] and [`Buffer`] let one function
-//! serve the GPU and the CPU, and [`lend`] and [`Graph`] make many launches cheap.
+#![cfg_attr(not(doctest), doc = concat!("```\n", include_str!("../doc/quick_start.rs"), "```"))]
+//!
+//! If the declaration does not match the C++, the crate does not compile. The `contract` attribute
+//! says how many threads the kernel needs and what its arguments must satisfy, which makes the
+//! function safe. Without it, the function is `unsafe` and takes a [`Launch`].
+//!
+//! # Where to look
+//!
+//! | To | See |
+//! |---|---|
+//! | declare kernels, and make them safe to call | [`kernel!`] |
+//! | pass your own structs and enums | [`DeviceType`](derive@DeviceType) |
+//! | choose the grid, the thread block and shared memory | [`Launch`] |
+//! | ask about a kernel or a GPU | [`Kernel`], [`Device`] |
+//! | pick a kernel by type, by name or by value | [`Family`], [`KernelSet`], [`Instances`] |
+//! | set a `__constant__` or `__device__` variable | [`Variable`] |
+//! | call host functions that use `<<<…>>>` | [`launchers`] |
+//! | write one function for the GPU and the CPU | [`Queue`], [`Buffer`] |
+//! | make many launches cheap | [`lend`], [`Graph`] |
+//! | handle failures | [`Error`] |
+//!
+//! # Features
+//!
+//! None is on by default.
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `half`, `float8` | the types of those crates as kernel arguments |
-//! | `cpu` | `Cpu`, a queue that runs kernels on host slices |
-//! | `dynamic` | `dynamic`: modules that arrive at run time |
-//! | `rtc` | `rtc`: ptxas and NVRTC at run time; `include_dir` adds embedded source trees |
-//! | `tracing` | an event for each module and kernel that is loaded |
-//! | `cuda-12000` … | cudarc's API level; a program may name one, a library must not |
+//! | `cpu` | the type `Cpu`, which runs kernels on host slices |
+//! | `dynamic` | the module `dynamic`, which loads PTX, cubins and fatbins at run time |
+//! | `rtc` | the module `rtc`, which compiles with ptxas and NVRTC at run time |
+//! | `include_dir` | `rtc`, with source trees that `include_dir!` embeds |
+//! | `tracing` | a `tracing` event for each module and kernel that is loaded |
+//! | `cuda-12000` and later | cudarc's API level; a program should name one, and a library must not |
+
+#![warn(clippy::missing_errors_doc, clippy::missing_panics_doc)]
+
+// Shows a file of `doc/` as an example.
+//
+// Those examples need compiled kernels, which a doctest of this crate does not have. So they are
+// hidden from doctests, and the workspace's test `macros` compiles them against real kernels.
+#[cfg(not(doctest))]
+macro_rules! example {
+    ($name:literal) => {
+        concat!(
+            "```\n",
+            include_str!(concat!("../../doc/", $name, ".rs")),
+            "```"
+        )
+    };
+}
+
+#[cfg(doctest)]
+macro_rules! example {
+    ($name:literal) => {
+        ""
+    };
+}
 
 // The derive macro names this crate by its absolute path.
 extern crate self as ptx_runtime;

@@ -80,7 +80,9 @@ pub fn exercise<Q: Queue>(queue: &Q) -> Result<(), Error> {
     assert!(queue.download(empty.input())?.is_empty());
 
     let refusal = |error: Option<Error>| error.expect("an error").to_string();
-    assert!(refusal(x.view(2..4).err()).contains("2..4 is no part of a buffer of 3 elements"));
+    assert!(
+        refusal(x.view(2..4).err()).contains("2..4 is out of bounds for a buffer of 3 elements")
+    );
     assert!(refusal(x.view(..=usize::MAX).err()).contains("no part"));
     assert!(refusal(empty.view_mut(..1).err()).contains("`view_mut`: ..1 is no part"));
     assert!(refusal(x.split_view(4).err()).contains("`split_view`: a buffer of 3 elements"));
@@ -88,7 +90,7 @@ pub fn exercise<Q: Queue>(queue: &Q) -> Result<(), Error> {
     assert!(message.contains("`split_view_mut`: a buffer of 0 elements cannot be split at 1"));
     assert!(
         refusal(queue.copy(x.input(), empty.output()).err())
-            .contains("3 elements and the target 0")
+            .contains("3 elements but the destination has 0")
     );
     assert!(refusal(queue.upload_into(&[0.0], empty.output()).err()).contains("the target 0"));
     assert!(refusal(queue.zeros::<f32>((1 << 62) + 1).err()).contains("no room"));

@@ -218,6 +218,6 @@ fn missing_code_and_members_are_typed_errors() {
     assert!(unknown.contains("it has: ints_atomics, ints_bits"));
     assert_eq!(
         ADD.of::<u8>().unwrap_err().to_string(),
-        "`add` has nothing for `u8`; it has: f32, i64, isize"
+        "`add` has no match for `u8`; it has: f32, i64, isize"
     );
 }

@@ -1,4 +1,4 @@
-//! The examples in the macros' documentation, and which traits the derive gives.
+//! The documentation's examples that need kernels, and which traits the derive gives.
 
 use ptx_runtime::{
     AnyBits, Cpu, DeviceType, Launch,
@@ -6,27 +6,42 @@ use ptx_runtime::{
 };
 use std::marker::PhantomData;
 
-ptx_runtime::embed!();
-
-include!("../../ptx-macros/doc/kernel.rs");
+include!("../../ptx-macros/doc/embed.rs");
 include!("../../ptx-macros/doc/modules.rs");
-
-mod contract {
-    include!("../../ptx-macros/doc/contract.rs");
-}
-
-#[allow(dead_code)]
-mod lending {
-    include!("../../ptx-macros/doc/lend.rs");
-}
-
 include!("../../ptx-macros/doc/read_only.rs");
+
+/// Compiles each example of a crate's `doc/` in a module of its own.
+macro_rules! examples {
+    ($directory:literal: $($name:ident)*) => {$(
+        #[allow(dead_code)]
+        pub mod $name {
+            include!(concat!("../../", $directory, "/doc/", stringify!($name), ".rs"));
+        }
+    )*};
+}
+
+mod of_macros {
+    examples!("ptx-macros": call contract device_type holes host_type kernel lend);
+}
+
+mod of_runtime {
+    examples!("ptx-runtime": build_script quick_start);
+    examples!("ptx-runtime": family instance_family instances kernel kernel_set module variable);
+}
 
 #[test]
 fn the_documented_declarations_are_bound() {
     assert_eq!(SAXPY.name(), "saxpy");
-    assert_eq!(COEFF.name(), "coeff");
+    assert_eq!(of_macros::kernel::COEFF.name(), "coeff");
     assert!(device_code_size() > SAXPY.module().as_bytes().len());
+
+    // The values and names that the examples pick at run time exist.
+    assert!(of_macros::holes::SHIFT.values().eq([[2], [10]]));
+    assert!(of_runtime::instances::TILED.at([64, 16]).is_ok());
+    let paged = of_runtime::instance_family::PAGED.member::<f32>();
+    assert!(paged.at((64, true)).is_ok());
+    let decoders = of_runtime::kernel_set::DECODE.names();
+    assert!(decoders.eq(["decode_i8", "decode_u16"]));
 }
 
 /// Whether a type implements a trait. An inherent constant wins over a trait's, if its bound holds.

@@ -84,7 +84,7 @@ fn holes_stand_inside_types_and_plain_names() -> Result<(), Error> {
 fn values_without_a_kernel_are_told_what_exists() {
     assert_eq!(
         SHIFT.at([3]).unwrap_err().to_string(),
-        "`shift_by_{bits}` has nothing for `[bits] = [3]`; it has: [2], [10]"
+        "`shift_by_{bits}` has no match for `[bits] = [3]`; it has: [2], [10]"
     );
     const FLOATS: Instances<(&mut [f32],), 3> = PAGED.member::<f32>();
     assert!(FLOATS.at((0, -1, true)).is_ok());

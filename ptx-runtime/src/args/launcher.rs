@@ -8,10 +8,11 @@ use super::{
 use crate::{cuda::Launcher, cudarc_api::CudaStream, error::Error};
 use std::{marker::PhantomData, mem::MaybeUninit};
 
-/// Holds where a family of launchers has a member for the key `K`.
+/// The bound which says that a family of launchers has a member for the type `K`.
 ///
-/// For `extern "C" fn scale<T>`, [`kernel!`](crate::kernel) makes the marker type `ScaleFamily`.
-/// Generic code calls `scale` under the bound `ScaleFamily: HasLauncher<T>`.
+/// A launcher is a host function that launches kernels. For `extern "C" fn scale<T>`,
+/// [`kernel!`](crate::kernel) defines the marker type `ScaleFamily`. Generic code calls `scale`
+/// under the bound `ScaleFamily: HasLauncher<T>`.
 ///
 /// # Safety
 ///
@@ -60,6 +61,10 @@ impl<T: Copy> Signature for HostValue<T> {
 
 /// Orders the buffers, and calls the launcher.
 ///
+/// # Errors
+///
+/// Fails if a buffer cannot be used, or if the launcher has a CUDA error or throws.
+///
 /// # Safety
 ///
 /// `S` and `R` must match the launcher's parameters and result, and its own conditions must hold.
@@ -80,6 +85,10 @@ pub unsafe fn call_launcher<'a, S: Signature + 'a, R>(
 }
 
 /// The same for a function with a contract. `check` gets the arguments as the launcher would.
+///
+/// # Errors
+///
+/// As for [`call_launcher`], and the error of `check`.
 ///
 /// # Safety
 ///

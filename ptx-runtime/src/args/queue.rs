@@ -10,11 +10,12 @@ use crate::{
 };
 use std::ops::{Range, RangeBounds};
 
-/// Somewhere to run kernels: one of cudarc's streams or its `Arc`, or `Cpu` with the `cpu` feature.
+/// A place where kernels run: a cudarc stream or its `Arc`, or `Cpu` with the feature `cpu`.
 ///
-/// The queue decides what a buffer is, so host and device memory cannot be mixed up. A kernel takes
-/// `&Q::In<'_, T>` and `&mut Q::Out<'_, T>`, which a [`Buffer`](crate::Buffer) gives through `input`
-/// and `output`. So one function serves the GPU and the CPU:
+/// The queue decides which types are buffers, so host and device memory cannot be mixed up. Where a
+/// declaration has `&[T]`, the kernel takes a buffer's [`input()`](Buffer::input). Where it has
+/// `&mut [T]`, it takes the [`output()`](BufferMut::output). So one generic function serves the GPU
+/// and the CPU:
 ///
 /// ```
 /// use ptx_runtime::{Buffer, BufferMut, Error, Kernel, Launch, Queue};
@@ -51,22 +52,46 @@ pub trait Queue: Backend {
     type Buffer<T: DeviceType>: BufferMut<Self, T> + 'static;
 
     /// Allocates `len` elements whose bytes are all zero.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Driver`] or [`Error::InvalidUse`] if there is not enough memory.
     fn zeros<T: DeviceType + ValidAsZeroBits>(&self, len: usize) -> Result<Self::Buffer<T>, Error>;
 
-    /// Allocates a buffer with these values.
+    /// Allocates a buffer and copies `values` into it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Driver`] if the GPU is out of memory, and [`Error::InvalidUse`] if a graph is being
+    /// captured.
     fn upload<T: DeviceType>(&self, values: &[T]) -> Result<Self::Buffer<T>, Error>;
 
-    /// Overwrites a buffer with as many values as it has elements.
+    /// Copies `values` into an existing buffer of the same length.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if the lengths differ or a graph is being captured, and
+    /// [`Error::WrongDevice`] if the buffer is on another GPU.
     fn upload_into<T: DeviceType>(
         &self,
         values: &[T],
         to: &mut Self::Out<'_, T>,
     ) -> Result<(), Error>;
 
-    /// A buffer's values, once the work that is on the queue has ended.
+    /// Waits for the work that is on the queue, and returns a buffer's values.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Fault`] if an earlier kernel faulted, [`Error::InvalidUse`] if a graph is being
+    /// captured, and [`Error::WrongDevice`] if the buffer is on another GPU.
     fn download<T: DeviceType>(&self, from: &Self::In<'_, T>) -> Result<Vec<T>, Error>;
 
     /// Copies one buffer to another of the same length. A graph can capture this.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if the lengths differ, and [`Error::WrongDevice`] if a buffer is on
+    /// another GPU.
     fn copy<T: DeviceType>(
         &self,
         from: &Self::In<'_, T>,
@@ -89,12 +114,14 @@ pub trait Queue: Backend {
     -> Binding<'a, Self>;
 }
 
-/// Whatever has a number of elements: a [`Buffer`], and a queue's `In` and `Out`. It is sealed.
+/// Gives the number of elements of a [`Buffer`], a [`Queue::In`] or a [`Queue::Out`].
+///
+/// The trait is sealed.
 pub trait Length: Sealed {
     /// The number of elements.
     fn len(&self) -> usize;
 
-    /// Whether it has no elements.
+    /// Whether there are no elements.
     fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -103,10 +130,10 @@ pub trait Length: Sealed {
 /// Users cannot name this trait, which seals [`Length`] and so [`Buffer`].
 pub trait Sealed {}
 
-/// Elements of the type `T` that kernels on the queue `Q` can read. The trait is sealed.
+/// A buffer of `T` that kernels on the queue `Q` can read. The trait is sealed.
 ///
-/// For a stream these are cudarc's slices and views, managed ones too, and [lent](crate::lend)
-/// buffers. For the CPU they are `Vec<T>`, `&[T]` and `&mut [T]`.
+/// For a stream, the buffers are cudarc's slices and views, including those of managed memory, and
+/// [lent](crate::lend) buffers. For the CPU, they are `Vec<T>`, `&[T]` and `&mut [T]`.
 ///
 /// ```
 /// use ptx_runtime::{Buffer, BufferMut, Error, Queue};
@@ -123,26 +150,34 @@ pub trait Sealed {}
 /// }
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is no buffer of `{T}` for the queue `{Q}`",
+    message = "`{Self}` is not a buffer of `{T}` for the queue `{Q}`",
     note = "a stream takes cudarc's slices and views and lent buffers, and the CPU takes `Vec<T>`, \
             `&[T]` and `&mut [T]`"
 )]
 pub trait Buffer<Q: Queue + ?Sized, T: 'static>: Length {
-    /// A part of it.
+    /// A borrowed range of the buffer.
     type View<'a>: Buffer<Q, T>
     where
         Self: 'a;
 
-    /// It as the argument for a `&[T]`.
+    /// Returns the buffer as the argument for a parameter that is declared `&[T]`.
     fn input(&self) -> &Q::In<'_, T>;
 
-    /// A part of it, or an error if the range is out of bounds.
+    /// Borrows a range of the buffer.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if the range is out of bounds.
     #[inline]
     fn view(&self, range: impl RangeBounds<usize>) -> Result<Self::View<'_>, Error> {
         Ok(self.part(inside("view", range, self.len())?))
     }
 
-    /// The elements before `mid` and the rest, or an error if it has fewer than `mid`.
+    /// Borrows the elements before `mid`, and those from `mid` on.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if `mid` is greater than the length.
     #[inline]
     fn split_view(&self, mid: usize) -> Result<(Self::View<'_>, Self::View<'_>), Error> {
         Error::require_split("split_view", mid, self.len())?;
@@ -154,24 +189,42 @@ pub trait Buffer<Q: Queue + ?Sized, T: 'static>: Length {
     fn part(&self, range: Range<usize>) -> Self::View<'_>;
 }
 
-/// A [`Buffer`] that kernels can write too. The trait is sealed.
+/// A [`Buffer`] that kernels can also write. The trait is sealed.
+///
+/// ```
+/// use ptx_runtime::{Buffer, BufferMut, Error, Queue};
+///
+/// /// Copies the first half of `x` over the second.
+/// fn repeat<Q: Queue>(queue: &Q, x: &mut impl BufferMut<Q, f32>) -> Result<(), Error> {
+///     let (front, mut back) = x.split_view_mut(x.len() / 2)?;
+///     queue.copy(front.input(), back.output())
+/// }
+/// ```
 pub trait BufferMut<Q: Queue + ?Sized, T: 'static>: Buffer<Q, T> {
-    /// A part of it to write.
+    /// A range of the buffer that is borrowed for writing.
     type ViewMut<'a>: BufferMut<Q, T>
     where
         Self: 'a;
 
-    /// It as the argument for a `&mut [T]`.
+    /// Returns the buffer as the argument for a parameter that is declared `&mut [T]`.
     fn output(&mut self) -> &mut Q::Out<'_, T>;
 
-    /// A part of it to write, or an error if the range is out of bounds.
+    /// Borrows a range of the buffer for writing.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if the range is out of bounds.
     #[inline]
     fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<Self::ViewMut<'_>, Error> {
         let range = inside("view_mut", range, self.len())?;
         Ok(self.part_mut(range))
     }
 
-    /// The elements before `mid` and the rest to write, or an error if it has fewer than `mid`.
+    /// Borrows the elements before `mid`, and those from `mid` on, both for writing.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if `mid` is greater than the length.
     #[inline]
     fn split_view_mut(
         &mut self,

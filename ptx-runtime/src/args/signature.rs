@@ -9,17 +9,17 @@ use super::{
 };
 use crate::{cuda::DeviceMismatch, cudarc_api::CUtensorMap, error::Error, types::DeviceType};
 
-/// The parameter types of a kernel: a tuple of values, `&[T]`, `&mut [T]` and `Option`s of those.
+/// The parameter types of a kernel, as a tuple such as `(f32, &[f32], &mut [f32], u32)`.
 ///
-/// A tuple holds up to 24; a last element that is a tuple again holds the rest. The trait is
-/// sealed.
+/// Each element is a [`DeviceType`], a slice, or an `Option` of a slice. A tuple has up to 24
+/// elements. For more parameters, its last element is another tuple. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's parameter",
     note = "a parameter is a slice, an `Option` of one, or a `DeviceType`; derive that for your \
             own structs and enums"
 )]
 pub trait Signature {
-    /// What a launch on the queue `Q` takes: the same, with the queue's buffers in place of slices.
+    /// The arguments of a launch on the queue `Q`. Each slice is replaced by that queue's buffer.
     type Arguments<'a, Q: Queue + 'a>
     where
         Self: 'a;
@@ -157,8 +157,8 @@ impl<'a, Q: Queue> Binder<'a, Q> {
 #[cold]
 fn other_context(kernel: &str, position: usize) -> Error {
     let reason = format!(
-        "argument {position} comes from another `CudaContext` than the stream, so nothing orders \
-         it; get both from `ptx_runtime::context`"
+        "argument {position} comes from another `CudaContext` than the stream, so it cannot be \
+         synchronised; get both from `ptx_runtime::context`"
     );
     Error::invalid_use(kernel, reason)
 }

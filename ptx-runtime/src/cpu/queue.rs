@@ -16,10 +16,11 @@ use std::{
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 
-/// Runs kernels on host slices. A launch returns when the kernel is done.
+/// A [`Queue`](crate::Queue) that runs kernels on the CPU, with host slices as buffers.
 ///
-/// The build must have `.cpu(true)`. An empty slice is passed as a null pointer. In a process that
-/// was forked after a launch, all blocks run on the calling thread.
+/// It needs the feature `cpu`, and `.cpu(true)` in the build script. A launch returns when the
+/// kernel has finished. An empty slice is passed as a null pointer. In a process that was forked
+/// after a launch, all blocks run on the calling thread.
 ///
 /// ```
 /// # use ptx_runtime::{Cpu, Error, Kernel, Launch};
@@ -60,7 +61,16 @@ impl Cpu {
         Self::default()
     }
 
-    /// Spreads blocks over this many threads of its own. With one, blocks run in order.
+    /// Spreads blocks over a pool of its own with `count` threads. With one, blocks run in order.
+    ///
+    /// ```
+    /// let in_order = ptx_runtime::Cpu::with_threads(1)?;
+    /// # Ok::<(), ptx_runtime::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if the system cannot start the threads.
     pub fn with_threads(count: usize) -> Result<Self, Error> {
         // rayon would take 0 to mean its default.
         match ThreadPoolBuilder::new().num_threads(count.max(1)).build() {

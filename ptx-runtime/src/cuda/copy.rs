@@ -25,7 +25,8 @@ pub(crate) fn allocator_for(stream: &CudaStream) -> Result<Arc<CudaStream>, Erro
     if (is_default || context.is_managing_stream_synchronization()) && !is_capturing(stream)? {
         return Ok(context.default_stream());
     }
-    let reason = "this stream's buffers must keep it alive; pass the `Arc` and not what it holds";
+    let reason = "a buffer must keep its stream alive; allocate through the `Arc<CudaStream>` \
+                  instead of a `&CudaStream`";
     Err(Error::invalid_use("CudaStream", reason))
 }
 

@@ -17,10 +17,11 @@ use std::{
 /// The most bytes of a GPU's name that are kept.
 const MAX_NAME_LEN: usize = 255;
 
-/// The primary context of the GPU with this ordinal, or an error if there is no driver or no GPU.
+/// Returns the primary context of the GPU with this index.
 ///
-/// Every call gives the same `Arc` for as long as one is alive. Prefer it to `CudaContext::new`,
-/// which panics without a driver, and whose results do not order their buffers against each other.
+/// Every call returns the same `Arc` for as long as one is alive. Prefer this to cudarc's
+/// `CudaContext::new`, which panics without a driver. Two contexts from that function also do not
+/// synchronise their buffers with each other.
 ///
 /// ```
 /// match ptx_runtime::context(0) {
@@ -28,6 +29,13 @@ const MAX_NAME_LEN: usize = 255;
 ///     Err(error) => println!("using the CPU, because {error}"),
 /// }
 /// ```
+///
+/// # Errors
+///
+/// - [`Error::NoDriver`], [`Error::StubDriver`], [`Error::MissingSymbol`] or
+///   [`Error::DriverTooOld`] if there is no usable driver.
+/// - [`Error::NoDevice`] if there is no such GPU.
+/// - [`Error::Driver`] if the driver cannot start or cannot create the context.
 pub fn context(ordinal: usize) -> Result<Arc<CudaContext>, Error> {
     static CONTEXTS: Mutex<Vec<Weak<CudaContext>>> = Mutex::new(Vec::new());
 
@@ -49,7 +57,11 @@ pub fn context(ordinal: usize) -> Result<Arc<CudaContext>, Error> {
 }
 
 impl Device {
-    /// The GPU of a context.
+    /// Describes the GPU of a context.
+    ///
+    /// # Errors
+    ///
+    /// An error if the driver is unusable, as for [`context`], or refuses the query.
     pub fn of(context: &CudaContext) -> Result<&'static Self, Error> {
         Ok(&Gpu::of(context)?.device)
     }

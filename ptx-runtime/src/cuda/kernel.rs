@@ -23,7 +23,10 @@ use std::{
 /// The bytes of shared memory, static and dynamic together, that a kernel gets without asking.
 const SHARED_MEMORY_WITHOUT_OPT_IN: u32 = 48 << 10;
 
-/// What a kernel uses and allows on one GPU.
+/// A kernel's use of registers and memory on one GPU, and its limits there.
+///
+/// [`Kernel::attributes`](crate::Kernel::attributes) returns it; see the example of
+/// [`Kernel`](crate::Kernel).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Attributes {

@@ -9,8 +9,9 @@ use crate::{
 /// A buffer reaches a kernel as a 64-bit address.
 const POINTER_SIZE: usize = size_of::<u64>();
 
-/// A [`Signature`] whose slices all have [`DeviceType`] elements, so that it can be checked at
-/// run time. The trait is sealed.
+/// A [`Signature`] that can be compared with compiled code at run time. The trait is sealed.
+///
+/// The elements of its slices must be [`DeviceType`]s, and [`AnyBits`] if the slice is mutable.
 pub trait Checkable: Signature {
     /// Appends a description of each parameter.
     #[doc(hidden)]

@@ -15,10 +15,19 @@ use std::{
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
-/// PTX, a cubin or a fatbin that is known to be whole. Clones share the bytes.
+/// PTX, a cubin or a fatbin in memory. Clones share the bytes.
 ///
-/// The driver's load calls take no length, so nothing reaches them that has not been read to its
-/// end.
+/// The driver's load functions take no length, and would read past the end of truncated code. So
+/// each constructor first checks that the code is complete. Load only code that you trust.
+///
+/// ```
+/// use ptx_runtime::dynamic::Image;
+///
+/// let text = ".version 7.0\n.target sm_80\n.address_size 64\n.visible .entry idle() { ret; }";
+/// let image = Image::from_ptx(text)?;
+/// assert_eq!(image.targets()[0].to_string(), "compute_80");
+/// # Ok::<(), ptx_runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Image(Arc<Inner>);
 
@@ -51,7 +60,11 @@ impl Drop for Inner {
 }
 
 impl Image {
-    /// PTX text. Its `.target` says which GPUs it is for.
+    /// Copies PTX text. Its `.target` directive says which GPUs it is for.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidImage`] if the text is truncated or is not PTX.
     pub fn from_ptx(text: &str) -> Result<Self, Error> {
         // An editor may have put a mark in front, and NVRTC's output ends with a NUL.
         let text = text
@@ -65,13 +78,22 @@ impl Image {
         ))
     }
 
-    /// Machine code for one architecture.
+    /// Copies a cubin, which is machine code for one architecture.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidImage`] if the bytes are truncated or are not a cubin.
     pub fn from_cubin(bytes: &[u8]) -> Result<Self, Error> {
         let contents = cubin::read(bytes).map_err(invalid("cubin"))?;
         Ok(Self::new(bytes, Format::OneTarget, vec![contents]))
     }
 
-    /// A container of cubins and PTX.
+    /// Copies a fatbin, which is a container of cubins and PTX.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidImage`] if the fatbin or anything in it is truncated or damaged, or if an
+    /// entry would unpack to more than 1 GiB.
     pub fn from_fatbin(bytes: &[u8]) -> Result<Self, Error> {
         let fatbin = fatbin::read(bytes).map_err(invalid("fatbin"))?;
         let mut contents = Vec::new();
@@ -103,7 +125,7 @@ impl Image {
         &self.bytes_with_nul()[..self.0.len]
     }
 
-    /// What it is compiled for: one target, or a fatbin's several.
+    /// Lists the targets that the code was compiled for. Only a fatbin can have several.
     pub fn targets(&self) -> Vec<Target> {
         self.contents().iter().map(|code| code.target).collect()
     }

@@ -1,4 +1,7 @@
-//! Modules that arrive at run time, as files or from another compiler.
+//! Loads PTX, cubins and fatbins that the program gets at run time. Needs the feature `dynamic`.
+//!
+//! Wrap the code in an [`Image`], collect the images in a [`Module`], and ask that for a
+//! [`Kernel`]. The handle works like that of an embedded kernel.
 //!
 //! ```no_run
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -43,9 +43,22 @@ impl HoldsKernel for Shared {
     }
 }
 
-/// One module in several forms, of which each GPU gets the best. Clones share it.
+/// The same kernels compiled for several targets. Each GPU gets the [`Image`] that suits it best.
 ///
-/// An image is loaded on first use, and unloaded when its last module and kernel are dropped.
+/// An image is loaded on first use, and unloaded when it and every module and kernel that has it
+/// are dropped. Clones share the module.
+///
+/// ```
+/// use ptx_runtime::dynamic::{Image, Module};
+///
+/// let text = ".version 7.0\n.target sm_80\n.address_size 64
+///             .visible .entry clear(.param .u64 x, .param .u32 n) { ret; }";
+/// let module = Module::builder("ops").image(Image::from_ptx(text)?).build()?;
+///
+/// let clear = module.kernel::<(&mut [f32], u32)>("clear")?;
+/// assert!(module.kernel::<(&mut [f32], u64)>("clear").is_err());
+/// # Ok::<(), ptx_runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Module(Arc<Inner>);
 
@@ -57,7 +70,7 @@ struct Inner {
     entries: Mutex<HashMap<String, Arc<Entry>>>,
 }
 
-/// Collects the forms of a [`Module`].
+/// Collects the images of a [`Module`]. [`Module::builder`] returns one.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ModuleBuilder {
@@ -67,26 +80,48 @@ pub struct ModuleBuilder {
 }
 
 impl ModuleBuilder {
-    /// Adds PTX or a cubin, at most one for each target, or the one fatbin.
+    /// Adds an image. A module takes one cubin or PTX text for each target, and one fatbin.
+    ///
+    /// ```
+    /// # use ptx_runtime::{Error, dynamic::{Image, Module}};
+    /// fn with_fallback(cubin: &[u8], ptx: &str) -> Result<Module, Error> {
+    ///     Module::builder("ops")
+    ///         .image(Image::from_cubin(cubin)?)
+    ///         .image(Image::from_ptx(ptx)?)
+    ///         .build()
+    /// }
+    /// ```
     pub fn image(mut self, image: Image) -> Self {
         self.images.push(image);
         self
     }
 
-    /// Adds the one OpenCL text, which is only kept for whoever asks for it.
+    /// Adds OpenCL source, which is only stored for [`Module::opencl`]. A module takes one.
+    ///
+    /// ```
+    /// # use ptx_runtime::dynamic::Module;
+    /// let module = Module::builder("ops").opencl("kernel void idle() {}").build()?;
+    /// assert_eq!(module.opencl(), Some("kernel void idle() {}"));
+    /// # Ok::<(), ptx_runtime::Error>(())
+    /// ```
     pub fn opencl(mut self, text: impl Into<String>) -> Self {
         self.opencl.push(text.into());
         self
     }
 
-    /// The module, or an error if one kind of code was added twice.
+    /// Finishes the module. Nothing is loaded yet.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if there are two images for one target, two fatbins or two OpenCL
+    /// sources.
     pub fn build(mut self) -> Result<Module, Error> {
         let images = self.images.iter().map(kind_of);
         let texts = self.opencl.iter().map(|_| String::from("OpenCL text"));
         let mut seen = BTreeSet::new();
         for kind in images.chain(texts) {
             if let Some(kind) = seen.replace(kind) {
-                let reason = format!("{kind} was added twice");
+                let reason = format!("{kind} was added twice, but a module can hold only one");
                 return Err(Error::invalid_use(&self.name, reason));
             }
         }
@@ -115,7 +150,7 @@ struct CompiledKernel<'a> {
 }
 
 impl Module {
-    /// Starts a module. The name is for messages.
+    /// Starts building a module. The name appears in error messages.
     pub fn builder(name: impl Into<String>) -> ModuleBuilder {
         ModuleBuilder {
             name: name.into(),
@@ -129,19 +164,19 @@ impl Module {
         &self.0.name
     }
 
-    /// Its images, in the order in which they were added.
+    /// The module's images, in the order in which they were added.
     pub fn images(&self) -> &[Image] {
         &self.0.images
     }
 
-    /// What its images are compiled for.
+    /// Lists the targets of all the images.
     pub fn targets(&self) -> Vec<Target> {
         self.images().iter().flat_map(Image::targets).collect()
     }
 
-    /// The symbols that [`kernel`](Self::kernel) takes: those of every image, sorted, each once.
+    /// Lists the symbols that [`kernel`](Self::kernel) accepts, sorted and without repeats.
     ///
-    /// They are mangled unless the kernel is `extern "C"`.
+    /// A symbol is mangled unless its kernel is `extern "C"`.
     pub fn kernel_symbols(&self) -> impl ExactSizeIterator<Item = &str> {
         let mut symbols = BTreeSet::new();
         for kernel in self.compiled_kernels() {
@@ -163,9 +198,15 @@ impl Module {
         self.0.opencl.as_deref()
     }
 
-    /// The kernel with this symbol, if the sizes of `S` are those that every image records for it.
+    /// Returns the handle of the kernel with this symbol. No GPU is needed.
     ///
-    /// Compiled code tells no more than sizes, so `i32` passes for a `float`. No GPU is needed.
+    /// Compiled code records only the sizes of parameters, so only those are compared with `S`. An
+    /// `i32` in place of a `float` is not noticed.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::NoSuchKernel`] if no image has the symbol. It lists those that exist.
+    /// - [`Error::WrongSignature`] if the sizes in any image differ from those of `S`.
     pub fn kernel<S: Checkable>(&self, symbol: &str) -> Result<Kernel<S>, Error> {
         self.kernel_named(symbol, symbol)
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// A figure of a launch that has an upper bound.
+/// The limit that a launch exceeded, in [`Error::LimitExceeded`](crate::Error::LimitExceeded).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Limit {

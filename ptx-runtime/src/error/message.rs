@@ -45,7 +45,9 @@ impl fmt::Display for Error {
                 write!(f, "`{name}` has no code for {device}; ")?;
                 write!(f, "embedded: {}", list_or_none(embedded))?;
                 if embedded.is_empty() {
-                    f.write_str(", since no target of its build has what it needs")?;
+                    f.write_str(
+                        ", since no target of the build has the compute capability that it needs",
+                    )?;
                 }
                 let arch = device.arch().short_name();
                 write!(f, ". Add {arch} to `archs` in build.rs, or to PTX_ARCHS")
@@ -58,7 +60,8 @@ impl fmt::Display for Error {
                 let archs = join(archs);
                 write!(
                     f,
-                    "`{name}` exists only for {archs}, which {device} does not support"
+                    "`{name}` exists only for {archs}, which {device} does not support; ask \
+                     `runs_on` first, and use another kernel on this GPU"
                 )
             }
             Self::PtxTooNew {
@@ -95,7 +98,7 @@ impl fmt::Display for Error {
                 let available = list_or_none(available);
                 write!(
                     f,
-                    "`{owner}` has nothing for `{asked}`; it has: {available}"
+                    "`{owner}` has no match for `{asked}`; it has: {available}"
                 )
             }
             Self::LimitExceeded {
@@ -105,7 +108,8 @@ impl fmt::Display for Error {
                 allowed,
             } => write!(
                 f,
-                "`{kernel}` was launched with {asked} {limit}, but at most {allowed} are allowed"
+                "the launch of `{kernel}` asks for {asked} {limit}, but at most {allowed} are \
+                 allowed"
             ),
             Self::InvalidUse { name, reason, .. } => write!(f, "`{name}`: {reason}"),
             Self::WrongDevice {
@@ -115,7 +119,7 @@ impl fmt::Display for Error {
             } => write!(
                 f,
                 "argument {argument} lives on GPU {buffer}, but the stream is on GPU {stream}; \
-                 copy it over, or pass it through `Foreign` if peer access is on"
+                 copy it to that GPU, or wrap it in `Foreign` if peer access is enabled"
             ),
             Self::Misaligned {
                 kernel,
@@ -125,7 +129,8 @@ impl fmt::Display for Error {
             } => write!(
                 f,
                 "argument {argument} of `{kernel}` starts at {address:#x}, but its C++ element \
-                 type needs a multiple of {alignment}; start the view at a whole element"
+                 type needs a multiple of {alignment}; start the view at an address that is \
+                 aligned to {alignment} bytes"
             ),
             Self::BrokenContract {
                 kernel,
@@ -163,7 +168,7 @@ impl fmt::Display for Error {
             Self::Fault { description, .. } => write!(
                 f,
                 "an earlier kernel faulted with {description}, and CUDA stays unusable until the \
-                 process restarts; compute-sanitizer finds the kernel"
+                 process restarts; run the program under compute-sanitizer to find the kernel"
             ),
             Self::Driver {
                 action,

@@ -5,10 +5,20 @@ use crate::device::Device;
 use ptx_manifest::{Arch, Target, Version};
 use std::ops::{Bound, RangeBounds};
 
-/// Why something could not be loaded or launched. It prints the cause and the remedy.
+/// The reason why code could not be loaded, compiled or launched.
 ///
-/// The message is complete by itself. Where the driver, the system or a library reported the
-/// failure first, [`source`](std::error::Error::source) gives that report too.
+/// The message is complete by itself, and `Debug` prints it too. If the driver, the system or a
+/// library reported the failure first, [`source`](std::error::Error::source) returns that report.
+///
+/// ```
+/// use ptx_runtime::Error;
+///
+/// match ptx_runtime::context(0) {
+///     Ok(_) => println!("found a GPU"),
+///     Err(Error::NoDriver { .. } | Error::NoDevice { .. }) => println!("this machine has no GPU"),
+///     Err(error) => eprintln!("{error}"),
+/// }
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum Error {
@@ -47,14 +57,14 @@ pub enum Error {
         /// How many GPUs there are.
         count: usize,
     },
-    /// The GPU could run the code, but none was built for it.
+    /// The build has no cubin or PTX that this GPU can use.
     #[non_exhaustive]
     NoImage {
         /// The kernel, variable or module.
         name: String,
         /// The GPU.
         device: &'static Device,
-        /// The images that have it.
+        /// The targets that it was compiled for.
         embedded: Vec<Target>,
     },
     /// The kernel or variable exists only for other GPUs.
@@ -98,7 +108,7 @@ pub enum Error {
         owner: String,
         /// The type or name that was asked for.
         asked: String,
-        /// What it has.
+        /// The types, values or names that exist.
         available: Vec<String>,
     },
     /// A launch asks for more than the kernel or the GPU can take.
@@ -106,14 +116,14 @@ pub enum Error {
     LimitExceeded {
         /// The kernel.
         kernel: String,
-        /// Which figure is too large.
+        /// The limit that was exceeded.
         limit: Limit,
         /// The figure that was asked for.
         asked: u64,
         /// The largest that is allowed.
         allowed: u64,
     },
-    /// A launch or a copy cannot be made as it is described.
+    /// A launch, a copy or another call cannot be made with these arguments or at this time.
     #[non_exhaustive]
     InvalidUse {
         /// The kernel, variable or module.
@@ -173,10 +183,10 @@ pub enum Error {
         /// What happened.
         reason: String,
     },
-    /// Code that was given at run time is truncated or damaged.
+    /// PTX, a cubin or a fatbin that was given at run time is truncated or damaged.
     #[non_exhaustive]
     InvalidImage {
-        /// What it was given as.
+        /// The format that it was given as.
         kind: &'static str,
         /// What is wrong.
         reason: String,
@@ -289,7 +299,10 @@ impl Error {
 
     #[cold]
     pub(crate) fn too_many_elements(len: usize) -> Self {
-        Self::invalid_use("Queue", format!("there is no room for {len} elements"))
+        Self::invalid_use(
+            "Queue",
+            format!("there is not enough memory for {len} elements"),
+        )
     }
 
     #[cold]
@@ -304,7 +317,7 @@ impl Error {
             Bound::Excluded(end) => end.to_string(),
             Bound::Unbounded => String::new(),
         };
-        let reason = format!("{start}..{end} is no part of a buffer of {len} elements");
+        let reason = format!("{start}..{end} is out of bounds for a buffer of {len} elements");
         Self::invalid_use(name, reason)
     }
 
@@ -324,7 +337,8 @@ impl Error {
             return Ok(());
         }
         let reason = format!(
-            "the source has {from} elements and the target {to}; take a view of the longer one"
+            "the source has {from} elements but the destination has {to}; take a view of the \
+             longer one"
         );
         Err(Self::invalid_use(name, reason))
     }

@@ -23,13 +23,17 @@ pub unsafe trait Members {
     fn find(key: TypeId) -> Option<Embedded>;
 }
 
-/// The signature that a family's member for the key `K` has, or would have.
+/// Gives the signature that a [`Family`]'s kernel has for the key `K`, whether or not it exists.
+///
+/// [`kernel!`](crate::kernel) implements this for each family's marker type.
 pub trait SignatureFor<K> {
     /// The tuple of parameter types.
     type Signature;
 }
 
-/// Holds where a family has a member for the key `K`.
+/// The bound which says that a [`Family`] has a kernel for the key `K`.
+///
+/// Generic code needs it to call the family's function, as the example of [`Family`] shows.
 ///
 /// # Safety
 ///
@@ -50,17 +54,25 @@ pub unsafe trait Has<K> {
     const INSTANCES: &'static InstanceTable = &InstanceTable::EMPTY;
 }
 
-/// Kernels that differ in their element types. The key is one type, or a tuple of them.
+/// Kernels that differ only in their types, such as `add_f32` and `add_i64`.
 ///
-/// For `fn add<T>`, `kernel!` makes the marker type `AddFamily` and the handle
-/// `ADD: Family<AddFamily>`.
+/// A type, called the *key*, picks one of them. With several type parameters, the key is a tuple.
+/// For `fn add<T>`, [`kernel!`](crate::kernel) defines the generic function `add`, the marker type
+/// `AddFamily` and the handle `ADD: Family<AddFamily>`.
+///
+#[doc = example!("family")]
 pub struct Family<F>(PhantomData<fn() -> F>);
 
 impl<F: Members> Family<F> {
     #[doc(hidden)]
     pub const __NEW: Self = Self(PhantomData);
 
-    /// The member for any key, or an error that lists the keys which have one.
+    /// Looks up the kernel for the key `K` at run time, so the caller needs no [`Has`] bound.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchKernel`] if the family has no kernel for `K`. It lists the keys that have
+    /// one.
     #[inline]
     pub fn of<K: 'static>(self) -> Result<Kernel<F::Signature>, Error>
     where
@@ -74,7 +86,7 @@ impl<F: Members> Family<F> {
         Ok(unsafe { Kernel::__new(place) })
     }
 
-    /// The member for a key that is known to have one. It can fill a constant.
+    /// Returns the kernel for the key `K`. The call does not compile if there is none.
     pub const fn member<K>(self) -> Kernel<F::Signature>
     where
         F: Has<K> + SignatureFor<K>,

@@ -3,7 +3,8 @@
 use super::module::Module;
 use crate::args::Origin;
 
-/// What holds a [`Kernel`](crate::Kernel)'s code. The trait is sealed.
+/// Says where a [`Kernel`](crate::Kernel)'s code is kept: [`Embedded`] in the program, or in a
+/// module that was loaded at run time. The trait is sealed.
 #[expect(
     private_bounds,
     reason = "users can neither implement nor call a private supertrait"

@@ -4,11 +4,12 @@ use crate::types::{DeviceType, Kind};
 use ptx_manifest::Scalar;
 use std::mem::transmute_copy;
 
-/// Values for `N` holes: an array, or a tuple of up to eight where their types differ.
+/// The values that pick one kernel of [`Instances`](crate::Instances), one for each of `N` holes.
 ///
-/// Each is an integer, a `bool`, or an enum or transparent newtype that derives `DeviceType`. Only
-/// its number counts, so `64u8` and `64usize` pick the same kernel. Any other `DeviceType`, such as
-/// a float, fails to build. The trait is sealed.
+/// Pass an array, or a tuple of up to eight values if their types differ. Each value is an integer,
+/// a `bool`, or an enum or transparent newtype that derives `DeviceType`. Values are compared as
+/// numbers, so `64u8` and `64usize` pick the same kernel. Any other `DeviceType`, such as a float,
+/// is a compile error. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot fill the {N} holes of this symbol",
     note = "pass one value for each hole, as in `[head, 16]`, or `(head, causal)` if their types \

@@ -69,6 +69,10 @@ impl InstanceTable {
 }
 
 /// Enters each instance in the first free slot from its own on.
+///
+/// # Panics
+///
+/// Unless `LEN` is a power of two that is greater than the number of instances.
 pub const fn slots_for<const LEN: usize>(instances: &[Instance]) -> [u32; LEN] {
     // Every search must come to an empty slot.
     assert!(LEN.is_power_of_two() && LEN > instances.len());

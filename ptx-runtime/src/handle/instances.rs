@@ -13,18 +13,12 @@ use std::{
     marker::PhantomData,
 };
 
-/// The kernels that match a symbol with `N` holes, such as `"attn<float, {head}, {block}>"`.
+/// Kernels with the signature `S` that differ in `N` values, such as a template's tile sizes.
 ///
-/// They all have the signature `S`.
+/// A name in braces in `#[symbol = "…"]` is a *hole*, which the caller fills at run time.
+/// [`kernel!`](crate::kernel) checks every kernel that matches the symbol, and defines this handle.
 ///
-/// ```
-/// # use ptx_runtime::{Error, Instances, Kernel};
-/// type Arguments = (&'static mut [f32],);
-///
-/// fn for_head(attn: Instances<Arguments, 2>, head: usize) -> Result<Kernel<Arguments>, Error> {
-///     attn.at([head, 16])
-/// }
-/// ```
+#[doc = example!("instances")]
 pub struct Instances<S, const N: usize> {
     table: &'static InstanceTable,
     signature: PhantomData<fn() -> S>,
@@ -42,9 +36,14 @@ impl<S, const N: usize> Instances<S, N> {
         }
     }
 
-    /// The kernel that has these values in its holes, or an error that lists the values that exist.
+    /// Returns the kernel that has these values in its holes.
     ///
-    /// This is one look into a constant hash table, which allocates nothing unless it fails.
+    /// This is one lookup in a constant hash table, and allocates nothing unless it fails.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::NoSuchKernel`] if no kernel has these values. It lists the values that exist.
+    /// - [`Error::CheckOnly`] if the crate was built without device code and no kernel is known.
     #[inline]
     pub fn at(self, values: impl HoleValues<N>) -> Result<Kernel<S>, Error> {
         let place = self.table.find(values.numbers())?;
@@ -52,7 +51,7 @@ impl<S, const N: usize> Instances<S, N> {
         Ok(unsafe { Kernel::__new(place) })
     }
 
-    /// The values that have a kernel, in ascending order. `false` is 0 and `true` is 1.
+    /// Lists the values that have a kernel, in ascending order. `false` is 0 and `true` is 1.
     pub fn values(self) -> impl ExactSizeIterator<Item = [i128; N]> + use<S, N> {
         let instances = self.table.instances.iter();
         instances.map(|instance| std::array::from_fn(|hole| instance.values[hole]))
@@ -73,15 +72,22 @@ pub unsafe trait InstanceMembers {
     fn find(key: TypeId) -> Option<&'static InstanceTable>;
 }
 
-/// A [`Family`](crate::Family) whose symbols have `N` holes. A type picks the [`Instances`], and
-/// values pick one of those: `ATTN.of::<f16>()?.at([128, 16])?`.
+/// A [`Family`](crate::Family) whose symbols have `N` holes.
+///
+/// A type picks the [`Instances`], and values then pick one kernel.
+///
+#[doc = example!("instance_family")]
 pub struct InstanceFamily<F, const N: usize>(PhantomData<fn() -> F>);
 
 impl<F: InstanceMembers, const N: usize> InstanceFamily<F, N> {
     #[doc(hidden)]
     pub const __NEW: Self = Self(PhantomData);
 
-    /// The instances for any key, or an error that lists the keys which have some.
+    /// Looks up the instances for the key `K` at run time, so the caller needs no [`Has`] bound.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchKernel`] if the family lacks the key `K`. It lists the keys that exist.
     #[inline]
     pub fn of<K: 'static>(self) -> Result<Instances<F::Signature, N>, Error>
     where
@@ -95,7 +101,7 @@ impl<F: InstanceMembers, const N: usize> InstanceFamily<F, N> {
         Ok(unsafe { Instances::__new(table) })
     }
 
-    /// The instances for a key that is known to have some. They can fill a constant.
+    /// Returns the instances for the key `K`. The call does not compile if the family lacks it.
     pub const fn member<K>(self) -> Instances<F::Signature, N>
     where
         F: Has<K> + SignatureFor<K>,

@@ -5,7 +5,12 @@ use crate::error::Error;
 use ptx_manifest::cpp_name::{DataModel, Pattern, closest, hole_names};
 use std::{fmt, marker::PhantomData};
 
-/// Kernels with one signature, picked by name at run time.
+/// Kernels with the signature `S`, of which one is picked by name at run time.
+///
+/// [`kernel!`](crate::kernel) defines this handle for a symbol that contains `*`, and checks every
+/// kernel that matches.
+///
+#[doc = example!("kernel_set")]
 pub struct KernelSet<S> {
     name: &'static str,
     /// Sorted by name.
@@ -40,10 +45,15 @@ impl<S> KernelSet<S> {
         }
     }
 
-    /// The member with this whole C++ name, spaced in any way and spelled as in the source.
+    /// Returns the kernel with this full C++ name.
     ///
-    /// Keep the handle to skip the search next time. It is quickest for one of the
-    /// [`names`](Self::names).
+    /// The name may be spaced in any way, and spelled as in the source. The search is fastest for
+    /// one of the [`names`](Self::names). Keep the handle to skip it next time.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::NoSuchKernel`] if the set has no such kernel. It lists the names that exist.
+    /// - [`Error::CheckOnly`] if the crate was built without device code and no kernel is known.
     pub fn by_name(self, name: &str) -> Result<Kernel<S>, Error> {
         // A build without code may not know the members, which is not the same as having none.
         if self.check_only && self.members.is_empty() {
@@ -80,7 +90,7 @@ impl<S> KernelSet<S> {
         }
     }
 
-    /// The members' names, in alphabetical order.
+    /// Lists the kernels' names in alphabetical order.
     pub fn names(self) -> impl ExactSizeIterator<Item = &'static str> + use<S> {
         self.members.iter().map(|(name, _)| *name)
     }

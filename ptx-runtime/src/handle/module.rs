@@ -47,9 +47,12 @@ impl Part {
     }
 }
 
-/// The code of one source file, embedded in the program. [`modules!`](crate::modules) lists them.
+/// The compiled code of one source file, embedded in the program.
 ///
-/// It is loaded when one of its kernels or variables is first used.
+/// A module is loaded when one of its kernels or variables is first used.
+/// [`modules!`](crate::modules) lists all the modules of a crate.
+///
+#[doc = example!("module")]
 pub struct Module {
     name: &'static str,
     fatbin: Option<Fatbin>,
@@ -128,34 +131,39 @@ impl Module {
         unsafe { Self::__new(name, None, check_only, [entry, entry], None) }
     }
 
-    /// The source's stem, or the name that the build gave it.
+    /// Returns the source file's name without its extension, or the name that the build script set.
     pub fn name(&self) -> &'static str {
         self.name
     }
 
-    /// The images that are embedded.
+    /// Lists the targets that are embedded. Each is a cubin or PTX.
     pub fn targets(&self) -> &'static [Target] {
         self.fatbin.as_ref().map_or(&[], |fatbin| fatbin.targets)
     }
 
-    /// The embedded fatbin; empty if the module has no device code.
+    /// Returns the embedded fatbin, which is empty if the module has no device code.
     ///
-    /// A module that its build has split has one fatbin after another here.
+    /// If the build split the module, the bytes are several fatbins, one after another.
     pub fn as_bytes(&self) -> &'static [u8] {
         self.fatbin.as_ref().map_or(&[], |fatbin| &fatbin.bytes.0)
     }
 
-    /// The C++ names of its kernels.
+    /// Lists the C++ names of the module's kernels.
     pub fn kernel_names(&self) -> impl ExactSizeIterator<Item = &'static str> + use<> {
         self.kernels.iter().map(|entry| &*entry.name)
     }
 
-    /// The text of a `.cl` file with its local includes resolved, for any OpenCL binding.
+    /// Returns the text of a `.cl` file with its local includes resolved, for any OpenCL binding.
     pub fn opencl(&self) -> Option<&'static str> {
         self.opencl
     }
 
     /// Loads every kernel that exists for this context's GPU, so that no launch has to.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`Kernel::preload`](crate::Kernel::preload). A kernel that exists only for
+    /// other GPUs is skipped.
     pub fn preload(&self, context: &CudaContext) -> Result<(), Error> {
         let device = Device::of(context)?;
         let best = Target::best_for(self.targets().iter().copied(), device.arch());

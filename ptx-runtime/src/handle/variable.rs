@@ -8,7 +8,11 @@ use crate::{
 };
 use std::{fmt, marker::PhantomData, mem::MaybeUninit};
 
-/// A `__constant__` or `__device__` variable. Each device has its own copy.
+/// The handle of a `__constant__` or `__device__` variable. Each device has its own copy.
+///
+/// [`kernel!`](crate::kernel) defines one for each `static`.
+///
+#[doc = example!("variable")]
 pub struct Variable<T> {
     place: Embedded,
     read_only: bool,
@@ -33,17 +37,27 @@ impl<T: DeviceType> Variable<T> {
         self.place.module.variable_origin(self.place.index)
     }
 
-    /// The C++ name.
+    /// Returns the variable's name in C++.
     pub fn name(&self) -> &'static str {
         &self.origin().cuda.entry.name
     }
 
-    /// Its address on the queue's device.
+    /// Returns the variable's address on the queue's device.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`Kernel::preload`](crate::Kernel::preload) if the module cannot be loaded, or
+    /// [`Error::NoCpuCode`] on the CPU.
     pub fn addr(&self, queue: &impl Queue) -> Result<DeviceAddr<T>, Error> {
         queue.locate(self.origin()).map(DeviceAddr::new)
     }
 
-    /// Sets it, after the work that is already on the queue and before any that follows.
+    /// Sets the variable, after the work that is already on the queue and before any later work.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if the variable is `const` or a graph is being captured, and the
+    /// errors of [`addr`](Self::addr).
     ///
     /// # Safety
     ///
@@ -54,7 +68,8 @@ impl<T: DeviceType> Variable<T> {
         if self.read_only {
             return Err(Error::invalid_use(
                 self.name(),
-                "it is `const`, so the compiler may have copied its value into the code",
+                "it is `const`, so the compiler may have copied its value into the code; remove \
+                 `const` in the C++ to write it",
             ));
         }
         let from = std::ptr::from_ref(value).cast();
@@ -63,7 +78,11 @@ impl<T: DeviceType> Variable<T> {
         unsafe { queue.write(self.origin(), from, size_of::<T>()) }
     }
 
-    /// Gets it, after waiting for the work that is already on the queue.
+    /// Waits for the work that is already on the queue, and returns the variable's value.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if a graph is being captured, and the errors of [`addr`](Self::addr).
     ///
     /// # Safety
     ///

@@ -3,6 +3,8 @@
 //! Every number is widened to `u128`. A contract speaks of sizes, so a negative one is an error
 //! wherever it turns up: two of them would multiply to a size that looks right.
 
+#![expect(clippy::missing_errors_doc, reason = "only generated code calls these")]
+
 use super::request::{Extent, Launch};
 use crate::{
     error::{Error, Limit},

@@ -112,7 +112,8 @@ impl Bounds {
                 Extent::Blocks(_) if size.is_multiple_of(per_cluster) => size,
                 Extent::Blocks(_) => {
                     let reason = format!(
-                        "{size} blocks along {name} are not whole clusters of {per_cluster}"
+                        "{size} blocks along {name} are not whole clusters of {per_cluster}; make \
+                         the grid a multiple of the cluster size"
                     );
                     return Err(Error::invalid_use(kernel, reason));
                 }
@@ -215,7 +216,7 @@ fn check_shape(
     required: Option<[u32; 3]>,
 ) -> Result<(), Error> {
     if volume(asked) == 0 {
-        let reason = format!("the {what} {asked:?} is empty");
+        let reason = format!("the {what} {asked:?} is empty; each size must be at least 1");
         return Err(Error::invalid_use(kernel, reason));
     }
     if let Some(required) = required

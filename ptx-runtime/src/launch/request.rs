@@ -2,11 +2,9 @@
 
 use crate::{cudarc_api::LaunchConfig, types::Dim};
 
-/// How many threads a kernel runs with, and how.
+/// The execution configuration of a launch: what CUDA C++ writes between `<<<` and `>>>`.
 ///
-/// A launch with no elements or no blocks does nothing and succeeds. Sizes are checked against the
-/// kernel and the GPU when it is used. The methods named `get_…` and `is_…` tell what was asked
-/// for, before any kernel has filled in the rest.
+/// Give either the number of threads that you need, or the exact grid and thread block.
 ///
 /// ```
 /// # use ptx_runtime::Launch;
@@ -17,6 +15,10 @@ use crate::{cudarc_api::LaunchConfig, types::Dim};
 /// assert_eq!(image.get_threads(), Some([1920, 1080, 1]));
 /// assert_eq!(explicit.get_grid(), Some((8, 8).into()));
 /// ```
+///
+/// If the number of threads or blocks is zero, the launch does nothing and succeeds. The sizes are
+/// checked against the limits of the kernel and the GPU when the kernel is launched. The `get_…`
+/// and `is_…` methods return what you asked for, without the sizes that are chosen then.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Launch {
@@ -52,14 +54,26 @@ impl Launch {
         }
     }
 
-    /// Exactly this grid of blocks.
+    /// Launches exactly `grid` thread blocks of `block` threads each.
+    ///
+    /// ```
+    /// # use ptx_runtime::Launch;
+    /// let rows = Launch::new(1024, 256);
+    /// let tiles = Launch::new((120, 68), (16, 16));
+    /// ```
     pub fn new(grid: impl Into<Dim>, block: impl Into<Dim>) -> Self {
         Self::with_extent(Extent::Blocks(grid.into())).block(block)
     }
 
-    /// At least `len` threads along x, in blocks that the kernel can run.
+    /// Launches at least `len` threads along x, in blocks of a size that the kernel can run.
     ///
     /// The last block may reach past `len`, so the kernel must check its index.
+    ///
+    /// ```
+    /// # use ptx_runtime::Launch;
+    /// let values = vec![0.0f32; 1000];
+    /// let one_thread_each = Launch::for_len(values.len());
+    /// ```
     pub const fn for_len(len: usize) -> Self {
         Self::with_extent(Extent::Threads {
             sizes: [len, 1, 1],
@@ -68,6 +82,10 @@ impl Launch {
     }
 
     /// Like [`for_len`](Self::for_len), along x and y.
+    ///
+    /// ```
+    /// let one_thread_per_pixel = ptx_runtime::Launch::for_2d(1920, 1080);
+    /// ```
     pub const fn for_2d(width: usize, height: usize) -> Self {
         Self::with_extent(Extent::Threads {
             sizes: [width, height, 1],
@@ -76,6 +94,10 @@ impl Launch {
     }
 
     /// Like [`for_len`](Self::for_len), along x, y and z.
+    ///
+    /// ```
+    /// let one_thread_per_voxel = ptx_runtime::Launch::for_3d(512, 512, 128);
+    /// ```
     pub const fn for_3d(width: usize, height: usize, depth: usize) -> Self {
         Self::with_extent(Extent::Threads {
             sizes: [width, height, depth],
@@ -83,7 +105,12 @@ impl Launch {
         })
     }
 
-    /// Sets the size of a block.
+    /// Sets the size of a thread block.
+    ///
+    /// ```
+    /// // This launches 8 blocks of 128 threads.
+    /// let launch = ptx_runtime::Launch::for_len(1000).block(128);
+    /// ```
     pub fn block(self, block: impl Into<Dim>) -> Self {
         Self {
             block: Some(block.into()),
@@ -93,7 +120,11 @@ impl Launch {
 
     /// Gives each block this many bytes of dynamic shared memory.
     ///
-    /// More than 48 KiB needs no further step.
+    /// CUDA requires an opt-in for more than 48 KiB. The launch does that for you.
+    ///
+    /// ```
+    /// let launch = ptx_runtime::Launch::new(64, 256).shared_memory(256 * size_of::<f32>());
+    /// ```
     pub const fn shared_memory(self, bytes: usize) -> Self {
         Self {
             shared_memory: bytes,
@@ -101,9 +132,14 @@ impl Launch {
         }
     }
 
-    /// Groups the blocks into clusters, from compute capability 9.0 on.
+    /// Groups the blocks into thread block clusters, which need compute capability 9.0 or later.
     ///
-    /// A grid that covers a problem size grows to whole clusters; an explicit one must fit.
+    /// A grid that was given as a number of threads is rounded up to whole clusters. A grid that
+    /// was given exactly must be a multiple of the cluster.
+    ///
+    /// ```
+    /// let pairs_of_blocks = ptx_runtime::Launch::new(64, 256).cluster(2);
+    /// ```
     pub fn cluster(self, blocks: impl Into<Dim>) -> Self {
         Self {
             cluster: Some(blocks.into()),
@@ -111,7 +147,16 @@ impl Launch {
         }
     }
 
-    /// Has all blocks run at once, so that the kernel may synchronise the whole grid.
+    /// Makes this a cooperative launch, in which the kernel may synchronise the whole grid.
+    ///
+    /// All blocks must fit on the GPU at once; see [`Kernel::occupancy`](crate::Kernel::occupancy).
+    ///
+    /// ```
+    /// # use ptx_runtime::{Device, Launch};
+    /// fn one_block_per_multiprocessor(device: &Device) -> Launch {
+    ///     Launch::new(device.multiprocessors(), 256).cooperative()
+    /// }
+    /// ```
     pub const fn cooperative(self) -> Self {
         Self {
             cooperative: true,
@@ -119,10 +164,14 @@ impl Launch {
         }
     }
 
-    /// Lets the kernel start before the previous one on its stream has ended, from compute
-    /// capability 9.0 on.
+    /// Lets the kernel start before the previous kernel on its stream has ended.
     ///
-    /// It must call `cudaGridDependencySynchronize()` before it touches that kernel's data.
+    /// The kernel must call `cudaGridDependencySynchronize()` before it touches the previous
+    /// kernel's data. Below compute capability 9.0, the kernels run one after the other.
+    ///
+    /// ```
+    /// let launch = ptx_runtime::Launch::for_len(4096).programmatic_dependent();
+    /// ```
     pub const fn programmatic_dependent(self) -> Self {
         Self {
             programmatic_dependent: true,
@@ -139,7 +188,7 @@ impl Launch {
         }
     }
 
-    /// The threads to cover along x, y and z, if the launch was made from a problem size.
+    /// The threads along x, y and z, if the launch was made by `for_len`, `for_2d` or `for_3d`.
     pub const fn get_threads(&self) -> Option<[usize; 3]> {
         match self.extent {
             Extent::Blocks(_) => None,
@@ -147,7 +196,7 @@ impl Launch {
         }
     }
 
-    /// The size of a block, unless it is left to be chosen for the kernel.
+    /// The size of a thread block, or `None` if it will be chosen to suit the kernel.
     pub const fn get_block(&self) -> Option<Dim> {
         self.block
     }
@@ -157,7 +206,7 @@ impl Launch {
         self.shared_memory
     }
 
-    /// The blocks in a cluster, if they were set. A kernel can also have its own.
+    /// The blocks in a cluster, if that was set here. A kernel can also declare its own.
     pub const fn get_cluster(&self) -> Option<Dim> {
         self.cluster
     }

@@ -1,4 +1,7 @@
-//! Compiles at run time: PTX to machine code, and C++ templates to kernels.
+//! Compiles kernels at run time. Needs the feature `rtc`.
+//!
+//! [`Specialization`] compiles a CUDA C++ kernel or template with NVRTC, and [`assemble`] turns PTX
+//! into a cubin with ptxas.
 //!
 //! ```no_run
 //! use ptx_runtime::{Device, rtc::{Sources, Specialization}};
@@ -12,7 +15,7 @@
 //! # Ok::<(), ptx_runtime::Error>(())
 //! ```
 //!
-//! Results are kept on disk across processes, and the last 256 in memory.
+//! Results are cached on disk for later processes, and the last 256 also in memory.
 
 mod assemble;
 mod cache;

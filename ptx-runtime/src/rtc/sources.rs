@@ -13,7 +13,17 @@ use std::{
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// CUDA C++ files that may include each other. It is hashed once, so make it once and keep it.
+/// A tree of CUDA C++ files in memory, which may include each other.
+///
+/// The files are hashed when the value is made, so make it once and keep it. Clones are cheap.
+///
+/// ```
+/// let sources = ptx_runtime::rtc::Sources::from_files([
+///     ("factor.h", "constexpr float FACTOR = 2;"),
+///     ("scale.cu", "#include \"factor.h\"\n__global__ void scale(float* x) { *x *= FACTOR; }"),
+/// ])?;
+/// # Ok::<(), ptx_runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Sources {
     /// Each file's text as NVRTC gets it, by its path from the root.
@@ -42,7 +52,11 @@ pub(super) enum Reach {
 }
 
 impl Sources {
-    /// Files given as pairs of path and text.
+    /// Makes a tree from pairs of path and text.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if a path or a text contains a NUL byte.
     pub fn from_files(
         files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
     ) -> Result<Self, Error> {
@@ -88,7 +102,19 @@ impl Sources {
         }
     }
 
-    /// The C and C++ files of a directory that `include_dir!` embedded.
+    /// Makes a tree from a directory that `include_dir!` embedded. Binary files are left out.
+    ///
+    /// ```
+    /// # use ptx_runtime::{Error, rtc::{Sources, include_dir::Dir}};
+    /// // `kernels` is the result of `include_dir!("$CARGO_MANIFEST_DIR/kernels")`.
+    /// fn sources(kernels: &Dir<'_>) -> Result<Sources, Error> {
+    ///     Sources::from_dir(kernels)
+    /// }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if a `.cu` file contains a NUL byte.
     #[cfg(feature = "include_dir")]
     pub fn from_dir(root: &include_dir::Dir<'_>) -> Result<Self, Error> {
         let mut files = Vec::new();

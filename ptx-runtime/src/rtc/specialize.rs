@@ -28,7 +28,18 @@ struct Output {
 
 stored!(Output { code, symbol });
 
-/// What NVRTC is to compile: a kernel or an instance of a template, in one file of a tree.
+/// A kernel, or one instance of a kernel template, for NVRTC to compile at run time.
+///
+/// ```
+/// use ptx_runtime::rtc::{Sources, Specialization};
+/// use ptx_runtime::{Arch, Error, dynamic::Kernel};
+///
+/// fn scale_by(factor: i32, arch: Arch) -> Result<Kernel<(&'static mut [f32],)>, Error> {
+///     let text = "template <int N> __global__ void scale(float* x) { *x *= N; }";
+///     let sources = Sources::from_files([("scale.cu", text)])?;
+///     Specialization::new(&sources, "scale.cu", format!("scale<{factor}>")).compile(arch)
+/// }
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Specialization {
@@ -42,7 +53,7 @@ pub struct Specialization {
 }
 
 impl Specialization {
-    /// The kernel is named as in C++, such as `scale<float, 8>`.
+    /// Selects a kernel in one file of `sources`. Name it as in C++, such as `scale<float, 8>`.
     pub fn new(sources: &Sources, file: &str, kernel: impl Into<String>) -> Self {
         Self {
             sources: sources.clone(),
@@ -54,25 +65,53 @@ impl Specialization {
         }
     }
 
-    /// Defines a macro.
+    /// Defines a preprocessor macro, like `-Dname=value`.
+    ///
+    /// ```
+    /// # use ptx_runtime::rtc::{Sources, Specialization};
+    /// # let sources = Sources::from_files([("scale.cu", "")]).unwrap();
+    /// let unrolled = Specialization::new(&sources, "scale.cu", "scale").define("UNROLL", 4);
+    /// ```
     pub fn define(mut self, name: &str, value: impl std::fmt::Display) -> Self {
         self.defines.push(format!("-D{name}={value}"));
         self
     }
 
     /// Sets the compiler's options.
+    ///
+    /// ```
+    /// # use ptx_runtime::rtc::{Options, Sources, Specialization};
+    /// # let sources = Sources::from_files([("scale.cu", "")]).unwrap();
+    /// let options = Options::new().fast_math(true);
+    /// let fast = Specialization::new(&sources, "scale.cu", "scale").options(options);
+    /// ```
     pub fn options(self, options: Options) -> Self {
         Self { options, ..self }
     }
 
     /// Sets where NVRTC is looked for.
+    ///
+    /// ```
+    /// # use ptx_runtime::rtc::{Sources, Specialization, Toolkit};
+    /// # let sources = Sources::from_files([("scale.cu", "")]).unwrap();
+    /// let toolkit = Toolkit::new().prefer("/usr/local/cuda-13.0");
+    /// let scale = Specialization::new(&sources, "scale.cu", "scale").toolkit(toolkit);
+    /// ```
     pub fn toolkit(self, toolkit: Toolkit) -> Self {
         Self { toolkit, ..self }
     }
 
-    /// Compiles it, and has the C++ compiler verify the signature `S`. No GPU is needed.
+    /// Compiles the kernel, and has the C++ compiler verify the signature `S`. No GPU is needed.
     ///
-    /// An architecture that NVRTC does not know gets the PTX of the newest one before it.
+    /// For an architecture that NVRTC does not know, the result is PTX for the newest earlier one.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Compile`], with NVRTC's log, if the code does not compile.
+    /// - [`Error::WrongSignature`] if `S` does not match the kernel's parameters.
+    /// - [`Error::NoSuchKernel`] if the sources lack the file.
+    /// - [`Error::InvalidUse`] if the options are out of range or contradict each other.
+    /// - [`Error::ToolNotFound`] if NVRTC cannot be loaded.
     pub fn compile<S: Checkable>(&self, arch: Arch) -> Result<Kernel<S>, Error> {
         self.options
             .validate()

@@ -7,9 +7,26 @@ use super::{
 use crate::cudarc_api::{CudaStream, DevicePtr, DeviceRepr, ValidAsZeroBits};
 use std::{ffi::c_void, fmt, hash::Hash, marker::PhantomData};
 
-/// The address of a `T` on a device: any C++ pointer, also inside a struct.
+/// The address of a `T` on a device. It matches any C++ pointer, including a field of a struct.
 ///
-/// It neither keeps the memory alive nor orders its use across streams.
+/// An address does not keep its memory alive, and launches do not synchronise that memory with
+/// other streams. Prefer a slice where the pointer is a parameter.
+///
+/// ```
+/// use ptx_runtime::{DeviceAddr, DeviceType, cudarc::driver::CudaSlice};
+///
+/// // C++: struct Span { const float* data; size_t len; };
+/// #[derive(Clone, Copy, DeviceType)]
+/// #[repr(C)]
+/// struct Span {
+///     data: DeviceAddr<f32>,
+///     len: usize,
+/// }
+///
+/// fn span_of(x: &CudaSlice<f32>) -> Span {
+///     Span { data: DeviceAddr::of(x, x.stream()), len: x.len() }
+/// }
+/// ```
 #[repr(transparent)]
 pub struct DeviceAddr<T>(u64, PhantomData<fn() -> T>);
 
@@ -17,7 +34,7 @@ impl<T> DeviceAddr<T> {
     /// The null pointer.
     pub const NULL: Self = Self::new(0);
 
-    /// This address, such as a `CUdeviceptr`.
+    /// Wraps a raw address, such as a `CUdeviceptr`.
     pub const fn new(address: u64) -> Self {
         Self(address, PhantomData)
     }

@@ -5,8 +5,19 @@ use crate::cudarc_api::{DeviceRepr, ValidAsZeroBits};
 
 /// A type that kernels can take by value or as a buffer's element.
 ///
-/// Get it with [`#[derive(DeviceType)]`](derive@crate::DeviceType), which also makes the type an
-/// element of cudarc's buffers.
+/// Numbers, `bool`, arrays and CUDA's vector types implement it. For your own structs and enums,
+/// use [`#[derive(DeviceType)]`](derive@crate::DeviceType), which also lets cudarc's buffers hold
+/// them.
+///
+/// ```
+/// // C++: struct Params { unsigned width; float gain; };
+/// #[derive(Clone, Copy, ptx_runtime::DeviceType)]
+/// #[repr(C)]
+/// struct Params {
+///     width: u32,
+///     gain: f32,
+/// }
+/// ```
 ///
 /// # Safety
 ///

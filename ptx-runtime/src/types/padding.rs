@@ -8,6 +8,22 @@ use crate::cudarc_api::{DeviceRepr, ValidAsZeroBits};
 use std::mem::MaybeUninit;
 
 /// Unused bytes in a struct, for a gap that `#[repr(C)]` would not leave. They match no C++ field.
+///
+/// ```
+/// use ptx_runtime::{DeviceType, Padding};
+///
+/// // C++: struct Entry { int key; alignas(16) float value; };
+/// #[derive(Clone, Copy, DeviceType)]
+/// #[repr(C, align(16))]
+/// struct Entry {
+///     key: i32,
+///     gap: Padding<12>,
+///     value: f32,
+/// }
+///
+/// let entry = Entry { key: 1, gap: Padding::default(), value: 0.5 };
+/// assert_eq!(std::mem::offset_of!(Entry, value), 16);
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
 pub struct Padding<const N: usize>(MaybeUninit<[u8; N]>);

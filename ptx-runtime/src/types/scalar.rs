@@ -52,6 +52,13 @@ scalars! {
 /// A C++ `bool` that a kernel may write. Any byte but 0 is true.
 ///
 /// Rust's own `bool` must be 0 or 1, which a kernel cannot be trusted to keep to.
+///
+/// ```
+/// use ptx_runtime::Bool;
+///
+/// let mask = [true, false].map(Bool::from);
+/// assert!(bool::from(mask[0]));
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(transparent)]
 pub struct Bool(u8);

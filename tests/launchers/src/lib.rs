@@ -88,6 +88,11 @@ pub mod raw {
     whole_block!(pub twice_in_another_file, i32; pub fn count_twice(stream: CUstream););
 }
 
+/// The example of a typed launcher in the documentation of `kernel!`.
+pub mod documented {
+    include!("../../../ptx-macros/doc/typed_launcher.rs");
+}
+
 /// The same functions with wrappers, and what is launched directly beside them.
 pub mod typed {
     use crate::raw::{Pair, Params, Sign};

@@ -13,9 +13,10 @@ use std::{
     sync::Arc,
 };
 
-/// A buffer that is written through a shared reference: for in-place calls, and caches behind `&`.
+/// A writable alias of a buffer to which you have only a shared reference.
 ///
-/// Launches with it are ordered across streams as writes to the buffer.
+/// Use it to pass one buffer as both input and output, or to write a cache that is behind `&`.
+/// Across streams, a launch with the alias is synchronised as a write to the buffer.
 ///
 /// ```
 /// # use ptx_runtime::{Aliased, Error, Kernel, Launch, cudarc::driver::CudaSlice};
@@ -101,7 +102,7 @@ impl<T> MakesAlias<T> for UnifiedViewMut<'_, T> {
 }
 
 impl<'a, T> Aliased<'a, T> {
-    /// Makes all of `buffer` writable.
+    /// Makes an alias through which kernels can write all of `buffer`.
     ///
     /// # Safety
     ///
@@ -114,12 +115,12 @@ impl<'a, T> Aliased<'a, T> {
         unsafe { Self::of(buffer) }
     }
 
-    /// Makes a view or managed memory writable. A lent buffer has
+    /// Makes an alias of a view or of managed memory. For a lent buffer, use
     /// [`LentMut::alias`](crate::LentMut::alias).
     ///
-    /// A `CudaView` cannot tell cudarc of a write. So once a context has a second stream, a launch
-    /// with one waits for the kernel to end. To avoid that, take a [`slice`](Self::slice) of the
-    /// whole buffer's alias.
+    /// A `CudaView` cannot record a write in cudarc's events. So once the context has a second
+    /// stream, a launch with its alias blocks until the kernel ends. To avoid that, alias the whole
+    /// buffer and take a [`slice`](Self::slice) of the alias.
     ///
     /// # Safety
     ///
@@ -132,7 +133,7 @@ impl<'a, T> Aliased<'a, T> {
         }
     }
 
-    /// A part of it, or nothing if the range is out of bounds.
+    /// Narrows the alias to a range. Returns `None` if the range is out of bounds.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Option<Self> {
         let part = part_of::<T>(range, self.len)?;
         Some(Self {

@@ -6,7 +6,22 @@ use crate::{
 };
 use std::sync::Arc;
 
-/// Memory that cudarc does not manage: another library's, or a peer device's. Nothing orders it.
+/// A buffer in memory that cudarc does not manage, such as another library's or a peer GPU's.
+///
+/// Launches do not synchronise it with other streams.
+///
+/// ```
+/// # use ptx_runtime::{DeviceAddr, Error, Foreign, Queue, cudarc::driver::CudaStream};
+/// # use std::sync::Arc;
+/// /// # Safety
+/// ///
+/// /// `address` must point to `len` floats on the stream's GPU, which nothing is writing.
+/// unsafe fn read(stream: &Arc<CudaStream>, address: u64, len: usize) -> Result<Vec<f32>, Error> {
+///     // SAFETY: the caller promises this.
+///     let tensor = unsafe { Foreign::new(stream, DeviceAddr::<f32>::new(address), len) };
+///     stream.download(&tensor)
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Foreign<'a, T> {
     addr: DeviceAddr<T>,

@@ -10,13 +10,14 @@ use crate::{
 };
 use std::sync::Arc;
 
-/// Lends buffers to `stream` while `work` runs, and returns what that returns.
+/// Reserves buffers for one stream while `work` runs, so that its launches need no events.
 ///
-/// Once a context has a second stream, cudarc orders each buffer of each launch with events. Here
-/// the stream waits for the buffers once, and their events are recorded once at the end, also on a
-/// panic. Launches in between cost what the driver costs, and can be captured in a graph.
+/// Once a context has a second stream, cudarc waits for and records events for every buffer of
+/// every launch. `lend` makes the stream wait once at the start, and records the events once at the
+/// end, even on a panic. Launches in between cost no more than the driver's own call, and a
+/// [`Graph`](crate::Graph) can capture them.
 ///
-/// [`Lend`] lists what can be lent: tuples, vectors, arrays, options and your own structs.
+/// [`Lend`] lists what can be lent. The result of `work` is returned inside `Ok`.
 ///
 /// ```
 /// # use ptx_runtime::{Error, Kernel, Launch, cudarc::driver::CudaSlice, lend};
@@ -36,6 +37,11 @@ use std::sync::Arc;
 ///     })?
 /// }
 /// ```
+///
+/// # Errors
+///
+/// [`Error::WrongDevice`] if a buffer is on another GPU than the stream. [`Error::Driver`] or
+/// [`Error::Fault`] if the driver cannot wait for an event or record one.
 pub fn lend<Buffers: Lend<Elements>, Elements, R>(
     stream: &Arc<CudaStream>,
     mut buffers: Buffers,
@@ -71,14 +77,15 @@ impl Loan<'_> {
     }
 }
 
-/// What can be [lent](lend). The trait is sealed.
+/// The buffers that [`lend`] accepts. The trait is sealed.
 ///
 /// | Given | The closure gets |
 /// |---|---|
 /// | `&buffer`, `&mut buffer` | [`Lent`], [`LentMut`] |
-/// | `&` or `&mut` of a vector, slice, array, option or tuple of buffers | the same shape of those; a slice gives a vector |
-/// | `&` or `&mut` of a struct with [`#[derive(Lend)]`](derive@crate::Lend) | that struct, of those |
-/// | a tuple of up to 12, a vector, an array or an option of any of these | the same shape |
+/// | `&` or `&mut` of a vector, array, option or tuple of buffers | the same container, with lent buffers in it |
+/// | `&` or `&mut` of a slice of buffers | a vector of lent buffers |
+/// | `&` or `&mut` of a struct with [`#[derive(Lend)]`](derive@crate::Lend) | the same struct, with lent buffers in it |
+/// | a tuple of up to 12, a vector, an array or an option of any of these | the same container, with each item lent |
 ///
 /// `Elements` only guides type inference.
 pub trait Lend<Elements> {
@@ -94,7 +101,7 @@ pub trait Lend<Elements> {
     fn any_scope<'scope>(_: Self::Lent<'scope>) {}
 }
 
-/// What holds buffers that can be [lent](lend) through `&`.
+/// A buffer, or a container of buffers, that can be [lent](lend) through `&`.
 ///
 /// Only [`#[derive(Lend)]`](derive@crate::Lend) may implement it.
 #[diagnostic::on_unimplemented(
@@ -103,7 +110,7 @@ pub trait Lend<Elements> {
             `#[derive(Lend)]`"
 )]
 pub trait LendRef<Elements> {
-    /// The same, with a [`Lent`] for each buffer.
+    /// The same container, with a [`Lent`] for each buffer.
     type Lent<'scope>;
 
     #[doc(hidden)]
@@ -113,7 +120,7 @@ pub trait LendRef<Elements> {
     fn any_scope<'scope>(_: Self::Lent<'scope>) {}
 }
 
-/// What holds buffers that can be [lent](lend) through `&mut`.
+/// A buffer, or a container of buffers, that can be [lent](lend) through `&mut`.
 ///
 /// Only [`#[derive(Lend)]`](derive@crate::Lend) may implement it.
 #[diagnostic::on_unimplemented(
@@ -122,7 +129,7 @@ pub trait LendRef<Elements> {
             `#[derive(Lend)]`"
 )]
 pub trait LendMut<Elements> {
-    /// The same, with a [`LentMut`] for each buffer.
+    /// The same container, with a [`LentMut`] for each buffer.
     type Lent<'scope>;
 
     #[doc(hidden)]

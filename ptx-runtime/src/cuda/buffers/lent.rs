@@ -7,9 +7,17 @@ use crate::{
 };
 use std::{marker::PhantomData, ops::RangeBounds, sync::Arc};
 
-/// A buffer that is [lent](crate::lend) for reading.
+/// A buffer that is [lent](crate::lend) to a stream for reading.
 ///
-/// On another stream it stays ordered, but slowly: the call then waits for that stream to finish.
+/// Using it on another stream is correct but slow: the call blocks until that stream is idle.
+///
+/// ```
+/// # use ptx_runtime::{Error, Queue, cudarc::driver::CudaSlice, lend};
+/// fn first_row(x: &CudaSlice<f32>, width: usize) -> Result<Option<Vec<f32>>, Error> {
+///     let stream = x.stream();
+///     lend(stream, x, |x| x.slice(..width).map(|row| stream.download(&row)).transpose())?
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Lent<'scope, T> {
     addr: DeviceAddr<T>,
@@ -22,7 +30,19 @@ pub struct Lent<'scope, T> {
     one_thread: PhantomData<*const ()>,
 }
 
-/// A buffer that is [lent](crate::lend) for writing.
+/// A buffer that is [lent](crate::lend) to a stream for writing.
+///
+/// ```
+/// # use ptx_runtime::{Error, Queue, cudarc::driver::CudaSlice, lend};
+/// /// Copies the first half of `x` over the second.
+/// fn repeat(x: &mut CudaSlice<f32>) -> Result<(), Error> {
+///     let stream = x.stream().clone();
+///     lend(&stream, x, |mut x| {
+///         let (front, mut back) = x.split_at_mut(x.len() / 2).expect("half is in bounds");
+///         stream.copy(&front, &mut back)
+///     })?
+/// }
+/// ```
 #[derive(Debug)]
 pub struct LentMut<'scope, T>(pub(super) Lent<'scope, T>);
 
@@ -65,19 +85,19 @@ impl<'scope, T> Lent<'scope, T> {
         self.len() == 0
     }
 
-    /// Its address, for a pointer inside a struct.
+    /// Returns the buffer's address, for a pointer field in a struct.
     pub fn addr(&self) -> DeviceAddr<T> {
         self.addr
     }
 
-    /// A part of it, or nothing if the range is out of bounds.
+    /// Borrows a range. Returns `None` if it is out of bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Option<Lent<'scope, T>> {
         let part = part_of::<T>(range, self.len)?;
         let address = self.addr.get() + part.byte_offset;
         Some(self.at(address, part.len))
     }
 
-    /// The elements before `mid` and the rest, or nothing if it has fewer than `mid`.
+    /// Splits the buffer before `mid`. Returns `None` if `mid` is greater than the length.
     pub fn split_at(&self, mid: usize) -> Option<(Self, Self)> {
         Some((self.slice(..mid)?, self.slice(mid..)?))
     }
@@ -94,33 +114,33 @@ impl<T> LentMut<'_, T> {
         self.len() == 0
     }
 
-    /// Its address, for a pointer inside a struct.
+    /// Returns the buffer's address, for a pointer field in a struct.
     pub fn addr(&self) -> DeviceAddr<T> {
         self.0.addr
     }
 
-    /// A part of it to read, or nothing if the range is out of bounds.
+    /// Borrows a range for reading. Returns `None` if it is out of bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Option<Lent<'_, T>> {
         self.0.slice(range)
     }
 
-    /// A part of it to write, or nothing if the range is out of bounds.
+    /// Borrows a range for writing. Returns `None` if it is out of bounds.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Option<LentMut<'_, T>> {
         self.0.slice(range).map(LentMut)
     }
 
-    /// The elements before `mid` and the rest to read, or nothing if it has fewer than `mid`.
+    /// Splits the buffer before `mid`, for reading. Returns `None` if `mid` is past the end.
     pub fn split_at(&self, mid: usize) -> Option<(Lent<'_, T>, Lent<'_, T>)> {
         self.0.split_at(mid)
     }
 
-    /// The elements before `mid` and the rest to write, or nothing if it has fewer than `mid`.
+    /// Splits the buffer before `mid`, for writing. Returns `None` if `mid` is past the end.
     pub fn split_at_mut(&mut self, mid: usize) -> Option<(LentMut<'_, T>, LentMut<'_, T>)> {
         let (front, back) = self.0.split_at(mid)?;
         Some((LentMut(front), LentMut(back)))
     }
 
-    /// A second way to write it, for a call that works in place: `relu(…, &x, &mut x.alias())`.
+    /// Makes a writable alias, for a call that works in place: `relu(…, &x, &mut x.alias())`.
     ///
     /// # Safety
     ///

@@ -10,10 +10,10 @@ use crate::{
 };
 use std::sync::Arc;
 
-/// Pinned host memory that kernels read and write where it is, across the bus.
+/// Page-locked host memory that kernels read and write directly, without a copy.
 ///
-/// That suits a few values that the host needs at once, such as the next token. The host's access
-/// waits for the launches that were given the buffer.
+/// Every access crosses the bus, so it suits a few values that the host needs at once, such as the
+/// next token. When the host reads the buffer, it first waits for the launches that use it.
 ///
 /// ```
 /// # use ptx_runtime::{Error, Kernel, Launch, Pinned, cudarc::driver::CudaSlice};
@@ -36,6 +36,10 @@ pub struct Pinned<T> {
 
 impl<T: ValidAsZeroBits> Pinned<T> {
     /// Takes memory from cudarc's `alloc_pinned`, after waiting for any copy that uses it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Driver`] or [`Error::Fault`] if the wait fails or the memory cannot be mapped.
     pub fn new(memory: PinnedHostSlice<T>) -> Result<Self, Error> {
         let host = memory.as_ptr()?;
         memory.context().bind_to_thread()?;
@@ -53,12 +57,20 @@ impl<T: ValidAsZeroBits> Pinned<T> {
         })
     }
 
-    /// The elements, once the work that uses them has ended.
+    /// Waits for the work that uses the buffer, and returns its elements.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Driver`] or [`Error::Fault`] if the wait fails.
     pub fn as_slice(&self) -> Result<&[T], Error> {
         Ok(self.memory.as_slice()?)
     }
 
-    /// The elements to change, once the work that uses them has ended.
+    /// Waits for the work that uses the buffer, and returns its elements for writing.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Driver`] or [`Error::Fault`] if the wait fails.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T], Error> {
         Ok(self.memory.as_mut_slice()?)
     }

@@ -8,9 +8,11 @@ use std::{
     sync::Arc,
 };
 
-/// A buffer of `T` that passes for one of `u8`, which is what `pub mod` infers for `void*`.
+/// Passes a buffer of any element type to a parameter that is declared as a slice of `u8`.
 ///
-/// It takes a reference to a device buffer or, for the CPU, to a slice, and is ordered as that is.
+/// `pub mod` in [`kernel!`](crate::kernel) declares every `void*` that way. `Untyped` wraps a
+/// reference to a device buffer or, for the CPU, to a slice. Launches synchronise it as they would
+/// the buffer itself.
 ///
 /// ```
 /// # use ptx_runtime::{Error, Kernel, Launch, Untyped, cudarc::driver::CudaSlice};

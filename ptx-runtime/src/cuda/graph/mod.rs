@@ -13,14 +13,14 @@ use std::{fmt, sync::Arc};
 /// How many executable graphs are kept for a closure whose work differs in shape from run to run.
 const MAX_EXECUTABLES: usize = 8;
 
-/// Launches all that a closure puts on a stream as one CUDA graph, which cannot go stale.
+/// Launches all the work that a closure puts on a stream as one CUDA graph.
 ///
-/// [`run`](Self::run) executes the closure every time, with the stream recording in place of
-/// launching. The recording then updates an earlier graph in place. So every argument and pointer is
-/// the current one, and calls of cuBLAS, launchers and temporary buffers are included.
+/// [`run`](Self::run) calls the closure every time, while the stream captures its work. The capture
+/// then updates the previous graph in place. So every argument and pointer is the current one.
+/// Calls to cuBLAS, launchers and temporary buffers are captured too.
 ///
-/// On a created stream, [`lend`](crate::lend) the buffers first: a capture cannot wait for their
-/// earlier work.
+/// Once the context has a created stream, [`lend`](crate::lend) the buffers first, because a
+/// capture cannot wait for earlier work on them.
 ///
 /// ```
 /// # use ptx_runtime::{Error, Graph, Kernel, Launch, cudarc::driver::CudaSlice, lend};
@@ -46,7 +46,11 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// A graph for a created stream or the per-thread one. CUDA cannot capture the default stream.
+    /// Makes an empty graph for a stream from `new_stream` or `per_thread_stream`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] for the default stream, which CUDA cannot capture.
     pub fn new(stream: &Arc<CudaStream>) -> Result<Self, Error> {
         if stream.cu_stream().addr() < PER_THREAD_STREAM {
             let reason = "the default stream cannot be captured; use the context's `new_stream` or \
@@ -60,15 +64,18 @@ impl Graph {
         })
     }
 
-    /// Captures what `work` puts on the stream, launches that once, and returns what `work` returned.
+    /// Captures what `work` puts on the stream, launches it once, and returns the result of `work`.
     ///
-    /// If `work` fails or panics, none of it runs and the stream stays usable. These are errors too:
+    /// # Errors
     ///
-    /// - waiting for the stream, or using a buffer that is not lent where it needs ordering;
-    /// - a copy from or to ordinary host memory, which would be made only after `work` has returned;
-    /// - keeping a buffer that `work` allocated, or dropping one that it did not;
-    /// - a launch through this crate on a stream that has not joined the capture, and a stream that
-    ///   has joined it but was not joined back.
+    /// If `work` fails or panics, none of its work runs and the stream stays usable. The same
+    /// happens, with an error, if the stream is already being captured or if `work`:
+    ///
+    /// - waits for the stream, or uses a buffer that needs events and is not lent;
+    /// - copies from or to pageable host memory, which would happen only after it has returned;
+    /// - keeps a buffer that it allocated, or drops one that it did not;
+    /// - launches through this crate on a stream that has not joined the capture;
+    /// - lets another stream join the capture, and does not join that stream back.
     ///
     /// # Safety
     ///
@@ -86,7 +93,24 @@ impl Graph {
         unsafe { self.run_with_error(work) }
     }
 
-    /// [`run`](Self::run), for a closure with an error type of its own.
+    /// Like [`run`](Self::run), for a closure that has its own error type.
+    ///
+    /// ```
+    /// # use ptx_runtime::{Graph, LentMut, Queue};
+    /// fn copy(
+    ///     graph: &mut Graph,
+    ///     from: &LentMut<'_, f32>,
+    ///     to: &mut LentMut<'_, f32>,
+    /// ) -> Result<(), Box<dyn std::error::Error>> {
+    ///     let stream = graph.stream().clone();
+    ///     // SAFETY: the closure uses only this stream and the lent buffers.
+    ///     unsafe { graph.run_with_error(|| Ok(stream.copy(from, to)?)) }
+    /// }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The closure's error, or an error of [`run`](Self::run) converted with `From`.
     ///
     /// # Safety
     ///
@@ -117,15 +141,19 @@ impl Graph {
         Ok(result)
     }
 
-    /// Launches the last run again as it was, with the same arguments and pointers.
+    /// Launches the last run again, with the same arguments and pointers and without the closure.
     ///
-    /// It is an error if there was none, or if it failed.
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if there has been no run, or if the last one failed. [`Error::Driver`]
+    /// or [`Error::Fault`] if the driver refuses the launch.
     ///
     /// # Safety
     ///
-    /// All that the run used, but for its own temporaries, must still be valid and stay so until the
-    /// replay has ended. Its launches must be sound for what the buffers hold now. Nothing borrows
-    /// or orders those buffers, so replay inside the same loan, or use them only on this stream.
+    /// Everything that the run used, except its own temporary buffers, must stay valid until the
+    /// replay has ended. Its launches must be sound for what the buffers hold now. A replay neither
+    /// borrows nor synchronises the buffers, so call it inside the same `lend`, or use them only on
+    /// this stream.
     #[inline]
     pub unsafe fn replay(&self) -> Result<(), Error> {
         let Some(last) = self.executables.last().filter(|_| self.can_replay) else {
@@ -137,7 +165,7 @@ impl Graph {
         unsafe { last.launch(&self.stream) }
     }
 
-    /// The stream that it captures and launches on.
+    /// Returns the stream that the graph is captured and launched on.
     pub fn stream(&self) -> &Arc<CudaStream> {
         &self.stream
     }

@@ -1,0 +1,3 @@
+fn main() {
+    ptx_build::Build::new().dir("kernels").archs(["80", "90"]).compile();
+}
