@@ -56,9 +56,9 @@ pub(super) fn is_beside_a_run(stream: &CudaStream) -> bool {
 /// It would run at once, ahead of all that was captured before it, and a replay would lack it.
 pub(super) fn refuse_leaving_a_run(stream: &CudaStream, name: &str) -> Result<(), Error> {
     if is_beside_a_run(stream) && !is_capturing(stream)? {
-        let reason = "this stream is not part of the capture in `Graph::run`, so its work would run \
-                      at once; use the graph's stream, or call `other.join(&stream)` before the work \
-                      and `stream.join(&other)` after it";
+        let reason = "this stream is not part of the capture in `Graph::run`, so its work \
+                      would run at once; use the graph's stream, or call `other.join(&stream)` \
+                      before the work and `stream.join(&other)` after it";
         return Err(Error::invalid_use(name, reason));
     }
     Ok(())
