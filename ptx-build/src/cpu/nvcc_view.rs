@@ -2,13 +2,12 @@
 
 use crate::{
     error::Result,
-    exec::{Script, files, words},
-    plan::{Config, Flags},
+    exec::Script,
+    plan::{Config, Flags, expand_option_files},
 };
 use ptx_manifest::{Arch, Module, Version};
 use ptx_toolkit::path_from_bytes;
 use std::{
-    collections::VecDeque,
     ffi::{OsStr, OsString},
     path::Path,
 };
@@ -53,9 +52,6 @@ const MACRO_SWITCHES: [(&str, &str); 5] = [
     ("G", "__CUDACC_DEBUG__"),
     ("device-debug", "__CUDACC_DEBUG__"),
 ];
-
-/// An option file may name itself.
-const MAX_OPTION_FILES: usize = 100;
 
 /// What the CPU's compiler is told, so that it reads a source as nvcc does.
 #[derive(Debug, Default, PartialEq)]
@@ -149,33 +145,6 @@ fn announces_special_instructions(define: &OsStr) -> bool {
 /// Our headers stand in for these, also where the user names their directory.
 fn holds_toolkit_headers(dir: &Path) -> bool {
     dir.join("cuda_runtime.h").is_file() || dir.join("cuda/std/limits").is_file()
-}
-
-/// Replaces each `@file` with the words in it.
-fn expand_option_files(script: &Script, words: Vec<OsString>) -> Result<Vec<OsString>> {
-    let mut waiting = VecDeque::from(words);
-    let mut expanded = Vec::new();
-    let mut files_read = 0;
-    while let Some(word) = waiting.pop_front() {
-        let name = word.to_str().and_then(|text| text.strip_prefix('@'));
-        let Some(path) = name
-            .map(|name| script.root.join(name))
-            .filter(|path| path.is_file() && files_read < MAX_OPTION_FILES)
-        else {
-            expanded.push(word);
-            continue;
-        };
-        files_read += 1;
-        script.watch(&path);
-        for word in words::split(&files::read_text(&path)?)
-            .unwrap_or_default()
-            .into_iter()
-            .rev()
-        {
-            waiting.push_front(word.into());
-        }
-    }
-    Ok(expanded)
 }
 
 fn built_in_macros(module: &Module) -> Vec<String> {

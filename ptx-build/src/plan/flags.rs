@@ -1,9 +1,9 @@
 //! The raw flags that reach nvcc: a build's own, those of variables, and those in option files.
 
-use super::config::Config;
+use super::{config::Config, option_files};
 use crate::{
     error::{Error, Result},
-    exec::{Script, files, words},
+    exec::Script,
 };
 use std::path::PathBuf;
 
@@ -185,17 +185,7 @@ impl Flags {
         if self.files.contains(&path) {
             return Ok(());
         }
-        script.watch(&path);
-        files::refuse_utf16(&path)?;
-        let text = files::read_text(&path)?;
-        if text.starts_with('\u{feff}') {
-            return Err(Error::input(format!(
-                "the option file {} starts with a byte order mark, which the compiler would take \
-                 for a part of the first option; save it without one",
-                path.display()
-            )));
-        }
-        let words = split(&text);
+        let words = option_files::read(script, &path)?;
         let origin = format!(" in {}", path.display());
         self.files.push(path.clone());
         if reader == Reader::Nvcc {
@@ -244,13 +234,7 @@ fn refusal(flag: &str, origin: &str, reserved: &Reserved) -> Error {
 }
 
 fn variable_words(script: &Script, name: &'static str) -> Vec<String> {
-    split(&script.env.text(name).unwrap_or_default())
-}
-
-/// A quote that is not closed is for nvcc to report.
-fn split(text: &str) -> Vec<String> {
-    let text = text.replace('\r', "");
-    words::split(&text).unwrap_or_else(|| text.split_whitespace().map(String::from).collect())
+    option_files::split(&script.env.text(name).unwrap_or_default())
 }
 
 /// The options that are meant for nvcc itself.
