@@ -94,6 +94,8 @@ fn run_script(contender: &str, package: &Path) -> f64 {
         .env("OUT_DIR", out_dir)
         .envs([("TARGET", &target), ("HOST", &target), ("NUM_JOBS", &cores)])
         .env("CUDA_COMPUTE_CAP", "90")
+        // By default cudaforge takes half of the cores.
+        .env("RAYON_NUM_THREADS", &cores)
         .env("PTX_CACHE_DIR", package.join("cache"));
     let start = Instant::now();
     let output = command.output().unwrap();
