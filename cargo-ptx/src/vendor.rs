@@ -82,10 +82,11 @@ fn run_build_script(selection: &Selection, package: &Package, task: Task) -> Out
 fn describe(bundle: &Vendored) {
     let dir = bundle.dir.display();
     let size = size(bundle.bytes);
-    report::status(
-        "Wrote",
-        format!("{} modules to {dir} ({size})", bundle.modules),
-    );
+    let modules = match bundle.modules {
+        1 => "1 module".to_owned(),
+        count => format!("{count} modules"),
+    };
+    report::status("Wrote", format!("{modules} to {dir} ({size})"));
 }
 
 fn warn_if_too_large(bundles: &[Vendored]) {
