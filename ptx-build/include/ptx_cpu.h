@@ -4,6 +4,8 @@
 // what it means to nvcc. All else is in `ptx_cpu`. The build makes every symbol local afterwards.
 #pragma once
 
+#include "ptx_cpu/saturation.h"
+
 // nvcc includes these too. Most others would declare names that a source is free to use.
 #include <cmath>
 #include <cstdlib>

@@ -1,9 +1,10 @@
-// The math functions that CUDA has and the C library lacks.
+// The math functions that CUDA has and the C library lacks, or has with other results.
 //
 // Each is computed for `double`, and the `float` version rounds that.
 #pragma once
 
 #include "keywords.h"
+#include "saturation.h"
 
 namespace ptx_cpu {
 
@@ -140,6 +141,25 @@ PTX_FOR_FLOAT(erfcinv)
 PTX_FOR_FLOAT(normcdf)
 PTX_FOR_FLOAT(normcdfinv)
 #undef PTX_FOR_FLOAT
+
+// The C library's versions of these do not saturate.
+#define PTX_TO_INTEGER(To, name)                                                        \
+    extern "C" inline To name(double x) PTX_LIKE_LIBC { return __builtin_##name(x); } \
+    extern "C" inline To name##f(float x) PTX_LIKE_LIBC { return __builtin_##name##f(x); }
+
+PTX_TO_INTEGER(long, lrint)
+PTX_TO_INTEGER(long, lround)
+PTX_TO_INTEGER(long long, llrint)
+PTX_TO_INTEGER(long long, llround)
+#undef PTX_TO_INTEGER
+
+// The GPU has no Bessel functions of a negative order.
+inline float j0(float x) { return float(j0(double(x))); }
+inline float j1(float x) { return float(j1(double(x))); }
+inline float jn(int order, float x) { return order < 0 ? NAN : float(jn(order, double(x))); }
+inline float y0(float x) { return float(y0(double(x))); }
+inline float y1(float x) { return float(y1(double(x))); }
+inline float yn(int order, float x) { return order < 0 ? NAN : float(yn(order, double(x))); }
 
 inline float exp10(float x) { return exp10f(x); }
 inline void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bits.h"
+#include "saturation.h"
 
 #include <fenv.h>
 
@@ -40,15 +41,9 @@ inline double to_whole(double x, Rounding rounding) {
     }
 }
 
-// The GPU's conversion to an integer, which saturates. NaN gives the highest bit alone if either
-// type has 64 bits, and else 0.
+// The GPU's conversion to an integer.
 template <class To, class From> To to_integer(From x, Rounding rounding = Rounding::rz) {
-    using Limits = std::numeric_limits<To>;
-    if (x != x) return sizeof(To) == 8 || sizeof(From) == 8 ? To(1ull << (8 * sizeof(To) - 1)) : 0;
-    const double whole = to_whole(x, rounding);
-    if (whole <= double(Limits::min())) return Limits::min();
-    if (whole >= double(Limits::max())) return Limits::max();
-    return To(whole);
+    return saturated<To, From>(to_whole(x, rounding));
 }
 
 template <class To, class From> To to_float(From x, Rounding rounding) {

@@ -4,6 +4,7 @@
 //! does a linker's work for all of them, and needs no tool beside the compiler.
 
 mod calls;
+mod division;
 mod linkage;
 mod statement;
 #[cfg(test)]
@@ -21,6 +22,9 @@ pub(super) fn edit(assembly: &str, exported_prefix: &str, is_x86: bool) -> Strin
         match Statement::of(line) {
             Statement::Directive { name, operands } => {
                 linkage.write(line, name, operands, &mut edited)
+            }
+            Statement::Instruction { name, operands } if is_x86 && division::is_signed(name) => {
+                division::write(name, operands, &mut edited);
             }
             Statement::Instruction { name, operands } if is_x86 => {
                 unaligned::write(line, name, operands, &mut edited);

@@ -8,6 +8,7 @@ use super::{
     compiler::Compiler,
     entries::{self, Exports, Names},
     nvcc_view::NvccView,
+    order,
     preprocess::{self, Preprocessed},
     report::{self, Refusals},
     rewrite::{self, Rewritten},
@@ -27,6 +28,7 @@ use std::{ffi::OsString, path::Path, process::Command};
 
 const TEXT_FILE: &str = "unit.ii";
 const ASSEMBLY_FILE: &str = "unit.s";
+const STATEMENTS_FILE: &str = "unit.gimple";
 const OBJECT_FILE: &str = "unit.o";
 const ARCHIVE_FILE: &str = "unit.a";
 
@@ -47,12 +49,14 @@ struct Compiled {
     archive: Vec<u8>,
     /// For each kernel of the interface, whether the object has it.
     exported: Vec<bool>,
+    warnings: Vec<String>,
 }
 
 stored!(Compiled {
     object,
     archive,
-    exported
+    exported,
+    warnings
 });
 
 /// Adds code for the CPU to a module that has its signatures.
@@ -94,6 +98,9 @@ pub(crate) fn compile(
         .scheduler
         .run_one(files::size(plan.file()), label, || job.run(interface_hash))?;
 
+    for warning in &compiled.warnings {
+        script.warn(warning);
+    }
     let mut kernels = Vec::new();
     let mut absent = Vec::new();
     for (kernel, is_exported) in interface.kernels.iter().zip(compiled.exported) {
@@ -173,6 +180,9 @@ impl CpuJob<'_> {
         if rewritten.asks_for_active_threads {
             compile.args(self.compiler.flags_that_keep_places);
         }
+        if self.compiler.is_gcc {
+            compile.arg(format!("{}{STATEMENTS_FILE}", order::DUMP_OPTION));
+        }
         compile
             .args(&self.view.language)
             .args(["-S", TEXT_FILE, "-o", ASSEMBLY_FILE]);
@@ -201,7 +211,21 @@ impl CpuJob<'_> {
             object: files::read(&dir.join(OBJECT_FILE))?,
             archive,
             exported: exports.exported(),
+            warnings: self.warnings_of_order(rewritten, dir),
         })
+    }
+
+    /// A warning for each call that may compute something else in GCC's order of arguments.
+    fn warnings_of_order(&self, rewritten: Rewritten, dir: &Path) -> Vec<String> {
+        if !self.compiler.is_gcc {
+            return Vec::new();
+        }
+        let dump = files::read(&dir.join(STATEMENTS_FILE)).unwrap_or_default();
+        let Some(mut places) = order::doubtful_calls(&String::from_utf8_lossy(&dump)) else {
+            return vec![report::ORDER_UNKNOWN.to_owned()];
+        };
+        places.extend(rewritten.doubtful_calls);
+        Vec::from_iter(places.iter().map(|place| report::order_matters(place)))
     }
 
     /// An archive of the object in `dir`.

@@ -35,6 +35,11 @@ const FLAGS: [&str; 11] = [
     "-w",
 ];
 
+/// `math.h` defines these to saturate, and the compiler must not put its own in their place.
+const REPLACED_BUILT_INS: [&str; 8] = [
+    "lrint", "lrintf", "llrint", "llrintf", "lround", "lroundf", "llround", "llroundf",
+];
+
 /// nvcc lets a function end without its `return`, and GCC does so only under the first sanitizer.
 /// The second checks nothing that CUDA has. Without one that is on everywhere, GCC would not inline
 /// kernels into the loop that is exempt from the first.
@@ -78,6 +83,7 @@ pub(crate) struct Compiler {
     gpu_only: Vec<Pattern>,
     env: Vec<(OsString, OsString)>,
     pub(super) is_x86: bool,
+    pub(super) is_gcc: bool,
     /// What `__activemask` needs, which tells threads apart by their place in the machine code.
     pub(super) flags_that_keep_places: &'static [&'static str],
     pub(super) is_msvc: bool,
@@ -124,6 +130,7 @@ impl Compiler {
         );
         let target_args = args.len();
         args.extend(FLAGS.map(OsString::from));
+        args.extend(REPLACED_BUILT_INS.map(|name| format!("-fno-builtin-{name}").into()));
         if toolchain.is_clang {
             args.extend(CLANG_FLAGS.map(OsString::from));
         } else {
@@ -159,6 +166,7 @@ impl Compiler {
                 GCC_PLACE_FLAGS
             },
             is_msvc: toolchain::is_msvc(target),
+            is_gcc: !toolchain.is_clang,
             is_x86: target.starts_with("x86_64"),
             program,
             args,

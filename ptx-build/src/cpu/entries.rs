@@ -87,6 +87,8 @@ pub(super) fn describe(kernel: &Kernel, names: &Names) -> CpuKernel {
 pub(super) struct Exports<'a> {
     kernels: Vec<Option<&'a Kernel>>,
     variables: Vec<Option<&'a Variable>>,
+    /// How the entry points spell the template instances among them.
+    instances: Vec<String>,
 }
 
 impl<'a> Exports<'a> {
@@ -98,7 +100,16 @@ impl<'a> Exports<'a> {
                 && !compiler.is_gpu_only(kernel)
         };
         let exists = |variable: &&Variable| variable.item.archs.contains(&arch);
+        let kernels = interface.kernels.iter().filter(is_wanted);
+        let variables = interface.variables.iter().filter(exists);
+        let items = kernels
+            .map(|kernel| &kernel.item)
+            .chain(variables.map(|variable| &variable.item));
         Self {
+            instances: items
+                .filter(|item| item.name.contains('<'))
+                .map(|item| source_name(&item.symbol))
+                .collect(),
             kernels: interface
                 .kernels
                 .iter()
@@ -121,13 +132,16 @@ impl<'a> Exports<'a> {
         self.kernels.iter().map(Option::is_some).collect()
     }
 
-    pub(super) fn roots(&self) -> Roots<'a> {
+    pub(super) fn roots(&self) -> Roots<'_> {
         let words = |text| Lexer::new(text).map(|token| token.text);
         let mut roots = Roots::default();
         for kernel in self.kernels() {
-            let name = &kernel.item.name;
-            let (qualified, arguments) = name.split_at(name.find('<').unwrap_or(name.len()));
+            let qualified = kernel.item.name.split('<').next().unwrap_or_default();
             roots.kernels.insert(last_part(qualified));
+        }
+        // An enum's value is spelled with its type, which nothing else may mention.
+        for instance in &self.instances {
+            let (_, arguments) = instance.split_once('<').unwrap_or_default();
             roots.words.extend(words(arguments));
         }
         for variable in self.variables.iter().flatten() {
@@ -175,7 +189,7 @@ impl<'a> Exports<'a> {
                 continue;
             };
             text += &size_assertion(variable);
-            variable_list += &format!("__builtin_addressof({}), ", variable.item.name);
+            variable_list += &format!("__builtin_addressof({}), ", spelling_of(variable));
         }
 
         let table = names.cached_table();
@@ -265,9 +279,17 @@ fn address_of(kernel: &Kernel, rewritten: &Rewritten) -> String {
     format!("static_cast<void (*){params}>(&{name})")
 }
 
+/// An instance's name alone would lose the types of its `auto` arguments, and so mean another.
+fn spelling_of(variable: &Variable) -> String {
+    match variable.item.name.contains('<') {
+        true => source_name(&variable.item.symbol),
+        false => variable.item.name.clone(),
+    }
+}
+
 /// Rust copies as many bytes as the variable has on the GPU, so the CPU's must be as large.
 fn size_assertion(variable: &Variable) -> String {
-    let name = &variable.item.name;
+    let name = spelling_of(variable);
     let size = variable.value.size;
     format!(
         "static_assert(sizeof({name}) == {size}, \

@@ -10,6 +10,7 @@ mod entries;
 mod flags;
 mod headers;
 mod nvcc_view;
+mod order;
 mod preprocess;
 mod report;
 pub(crate) mod rewrite;

@@ -66,6 +66,20 @@ pub(super) fn warn_of_absent(script: &Script, plan: &ModulePlan<'_>, kernels: &[
     }
 }
 
+/// The warning for a compiler, or a wrapper around it, that does not show what it does.
+pub(super) const ORDER_UNKNOWN: &str = "the C++ compiler wrote no readable `-fdump-tree` file, so \
+    calls that depend on the order of their arguments were not looked for, and may give another \
+    result on the CPU; point CXX at GCC itself, or at clang++";
+
+/// The warning for the call at `place`.
+pub(super) fn order_matters(place: &str) -> String {
+    format!(
+        "{place}: this call may give another result on the CPU, because one argument changes what \
+         another uses and GCC does not evaluate them from the left as nvcc does; compute the \
+         arguments in statements of their own, give a constructor braces, or set CXX=clang++"
+    )
+}
+
 fn list(kernels: &[&str]) -> String {
     let shown = &kernels[..kernels.len().min(KERNELS_SHOWN)];
     let text = format!("`{}`", shown.join("`, `"));

@@ -7,8 +7,10 @@
 //!   shows that as an undefined symbol.
 //! - A declaration goes if nothing that stays mentions its name.
 //!
-//! So a wrong guess here gives an error, and never another overload or specialisation.
+//! So a wrong guess here gives an error, and never another overload or specialisation. Apart from
+//! that, `keywords.rs` and `arguments.rs` respell single words and calls.
 
+mod arguments;
 mod bodies;
 mod declaration;
 mod edits;
@@ -24,7 +26,7 @@ use crate::cpp::lexer::Lexer;
 use edits::Edits;
 use lacking::{Lack, Lacking};
 use outline::{Part, Side};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// The line that stands for a stretch of system headers.
 pub(super) const SYSTEM_TEXT: &str = "#ptx_system";
@@ -62,6 +64,8 @@ pub(crate) struct Rewritten {
     pub(super) lacking_namespace: Option<Lack>,
     /// Whether the code asks which threads are at the same place in it.
     pub(super) asks_for_active_threads: bool,
+    /// The place of each call in which one argument assigns a variable that another uses.
+    pub(super) doubtful_calls: BTreeSet<String>,
 }
 
 pub(crate) fn rewrite(source: &str, roots: &Roots<'_>) -> Rewritten {
@@ -74,6 +78,7 @@ pub(crate) fn rewrite(source: &str, roots: &Roots<'_>) -> Rewritten {
     Lacking::new(&tokens).leave_out(&parts, &mut edits, &mut rewritten);
     mentions::drop_unmentioned(&tokens, &parts, roots, &mut edits);
     keywords::rewrite(&tokens, &parts, &mut edits, &mut rewritten.lacks);
+    rewritten.doubtful_calls = arguments::keep_order(&tokens, &parts, &mut edits);
 
     note_names(&parts, &edits, &mut rewritten);
     rewritten.asks_for_active_threads = tokens.iter().enumerate().any(|(at, token)| {

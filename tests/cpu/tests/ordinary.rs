@@ -14,6 +14,8 @@ kernel! {
     unsafe fn gives(out: &mut [i32]);
     #[symbol = "constrained"]
     unsafe fn constrained(out: &mut [i32]);
+    #[symbol = "of_enums"]
+    unsafe fn of_enums(out: &mut [i32]);
 }
 
 #[test]
@@ -33,6 +35,14 @@ fn kernels_are_found_behind_constraints_and_among_overloads() -> Result<(), Erro
     unsafe { constrained(&Cpu::new(), Launch::new(1, 1), &mut out[..1])? };
     unsafe { meaning::max(&Cpu::new(), Launch::new(1, 1), &mut out[1..])? };
     assert_eq!(out, [8, 3]);
+    Ok(())
+}
+
+#[test]
+fn an_enum_may_be_an_auto_template_argument() -> Result<(), Error> {
+    let mut out = [0];
+    unsafe { of_enums(&Cpu::new(), Launch::new(1, 1), &mut out)? };
+    assert_eq!(out, [111]);
     Ok(())
 }
 

@@ -127,12 +127,12 @@ fn what_a_cpu_lacks_of_the_toolkits_libraries_is_named() {
          __global__ void k() { cooperative_groups::this_grid().sync(); }",
         &["a barrier for the whole grid"],
     );
-    let source = "#include <cuComplex.h>\n__global__ void k(float* x) { *x = cuCabsf({}); }";
+    let source = "#include <cuda_fp4.h>\n__global__ void k(int* x) { *x = sizeof(__nv_fp4_e2m1); }";
     project(&[("k.cu", source)])
         .build("file=k.cu archs=90-real cpu")
         .fails(&[
-            "The CPU has nothing of what <cuComplex.h> declares",
-            "cuCabsf",
+            "The CPU has nothing of what <cuda_fp4.h> declares",
+            "__nv_fp4_e2m1",
         ]);
 }
 
@@ -230,4 +230,21 @@ fn a_fork_with_the_same_prefix_and_names_links_beside_its_original() {
     )
     .succeeds(&[]);
     Ran::of(&mut Command::new(program)).succeeds(&["1;2;"]);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_call_whose_arguments_gcc_reorders_is_reported() {
+    let source = include_str!("../../fixtures/order.cu");
+    let output = project(&[("k.cu", source)])
+        .build("file=k.cu archs=90-virtual cpu")
+        .succeeds(&[]);
+    for (line, number) in source.lines().zip(1..) {
+        let warning = format!("k.cu({number}): this call may give another result");
+        assert_eq!(
+            output.contains(&warning),
+            line.ends_with("// warns"),
+            "{line}"
+        );
+    }
 }

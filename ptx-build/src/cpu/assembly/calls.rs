@@ -53,7 +53,8 @@ fn references(assembly: &str) -> HashMap<&str, Vec<&str>> {
             _ => variable,
         };
         if let Some(symbol) = statement.defined_symbol() {
-            if symbol.starts_with(".L") || (is_mach_o && symbol.starts_with('L')) {
+            let is_numbered = symbol.starts_with(|c: char| c.is_ascii_digit());
+            if is_numbered || symbol.starts_with(".L") || (is_mach_o && symbol.starts_with('L')) {
                 continue;
             }
             // GCC moves a function's unlikely paths to a symbol of their own.

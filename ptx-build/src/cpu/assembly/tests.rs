@@ -41,7 +41,7 @@ fn vectors_are_read_from_any_address() {
 #[test]
 fn an_undefined_function_counts_only_for_those_who_reach_it() {
     let assembly = "_Z6helperv:\n\tjne .L3\n_Z6helperv.cold:\n.L3:\n\tcall _Z4gonev@PLT\n\
-        first:\n\tcall expf@PLT\n\tjmp _Z6helperv\nsecond:\n\tbl expf\n\
+        first:\n\tcall expf@PLT\n1:\n\tjmp _Z6helperv\nsecond:\n\tbl expf\n\
         \t.section .debug_info\n\t.quad _Z4gonev\nthird:\n\tb dropped\n\t.set fourth,first\n";
     assert_eq!(
         undefined_calls(

@@ -55,6 +55,7 @@ struct Recorder {
     __device__ void put(const char* text, half2 v) { put(text, v.x), put(text, v.y); }
     __device__ void put(const char* text, nv_bfloat162 v) { put(text, v.x), put(text, v.y); }
     __device__ void put(const char* text, float2 v) { put(text, v.x), put(text, v.y); }
+    __device__ void put(const char* text, double2 v) { put(text, v.x), put(text, v.y); }
 
     __device__ void put(const char* text, float4 v) {
         put(text, v.x), put(text, v.y), put(text, v.z), put(text, v.w);

@@ -3,6 +3,7 @@
 // Each allowance is the error in NVIDIA's programming guide, and one more unit for the CPU's own.
 #include "checks.cuh"
 
+#include <cuComplex.h>
 #include <cuda/std/limits>
 #include <cuda/std/type_traits>
 #include <math_constants.h>
@@ -50,6 +51,9 @@ CHECKS rounding(Recorder& record, const Input& in) {
     SAME(__float_as_int(x)) SAME(__float_as_uint(x)) SAME(__double_as_longlong(a))
     SAME(__int_as_float(u)) SAME(__uint_as_float(u)) SAME(__longlong_as_double(l))
     SAME(__double2hiint(a)) SAME(__double2loint(a)) SAME(__hiloint2double(u, in.u[1]))
+
+#define TO_LONG(name) SAME(name##f(x)) SAME(name(x)) SAME(name(a)) SAME(std::name(x))
+    TO_LONG(lrint) TO_LONG(llrint) TO_LONG(lround) TO_LONG(llround)
 }
 KERNEL(rounding, rounding)
 
@@ -136,6 +140,32 @@ CHECKS fast(Recorder& record, const Input& in) {
     SAME(fdividef(x, y)) SAME(__saturatef(x))
 }
 KERNEL(fast, fast)
+
+#define BESSEL(name, ...) NEAR(12, 1e-5, name(__VA_ARGS__)) SAME(sizeof(name(__VA_ARGS__)))
+
+CHECKS bessel(Recorder& record, const Input& in) {
+    // Only an absolute error is documented for some, so this stays away from the pole at 0.
+    const float x = 0.125f + fabsf(fmodf(in.f[0], 7));
+    BESSEL(j0, x) BESSEL(j1, x) BESSEL(jn, 2, x) BESSEL(jn, -1, x)
+    BESSEL(y0, x) BESSEL(y1, x) BESSEL(yn, 2, x) BESSEL(yn, -1, x)
+}
+KERNEL(bessel, bessel)
+
+#define COMPLEX(f, p, q, r)                                               \
+    SAME(cuCreal##f(p)) SAME(cuCimag##f(p)) SAME(cuConj##f(p))            \
+    SAME(cuCadd##f(p, q)) SAME(cuCsub##f(p, q)) SAME(cuCmul##f(p, q))     \
+    SAME(cuCdiv##f(p, q)) SAME(cuCfma##f(p, q, r)) SAME(cuCabs##f(p))
+
+CHECKS complex_numbers(Recorder& record, const Input& in) {
+    ARGUMENTS
+    // The parentheses keep the build from putting its own code in place of these functions.
+    const cuComplex xy = (make_cuFloatComplex)(x, y), zx = (make_cuComplex)(z, x);
+    const cuDoubleComplex ab = (make_cuDoubleComplex)(a, b), ca = make_cuDoubleComplex(c, a);
+    COMPLEX(f, xy, zx, make_cuComplex(y, z))
+    COMPLEX(, ab, ca, make_cuDoubleComplex(b, c))
+    SAME(cuComplexFloatToDouble(xy)) SAME(cuComplexDoubleToFloat(ab))
+}
+KERNEL(complex_numbers, complex_numbers)
 
 template <class T> CHECKS limits(Recorder& record) {
     using Limits = cuda::std::numeric_limits<T>;

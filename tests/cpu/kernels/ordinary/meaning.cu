@@ -1,5 +1,6 @@
 // C++ whose meaning must not change on the CPU. Each `gives_*` kernel is run by one warp.
 #include <cooperative_groups.h>
+#include <cuComplex.h>
 #include <cuda_fp8.h>
 #include <math_constants.h>
 
@@ -66,6 +67,41 @@ GIVES(small_floats) {
     out[6] = CUDART_INF_F > large;
 }
 
+__device__ int next(int& state) { return ++state; }
+__device__ float3 make_float3(float2 xy, float z) { return make_float3(xy.x, xy.y, z); }
+
+GIVES(argument_order) {
+    int state = one - 1;
+    const float3 three = make_float3(next(state), next(state), next(state));
+    const float3 nested = make_float3(make_float2(next(state), next(state)), 0);
+    int count = one;
+    const int4 four = make_int4(count++, count++, count, count++);
+    out[0] = 100 * three.x + 10 * three.y + three.z;
+    out[1] = 10 * nested.x + nested.y;
+    out[2] = 1000 * four.x + 100 * four.y + 10 * four.z + four.w;
+}
+
+GIVES(lowest_by_minus_one) {
+    volatile int lowest = INT_MIN, divisor = -one;
+    volatile long long lowest_long = LLONG_MIN;
+    out[0] = lowest / divisor;
+    out[1] = lowest % divisor;
+    out[2] = lowest_long / divisor >> 32;
+    out[3] = lowest_long % divisor;
+    out[4] = 7 / divisor;
+    out[5] = -7 / (divisor - 1);
+}
+
+GIVES(library_results) {
+    const float huge = 1e30f * one;
+    out[0] = (lrintf(huge) == LONG_MAX) + (std::lrint(huge) == LONG_MAX);
+    out[1] = (llround(double(huge)) == LLONG_MAX) + (llroundf(-huge) == LLONG_MIN);
+    out[2] = 10 * llrint(2.5f * one) + lround(2.5f * one);
+    out[3] = sizeof(j0(huge)) + sizeof(yn(2, huge));
+    const cuComplex z = make_cuComplex(3 * one, 4);
+    out[4] = cuCrealf(cuCmulf(z, z)) * cuCabsf(z);
+}
+
 GIVES(shared_union) {
     __shared__ union {
         float reals[32];
@@ -118,6 +154,22 @@ __global__ void constrained(int* out) {
 }
 
 template __global__ void constrained<4>(int*);
+
+// Only the instances' names mention these enums.
+namespace matrix {
+enum class Layout { Row, Column };
+enum Side { Left, Right };
+}
+
+template <auto Value> struct Constant {
+    static constexpr int value = int(Value);
+};
+
+template <auto Value, class Wrapped> __global__ void of_enums(int* out) {
+    *out = 10 * int(Value) + Wrapped::value + 100 * std::is_enum_v<decltype(Value)>;
+}
+
+template __global__ void of_enums<matrix::Layout::Column, Constant<matrix::Right>>(int*);
 
 // A kernel may be named like a function of the library or of the source.
 __global__ void max(int* out) { *out = max(one, 3); }

@@ -2,10 +2,16 @@
 
 pub const RESULTS: &[(&str, &[i32])] = &[
     ("gives_amid_host_code", &[23, 21, 32]),
+    ("gives_argument_order", &[123, 45, 1233]),
     ("gives_coalesced_counts", &[16, 16, 8, 32]),
     ("gives_definitions", &[2, 8]),
     ("gives_flags", &[2; 5]),
     ("gives_heap", &[4]),
+    ("gives_library_results", &[2, 2, 23, 8, -35]),
+    (
+        "gives_lowest_by_minus_one",
+        &[i32::MIN, 0, i32::MIN, 0, -7, 3],
+    ),
     ("gives_no_return", &[11]),
     ("gives_overloads", &[4097, 76, 4, 8]),
     ("gives_own_symbols", &[12]),
