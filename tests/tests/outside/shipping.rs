@@ -94,7 +94,7 @@ fn vendor_and_package_a_library(project: &Project) {
         ".compile()",
         ".prebuilt(\"prebuilt\").compile()",
     );
-    cargo_ptx("ptx vendor --signatures-only").succeeds(&["Wrote 1 modules"]);
+    cargo_ptx("ptx vendor --signatures-only").succeeds(&["Wrote 1 module to"]);
     assert_eq!(ptx_tests::files_below(&project.path("prebuilt")).len(), 2);
     cargo_ptx("ptx vendor --check").succeeds(&["matches its sources"]);
 
