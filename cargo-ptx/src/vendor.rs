@@ -41,7 +41,7 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
         run_build_script(selection, &package, Task::Check)?;
         report::status(
             "Checked",
-            format!("the bundle of `{}` matches its sources", package.name),
+            format!("`{}`: its bundle matches its sources", package.name),
         );
     } else {
         let built = run_build_script(selection, &package, Task::Write)?;

@@ -158,6 +158,10 @@ mod tests {
         fs::write(dir.path().join(VERSION_HEADER), header).unwrap();
         assert!(chosen("3.51").is_ok() && chosen("3.51.1").is_ok());
         assert!(chosen("3.5").unwrap_err().contains("which has 3.51.1"));
-        assert!(chosen("3.5 --pre").unwrap_err().contains("no version of"));
+        assert!(
+            chosen("3.5 --pre")
+                .unwrap_err()
+                .contains("not a version of")
+        );
     }
 }

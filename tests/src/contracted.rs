@@ -83,8 +83,8 @@ pub fn exercise<Q: Queue>(queue: &Q) -> Result<(), Error> {
     assert!(
         refusal(x.view(2..4).err()).contains("2..4 is out of bounds for a buffer of 3 elements")
     );
-    assert!(refusal(x.view(..=usize::MAX).err()).contains("no part"));
-    assert!(refusal(empty.view_mut(..1).err()).contains("`view_mut`: ..1 is no part"));
+    assert!(refusal(x.view(..=usize::MAX).err()).contains("out of bounds"));
+    assert!(refusal(empty.view_mut(..1).err()).contains("`view_mut`: ..1 is out of bounds"));
     assert!(refusal(x.split_view(4).err()).contains("`split_view`: a buffer of 3 elements"));
     let message = refusal(empty.split_view_mut(1).err());
     assert!(message.contains("`split_view_mut`: a buffer of 0 elements cannot be split at 1"));
@@ -92,7 +92,7 @@ pub fn exercise<Q: Queue>(queue: &Q) -> Result<(), Error> {
         refusal(queue.copy(x.input(), empty.output()).err())
             .contains("3 elements but the destination has 0")
     );
-    assert!(refusal(queue.upload_into(&[0.0], empty.output()).err()).contains("the target 0"));
+    assert!(refusal(queue.upload_into(&[0.0], empty.output()).err()).contains("destination has 0"));
     assert!(refusal(queue.zeros::<f32>((1 << 62) + 1).err()).contains("no room"));
     Ok(())
 }

@@ -39,8 +39,8 @@ struct CheckedOperation {
 
 [[noreturn]] inline void fail_arithmetic(void* description, const char* what) {
     fail_check(description, what,
-               "C++ gives that no result, and a CPU's is not the GPU's; "
-               "if it is not used, see `CpuOptions::arithmetic_checks`");
+               "that is undefined in C++, so the GPU may give another value; "
+               "avoid it, or turn off `CpuOptions::arithmetic_checks` if the value is not used");
 }
 
 }

@@ -284,7 +284,7 @@ fn suspects(preprocessed: &Preprocessed, rewritten: &Rewritten) -> Vec<String> {
     let mut suspects = Vec::from_iter(rewritten.lacking_namespace.iter().map(ToString::to_string));
     if !preprocessed.stubs.is_empty() {
         let names = preprocessed.stubs.join(">, <");
-        suspects.push(format!("The CPU has nothing of what <{names}> declares."));
+        suspects.push(format!("The CPU target does not provide <{names}>."));
     }
     suspects
 }

@@ -123,13 +123,13 @@ fn with_remedy(error: Error, arch: Arch, origin: &str) -> Error {
     if error.kind() != ErrorKind::Target {
         return error;
     }
-    error.reworded(|cause| {
-        format!(
-            "{cause}\nDrop {} from {origin}, override the list with PTX_ARCHS, \
-             or use another toolkit.",
-            arch.short_name()
-        )
-    })
+    let arch = arch.short_name();
+    let remedy = if origin.contains("PTX_ARCHS") {
+        format!("Drop {arch} from {origin}")
+    } else {
+        format!("Drop {arch} from {origin}, override the list with PTX_ARCHS")
+    };
+    error.reworded(|cause| format!("{cause}\n{remedy}, or use another toolkit."))
 }
 
 fn ask_search_path(

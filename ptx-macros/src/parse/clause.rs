@@ -13,7 +13,7 @@ use syn::{
     spanned::Spanned,
 };
 
-const EXPECTED_NUMBER: &str = "expected a number: an integer parameter or a field of one, \
+const EXPECTED_NUMBER: &str = "expected an integer: an integer parameter or a field of one, \
     `.len()` of a buffer, a constant, or those joined with `+ - * / %`, `div_ceil`, `min` or `max`";
 const EXPECTED_CONDITION: &str = "expected a comparison such as `x.len() >= n`, a `bool`, \
     `is_empty()`, `is_some()` or `is_none()` of a buffer, or those with `!`, `&&` or `||`";

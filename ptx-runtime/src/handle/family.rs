@@ -41,8 +41,8 @@ pub trait SignatureFor<K> {
 /// own implementation of [`SignatureFor`] gives for `K`.
 #[diagnostic::on_unimplemented(
     message = "the kernel family `{Self}` has no member for `{K}`",
-    note = "add it to the family's `#[symbol(…)]`, or in generic code use the handle's \
-            `of::<T>()`"
+    note = "add it to the family's `#[symbol(…)]`; in generic code, add the bound \
+            `{Self}: Has<{K}>` or use the handle's `of::<T>()`"
 )]
 pub unsafe trait Has<K> {
     /// Where the member is.

@@ -131,7 +131,7 @@ fn what_a_cpu_lacks_of_the_toolkits_libraries_is_named() {
     project(&[("k.cu", source)])
         .build("file=k.cu archs=90-real cpu")
         .fails(&[
-            "The CPU has nothing of what <cuda_fp4.h> declares",
+            "The CPU target does not provide <cuda_fp4.h>",
             "__nv_fp4_e2m1",
         ]);
 }

@@ -99,7 +99,8 @@ impl<'a> Body<'a> {
         let is_head = |line: &&str| line.ends_with(')') && !line.starts_with("__attribute__");
         if let Some((_, list)) = lines.find(is_head).and_then(split_call) {
             let name = |parameter: &'a str| parameter.rsplit(' ').next().unwrap_or_default();
-            body.parameters = split_list(list).into_iter().map(name).collect();
+            let names = split_list(list).into_iter().map(name);
+            body.parameters = names.map(without_number).collect();
         }
         // A block starts with its declarations, and an empty line follows them.
         let mut block = Vec::new();

@@ -8,7 +8,7 @@ fn reported(statements: &str) -> Vec<String> {
         "
 ;; Function next (_Z4nextRi, funcdef_no=1, decl_uid=10, cgraph_uid=1, symbol_order=1)
 
-int next (int & s)
+intD.9 nextD.10 (intD.9 & sD.11)
 {{
   [k.cu:1:5] _1 = [k.cu:1:5] *sD.11;
   [k.cu:1:5] [k.cu:1:5] *sD.11 = _1;

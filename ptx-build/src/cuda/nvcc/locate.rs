@@ -98,7 +98,7 @@ fn no_such_program(nvcc: &str) -> Error {
         "correct or unset it"
     };
     ErrorKind::Toolkit.with(format!(
-        "NVCC is `{nvcc}`, but there is no such program; {remedy}"
+        "NVCC is `{nvcc}`, and there is no such program; {remedy}"
     ))
 }
 
