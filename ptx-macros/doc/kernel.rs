@@ -1,12 +1,16 @@
 ptx_runtime::kernel! {
-    // `module` names the source file, and is needed only if two files have the kernel.
-    // `symbol` gives the C++ name, and is needed only if it differs from the Rust name.
+    // `module` names the source file, in case two files have the kernel.
+    // `symbol` gives the C++ name, in case it differs from the Rust name.
     #[module = "basics"]
     #[symbol = "reduce::sum<float, 2>"]
     pub unsafe fn sum(input: &[f32], out: &mut [f32]);
 
-    // `None` is a null pointer. `read_only` promises no writes, although the C++ lacks `const`.
-    pub unsafe fn copy_or_zero(#[unsafe(read_only)] from: Option<&[i32]>, to: &mut [i32]);
+    // `None` is a null pointer.
+    // `read_only` promises no writes, although the C++ lacks `const`.
+    pub unsafe fn copy_or_zero(
+        #[unsafe(read_only)] from: Option<&[i32]>,
+        to: &mut [i32],
+    );
 
     // A `Family`: the type `T` picks the kernel.
     #[symbol(f32 = "add_f32", i64 = "add_i64")]
@@ -21,7 +25,7 @@ ptx_runtime::kernel! {
     #[min_arch = "90"]
     pub unsafe fn from_hopper_on(out: &mut [i32]);
 
-    // Only sizes and alignments are compared. This is for types that cannot be read.
+    // Only sizes and alignments are compared, for types that cannot be read.
     #[unsafe(sizes_only)]
     pub unsafe fn saxpy(a: f32, x: &[f32], y: &mut [f32], n: u32);
 

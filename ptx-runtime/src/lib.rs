@@ -2,7 +2,7 @@
 //!
 //! [`ptx-build`](https://docs.rs/ptx-build) compiles your `.cu` files in the build script. This
 //! crate embeds the result in your program, which then needs only the NVIDIA driver. Contexts,
-//! streams and buffers are those of [`cudarc`].
+//! streams and buffers are those of [`cudarc`](https://docs.rs/cudarc/0.19).
 //!
 //! # Quick start
 //!
