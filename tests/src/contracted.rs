@@ -93,6 +93,6 @@ pub fn exercise<Q: Queue>(queue: &Q) -> Result<(), Error> {
             .contains("3 elements but the destination has 0")
     );
     assert!(refusal(queue.upload_into(&[0.0], empty.output()).err()).contains("destination has 0"));
-    assert!(refusal(queue.zeros::<f32>((1 << 62) + 1).err()).contains("no room"));
+    assert!(refusal(queue.zeros::<f32>((1 << 62) + 1).err()).contains("not enough memory"));
     Ok(())
 }
