@@ -3,22 +3,25 @@
 use ptx_build::Build;
 
 fn main() {
-    let dir = sources::dir();
     // The corpus takes minutes to compile for the CPU, which a run of the lints need not wait for.
     let is_release = std::env::var("PROFILE").is_ok_and(|profile| profile == "release");
     let mut builds = Vec::new();
     for module in sources::MODULES {
-        let mut build = Build::new();
-        build
-            .file(dir.join(format!("{module}.cu")))
-            .archs(["90"])
-            .split(true)
-            .cpu(is_release);
-        for flag in sources::FLAGS {
-            build.flag(flag);
-        }
-        builds.push(build);
+        builds.push(build_of(module).split(true).cpu(is_release).clone());
     }
+    // The first launch is timed on one fatbin, since the driver alone cannot load several parts.
+    builds.push(build_of("quantized").name("unsplit").clone());
     builds.push(Build::new().dir("kernels").archs(["90"]).cpu(true).clone());
     ptx_build::compile_all(&builds);
+}
+
+/// A build of one module of the corpus, with the corpus's own flags.
+fn build_of(module: &str) -> Build {
+    let mut build = Build::new();
+    build.file(sources::dir().join(format!("{module}.cu")));
+    build.archs(["90"]);
+    for flag in sources::FLAGS {
+        build.flag(flag);
+    }
+    build
 }

@@ -21,6 +21,7 @@ ptx_runtime::kernel! {
     pub mod ternary;
     pub mod unary;
     pub mod timed;
+    pub mod unsplit;
 
     #[symbol = "saxpy"]
     #[unsafe(contract(threads = n, block = 32, requires(x.len() == n, aligned(y, 16))))]

@@ -1,6 +1,6 @@
 //! Times warm and first launches beside the bare driver and cudarc.
 
-use corpus::{in_new_process, medians, quantized, seconds, timed};
+use corpus::{in_new_process, medians, seconds, timed, unsplit};
 use cudarc::driver::{CudaContext, CudaStream, DevicePtr, LaunchConfig, PushKernelArg, sys};
 use ptx_manifest::readers::fatbin;
 use ptx_runtime::{Aliased, Code, Device, DeviceAddr, Launch, dynamic, lend};
@@ -269,11 +269,11 @@ fn compare_first_launches() {
     );
 }
 
-/// Loads `quantized` and launches one of its kernels with no elements, in a context that is ready.
+/// Loads all of quantized.cu and launches one kernel with no elements, in a context that is ready.
 fn time_first_launch(way: First) -> f64 {
     const SYMBOL: &CStr = c"dequantize_block_q4_0_f32";
     let stream = ptx_runtime::context(0).unwrap().default_stream();
-    let kernel = quantized::DEQUANTIZE_BLOCK_Q4_0_F32;
+    let kernel = unsplit::DEQUANTIZE_BLOCK_Q4_0_F32;
     let mut ptx = Vec::new();
     if way == First::PtxText {
         ptx = image(kernel.module(), Code::Ptx);
