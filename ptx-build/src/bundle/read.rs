@@ -50,6 +50,7 @@ enum Reason {
     SignaturesOnly,
     HostCode,
     OtherCharSign(CharSign),
+    OtherSystem,
     MissingTargets {
         origin: &'static str,
         missing: Vec<String>,
@@ -78,6 +79,9 @@ impl fmt::Display for Mismatch {
             Reason::Changed(changes) => f.write_str(&join(changes)),
             Reason::SignaturesOnly => f.write_str("it holds only signatures"),
             Reason::OtherCharSign(sign) => write!(f, "its `char` is {sign}, unlike this target's"),
+            Reason::OtherSystem => {
+                f.write_str("it is from another operating system, so the CPU could not run it")
+            }
             Reason::HostCode => f.write_str("no bundle holds the code of launchers"),
             Reason::MissingTargets {
                 origin,
@@ -170,9 +174,11 @@ impl<'a> Bundle<'a> {
                 });
             }
         }
-        Ok(Lookup::Found(Box::new(
-            self.extract(script, plan, record, need)?,
-        )))
+        let artifact = self.extract(script, plan, record, need)?;
+        if matches!(need, Need::Code(_)) && is_better_compiled_for_cpu(script, plan, &artifact)? {
+            return mismatch(Reason::OtherSystem);
+        }
+        Ok(Lookup::Found(Box::new(artifact)))
     }
 
     fn extract(
@@ -206,4 +212,20 @@ impl<'a> Bundle<'a> {
         artifact.instances = record.instances.clone();
         Ok(artifact)
     }
+}
+
+/// Whether a module from a bundle would get no code for the CPU, and the user has the remedy.
+///
+/// Without a chosen host compiler there may be no toolkit, so the bundle still serves the GPU.
+fn is_better_compiled_for_cpu(
+    script: &Script,
+    plan: &ModulePlan<'_>,
+    artifact: &Artifact,
+) -> Result<bool> {
+    let wants_cpu = plan.config.cpu && plan.kind == SourceKind::Cuda;
+    if !wants_cpu || plan.config.chosen_host_compiler(script).is_none() {
+        return Ok(false);
+    }
+    let is_from_windows = artifact.interface(script)?.long_has_32_bits;
+    Ok(is_from_windows != Script::cargo_variable("TARGET").contains("-windows"))
 }

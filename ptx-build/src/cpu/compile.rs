@@ -78,6 +78,12 @@ pub(crate) fn compile(
         warn_of_absent(context, compiler, plan, interface.kernels.iter());
         return Ok(());
     }
+    // Declarations are checked against the GPU's code, so the CPU's must have the same layouts.
+    // Windows differs from the other systems in `long`, in bit-fields and in base classes.
+    if interface.long_has_32_bits != compiler.is_windows {
+        report::warn_of_other_abi(script, plan, compiler.is_windows);
+        return Ok(());
+    }
 
     let names = Names::new(script, compiler, &artifact.entry);
     let job = CpuJob {

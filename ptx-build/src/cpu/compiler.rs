@@ -87,6 +87,7 @@ pub(crate) struct Compiler {
     /// What `__activemask` needs, which tells threads apart by their place in the machine code.
     pub(super) flags_that_keep_places: &'static [&'static str],
     pub(super) is_msvc: bool,
+    pub(super) is_windows: bool,
     archiver: Command,
     /// The directory of our headers.
     pub(super) headers_dir: PathBuf,
@@ -166,6 +167,7 @@ impl Compiler {
                 GCC_PLACE_FLAGS
             },
             is_msvc: toolchain::is_msvc(target),
+            is_windows: target.contains("-windows"),
             is_gcc: !toolchain.is_clang,
             is_x86: target.starts_with("x86_64"),
             program,

@@ -66,6 +66,20 @@ pub(super) fn warn_of_absent(script: &Script, plan: &ModulePlan<'_>, kernels: &[
     }
 }
 
+/// Warns of a module that gets no code for the CPU, because the GPU's is for another system.
+pub(super) fn warn_of_other_abi(script: &Script, plan: &ModulePlan<'_>, cpu_is_windows: bool) {
+    let (gpu_system, cpu_system) = match cpu_is_windows {
+        true => ("Linux", "Windows"),
+        false => ("Windows", "this target"),
+    };
+    script.warn(&format!(
+        "{} gets no code for the CPU, because its code for the GPU was compiled on {gpu_system} \
+         and C++ types have other sizes on {cpu_system}; to compile it here instead of taking it \
+         from a bundle, name the target's C++ compiler in NVCC_CCBIN",
+        plan.file().display()
+    ));
+}
+
 /// The warning for a compiler, or a wrapper around it, that does not show what it does.
 pub(super) const ORDER_UNKNOWN: &str = "the C++ compiler wrote no readable `-fdump-tree` file, so \
     calls that depend on the order of their arguments were not looked for, and may give another \

@@ -140,7 +140,8 @@ impl fmt::Display for Error {
             Self::NoCpuCode { name } => write!(
                 f,
                 "`{name}` has no code for the CPU; it must be in a `.cu` file of a `Build` with \
-                 `.cpu(true)`, outside `#ifndef PTX_CPU`{}",
+                 `.cpu(true)`, outside `#ifndef PTX_CPU`{}; a bundle from another operating \
+                 system serves only the GPU",
                 if cfg!(windows) {
                     ", and be built where Clang is installed"
                 } else {

@@ -16,15 +16,16 @@ fn package() -> Project {
     ])
 }
 
-fn build_on_linux(project: &Project, variables: &[(&str, &str)]) -> Ran {
+fn build_on_linux(project: &Project, arguments: &str, variables: &[(&str, &str)]) -> Ran {
     let script = env::var("LINUX_SCRIPT").unwrap();
     let settings = variables
         .iter()
         .map(|(name, value)| format!("{name}={value}"));
     let mut words = Vec::from(["env", "-u", "CUDA_PATH", "PTX_CACHE_DIR=off"].map(String::from));
     words.push(format!("OUT_DIR={}", linux::path(project.path("../out"))));
+    words.extend(["TARGET", "HOST"].map(|name| format!("{name}=x86_64-unknown-linux-gnu")));
     words.extend(settings.chain([script]));
-    words.extend(ARGUMENTS.split(' ').map(String::from));
+    words.extend(arguments.split(' ').map(String::from));
     linux::run(&project.path(""), &words).into()
 }
 
@@ -44,7 +45,9 @@ fn a_bundle_from_windows_serves_on_linux() {
     project.vendor(ARGUMENTS, &[]);
     let index = fs::read_to_string(project.path("prebuilt/bundle.json")).unwrap();
     assert!(!index.contains("C:") && !index.contains('\\'), "{index}");
-    assert_serves(&project, || build_on_linux(&project, &[NO_TOOLKIT]));
+    assert_serves(&project, || {
+        build_on_linux(&project, ARGUMENTS, &[NO_TOOLKIT])
+    });
 }
 
 #[test]
@@ -54,10 +57,29 @@ fn a_bundle_from_linux_serves_on_windows() {
         ("PTX_VENDOR", "write package"),
         ("CARGO_PKG_NAME", "package"),
     ];
-    build_on_linux(&project, &request).succeeds(&[]);
+    build_on_linux(&project, ARGUMENTS, &request).succeeds(&[]);
     let built = project.path("../out/ptx");
     ptx_build::tooling::write_bundles(&built, &project.path(""), Default::default()).unwrap();
     // Git does this on checkout.
     project.edit("kernels/k.cu", "\n", "\r\n");
     assert_serves(&project, || project.build_with(ARGUMENTS, &[NO_TOOLKIT]));
+}
+
+/// The declaration says `&mut [i32]`, and with Linux's `long` the kernel would write past it.
+#[test]
+fn the_cpu_gets_no_code_with_other_sizes_than_the_declarations_were_checked_for() {
+    let source = "extern \"C\" __global__ void k(long* x) { x[threadIdx.x] = 1; }\n";
+    let project = project(&[("k.cu", source)]);
+    let arguments = "file=k.cu archs=80 cpu prebuilt=prebuilt";
+    project.vendor(arguments, &[]);
+
+    let warning = "k.cu gets no code for the CPU, because its code for the GPU was compiled on \
+                   Windows";
+    let from_bundle = build_on_linux(&project, arguments, &[NO_TOOLKIT]).succeeds(&[warning]);
+    assert!(!from_bundle.contains("rustc-link-search"), "{from_bundle}");
+
+    let remedy = ("NVCC_CCBIN", "g++");
+    let compiled = build_on_linux(&project, arguments, &[remedy]);
+    let compiled = compiled.succeeds(&["from another operating system", "rustc-link-search"]);
+    assert!(!compiled.contains(warning), "{compiled}");
 }
