@@ -85,6 +85,6 @@ DEPENDENCIES_LIBRARIES=$(sed -n 's/^cargo:rustc-link-search=//p' "$CARGO_TARGET_
 export DEPENDENCIES_LIBRARIES
 make_visual_studio
 export CUDA_PATH='C:\wheels\nvidia\cu13'
-# Without a server that stays, each program would start wine anew.
-/usr/lib/wine/wineserver --persistent=10 || true
+# Without a server that stays, each program would start wine anew. It must not hold our output open.
+/usr/lib/wine/wineserver --persistent=10 >/dev/null 2>&1 || true
 cargo test --target $target "$@"
