@@ -3,7 +3,7 @@
 use crate::ffi;
 use ptx_runtime::{
     cudarc::driver::{CudaSlice, CudaStream, DevicePtr},
-    half::f16,
+    half::{bf16, f16},
     Error,
 };
 use std::{ptr, sync::Arc};
@@ -152,9 +152,12 @@ fn q4_0_matrix_times_vector_into_f16_through_candles_own_declaration() -> Result
 }
 
 /// With `is_prefill`, this launcher finds each expert's tokens with Thrust's scan.
+///
+/// Its f16 form is of no use here: candle's `from_float` stores the result's bits as a number.
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
-fn mixture_of_experts_in_f16() -> Result<(), Error> {
+fn mixture_of_experts_in_bf16() -> Result<(), Error> {
+    const BF16_DATA_TYPE: i32 = 1;
     const EXPERTS: usize = 2;
     const TOKENS: usize = 8;
     const SIZE: usize = 32;
@@ -162,7 +165,7 @@ fn mixture_of_experts_in_f16() -> Result<(), Error> {
     let input = |token: usize, k: usize| ((token + k) % 3) as f32;
     let weight = |expert, row, k| f32::from(weight(row + expert, k));
     let halves = |len: usize, value: &dyn Fn(usize) -> f32| {
-        Vec::from_iter((0..len).map(|i| f16::from_f32(value(i))))
+        Vec::from_iter((0..len).map(|i| bf16::from_f32(value(i))))
     };
 
     let stream = stream();
@@ -173,7 +176,7 @@ fn mixture_of_experts_in_f16() -> Result<(), Error> {
     let experts = stream.clone_htod(&Vec::from_iter((0..TOKENS).map(|t| expert_of(t) as i32)))?;
     let counts = stream.alloc_zeros::<i32>(EXPERTS)?;
     let offsets = stream.alloc_zeros::<i32>(EXPERTS + 1)?;
-    let out = stream.alloc_zeros::<f16>(TOKENS * SIZE)?;
+    let out = stream.alloc_zeros::<bf16>(TOKENS * SIZE)?;
     let size = SIZE as i32;
     // SAFETY: the buffers have these sizes, and all work is on one stream.
     unsafe {
@@ -191,7 +194,7 @@ fn mixture_of_experts_in_f16() -> Result<(), Error> {
             TOKENS as i32,
             size,
             size,
-            0,
+            BF16_DATA_TYPE,
             true,
             stream.cu_stream() as i64,
         );

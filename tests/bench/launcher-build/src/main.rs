@@ -17,6 +17,8 @@ const ROLE: &str = "CONTENDER";
 /// The file whose host code is edited, and a number that only its launchers have.
 const EDITED_FILE: &str = "mmvq_gguf.cu";
 const EDIT: [&str; 2] = ["if (b_size <= 4) {", "if (b_size < 5) { "];
+/// A file that is quick to compile, and reads the headers of Thrust too.
+const SMALL_FILE: &str = "moe/moe_wmma.cu";
 
 fn main() {
     match env::var(ROLE).as_deref() {
@@ -52,6 +54,7 @@ fn compare() {
     let sources = env::args_os()
         .nth(1)
         .map_or_else(sources::dir, PathBuf::from);
+    warm_up(&sources);
     let cores = std::thread::available_parallelism().unwrap();
     println!(
         "| For 90, {cores} cores | cold | after `cargo clean -p` | after an edit of host code |"
@@ -79,6 +82,19 @@ fn compare() {
         let after_edit = run_script(contender, package);
         println!("| {contender} | {cold:.1} s | {after_clean:.2} s | {after_edit:.1} s |");
     }
+}
+
+/// Compiles a small file, so that the first contender does not pay for reading the toolkit from disk.
+fn warm_up(sources: &Path) {
+    let out_dir = tempfile::tempdir().unwrap();
+    let mut nvcc = Command::new("nvcc");
+    nvcc.args(CANDLE_FLAGS)
+        .args(["-arch=sm_90", "-c"])
+        .arg(sources.join(SMALL_FILE))
+        .arg("-o")
+        .arg(out_dir.path().join("small.o"));
+    let output = nvcc.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
 }
 
 /// Runs a contender with the variables that Cargo would set, and returns its seconds.
