@@ -127,7 +127,8 @@ fn fatbin_megabytes(dir: &Path) -> f64 {
 fn six_targets(nvcc: &Path) {
     let project = Project::new(nvcc, &our_dependency());
     project.cargo(&["build"]);
-    let build = ours("75,80,86,89,90-real,120");
+    // Without `-real` an older target would get PTX too, which plain nvcc is not asked for.
+    let build = ours("75-real,80-real,86-real,89-real,90-real,120");
     project.set_script(&format!("{build}.dir(\"kernels\").compile()"));
     let cold = project.script(&["build"]);
     let size = fatbin_megabytes(&project.path("target"));
