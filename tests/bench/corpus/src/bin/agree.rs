@@ -32,6 +32,7 @@ kernel! {
     #[symbol = "fast_sum_bf16"]
     unsafe fn sum(n: usize, row: usize, rank: usize, layout: &[usize], x: &[bf16], out: &mut [bf16]);
 
+    #[module = "quantized"]
     #[symbol = "quantize_q8_1"]
     unsafe fn quantize(x: &[f32], #[unsafe(cast)] out: &mut [u8], columns: i32, padded: i32);
     #[module = "quantized"]
