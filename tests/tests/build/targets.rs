@@ -86,7 +86,14 @@ fn shared_front_ends_give_the_machine_code_of_plain_nvcc() {
             &[("PTX_COMPILER_WRAPPER", &wrapper)],
         )
         .succeeds(&[]);
-    assert_eq!(take_log(&project), "cicc ptxas ptxas");
+    // Targets of later toolkits have not been shown to get the same PTX, so they share nothing.
+    let version = Ran::of(Command::new(nvcc()).arg("--version")).succeeds(&["release"]);
+    let is_shared = version.contains("release 12.") || version.contains("release 13.0,");
+    let expected = match is_shared {
+        true => "cicc ptxas ptxas",
+        false => "cicc cicc ptxas ptxas",
+    };
+    assert_eq!(take_log(&project), expected);
     for arch in ["sm_80", "sm_86"] {
         let mut plain_nvcc = Command::new(nvcc());
         plain_nvcc
