@@ -15,5 +15,5 @@ for nvcc in "$dir/12.4/bin/nvcc" "$dir"/13.{4.2,0.2}/nvidia/cu13/bin/nvcc; do
     "$nvcc" --version | grep release
     # Building the tests checks every awkward shape against its declaration.
     NVCC=$nvcc cargo test --workspace --quiet --test build --test cpu
-    NVCC=$nvcc cargo test --workspace --quiet --test outside -- layouts bindings
+    NVCC=$nvcc cargo test --workspace --quiet --test outside -- --include-ignored layouts bindings
 done

@@ -219,6 +219,7 @@ fn mirrors(bindings: &bindings::Bindings, sampler: &mut Sampler) -> Mirrors {
 }
 
 #[test]
+#[ignore = "slow; CI runs it"]
 fn layouts_agree_with_the_compiler_and_any_change_is_refused() {
     let mut sampler = Sampler::default();
     let source = cuda_source(&sampler.draw(vec(any_record(), COUNT)));

@@ -78,6 +78,7 @@ fn it_builds_beside_any_choice_of_cudarc_from_12_on() {
 }
 
 #[test]
+#[ignore = "slow; CI runs it"]
 fn the_code_of_the_docs_compiles() {
     let _turn = turn();
     let project = package("pages", MANY_FEATURES, &[]);

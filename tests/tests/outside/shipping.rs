@@ -40,6 +40,7 @@ fn manifest_head(name: &str) -> String {
 }
 
 #[test]
+#[ignore = "slow; CI runs it"]
 fn a_vendored_library_serves_users_who_have_no_toolkit() {
     let _turn = turn();
     let project = quick_start();
@@ -146,6 +147,7 @@ fn use_the_library_without_a_toolkit(project: &Project) {
 }
 
 #[test]
+#[ignore = "slow; CI runs it"]
 fn check_mode_keeps_the_api_and_fails_every_launch() {
     let _turn = turn();
     let project = quick_start();
