@@ -25,7 +25,7 @@ fn the_tutorial_works_as_written() {
     };
     for block in code_blocks_in(TUTORIAL) {
         match block.split_once('\n') {
-            Some(("console", session)) => reader.run_session(session),
+            Some(("console", transcript)) => reader.run_transcript(transcript),
             Some(("diff", diff)) => reader.apply(diff),
             _ => {
                 let listing = Listing::parse(&block).expect("every listing names its file");
@@ -64,9 +64,11 @@ impl Reader {
     }
 
     /// Runs each line that starts with `$`. The lines up to the next one are its output.
-    fn run_session(&mut self, session: &str) {
-        let session = session.strip_prefix("$ ").expect("a command comes first");
-        for step in session.split("\n$ ") {
+    fn run_transcript(&mut self, transcript: &str) {
+        let transcript = transcript
+            .strip_prefix("$ ")
+            .expect("a command comes first");
+        for step in transcript.split("\n$ ") {
             let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
             if let Some(dir) = command.strip_prefix("cd ") {
                 self.enter_package(dir);
