@@ -20,6 +20,7 @@
 mod assemble;
 mod cache;
 mod location;
+mod names;
 mod nvrtc;
 mod program;
 mod reflect;

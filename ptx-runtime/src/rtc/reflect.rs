@@ -3,7 +3,8 @@
 //! The templates of `reflect.h` turn the parameters into a list of numbers. Those become the
 //! template arguments of a variable, whose mangled name NVRTC tells.
 
-use crate::types::{Field, Kind, Layout, Name, Writes};
+use super::names::{Names, words};
+use crate::types::{Field, Kind, Layout, Name, Variant, Writes};
 use ptx_manifest::{Scalar, join};
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -21,16 +22,20 @@ pub(super) const KERNEL: &CStr = c"__ptx_kernel";
 /// The address of the variable whose mangled name is the answer.
 pub(super) const ANSWER: &CStr = c"&__ptx::answer<__ptx_parameters>";
 
-/// C++ that defines [`KERNEL`] and [`ANSWER`]. `declared` says how many fields each struct has.
-pub(super) fn questions(kernel: &str, declared: &[Layout]) -> String {
+/// C++ that defines [`KERNEL`] and [`ANSWER`].
+///
+/// `declared` says how many fields each struct has, and `sources` how C++ may spell their names.
+pub(super) fn questions(kernel: &str, declared: &[Layout], sources: &[&[u8]]) -> String {
     let mut shapes = Shapes {
         // The header binds one field of its own accord.
         counts: BTreeSet::from([1]),
         enclosing: Vec::new(),
+        names: Names::default(),
     };
     let list = join(declared.iter().map(|layout| shapes.of(layout)));
 
     let mut text = format!("{}namespace __ptx {{\n", include_str!("reflect.h"));
+    text += &shapes.names.words_in(sources);
     for count in shapes.counts {
         let names = join((0..count).map(|index| format!("f{index}")));
         let types = join((0..count).map(|index| format!("decltype(f{index})")));
@@ -52,7 +57,7 @@ pub(super) fn questions(kernel: &str, declared: &[Layout]) -> String {
 /// Directives that keep the user's macros, such as `N`, out of `code`.
 fn undefine_words(code: &str) -> String {
     let lines = code.lines().filter_map(|line| line.split("//").next());
-    let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let words = lines.flat_map(words);
     // The names with an underscore in front are CUDA's, and may have to be macros.
     let names = BTreeSet::from_iter(words.filter(|word| word.starts_with(char::is_alphabetic)));
     String::from_iter(names.iter().map(|name| format!("#undef {name}\n")))
@@ -72,6 +77,7 @@ struct Shapes {
     counts: BTreeSet<usize>,
     /// The names of the structs that lead to the present one.
     enclosing: Vec<&'static str>,
+    names: Names,
 }
 
 impl Shapes {
@@ -84,10 +90,20 @@ impl Shapes {
                 let with_data = fields.iter().filter(|field| field.holds_data());
                 let shapes = Vec::from_iter(with_data.map(|field| self.of(field.layout)));
                 self.enclosing.pop();
-                self.counts.insert(shapes.len().max(1));
+                self.names.add(fields.iter().map(|field| field.name));
+                if shapes.is_empty() {
+                    return "Numbers<>".into();
+                }
+                self.counts.insert(shapes.len());
                 format!("List<{}>", join(shapes))
             }
-            Kind::Scalar(_) | Kind::Enum(..) => "List<>".into(),
+            Kind::Enum(_, variants) => {
+                self.names.has_enum = true;
+                self.names.add(variants.iter().map(|variant| variant.name));
+                let bits = variants.iter().map(|variant| variant.value as u64);
+                format!("Numbers<{}>", join(bits.map(|bits| format!("{bits}u"))))
+            }
+            Kind::Scalar(_) => "Numbers<>".into(),
             _ => "Unread".into(),
         }
     }
@@ -139,9 +155,9 @@ impl Reader {
             b'B' => Kind::Scalar(Scalar::Bf16),
             b'4' => Kind::Scalar(Scalar::F8E4M3),
             b'5' => Kind::Scalar(Scalar::F8E5M2),
-            b'e' => Kind::Enum(None, &[]),
+            b'e' => Kind::Enum(None, self.enumerators()?),
             b'E' => match self.layout()?.kind {
-                Kind::Scalar(integer) => Kind::Enum(Some(integer), &[]),
+                Kind::Scalar(integer) => Kind::Enum(Some(integer), self.enumerators()?),
                 _ => return None,
             },
             b'p' | b'c' => self.pointer(letter == b'c')?,
@@ -178,14 +194,54 @@ impl Reader {
         for position in 0..self.numbers.next()? {
             let offset = self.numbers.next()?;
             self.has_mutable |= self.numbers.next()? != 0;
-            // C++ does not tell a field's name, so it goes by its position.
-            let text = position.to_string().leak();
+            let mut name = unknown_name(position);
+            while let Some(known) = self.name() {
+                name = known;
+            }
             fields.push(Field {
-                name: Name { text, key: 0 },
+                name,
                 offset,
                 layout: self.layout()?,
             });
         }
         Some(Kind::Record(fields.leak()))
     }
+
+    fn enumerators(&mut self) -> Option<&'static [Variant]> {
+        let mut variants = Vec::new();
+        while let Some(name) = self.name() {
+            let value = self.value()?;
+            variants.push(Variant { name, value });
+        }
+        while self.numbers.next()? != 0 {
+            let value = self.value()?;
+            let name = unknown_name(value);
+            variants.push(Variant { name, value });
+        }
+        Some(variants.leak())
+    }
+
+    /// A name is its length, its characters and its key. A length of 0 ends a list of them.
+    fn name(&mut self) -> Option<Name> {
+        let len = self.numbers.next().filter(|len| *len > 0)?;
+        let characters = self.numbers.by_ref().take(len);
+        let text = String::from_iter(characters.map(|ascii| char::from(ascii as u8))).leak();
+        let key = self.numbers.next()? as u64;
+        Some(Name { text, key })
+    }
+
+    fn value(&mut self) -> Option<i128> {
+        let is_negative = self.numbers.next()? != 0;
+        let bits = self.numbers.next()?;
+        Some(match is_negative {
+            true => (bits as i64).into(),
+            false => bits as i128,
+        })
+    }
+}
+
+/// A field or enumerator whose name is not known goes by its position or value.
+fn unknown_name(number: impl ToString) -> Name {
+    let text = number.to_string().leak();
+    Name { text, key: 0 }
 }

@@ -133,8 +133,9 @@ impl Specialization {
             .validate()
             .map_err(|reason| Error::invalid_use(&self.kernel, reason))?;
         let declared = parameters::<S>();
-        let questions = reflect::questions(&self.kernel, &declared);
-        // The questions name the kernel, so the key covers that too.
+        // The questions name the kernel, so the key covers that too. What the sources add to them
+        // takes long to find, and their own key covers it.
+        let questions = reflect::questions(&self.kernel, &declared, &[]);
         let key = Key::for_purpose("specialize")
             .add(self.sources.key)
             .add(&self.file)
@@ -144,14 +145,19 @@ impl Specialization {
             .add(arch.to_string())
             .add_all(&self.toolkit.preferred);
         let compiled = RECENT.get_or_make(key.clone().finish(), || {
-            self.load_or_compile(key, arch, &questions)
+            self.load_or_compile(key, arch, &declared)
         })?;
         check_signature(&self.kernel, &declared, compiled.parameters, &self.file)?;
         compiled.module.kernel_named(&compiled.symbol, &self.kernel)
     }
 
     /// The result from the cache on disk, or else from NVRTC.
-    fn load_or_compile(&self, key: Hasher, arch: Arch, questions: &str) -> Result<Compiled, Error> {
+    fn load_or_compile(
+        &self,
+        key: Hasher,
+        arch: Arch,
+        declared: &[Layout],
+    ) -> Result<Compiled, Error> {
         // A result on disk outlives this process, so its key must say which NVRTC made it.
         let location = Location::find(&self.toolkit);
         let key = match self.sources.reach() {
@@ -159,7 +165,7 @@ impl Specialization {
             Reach::Toolkit => location.identify(key, true),
             Reach::Anywhere => None,
         };
-        let compile = || self.run_nvrtc(&location, arch, questions);
+        let compile = || self.run_nvrtc(&location, arch, declared);
         let output = cache::on_disk(&self.kernel, key.map(Hasher::finish), compile)?;
         let image = if output.code.starts_with(ELF_MAGIC) {
             Image::from_cubin(&output.code)?
@@ -178,7 +184,12 @@ impl Specialization {
         })
     }
 
-    fn run_nvrtc(&self, location: &Location, arch: Arch, questions: &str) -> Result<Output, Error> {
+    fn run_nvrtc(
+        &self,
+        location: &Location,
+        arch: Arch,
+        declared: &[Layout],
+    ) -> Result<Output, Error> {
         let files = &self.sources.files;
         if !files.contains_key(&c_string(&self.file, self.file.as_str())?) {
             let paths = files.keys().filter_map(|path| path.to_str().ok());
@@ -190,6 +201,8 @@ impl Specialization {
             Some(older) => (Code::Ptx, format!("compute_{}", older.short_name())),
             None => (Code::Machine, arch.to_string()),
         };
+        let sources = Vec::from_iter(files.values().map(|text| text.as_bytes()));
+        let questions = reflect::questions(&self.kernel, declared, &sources);
         // The questions are a file of their own, so that the log tells their errors from the user's.
         let text = format!("#include <{}>\n{questions}", self.file);
         let flags = self.flags(&target, nvrtc, location)?;

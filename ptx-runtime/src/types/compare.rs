@@ -216,7 +216,7 @@ impl Site<'_> {
             (Kind::Array(ours, our_len), Kind::Array(theirs, len)) if our_len == len => {
                 self.compare(ours, theirs)
             }
-            (Kind::Enum(..), Kind::Scalar(_) | Kind::Enum(_, [])) if self.may_return_any(cpp) => {
+            (Kind::Enum(..), Kind::Scalar(_) | Kind::Enum(_, [])) if self.is_output => {
                 let message = "C++ may return any {}, but {} has only some; declare an integer";
                 self.error(message, &[Type(cpp), Type(rust)])
             }
@@ -348,16 +348,6 @@ impl Site<'_> {
             ),
             ([], []) => None,
         }
-    }
-
-    /// Whether C++ may hand back any number in an integer, or in an enum with no known enumerator.
-    const fn may_return_any(self, cpp: &Layout) -> bool {
-        // NVRTC tells the enumerators of no enum.
-        self.is_output
-            && !matches!(
-                (self.callee, cpp.kind),
-                (Callee::RunTimeKernel, Kind::Enum(..))
-            )
     }
 
     /// Variants of one name have one value, and each value that a side can get exists there.

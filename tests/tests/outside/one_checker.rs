@@ -1,7 +1,7 @@
 //! One table of Rust and C++ types, through every way to declare, load or compile a signature.
 
 use crate::*;
-use Verdict::{Right, WrongInCode, WrongName, WrongType};
+use Verdict::{Right, WrongInCode, WrongType};
 use std::fmt::Write;
 
 /// How a Rust type differs from a C++ one, with words that the error has.
@@ -12,8 +12,6 @@ enum Verdict {
     WrongInCode(&'static str),
     /// The C++ compiler shows it.
     WrongType(&'static str),
-    /// Only names and enumerators show it, which NVRTC does not tell.
-    WrongName(&'static str),
 }
 
 const CPP_TYPES: &str = "
@@ -33,6 +31,16 @@ enum class Small : short { A };
 struct Args { Op op; int n; };
 struct Chosen { mutable Op op; int n; };
 using Row = float[4];
+struct Tile { int numRows, numCols; static const int count = 2; __device__ static void first(); __device__ void second(); };
+enum class Fixed : int { ADD, /* }, */ MAX, // an enum's entry, twice
+    MUL = 4 / 2, FAR = -700, };
+#define REST Max, Mul, Div
+enum class Listed { Add, REST };
+typedef Fixed fixed_t;
+struct OneFixed { Fixed only; };
+typedef enum { first, second, float_ } Unnamed;
+enum class Switch : bool { Off, On };
+struct Flags { Switch one, two; };
 ";
 
 const RUST_TYPES: &str = "
@@ -58,6 +66,16 @@ mirrors! {
     #[repr(i32)] enum Stale { Add, Mul }
     #[repr(i32)] enum Fewer { Add, Max }
     #[repr(i32)] enum More { Add, Max, Mul, Div }
+    #[repr(C)] struct Tile { num_cols: i32, num_rows: i32 }
+    #[repr(C)] struct Statics { count: i32, first: i32 }
+    #[repr(C)] struct Keywords { second: i32, default: i32 }
+    #[repr(C)] struct Two<T>(T, T);
+    #[repr(C)] struct One<T>(T);
+    #[repr(i32)] enum Negative { Far = -700, Add = 0 }
+    #[repr(i32)] enum Unnamed { First, Other, Float }
+    #[repr(i32)] enum Reversed { Second, First }
+    #[repr(u8)] enum Switch { Off, On }
+    #[repr(u8)] enum Inverted { On, Off }
 }
 ";
 
@@ -73,7 +91,10 @@ const CASES: &[(&str, &str, Verdict)] = &[
 
     ("Size", "Size", Right),
     ("Renamed", "Size", Right),
-    ("Turned", "Size", WrongName("C++ has `height` in another position")),
+    ("Turned", "Size", WrongType("C++ has `height` in another position")),
+    ("Tile", "Tile", WrongType("C++ has `numCols` in another position")),
+    ("Statics", "Tile", Right),
+    ("Keywords", "Tile", Right),
     ("Size", "Floats", WrongType("Rust has `i32` but C++ has `f32`")),
     ("Wrapper", "float", Right),
     ("f32", "Wrapped", Right),
@@ -88,12 +109,27 @@ const CASES: &[(&str, &str, Verdict)] = &[
     ("i16", "Small", Right),
     ("u16", "Small", WrongType("Rust has `u16` but C++ has `i16`")),
     ("Fewer", "Op", Right),
-    ("Stale", "Op", WrongName("Rust's `Mul` is 1, but C++'s `Mul` is 2")),
-    ("More", "Op", WrongName("Rust's `Div` is 3, for which C++ has no enumerator")),
-    ("Args<Stale>", "Args", WrongName("Rust's `Mul` is 1")),
+    ("Stale", "Op", WrongType("Rust's `Mul` is 1, but C++'s `Mul` is 2")),
+    ("More", "Op", WrongType("Rust's `Div` is 3, for which C++ has no enumerator")),
+    ("Args<Stale>", "Args", WrongType("Rust's `Mul` is 1")),
+    ("Negative", "Fixed", Right),
+    ("More", "Listed", Right),
+    ("Stale", "Listed", WrongType("Rust's `Mul` is 1")),
+    ("Stale", "Fixed", WrongType("Rust's `Mul` is 1, but C++'s `MUL` is 2")),
+    ("i32", "fixed_t", Right),
+    ("Stale", "fixed_t", WrongType("Rust's `Mul` is 1")),
+    ("DeviceAddr<More>", "const fixed_t*", WrongType("Rust's `Div` is 3")),
+    ("Stale", "OneFixed", WrongType("Rust's `Mul` is 1")),
+    ("One<Stale>", "Fixed", WrongType("Rust's `Mul` is 1")),
+    ("Unnamed", "Unnamed", Right),
+    ("Reversed", "Unnamed", WrongType("Rust's `Second` is 0, but C++'s `second` is 1")),
+    ("Inverted", "Switch", WrongType("Rust's `On` is 0")),
+    ("Two<Switch>", "Flags", Right),
+    ("Two<std::ffi::c_char>", "Flags", Right),
+    ("Two<Inverted>", "Flags", WrongType("Rust's `On` is 0")),
     ("DeviceAddr<Fewer>", "const Op*", Right),
-    ("DeviceAddr<Fewer>", "Op*", WrongName("C++ may return `Mul`")),
-    ("DeviceAddr<Args<Fewer>>", "const Chosen*", WrongName("C++ may return `Mul`")),
+    ("DeviceAddr<Fewer>", "Op*", WrongType("C++ may return `Mul`")),
+    ("DeviceAddr<Args<Fewer>>", "const Chosen*", WrongType("C++ may return `Mul`")),
     ("DeviceAddr<Op>", "const int*", Right),
     ("DeviceAddr<Op>", "int*", WrongType("C++ may return any `i32`, but `Op` has only some")),
 
@@ -161,8 +197,8 @@ fn check<S: ptx_runtime::dynamic::Checkable>(case: usize) {
 fn assert_verdict(output: &str, case: usize, form: &str) {
     let (rust, cpp, verdict) = CASES[case];
     let expected = match (verdict, form) {
-        (Right, _) | (WrongType(_), "dynamic") | (WrongName(_), "dynamic" | "rtc") => None,
-        (WrongInCode(words) | WrongType(words) | WrongName(words), _) => Some(words),
+        (Right, _) | (WrongType(_), "dynamic") => None,
+        (WrongInCode(words) | WrongType(words), _) => Some(words),
     };
     let start = format!("`c{case}_{form}` does not match");
     let error = output.lines().find(|line| line.contains(&start));

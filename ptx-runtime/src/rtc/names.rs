@@ -1,0 +1,132 @@
+//! Asks C++ about the names of fields and enumerators.
+//!
+//! C++ cannot list names, but it can be asked whether a type has one. The sources only suggest
+//! which to ask for: each spelling of a name that Rust uses, and each word in an enum's body.
+
+use crate::types::Name;
+use ptx_manifest::{decode_text, join};
+use std::collections::BTreeMap;
+
+/// No field or enumerator has one of these names, and to ask for it is a syntax error.
+const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch \
+    char char8_t char16_t char32_t class co_await co_return co_yield compl concept const \
+    const_cast consteval constexpr constinit continue decltype default defined delete do double \
+    dynamic_cast else enum explicit export extern false float for friend goto if inline int long \
+    mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public \
+    register reinterpret_cast requires return short signed sizeof static static_assert \
+    static_cast struct switch template this thread_local throw true try typedef typeid typename \
+    typeof union unsigned using virtual void volatile wchar_t while xor xor_eq";
+
+/// The names in a signature's types.
+#[derive(Default)]
+pub(super) struct Names {
+    /// Each name by its text without case and underscores.
+    by_folded: BTreeMap<String, Name>,
+    pub(super) has_enum: bool,
+}
+
+impl Names {
+    pub(super) fn add(&mut self, names: impl Iterator<Item = Name>) {
+        self.by_folded
+            .extend(names.map(|name| (folded(name.text), name)));
+    }
+
+    /// C++ that defines the `Words` of `reflect.h`.
+    pub(super) fn words_in(&self, sources: &[&[u8]]) -> String {
+        let sources = Vec::from_iter(sources.iter().map(|source| decode_text(source)));
+        let sources = sources.iter().filter(|_| !self.by_folded.is_empty());
+        let mut asked = Vec::from_iter(self.by_folded.values().map(|name| name.text));
+        let mut bodies = Vec::new();
+        for source in sources {
+            asked.extend(words(source).filter(|word| self.by_folded.contains_key(&folded(word))));
+            bodies.extend(enum_bodies(source).filter(|_| self.has_enum));
+        }
+        asked.extend(bodies.iter().flat_map(|body| words(body)));
+        asked.sort_unstable();
+        asked.dedup();
+        asked.retain(|word| can_be_asked(word));
+
+        let mut text = String::from_iter(asked.iter().map(|word| self.questions_about(word)));
+        let list = |words: &[&str]| {
+            format!(
+                "List<{}>",
+                join(words.iter().map(|word| format!("Word_{word}")))
+            )
+        };
+        let all = list(&asked);
+        let plain_bodies = bodies.iter().filter_map(|body| enumerators(body));
+        let bodies = join(plain_bodies.map(|names| list(&names)));
+        text += &format!(
+            "template <class T> struct Words {{ using All = {all}; using Bodies = List<{bodies}>; }};\n"
+        );
+        text
+    }
+
+    fn questions_about(&self, word: &str) -> String {
+        let len = word.len();
+        let characters = join(word.bytes());
+        let key = self.by_folded.get(&folded(word)).map_or(0, |name| name.key);
+        let address = format!("&overlay<T>.value.{word}");
+        format!(
+            "struct Word_{word} {{
+                static __device__ Numbers<{len}, {characters}, {key}u> spelled() {{ return {{}}; }}
+                template <class T> static __device__ constexpr auto field(int)
+                    -> decltype(member_address(&T::{word}, {address})) {{ return {address}; }}
+                template <class T> static __device__ constexpr const void* field(long) {{ return 0; }}
+                template <class T> static __device__ auto enumerator(int)
+                    -> decltype(spelled() + value<T::{word}>()) {{ return {{}}; }}
+                template <class T> static __device__ Numbers<> enumerator(long) {{ return {{}}; }}
+            }};\n"
+        )
+    }
+}
+
+/// The identifiers, keywords and numbers of a text.
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+}
+
+fn folded(word: &str) -> String {
+    word.replace('_', "").to_lowercase()
+}
+
+/// The names with an underscore in front are the compiler's, such as `__shared__`.
+fn can_be_asked(word: &str) -> bool {
+    word.starts_with(char::is_alphabetic)
+        && word
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && !RESERVED.split(' ').any(|reserved| reserved == word)
+}
+
+/// What stands between the braces of each enum, less its comments.
+fn enum_bodies(source: &str) -> impl Iterator<Item = String> {
+    source.match_indices("enum").filter_map(|(start, _)| {
+        let (head, mut rest) = source[start..].split_once('{')?;
+        // A mere use of the word, as in a parameter or a comment, is followed by other code.
+        if head.contains([';', '}']) || head.trim_end().ends_with(')') {
+            return None;
+        }
+        let mut body = String::new();
+        loop {
+            let (code, from_mark) = rest.split_at(rest.find(['}', '/'])?);
+            body += code;
+            rest = match from_mark.as_bytes() {
+                [b'}', ..] => return Some(body),
+                [b'/', b'/', ..] => from_mark.split_once('\n')?.1,
+                [b'/', b'*', ..] => from_mark.split_once("*/")?.1,
+                _ => &from_mark[1..],
+            };
+            body.push(' ');
+        }
+    })
+}
+
+/// The names in `A, B = 7`. There are none if a directive or the like may hide some.
+fn enumerators(body: &str) -> Option<Vec<&str>> {
+    let entries = body.trim_end().trim_end_matches(',').split(',');
+    let names = entries.filter_map(|entry| entry.split('=').next());
+    let names = Vec::from_iter(names.map(str::trim));
+    let is_plain = !body.contains('#') && names.iter().all(|name| can_be_asked(name));
+    is_plain.then_some(names)
+}
