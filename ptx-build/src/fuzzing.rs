@@ -19,6 +19,7 @@ pub fn intermediate_files(
         device: device.into(),
         stub,
         mentions_int128: source.contains("__int128"),
+        has_fixed_enum: true,
         instances: &["k<int>".into()],
         abi: signatures::Abi::default(),
     };

@@ -26,6 +26,7 @@ pub(super) fn read_signatures(
         device: output.read_text(DEVICE_FILE)?,
         stub: &output.read_text(STUB_FILE)?,
         mentions_int128: summary.mentions_int128,
+        has_fixed_enum: summary.has_fixed_enum,
         instances: &summary.instances,
         abi,
     };

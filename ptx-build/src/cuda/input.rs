@@ -1,6 +1,6 @@
 //! Makes the front end's input from the preprocessor's output.
 
-use super::signatures::{KernelTemplate, Mention, instantiation, kernel_templates};
+use super::signatures::{KernelTemplate, Mention, has_fixed_enum, instantiation, kernel_templates};
 use crate::cpp::{
     LineMap, Normalizer, contains_any, depends_on_layout, items::c_functions, lexer::Lexer,
     with_source_locations,
@@ -27,6 +27,7 @@ pub(super) struct Summary {
     /// Its length, which predicts the time to compile it.
     pub(super) weight: u64,
     pub(super) mentions_int128: bool,
+    pub(super) has_fixed_enum: bool,
     /// Whether any part of the text may ask the front end for its target, as `__nvvm_reflect` does.
     pub(super) reflects: bool,
     pub(super) templates: Vec<KernelTemplate>,
@@ -42,6 +43,7 @@ pub(super) struct Summary {
 stored!(Summary {
     weight,
     mentions_int128,
+    has_fixed_enum,
     reflects,
     templates,
     mentions,
@@ -92,6 +94,7 @@ pub(crate) fn prepare_input(raw: &[u8], settings: &InputSettings<'_>) -> FrontEn
     let summary = Summary {
         weight: users_text.len() as u64,
         mentions_int128: tokens.iter().any(|token| is_int128(token.text)),
+        has_fixed_enum: has_fixed_enum(&tokens),
         reflects,
         templates,
         mentions,

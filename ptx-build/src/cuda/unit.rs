@@ -147,6 +147,7 @@ fn front_end_key(job: &ModuleJob<'_>, run: &Preprocessed<'_>) -> Key {
         .add(module_id(job, run.file))
         .add(job.plan.config.key_for(CachedStep::FrontEnd))
         .add([u8::from(run.output.summary.mentions_int128)])
+        .add([u8::from(run.output.summary.has_fixed_enum)])
         .add_stored(&run.output.summary.mentions)
         .finish()
 }

@@ -4,7 +4,7 @@
 //! out the integer type that the source may have fixed.
 
 use super::{
-    c_syntax::{is_arithmetic_word, number},
+    c_syntax::{is_arithmetic_word, is_qualifier, number},
     types::TypeTable,
 };
 use crate::cpp::{demangle, lexer::Token, source_name, split};
@@ -120,6 +120,38 @@ impl<'a> Enums<'a> {
         types.define(tag, definition);
         Type::Named(tag.into())
     }
+}
+
+/// Whether the source may have an enum that the compiler writes as an integer where it is used.
+pub(crate) fn has_fixed_enum(source: &[Token<'_>]) -> bool {
+    let mut is_in_head = false;
+    for token in source {
+        match token.text {
+            "enum" => is_in_head = true,
+            "{" | ";" => is_in_head = false,
+            "class" | "struct" | ":" if is_in_head => return true,
+            _ => {}
+        }
+    }
+    false
+}
+
+/// Whether a parameter's type has a typedef other than the standard ones for integers.
+pub(super) fn has_own_typedef(stub_type: &[Token<'_>]) -> bool {
+    const STANDARD: [&str; 8] = [
+        "std",
+        "size_t",
+        "ptrdiff_t",
+        "intptr_t",
+        "int8_t",
+        "int16_t",
+        "int32_t",
+        "int64_t",
+    ];
+    let is_standard = |word: &str| STANDARD.contains(&word.strip_prefix('u').unwrap_or(word));
+    let is_keyword = |word| is_arithmetic_word(word) || is_qualifier(word) || word == "bool";
+    let mut words = stub_type.iter().filter(|token| token.is_word());
+    words.any(|word| !is_keyword(word.text) && !is_standard(word.text))
 }
 
 /// Splits what follows the first parenthesis of `(Kv)1, …` into the type, the number and the rest.

@@ -12,7 +12,7 @@ use std::collections::{HashMap, HashSet};
 /// How the symbol of an answer starts. Each of its numbers follows as `Ly16E`.
 const ANSWER_SYMBOL: &str = "__ptx_answerIJ";
 
-/// How the symbol starts that names a member's enum.
+/// How the symbol starts that names an enum.
 const ENUM_SYMBOL: &str = "_ZN10__ptx_enumI";
 
 /// A declaration that a question is about.
@@ -84,9 +84,9 @@ pub(crate) struct Findings {
     pub(super) layouts: HashMap<String, Layout>,
     /// The keys of the structs that a probe was told to define.
     pub(super) defined: HashSet<String>,
-    /// The keys of the enums that are held in a `bool`.
+    /// The names of the enums that are held in a `bool`.
     pub(super) bool_enums: HashSet<String>,
-    /// The name of the enum that a member is or leads to.
+    /// The name of the enum that a declaration has or leads to.
     pub(super) enums: HashMap<Subject, String>,
     /// The names that follow `mutable` in any declaration of the source.
     mutable_names: HashSet<String>,
@@ -173,16 +173,16 @@ impl Findings {
             };
             if let Some(subject) = &question.subject {
                 self.answers.insert(subject.clone(), answer);
-                if let Some(name) = enums.get(&number).filter(|_| is_bool_enum == 0) {
+                if let Some(name) = enums.get(&number) {
                     self.enums.insert(subject.clone(), name.clone());
+                    if is_bool_enum != 0 {
+                        self.bool_enums.insert(name.clone());
+                    }
                 }
             }
             if let Some(key) = &question.key {
                 self.layouts
                     .extend(answer.leaf.map(|leaf| (key.clone(), leaf)));
-                if is_bool_enum != 0 {
-                    self.bool_enums.insert(key.clone());
-                }
                 if question.wants_definition {
                     self.defined.insert(key.clone());
                 }

@@ -26,6 +26,7 @@ mod typed;
 mod types;
 
 pub(crate) use abi::Abi;
+pub(crate) use enums::has_fixed_enum;
 pub(crate) use findings::{Answered, Findings};
 pub(crate) use instances::{InstanceMarks, instantiation};
 pub(crate) use questions::{prelude, texts_of, without_device_builtin};

@@ -15,7 +15,7 @@
 //! | `__ptx_is_mutable` | whether a member can be written although its struct is `const` |
 //! | `__ptx_is_bool_enum` | whether an enum is held in a `bool`, which the device file writes as `char` |
 //! | `__ptx_ask` | a kernel `__ptx_answer<number, size, align, offset, …>`, whose symbol is the answer |
-//! | `__ptx_enum` | a function whose symbol names a member's enum, which the device file may write as an integer |
+//! | `__ptx_enum` | a function whose symbol names the enum of a member, parameter or variable, which the device file may write as an integer |
 //! | `__ptx_define` | device code that needs a struct, so that the compiler writes down its members |
 
 use super::{
@@ -47,7 +47,7 @@ pub(crate) fn texts_of(questions: &[Question]) -> Vec<String> {
         let offset = question.offset.as_deref().unwrap_or("0");
         let in_const = question.in_const.as_deref().unwrap_or("void");
         let mut text = format!("template struct __ptx_ask<{number}, {ty}, {offset}, {in_const}>;");
-        if question.in_const.is_some() {
+        if question.subject.is_some() {
             let leaf = format!("__ptx_if_enum<__ptx_leaf<{ty} >::type>::type");
             text += &format!(" template struct __ptx_enum<{number}, {leaf}>;");
         }
@@ -88,6 +88,8 @@ pub(super) struct Root {
     pub(super) ty: String,
     /// Whether its own size and alignment are those in the PTX.
     pub(super) agrees_with_ptx: bool,
+    /// Whether an integer here may be an enum, which neither the stub file nor a symbol would show.
+    pub(super) may_hide_enum: bool,
 }
 
 /// The C++ for the type of a parameter of the kernel at `address`.
@@ -155,7 +157,10 @@ impl<'a> Walk<'a> {
         let is_by_value = matches!(ty, Type::Scalar(_) | Type::Named(_));
         let has_members = key.is_some_and(|key| !self.members_with_data(key).is_empty());
         let may_be_bool = key.is_some_and(|key| self.may_be_bool_enum(key));
-        if is_by_value && root.agrees_with_ptx && !has_members && !may_be_bool {
+        let is_integer = matches!(ty.leaf(), Type::Scalar(leaf) if leaf.is_integer());
+        let may_be_enum =
+            (root.may_hide_enum && is_integer) || self.findings.enums.contains_key(&root.subject);
+        if is_by_value && root.agrees_with_ptx && !has_members && !may_be_bool && !may_be_enum {
             return;
         }
 
@@ -172,7 +177,7 @@ impl<'a> Walk<'a> {
             wants_definition,
             ..Question::default()
         };
-        if is_needed && self.ask(question, key) && wants_definition {
+        if (is_needed || may_be_enum) && self.ask(question, key) && wants_definition {
             self.wanted.extend(key);
         }
     }

@@ -5,6 +5,7 @@ use super::{
     c_syntax::Declaration,
     declaration::DeclarationReader,
     device_code::DeviceFile,
+    enums::has_own_typedef,
     findings::{Answered, Findings, Question, Subject},
     instances::InstanceMarks,
     questions::{self, Root},
@@ -12,7 +13,7 @@ use super::{
     types::TypeTable,
 };
 use crate::{
-    cpp::source_address,
+    cpp::{source_address, source_name},
     interface::{is_users_variable, untyped_kernel, untyped_variable},
 };
 use ptx_manifest::{
@@ -29,6 +30,8 @@ pub(crate) struct Intermediates<'a> {
     pub(crate) stub: &'a str,
     /// Whether the user's part of the compiler's input mentions a 128-bit integer.
     pub(crate) mentions_int128: bool,
+    /// Whether that part has an enum with a fixed integer.
+    pub(crate) has_fixed_enum: bool,
     /// The spellings given to `Build::instantiate`.
     pub(crate) instances: &'a [String],
     pub(crate) abi: Abi,
@@ -109,9 +112,12 @@ pub(crate) fn read(
     for (key, definition) in known.reachable(params.chain(variables)) {
         let mut definition = definition.clone();
         if let Body::Enum { is_bool, .. } = &mut definition.body {
-            *is_bool = findings.bool_enums.contains(key);
+            *is_bool = findings.bool_enums.contains(&source_name(key));
         }
         interface.types.insert(key.into(), definition);
+    }
+    for root in &mut roots {
+        root.may_hide_enum &= intermediates.has_fixed_enum;
     }
     let questions = questions::collect(&roots, &code.reader.types, findings, abi);
     let answered = questions.iter().filter_map(|each| findings.answered(each));
@@ -138,13 +144,17 @@ fn add_types(
     let outcome = adopt_types(&mut kernel.params, &declaration.params, &code.reader.types);
 
     if let Some(address) = kernel_address(symbol, stub) {
+        let is_mangled = symbol.starts_with("_Z");
+        let stub_types = stub.parameters(symbol).unwrap_or_default();
         for (position, declared) in declaration.params.into_iter().enumerate() {
+            let stub_type = stub_types.get(position);
             let symbol = symbol.clone();
             roots.push(Root {
                 subject: Subject::Parameter { symbol, position },
                 declared,
                 ty: questions::parameter_type(&address, position),
                 agrees_with_ptx: outcome.is_ok(),
+                may_hide_enum: !is_mangled && stub_type.is_none_or(|ty| has_own_typedef(ty)),
             });
         }
     }
@@ -169,6 +179,7 @@ fn variable_root(variable: &Variable, code: &DeviceFile<'_>, stub: &StubFile<'_>
         declared: code.variables.get(&symbol)?.declared.clone(),
         ty: format!("decltype({})", stub.name(&symbol)?),
         agrees_with_ptx: variable.item.problem.is_none(),
+        may_hide_enum: true,
         subject: Subject::Variable(symbol),
     })
 }
