@@ -34,11 +34,11 @@ pub(crate) fn build(script: &Script, builds: &[&Build]) -> Result<Output> {
         modules.extend(resolve::resolve_build(&context, mode, config, plans)?);
     }
 
-    // Compile: all modules at once. These jobs only fork the real ones, so they go first: the
-    // scheduler can put the heaviest work first only when it knows all of it.
-    let jobs = modules
-        .iter()
-        .map(|module| Job::coordinator(&module.plan.name, module));
+    // Compile: the modules side by side, from the largest. These jobs only fork the real ones.
+    let jobs = modules.iter().map(|module| {
+        let size = module.plan.files.iter().map(|file| files::size(file)).sum();
+        Job::coordinator(&module.plan.name, module).leading_to(size)
+    });
     let finished = context
         .scheduler
         .fork(jobs, |module| compile_module(&context, module));

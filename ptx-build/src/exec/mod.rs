@@ -15,6 +15,7 @@ pub(crate) mod programs;
 mod progress;
 mod scheduler;
 mod search_path;
+mod slots;
 mod tracked;
 pub(crate) mod words;
 

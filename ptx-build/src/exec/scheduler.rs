@@ -1,23 +1,27 @@
 //! Runs jobs side by side, as many as Cargo allows, and the heaviest first.
 //!
-//! Code that runs always holds one *slot*. The script starts with the one that Cargo gave it, and
-//! more come from Cargo's jobserver. [`Scheduler::fork`] gives the caller's slot up while its jobs
-//! wait and run, and the last of them to finish hands one back. So a build is written as plain,
-//! sequential code that forks wherever it can, and no slot idles while there is work.
+//! A build is written as plain, sequential code that calls [`Scheduler::fork`] wherever it can.
+//! The caller's slot goes to other jobs until the fork returns, so none idles while there is work.
 
-use super::{lock, process::Runner, progress::Progress};
+use super::{
+    lock,
+    process::Runner,
+    progress::Progress,
+    slots::{COORDINATOR_WEIGHT, Slots},
+};
 use crate::error::{Error, ErrorKind, Result};
 use ptx_toolkit::Env;
 use std::{
-    cmp::Reverse,
-    collections::BTreeMap,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, LazyLock, Mutex, mpsc},
+    sync::{
+        LazyLock, Mutex,
+        mpsc::{self, RecvTimeoutError},
+    },
     thread,
     time::Duration,
 };
 
-/// How often a waiting thread looks whether progress should be shown.
+/// How often the outermost caller looks whether progress should be shown.
 const HEARTBEAT: Duration = Duration::from_secs(1);
 
 static JOBSERVER: LazyLock<Option<jobserver::Client>> = LazyLock::new(|| {
@@ -40,10 +44,16 @@ impl<T> Job<T> {
     /// A job that does little but fork, and so runs before all others.
     pub(crate) fn coordinator(label: &str, input: T) -> Self {
         Self {
-            weight: u64::MAX,
+            weight: COORDINATOR_WEIGHT,
             label: label.into(),
             input,
         }
+    }
+
+    /// Only a few coordinators are under way at a time. Those that lead to more work start first.
+    pub(crate) fn leading_to(mut self, weight: u64) -> Self {
+        self.weight = self.weight.saturating_add(weight);
+        self
     }
 }
 
@@ -51,105 +61,24 @@ impl<T> Job<T> {
 type Work<'a> = dyn Fn(usize) -> Result<()> + Sync + 'a;
 
 pub(crate) struct Scheduler {
-    slots: Arc<Mutex<Slots>>,
-    /// Asks the jobserver for tokens. Without a jobserver, only the limit counts.
-    token_requests: Option<jobserver::HelperThread>,
+    slots: Slots,
     progress: Mutex<Progress>,
     first_error: Mutex<Option<Error>>,
     runner: Runner,
 }
 
-/// What happens to the jobs of one fork, each of which is known by its index.
-enum Event {
-    GotSlot(usize),
-    Finished(usize),
-}
-
-/// A job that has no slot yet.
-struct Waiting {
-    index: usize,
-    fork: mpsc::Sender<Event>,
-}
-
-/// The heaviest job comes first, and among equals the one that has waited longest.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Priority {
-    weight: Reverse<u64>,
-    arrival: usize,
-}
-
-struct Slots {
-    limit: usize,
-    in_use: usize,
-    /// Each token stands for one slot beyond the script's own. There is no list without a jobserver.
-    tokens: Option<Vec<jobserver::Acquired>>,
-    tokens_requested: usize,
-    waiting: BTreeMap<Priority, Waiting>,
-    arrivals: usize,
-}
-
-impl Slots {
-    fn enqueue(&mut self, weight: u64, job: Waiting) {
-        let priority = Priority {
-            weight: Reverse(weight),
-            arrival: self.arrivals,
-        };
-        self.waiting.insert(priority, job);
-        self.arrivals += 1;
-    }
-
-    /// Gives the free slots to waiting jobs, and the tokens that are left back to Cargo.
-    fn hand_out(&mut self) {
-        let available = match &self.tokens {
-            Some(tokens) => self.limit.min(1 + tokens.len()),
-            None => self.limit,
-        };
-        while self.in_use < available
-            && let Some((_, job)) = self.waiting.pop_first()
-        {
-            self.in_use += 1;
-            let _ = job.fork.send(Event::GotSlot(job.index));
-        }
-        if let Some(tokens) = &mut self.tokens {
-            tokens.truncate(self.in_use.saturating_sub(1));
-        }
-    }
-
-    fn receive(&mut self, token: jobserver::Acquired) {
-        self.tokens_requested -= 1;
-        self.tokens.get_or_insert_default().push(token);
-        self.hand_out();
-    }
-}
-
 impl Scheduler {
     pub(crate) fn new() -> Result<Self> {
-        let slots = Arc::new(Mutex::new(Slots {
-            limit: job_limit()?,
-            in_use: 1,
-            tokens: None,
-            tokens_requested: 0,
-            waiting: BTreeMap::new(),
-            arrivals: 0,
-        }));
-        let receiver = Arc::clone(&slots);
-        // A request that fails stays open, so a broken jobserver is not asked again and again.
-        let on_token = move |token| {
-            if let Ok(token) = token {
-                lock(&receiver).receive(token);
-            }
-        };
-        let token_requests = JOBSERVER
-            .clone()
-            .and_then(|client| client.into_helper_thread(on_token).ok());
-        lock(&slots).tokens = token_requests.is_some().then(Vec::new);
-        Ok(Self {
+        Ok(Self::with(Slots::new(job_limit()?, JOBSERVER.clone())))
+    }
+
+    fn with(slots: Slots) -> Self {
+        Self {
             slots,
-            token_requests,
             progress: Mutex::new(Progress::new()),
             first_error: Mutex::default(),
             runner: Runner::default(),
-        })
+        }
     }
 
     /// What runs tools. They are killed when any job fails.
@@ -190,49 +119,33 @@ impl Scheduler {
     ///
     /// It is not generic, so that the code for threads is compiled once and not for each fork.
     fn run_all(&self, jobs: &[Job<usize>], work: &Work<'_>) -> Result<()> {
-        if jobs.is_empty() {
-            return Ok(());
+        let weights = Vec::from_iter(jobs.iter().map(|job| job.weight));
+        let task = |index| self.run(&jobs[index], work);
+        let fork = || self.slots.fork(&weights, &task);
+        if self.slots.has_forks() {
+            fork();
+        } else {
+            self.show_progress_of(&fork)?;
         }
-        let (sender, events) = mpsc::channel();
-        for (index, job) in jobs.iter().enumerate() {
-            let fork = sender.clone();
-            lock(&self.slots).enqueue(job.weight, Waiting { index, fork });
-        }
-        self.release_slot();
-
-        thread::scope(|scope| {
-            let mut threads = BTreeMap::new();
-            for unfinished in (0..jobs.len()).rev() {
-                let index = loop {
-                    let index = match self.next_event(&events) {
-                        Event::GotSlot(index) => index,
-                        Event::Finished(index) => break index,
-                    };
-                    let job = &jobs[index];
-                    let sender = &sender;
-                    let spawned = thread::Builder::new().spawn_scoped(scope, move || {
-                        self.run(job, work);
-                        let _ = sender.send(Event::Finished(index));
-                    });
-                    match spawned {
-                        Ok(thread) => _ = threads.insert(index, thread),
-                        Err(error) => {
-                            let message = format!("cannot start a thread: {error}");
-                            self.fail(ErrorKind::Io.with(message));
-                            break index;
-                        }
-                    }
-                };
-                if let Some(thread) = threads.remove(&index) {
-                    let _ = thread.join();
-                }
-                // The caller goes on in the slot of the last job.
-                if unfinished > 0 {
-                    self.release_slot();
-                }
-            }
-        });
         lock(&self.first_error).clone().map_or(Ok(()), Err)
+    }
+
+    /// Runs the outermost fork on another thread, so that this one is free to report.
+    fn show_progress_of(&self, fork: &(dyn Fn() + Sync)) -> Result<()> {
+        let (running, ended) = mpsc::channel::<()>();
+        thread::scope(|scope| {
+            let spawned = thread::Builder::new().spawn_scoped(scope, move || {
+                fork();
+                drop(running);
+            });
+            spawned
+                .map_err(|error| ErrorKind::Io.with(format!("cannot start a thread: {error}")))?;
+            while ended.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
+                let load = self.slots.load();
+                lock(&self.progress).report(load.running, load.waiting);
+            }
+            Ok(())
+        })
     }
 
     /// Runs `work` when it is the heaviest that waits.
@@ -292,31 +205,6 @@ impl Scheduler {
         lock(&self.first_error).get_or_insert(error);
         self.runner.cancel();
     }
-
-    fn release_slot(&self) {
-        let mut slots = lock(&self.slots);
-        slots.in_use -= 1;
-        slots.hand_out();
-        let Some(token_requests) = &self.token_requests else {
-            return;
-        };
-        let usable = slots.waiting.len().min(slots.limit - slots.in_use);
-        while slots.tokens_requested < usable {
-            token_requests.request_token();
-            slots.tokens_requested += 1;
-        }
-    }
-
-    fn next_event(&self, events: &mpsc::Receiver<Event>) -> Event {
-        loop {
-            // The fork holds a sender itself, so an error can only be the timeout.
-            if let Ok(event) = events.recv_timeout(HEARTBEAT) {
-                return event;
-            }
-            let slots = lock(&self.slots);
-            lock(&self.progress).report(slots.in_use, slots.waiting.len());
-        }
-    }
 }
 
 /// The most jobs at once: Cargo's `-j`, or `PTX_JOBS` if that is lower.
@@ -343,11 +231,7 @@ mod tests {
 
     /// A scheduler that ignores whatever jobserver the test runs under.
     fn scheduler(limit: usize) -> Scheduler {
-        let mut scheduler = Scheduler::new().unwrap();
-        scheduler.token_requests = None;
-        lock(&scheduler.slots).tokens = None;
-        lock(&scheduler.slots).limit = limit;
-        scheduler
+        Scheduler::with(Slots::new(limit, None))
     }
 
     fn jobs(weights: &[u64]) -> impl Iterator<Item = Job<u64>> {
@@ -383,7 +267,21 @@ mod tests {
         let seen = seen.unwrap().concat();
         assert_eq!(seen.len(), 16);
         assert!(seen.iter().all(|&at_once| at_once <= 2), "{seen:?}");
-        assert_eq!(lock(&scheduler.slots).in_use, 1);
+        assert_eq!(scheduler.slots.load().running, 1);
+    }
+
+    #[test]
+    fn the_largest_file_starts_first() {
+        let scheduler = scheduler(1);
+        let order = Mutex::new(Vec::new());
+        let files = [1, 9, 5].map(|size| Job::coordinator("", size).leading_to(size));
+        let step = |&weight: &u64| {
+            lock(&order).push(weight);
+            Ok(())
+        };
+        let file = |&size: &u64| scheduler.fork(jobs(&[size, size + 1]), step);
+        scheduler.fork(files, file).unwrap();
+        assert_eq!(*lock(&order), [10, 9, 6, 5, 2, 1]);
     }
 
     #[test]
