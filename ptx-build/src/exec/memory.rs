@@ -7,26 +7,29 @@ struct Controller {
     mount: &'static str,
     /// Its name in `/proc/self/cgroup`.
     name: &'static str,
-    limit: &'static str,
+    /// Above `memory.high` nothing is killed, but everything is throttled.
+    limits: &'static [&'static str],
     usage: &'static str,
-    /// The line of `memory.stat` that counts the page cache which the kernel would reclaim first.
-    reclaimable: &'static str,
+    /// The lines of `memory.stat` that count what the kernel reclaims when it nears a limit. `file`
+    /// is not among them, as it includes tmpfs:
+    /// <https://docs.kernel.org/admin-guide/cgroup-v2.html>
+    reclaimable: &'static [&'static str],
 }
 
 const CONTROLLERS: [Controller; 2] = [
     Controller {
         mount: "/sys/fs/cgroup",
         name: "",
-        limit: "memory.max",
+        limits: &["memory.max", "memory.high"],
         usage: "memory.current",
-        reclaimable: "inactive_file",
+        reclaimable: &["active_file", "inactive_file", "slab_reclaimable"],
     },
     Controller {
         mount: "/sys/fs/cgroup/memory",
         name: "memory",
-        limit: "memory.limit_in_bytes",
+        limits: &["memory.limit_in_bytes"],
         usage: "memory.usage_in_bytes",
-        reclaimable: "total_inactive_file",
+        reclaimable: &["total_active_file", "total_inactive_file"],
     },
 ];
 
@@ -57,17 +60,26 @@ impl Controller {
 
     /// A group without a limit has `max` for it, which is no number.
     fn available_in(&self, dir: &Path) -> Option<u64> {
-        let limit = read_number(&dir.join(self.limit), "")?;
-        let usage = read_number(&dir.join(self.usage), "")?;
-        let reclaimable = read_number(&dir.join("memory.stat"), self.reclaimable).unwrap_or(0);
+        let number_in = |name: &&str| read_number(&dir.join(name), "");
+        let limit = self.limits.iter().filter_map(number_in).min()?;
+        let usage = number_in(&self.usage)?;
+        let statistic = |label: &&str| read_number(&dir.join("memory.stat"), label);
+        let reclaimable = self.reclaimable.iter().filter_map(statistic).sum();
         Some(limit.saturating_sub(usage.saturating_sub(reclaimable)))
     }
 }
 
-/// A process's anonymous resident memory. Its program's pages are shared, and do not count.
+/// The anonymous resident memory of a process and its descendants, such as the compiler behind a
+/// driver or a script. Their programs' pages are shared, and do not count.
 pub(super) fn of_process(id: u32) -> Option<u64> {
-    let status = format!("/proc/{id}/status");
-    Some(read_number(status.as_ref(), "RssAnon:")? * 1024)
+    let dir = Path::new("/proc").join(id.to_string());
+    let mut size = read_number(&dir.join("status"), "RssAnon:")? * 1024;
+    for thread in fs::read_dir(dir.join("task")).ok()?.flatten() {
+        let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+        let size_of = |child: &str| of_process(child.parse().ok()?);
+        size += children.split_whitespace().filter_map(size_of).sum::<u64>();
+    }
+    Some(size)
 }
 
 /// The number after `label`, in the first line that starts with that.
@@ -90,14 +102,32 @@ mod tests {
         write("job/memory.current", "100\n");
         write("memory.max", "1000\n");
         write("memory.current", "700\n");
-        write("memory.stat", "anon 500\ninactive_file 150\n");
+        write(
+            "memory.stat",
+            "file 400\nshmem 50\ninactive_file 150\nactive_file 200\n",
+        );
         let controller = Controller {
             mount: mount.path().display().to_string().leak(),
             ..CONTROLLERS[0]
         };
-        assert_eq!(
-            controller.available("4:memory:/other\n0::/job\n"),
-            Some(450)
-        );
+        let available = || controller.available("4:memory:/other\n0::/job\n");
+        assert_eq!(available(), Some(650));
+        write("job/memory.high", "500\n");
+        assert_eq!(available(), Some(400));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_child_counts_towards_its_parent() {
+        use std::{io::Write, process::Command, process::Stdio};
+        const SIZE: usize = 16 << 20;
+        // `tail` keeps a line until it ends, and `true` keeps the shell from becoming `tail`.
+        let mut shell = Command::new("sh");
+        shell.args(["-c", "tail -n 1 > /dev/null; true"]);
+        let mut shell = shell.stdin(Stdio::piped()).spawn().unwrap();
+        let input = shell.stdin.as_mut().unwrap();
+        input.write_all(&vec![b'x'; 2 * SIZE]).unwrap();
+        assert!(of_process(shell.id()).unwrap() > SIZE as u64);
+        shell.wait().unwrap();
     }
 }
