@@ -2,7 +2,7 @@
 //!
 //! An entry is one file, named by a hash of its key: a checksum, and then the [`Stored`] value.
 
-use crate::{Env, Error, Key, Result, Stored, temp::unique_name};
+use crate::{Env, Error, Key, Result, Stored, entry_lock::EntryLock, temp::unique_name};
 use std::{
     fs::{self, File},
     io::{self, Write},
@@ -123,7 +123,8 @@ impl Cache {
         self.has_grown.store(true, Ordering::Relaxed);
     }
 
-    /// The entry, made by `make` if it is missing. Others who want the same key wait for it.
+    /// The entry, made by `make` if it is missing. Others who want the same key wait for it,
+    /// unless this process is suspended.
     pub fn get_or_make<T: Stored, E>(
         &self,
         key: Key,
@@ -200,27 +201,6 @@ impl Cache {
             }
         }
         entries
-    }
-}
-
-/// The sole right to make one entry. Without it the work may be done twice, which does no harm.
-struct EntryLock {
-    path: PathBuf,
-    _file: File,
-}
-
-impl EntryLock {
-    fn acquire(entry: &Path) -> Option<Self> {
-        let path = entry.with_extension("lock");
-        let file = create(&path).ok()?;
-        let _ = file.lock();
-        Some(Self { path, _file: file })
-    }
-}
-
-impl Drop for EntryLock {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
     }
 }
 

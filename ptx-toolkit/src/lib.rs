@@ -17,6 +17,7 @@ mod additions;
 mod cache;
 mod cutlass;
 mod driver;
+mod entry_lock;
 mod env;
 mod error;
 mod fetch;
