@@ -5,7 +5,7 @@
 
 use crate::{
     error::{Error, ErrorKind, Result},
-    exec::{Preprocessor, Script, SearchPath},
+    exec::{Preprocessor, Script, SearchPath, programs},
 };
 use ptx_toolkit::{Env, Release, Ziglang, find_on_path, path_from_bytes};
 use std::{
@@ -138,9 +138,8 @@ fn watch_for_install(script: &Script, compiler: &Path) {
 /// its C++ headers, and Conda's or a cross compiler's may be elsewhere.
 fn gcc_header_options(script: &Script, gcc: &cc::Tool) -> Result<Vec<OsString>> {
     let mut options = Vec::new();
-    if let Ok(output) = gcc.to_command().arg("-print-sysroot").output()
-        && let sysroot @ [_, ..] = output.stdout.trim_ascii()
-    {
+    let answer = programs::ask(script, gcc.to_command().arg("-print-sysroot"))?;
+    if let sysroot @ [_, ..] = answer.output.trim_ascii() {
         options.extend(["--sysroot".into(), path_from_bytes(sysroot).into()]);
     }
 

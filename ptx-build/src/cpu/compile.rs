@@ -193,7 +193,7 @@ impl CpuJob<'_> {
         assemble.args(["-w", "-c", ASSEMBLY_FILE, "-o", OBJECT_FILE]);
         self.run_tool(&mut assemble, dir, &[])?;
         Ok(Compiled {
-            object: files::read(&dir.join(OBJECT_FILE))?,
+            object: files::read_output(&dir.join(OBJECT_FILE))?,
             exported: exports.exported(),
         })
     }

@@ -5,7 +5,11 @@ use super::{
     resources,
     unit::{Unit, UnitSource},
 };
-use crate::{cpp::demangle, error::Result, exec::files};
+use crate::{
+    cpp::demangle,
+    error::Result,
+    exec::{Failure, files},
+};
 use ptx_manifest::{Arch, join, readers};
 use ptx_toolkit::{IgnoredOption, Key, Options};
 use std::collections::BTreeMap;
@@ -51,12 +55,19 @@ fn run_ptxas(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch, ptx: &[u8]) -> Re
     let ptxas = &job.tools.plan(arch).assemble;
     let mut command = ptxas.command(dir, job.context.wrapper.as_deref());
     command.args(["-v", PTX_FILE, "-o", CUBIN_FILE]);
-    let log = job.context.run(&mut command, dir).map_err(|failure| {
+    let outcome = match job.context.run(&mut command, dir) {
+        // Budgets are checked against the report, and the disk may have had room again since.
+        Ok(log) if !log.ends_with('\n') => {
+            Err(Failure::Broken("ptxas's report is cut short".into()))
+        }
+        outcome => outcome,
+    };
+    let log = outcome.map_err(|failure| {
         let restore = |log: &str| with_source_name(unit, &resources::without_reports(log));
         compile_error(failure, unit.file, arch, restore)
     })?;
     Ok(ToolOutput {
-        bytes: files::read(&dir.join(CUBIN_FILE))?,
+        bytes: files::read_output(&dir.join(CUBIN_FILE))?,
         log: log + &warn_of_ignored_options(&job.plan.config.options, ptx),
     })
 }

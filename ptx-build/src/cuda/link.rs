@@ -41,7 +41,7 @@ pub(super) fn wrap_intermediate(
         .run(&mut command, dir)
         .map_err(|failure| compile_error(failure, unit.file, arch, str::to_owned))?;
     let name = unit.file_name(arch, "fatbin");
-    job.write(&name, &files::read(&dir.join("unit.fatbin"))?)?;
+    job.write(&name, &files::read_output(&dir.join("unit.fatbin"))?)?;
     Ok(Object { arch, name, log })
 }
 
@@ -97,7 +97,7 @@ fn run_nvlink(job: &ModuleJob<'_>, arch: Arch, objects: &[Object]) -> Result<Too
         compile_error(failure, job.plan.name.as_ref(), arch, with_source_names)
     })?;
     Ok(ToolOutput {
-        bytes: files::read(&dir.join(LINKED_FILE))?,
+        bytes: files::read_output(&dir.join(LINKED_FILE))?,
         log,
     })
 }

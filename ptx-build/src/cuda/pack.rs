@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
+    exec::files,
     plan::Compression,
 };
 use ptx_manifest::{Code, Target, Version};
@@ -94,5 +95,5 @@ pub(super) fn run(job: &ModuleJob<'_>, mut images: Vec<Image>) -> Result<Vec<u8>
     job.context.run(&mut command, dir).map_err(|failure| {
         compile_error(failure, job.plan.file(), first.target.arch(), str::to_owned)
     })?;
-    job.read(FATBIN_FILE)
+    files::read_output(&dir.join(FATBIN_FILE))
 }

@@ -1,7 +1,7 @@
 //! Reading and writing files, with errors that name the path, and paths as arguments.
 
 use crate::error::{Error, Result};
-use ptx_manifest::{Json, decode_text, json};
+use ptx_manifest::{Json, decode_text, json, readers};
 use std::{
     collections::BTreeSet,
     ffi::OsString,
@@ -14,6 +14,16 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).map_err(Error::io("read", path))
+}
+
+/// Reads a cubin, a fatbin or an object that a tool has written. Its success does not prove it whole.
+pub(crate) fn read_output(path: &Path) -> Result<Vec<u8>> {
+    let bytes = read(path)?;
+    if readers::is_cut_short(&bytes) {
+        let cause = io::Error::other("its tool wrote only a part of it; the disk may be full");
+        return Err(Error::io("use", path)(cause));
+    }
+    Ok(bytes)
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<String> {

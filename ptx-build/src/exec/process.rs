@@ -1,6 +1,9 @@
 //! Runs one tool, without a shell, so that it can be stopped.
 
-use super::admission::{Access, Admission, Ticket};
+use super::{
+    admission::{Access, Admission, Ticket},
+    failure::{lacked_memory, why_no_answer},
+};
 use crate::error::{Error, ErrorKind};
 use ptx_toolkit::decode_output;
 use std::{
@@ -20,10 +23,6 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(8);
 /// The size of a process is read only on every so many polls, which is ten times a second.
 const POLLS_PER_SAMPLE: u32 = 12;
 
-const SIGKILL: i32 = 9;
-/// A shell, and so a wrapper script, reports a child's signal as this plus the signal's number.
-const SHELL_SIGNAL_BASE: i32 = 128;
-
 /// Runs tools until it is cancelled.
 #[derive(Default)]
 pub(crate) struct Runner {
@@ -35,7 +34,7 @@ pub(crate) struct Runner {
 pub(crate) enum Failure {
     /// It refused its input, with these messages.
     Refused(String),
-    /// It did not start, or did not run to its end, for this reason.
+    /// It has given no answer, for this reason. The build must fail, and cache nothing of it.
     Broken(String),
 }
 
@@ -66,28 +65,15 @@ impl Runner {
             Ok((status, log))
         };
         let (mut status, mut log) = attempt(Access::Shared).map_err(cannot_run)?;
-        if was_killed(status, &log) && !self.is_cancelled() {
+        if lacked_memory(status, &log) && !self.is_cancelled() {
             (status, log) = attempt(Access::Exclusive).map_err(cannot_run)?;
         }
-        if status.success() {
-            return Ok(log);
-        }
-
         let name = program.file_name().unwrap_or_default().display();
-        if was_killed(status, &log) {
-            return Err(Failure::Broken(format!(
-                "{name} was killed, probably for lack of memory, even when it ran alone; \
-                 build with fewer jobs (`cargo build -j 1`, or PTX_JOBS=1), or with more memory"
-            )));
+        match why_no_answer(status, &log, scratch) {
+            Some(reason) => Err(Failure::Broken(format!("{name} {reason}"))),
+            None if status.success() => Ok(log),
+            None => Err(Failure::Refused(log)),
         }
-        let crashed = status.code().is_none();
-        if crashed || log.trim().is_empty() {
-            return Err(Failure::Broken(format!(
-                "{name} failed ({status})\n{}",
-                log.trim_end()
-            )));
-        }
-        Err(Failure::Refused(log))
     }
 
     fn is_cancelled(&self) -> bool {
@@ -128,16 +114,6 @@ fn redirect(command: &mut Command, log_file: &Path, stdout_file: Option<&Path>) 
     };
     command.stdin(Stdio::null()).stdout(stdout).stderr(log);
     Ok(())
-}
-
-fn was_killed(status: ExitStatus, log: &str) -> bool {
-    #[cfg(unix)]
-    if std::os::unix::process::ExitStatusExt::signal(&status) == Some(SIGKILL) {
-        return true;
-    }
-    // GCC's driver outlives the compiler proper, and says what became of it.
-    status.code() == Some(SHELL_SIGNAL_BASE + SIGKILL)
-        || log.contains("Killed signal terminated program")
 }
 
 /// The messages in a compiler's log, which blank lines separate.

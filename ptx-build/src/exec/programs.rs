@@ -1,13 +1,39 @@
-//! Has Cargo notice when a program would behave differently.
+//! Asks programs about themselves, and has Cargo notice when one would behave differently.
 
-use super::cargo::Script;
+use super::{
+    cargo::Script,
+    files,
+    process::{Failure, Runner},
+};
+use crate::error::{ErrorKind, Result};
 use ptx_manifest::decode_text;
-use std::{collections::BTreeSet, fs::File, io::Read, path::Path};
+use std::{collections::BTreeSet, fs::File, io::Read, path::Path, process::Command};
 
 /// A wrapper is a short script, so no more than this is read of any program.
 const LONGEST_SCRIPT: u64 = 64 << 10;
 /// These differ between an editor and a terminal, so watching them would rebuild all the time.
 const SHELL_VARIABLES: [&str; 6] = ["PATH", "LD_LIBRARY_PATH", "PWD", "OLDPWD", "SHLVL", "_"];
+
+/// What a program printed about itself.
+#[derive(Default)]
+pub(crate) struct Answer {
+    pub(crate) output: Vec<u8>,
+    pub(crate) log: String,
+}
+
+/// Runs a quick query. Any failure is an error, since a guess would shape what is cached.
+pub(crate) fn ask(script: &Script, command: &mut Command) -> Result<Answer> {
+    let scratch = script.new_scratch_dir()?;
+    let output = scratch.path().join("answer");
+    // The messages must not be translated.
+    command.env("LC_ALL", "C");
+    match Runner::default().run(command, scratch.path(), Some(&output)) {
+        Ok(log) => files::read(&output).map(|output| Answer { output, log }),
+        Err(Failure::Refused(reason) | Failure::Broken(reason)) => {
+            Err(ErrorKind::Compile.with(format!("{command:?} gave no answer: {reason}")))
+        }
+    }
+}
 
 /// Watches the program and, if it is a script, the variables that it expands.
 ///

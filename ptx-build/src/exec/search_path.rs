@@ -1,6 +1,6 @@
 //! Where a C++ compiler looks for headers, as it tells when it is asked.
 
-use super::{cargo::Script, files, lock, process::Runner, programs, words};
+use super::{cargo::Script, files, lock, programs, words};
 use crate::error::Result;
 use ptx_toolkit::Key;
 use std::{
@@ -54,13 +54,6 @@ pub(crate) struct SearchPath {
     known_presence: Mutex<HashMap<OsString, Vec<u8>>>,
 }
 
-/// What the compiler printed for an empty source.
-#[derive(Default)]
-struct Answer {
-    macros: Vec<u8>,
-    log: String,
-}
-
 impl SearchPath {
     pub(crate) fn ask(script: &Script, preprocessor: Preprocessor<'_>) -> Result<Self> {
         let Preprocessor {
@@ -77,14 +70,15 @@ impl SearchPath {
         let named = named_dirs(script, &options, command.get_args().chain(more_words));
         programs::watch(script, command.get_program().as_ref());
 
-        let mut answer = Answer::default();
+        let mut answer = programs::Answer::default();
         if !preprocessor.is_msvc {
-            answer = ask_compiler(script, &mut command)?;
+            // The source is the standard input, which is empty.
+            answer = programs::ask(script, command.args(["-E", "-dM", "-v", "-"]))?;
         }
         let variables = PATH_VARIABLES.iter().chain(&OTHER_VARIABLES);
         let mut key = Key::for_purpose("search path")
             .add_all(variables.map(|name| script.env.get(name).unwrap_or_default()))
-            .add(&answer.macros)
+            .add(&answer.output)
             .add(&answer.log);
         if let Some(program) = compiler_proper(&answer.log) {
             script.watch(&program);
@@ -136,21 +130,6 @@ impl SearchPath {
     /// Each place where a header of this name could be.
     pub(super) fn candidates(&self, name: &Path) -> impl Iterator<Item = PathBuf> {
         self.dirs.iter().flatten().map(move |dir| dir.join(name))
-    }
-}
-
-/// A compiler that fails here gives no answer, and will say why when it gets a real source.
-fn ask_compiler(script: &Script, command: &mut Command) -> Result<Answer> {
-    let scratch = script.new_scratch_dir()?;
-    let output = scratch.path().join("macros");
-    // The source is the standard input, which is empty. The messages must not be translated.
-    command.args(["-E", "-dM", "-v", "-"]).env("LC_ALL", "C");
-    match Runner::default().run(command, scratch.path(), Some(&output)) {
-        Ok(log) => Ok(Answer {
-            macros: files::read(&output)?,
-            log,
-        }),
-        Err(_) => Ok(Answer::default()),
     }
 }
 

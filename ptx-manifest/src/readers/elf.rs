@@ -90,8 +90,7 @@ pub(super) fn check_segments(file: Bytes<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Reads every section. `without_room` lists the machine's own types that are like `SHT_NOBITS`.
-pub(super) fn sections<'a>(file: Bytes<'a>, without_room: &[u64]) -> Result<Vec<Section<'a>>> {
+pub(super) fn section_table(file: Bytes<'_>) -> Result<Bytes<'_>> {
     if file.read(E_SHENTSIZE)? != SECTION_HEADER_LEN {
         return Err("its section headers have a wrong size".into());
     }
@@ -102,11 +101,16 @@ pub(super) fn sections<'a>(file: Bytes<'a>, without_room: &[u64]) -> Result<Vec<
         0 => first.read(SH_SIZE)?,
         count => count,
     };
+    file.slice(table_offset, count.saturating_mul(SECTION_HEADER_LEN))
+}
+
+/// Reads every section. `without_room` lists the machine's own types that are like `SHT_NOBITS`.
+pub(super) fn sections<'a>(file: Bytes<'a>, without_room: &[u64]) -> Result<Vec<Section<'a>>> {
+    let table = section_table(file)?;
     let names_position = match file.read(E_SHSTRNDX)? {
-        SHN_XINDEX => first.read(SH_LINK)?,
+        SHN_XINDEX => table.read(SH_LINK)?,
         position => position,
     };
-    let table = file.slice(table_offset, count.saturating_mul(SECTION_HEADER_LEN))?;
     let names_header = table.slice(names_position * SECTION_HEADER_LEN, SECTION_HEADER_LEN)?;
     let names = section_data(file, names_header)?;
 

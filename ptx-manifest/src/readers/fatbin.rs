@@ -78,8 +78,7 @@ pub fn read(bytes: &[u8]) -> Result<Fatbin<'_>> {
         return Err("it does not start like a fatbin".into());
     }
     let file = Bytes::new(bytes);
-    let header_len = file.read(HEADER_LEN)?.max(MIN_HEADER_LEN);
-    let body = file.slice(header_len, file.read(BODY_LEN)?)?;
+    let body = body(file)?;
 
     // The loop always advances, since reading the payload's length fails in an empty header.
     let mut images = Vec::new();
@@ -95,9 +94,14 @@ pub fn read(bytes: &[u8]) -> Result<Fatbin<'_>> {
         images.extend(read_image(header, payload)?);
     }
     Ok(Fatbin {
-        len: (header_len + body.len()) as usize,
+        len: (file.read(HEADER_LEN)?.max(MIN_HEADER_LEN) + body.len()) as usize,
         images,
     })
+}
+
+pub(super) fn body(file: Bytes<'_>) -> Result<Bytes<'_>> {
+    let header_len = file.read(HEADER_LEN)?.max(MIN_HEADER_LEN);
+    file.slice(header_len, file.read(BODY_LEN)?)
 }
 
 /// Gives `None` for an image that is neither machine code nor PTX.

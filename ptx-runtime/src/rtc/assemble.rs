@@ -161,7 +161,12 @@ fn run_ptxas(ptxas: &Path, ptx: &[u8], arch: Arch, options: &Options) -> Result<
             log: format!("{}({})", decode_text(&printed), output.status),
         });
     }
-    fs::read(directory.path().join(OUTPUT_FILE)).map_err(cannot_run)
+    let cubin = fs::read(directory.path().join(OUTPUT_FILE)).map_err(cannot_run)?;
+    // ptxas succeeds even when the disk is full.
+    if ptx_manifest::readers::is_cut_short(&cubin) {
+        return Err(cannot_run(io::ErrorKind::StorageFull.into()));
+    }
+    Ok(cubin)
 }
 
 #[cfg(test)]

@@ -39,8 +39,6 @@ fn hint(log: &str) -> Option<String> {
     } else if has("exception specification is incompatible") && names_math {
         "this glibc declares math functions that this toolkit declares differently; \
          use a newer toolkit"
-    } else if has("out of memory") {
-        "build with fewer jobs (PTX_JOBS=1), or with more memory"
     } else if has("nvcc fatal") && has("Ofast-compile") {
         "fast compilation needs CUDA 12.9; PTX_FAST_COMPILE=0 turns it off"
     } else if has("Cannot find compiler 'cl.exe'") {

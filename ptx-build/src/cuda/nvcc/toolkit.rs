@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind, Result},
-    exec::{Script, programs},
+    exec::{Script, programs, why_no_answer},
     plan::{Config, FLAG_VARIABLES, Flags},
 };
 use ptx_manifest::{Arch, Version, join};
@@ -156,9 +156,12 @@ fn ask(script: &Script, nvcc: &mut Command) -> Result<Answer> {
         .map_err(|error| unusable(nvcc.get_program().as_ref(), &error.to_string()))?;
     let printed = [output.stdout, output.stderr].concat();
     let text = decode_output(nvcc.get_program().as_ref(), &printed);
+    // Callers take an error of the kind `Toolkit` to mean that this machine has none that works.
+    if let Some(reason) = why_no_answer(output.status, &text, scratch.path()) {
+        return Err(ErrorKind::Compile.with(format!("{} {reason}", nvcc.get_program().display())));
+    }
     Ok(match output.status {
         status if status.success() => Ok(text),
-        status if text.is_empty() => Err(format!("it failed without a message ({status})")),
         _ => Err(text),
     })
 }
