@@ -27,7 +27,7 @@ fn main() {
             .instantiate("paged<float, cache::Kv::{Auto, Fp8}, {-1, 64}>")
             .instantiate("tiled<Tile<{8, 64}, {16, 32}>, {Full, Causal}>")
             .cpu(true),
-        special("heavy.cu", "90-real").split(true),
+        special("heavy.cu", "90-real").split(true).ptx_text(true),
         special("fill.cu", "compute_75").name("only_old_ptx"),
         special("fill.cu", "80-real").name("only_ampere"),
         special("fill.cu", "80").name("no_code").min_arch("90"),

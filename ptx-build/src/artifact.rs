@@ -92,6 +92,13 @@ impl Artifact {
         Ok(artifact)
     }
 
+    /// Writes its PTX text, if it has any.
+    pub(crate) fn add_ptx_text(&mut self, script: &Script, text: Option<&str>) -> Result<()> {
+        let Some(text) = text else { return Ok(()) };
+        self.entry.ptx_text = Some(Key::of(text).to_string());
+        files::write_if_changed(&script.dir().join(self.entry.ptx_text_file()), text)
+    }
+
     /// Reads its signatures back. Most builds never need them, so they are not kept in memory.
     pub(crate) fn interface(&self, script: &Script) -> Result<Interface> {
         if self.entry.interface.is_none() {

@@ -12,7 +12,7 @@
 //! | [`embed!`] | puts the compiled kernels into the program |
 //! | [`kernel!`] | declares kernels, variables and host functions, and checks them against the C++ |
 //! | [`macro@launchers`] | checks an existing `extern "C"` block against the C++ |
-//! | [`modules!`] | lists the embedded modules |
+//! | [`module!`], [`modules!`] | give one embedded module by name, or list them all |
 //! | [`DeviceType`] | lets kernels take your struct or enum |
 //! | [`Lend`] | lets `lend` take your struct of buffers |
 
@@ -44,7 +44,7 @@ mod tokens;
 use catalog::Catalog;
 use proc_macro::TokenStream;
 use proc_macro2::Span;
-use syn::{DeriveInput, parse::Nothing, parse_macro_input};
+use syn::{DeriveInput, LitStr, parse::Nothing, parse_macro_input};
 use syntax::Annotated;
 
 /// Declares CUDA kernels as Rust functions, and checks each against the compiled code.
@@ -173,6 +173,20 @@ pub fn embed(input: TokenStream) -> TokenStream {
     parse_macro_input!(input as Nothing);
     let catalog = Catalog::current();
     expand::embed(catalog.as_deref()).into()
+}
+
+/// Gives the embedded module of this name, as a constant `&'static Module`.
+///
+#[doc = concat!("```\n", include_str!("../doc/module.rs"), "```")]
+///
+/// A name that the build script did not make is a compile error.
+#[proc_macro]
+pub fn module(input: TokenStream) -> TokenStream {
+    let name = parse_macro_input!(input as LitStr);
+    let catalog = Catalog::current().map_err(|reason| syn::Error::new(name.span(), reason));
+    let found = catalog.and_then(|all| check::find_module(&all, &name.value(), name.span()));
+    let modules = expand::embedded_modules(name.span(), "");
+    or_error(found.map(|position| quote::quote!(const { (#modules)[#position] })))
 }
 
 /// Lists the modules that this crate embeds, as a `&'static [&'static Module]`.

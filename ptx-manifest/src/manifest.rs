@@ -51,11 +51,14 @@ pub struct Module {
     pub toolkit: Option<Version>,
     /// The fatbins that its device code consists of, if it was split.
     pub parts: Vec<Part>,
+    /// The hash of its PTX as one text, if that was asked for.
+    pub ptx_text: Option<String>,
 }
 
 json!(struct Module {
     name, stem, interface, read_for, fatbin, #[optional] check_only, #[optional] opencl,
     #[optional] cpu, #[optional] host, #[optional] toolkit, #[optional] parts,
+    #[optional] ptx_text,
 });
 
 /// One of the fatbins of a split module. They lie one after another, and the first has the variables.
@@ -111,6 +114,11 @@ impl Module {
     /// The name of the file that holds its device code.
     pub fn fatbin_file(&self) -> String {
         format!("{}.fatbin", self.stem)
+    }
+
+    /// The name of the file that holds its PTX text. No build takes that for a source.
+    pub fn ptx_text_file(&self) -> String {
+        format!("{}.ptx.txt", self.stem)
     }
 
     /// The name of the file that holds its OpenCL text.

@@ -50,14 +50,16 @@
 //! | call host functions that use `<<<…>>>` | [`launchers`] |
 //! | write one function for the GPU and the CPU | [`Queue`], [`Buffer`] |
 //! | make many launches cheap | [`lend`], [`Graph`] |
+//! | load the code yourself | [`module!`], [`Module`] |
 //! | handle failures | [`Error`] |
 //!
 //! # Features
 //!
-//! None is on by default.
+//! Only `cudarc` is on by default.
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `cudarc` | [`kernel!`] and all that launches. Without it there are [`embed!`], [`module!`], [`launchers`] and the types that those take |
 //! | `half`, `float8` | the types of those crates as kernel arguments |
 //! | `cpu` | the type `Cpu`, which runs kernels on host slices |
 //! | `dynamic` | the module `dynamic`, which loads PTX, cubins and fatbins at run time |
@@ -96,19 +98,35 @@ extern crate self as ptx_runtime;
 // A module imports only from its own group and earlier ones, and never in a circle.
 
 // What every part shares.
+#[cfg(feature = "cudarc")]
 mod cudarc_api;
+#[cfg(feature = "cudarc")]
 mod device;
+#[cfg(feature = "cudarc")]
 mod error;
+#[cfg(feature = "cudarc")]
 mod launch;
+#[cfg_attr(not(feature = "cudarc"), allow(dead_code, unused_imports))]
 mod types;
 
 // The back ends, which know neither each other nor typed arguments.
 #[cfg(feature = "cpu")]
 mod cpu;
+#[cfg(feature = "cudarc")]
 mod cuda;
+#[cfg(not(feature = "cudarc"))]
+mod without_cudarc;
+#[cfg(not(feature = "cudarc"))]
+use {without_cudarc as cuda, without_cudarc as cudarc_api};
+
+// The modules in the program.
+#[cfg_attr(not(feature = "cudarc"), expect(dead_code))]
+mod embedded;
 
 // Typed arguments, and the handles that users launch them with.
+#[cfg(feature = "cudarc")]
 mod args;
+#[cfg(feature = "cudarc")]
 mod handle;
 
 // Code that is not embedded.
@@ -117,49 +135,60 @@ pub mod dynamic;
 #[cfg(feature = "rtc")]
 pub mod rtc;
 
-pub use args::{Buffer, BufferMut, Length, Queue, Signature};
 #[cfg(feature = "cpu")]
 pub use cpu::Cpu;
-pub use cuda::{
-    Aliasable, Aliased, Attributes, Foreign, Graph, Lend, LendMut, LendRef, Lent, LentMut, Pinned,
-    Untyped, context, lend,
-};
-pub use cudarc;
-pub use device::Device;
-pub use error::{Error, Limit};
+pub use embedded::Module;
 #[cfg(feature = "float8")]
 pub use float8;
 #[cfg(feature = "half")]
 pub use half;
-pub use handle::{
-    Embedded, Family, Has, Has as HasLauncher, Holder, HoleValues, InstanceFamily, Instances,
-    Kernel, KernelSet, Module, SignatureFor, Variable,
-};
-pub use launch::Launch;
-pub use ptx_macros::{DeviceType, Lend, embed, kernel, launchers, modules};
+pub use ptx_macros::{DeviceType, embed, launchers, module, modules};
 pub use ptx_manifest::{Arch, Code, ParseArchError, Suffix, Target, Version};
 pub use types::{AnyBits, Bool, DeviceAddr, DeviceType, Dim, Padding, Pointee, vector::*, zeroed};
+#[cfg(feature = "cudarc")]
+pub use {
+    args::{Buffer, BufferMut, Length, Queue, Signature},
+    cuda::{
+        Aliasable, Aliased, Attributes, Foreign, Graph, Lend, LendMut, LendRef, Lent, LentMut,
+        Pinned, Untyped, context, lend,
+    },
+    cudarc,
+    device::Device,
+    error::{Error, Limit},
+    handle::{
+        Embedded, Family, Has, Has as HasLauncher, Holder, HoleValues, InstanceFamily, Instances,
+        Kernel, KernelSet, SignatureFor, Variable,
+    },
+    launch::Launch,
+    ptx_macros::{Lend, kernel},
+};
 
 /// What generated code uses. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "cpu")]
     pub use crate::cpu::CpuTable;
+    #[cfg(feature = "cudarc")]
     pub use crate::{
         args::Slots,
-        cuda::{Entry, Fields, Loan, Returns, give_back_each},
-        cudarc_api::{DeviceRepr, ValidAsZeroBits},
-        handle::{Aligned, Fatbin, Instance, InstanceTable, Members, Part, slots_for},
+        cuda::{Fields, Loan, Returns, give_back_each},
+        handle::{Instance, InstanceTable, Members, slots_for},
         launch::contract,
+        types::TensorMap,
+    };
+    pub use crate::{
+        cuda::Entry,
+        cudarc_api::{DeviceRepr, ValidAsZeroBits},
+        embedded::{Aligned, Fatbin, Part, PtxText},
         types::{
             Callee, Depth, Described, Fallback, Field, FullDepth, Kind, Layout, LayoutAt, Name,
-            Pointer, Reflect, SizesOnly, TensorMap, Variant, Writes, assert_any_bits, check,
-            device_layout,
+            Pointer, Reflect, SizesOnly, Variant, Writes, assert_any_bits, check, device_layout,
         },
     };
     pub use ptx_manifest::Scalar;
 
     /// What the code for launchers uses.
+    #[cfg(feature = "cudarc")]
     pub mod host {
         pub use crate::{
             args::{HostValue, call_launcher, call_under_contract},

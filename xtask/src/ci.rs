@@ -98,10 +98,13 @@ fn clippy(sh: &Shell) -> Result {
     .run()?;
     for package in WITH_FEATURES {
         for feature in [String::new()].into_iter().chain(features_of(package)?) {
-            cmd!(sh, "cargo clippy --quiet -p {package} --features {feature}")
-                .args(DENY_WARNINGS)
-                .env("CUDARC_CUDA_VERSION", "12000")
-                .run()?;
+            cmd!(
+                sh,
+                "cargo clippy --quiet -p {package} --no-default-features --features {feature}"
+            )
+            .args(DENY_WARNINGS)
+            .env("CUDARC_CUDA_VERSION", "12000")
+            .run()?;
         }
     }
     Ok(())
@@ -230,11 +233,9 @@ fn features_of(name: &str) -> Result<Vec<String>> {
         .ok_or(format!("there is no package {name}"))?
         .features;
     let is_api_level = |feature: &String| feature.starts_with("cuda-");
-    Ok(Vec::from_iter(
-        features
-            .into_keys()
-            .filter(|feature| !is_api_level(feature)),
-    ))
+    Ok(Vec::from_iter(features.into_keys().filter(|feature| {
+        feature != "default" && !is_api_level(feature)
+    })))
 }
 
 /// The value of `--features` that turns on all of those.

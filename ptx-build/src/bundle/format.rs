@@ -56,9 +56,12 @@ pub(super) struct Code {
     pub(super) fatbin: File,
     /// There are none unless the module was split.
     pub(super) parts: Vec<Part>,
+    pub(super) ptx_text: Option<File>,
 }
 
-json!(#[deny_unknown_members] struct Code { targets, min_driver, fatbin, #[optional] parts });
+json!(#[deny_unknown_members] struct Code {
+    targets, min_driver, fatbin, #[optional] parts, #[optional] ptx_text,
+});
 
 /// A file of the bundle.
 #[derive(Clone, PartialEq)]
@@ -75,7 +78,8 @@ impl Index {
     pub(super) fn files(&self) -> impl Iterator<Item = &File> {
         self.modules.iter().flat_map(|record| {
             let fatbins = record.code.iter().map(|code| &code.fatbin);
-            fatbins.chain([&record.signatures])
+            let texts = record.code.iter().flat_map(|code| &code.ptx_text);
+            fatbins.chain(texts).chain([&record.signatures])
         })
     }
 }

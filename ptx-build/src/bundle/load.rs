@@ -8,7 +8,7 @@ use crate::{
     error::{Error, ErrorKind, Result},
     exec::files,
 };
-use ptx_manifest::{Part, json};
+use ptx_manifest::{Part, decode_text, json};
 use ptx_toolkit::Key;
 use std::path::Path;
 
@@ -69,13 +69,26 @@ fn has_fitting_parts(code: &Code) -> bool {
 /// The bytes of a file of the bundle in `dir`, if they have the recorded hash.
 pub(super) fn load_file(dir: &Path, file: &File) -> Result<Vec<u8>> {
     let path = dir.join(&file.name);
-    match read_at_most(&path, file.size.min(MAX_FILE_BYTES)) {
+    let read = read_at_most(&path, file.size.min(MAX_FILE_BYTES));
+    verified(&path, file, read)
+}
+
+/// The same for text, whose line ends Git may have converted.
+pub(super) fn load_text(dir: &Path, file: &File) -> Result<String> {
+    let path = dir.join(&file.name);
+    let read = read_at_most(&path, 2 * file.size.min(MAX_FILE_BYTES));
+    let text = read.map(|bytes| decode_text(&bytes).replace('\r', ""));
+    verified(&path, file, text)
+}
+
+fn verified<T: AsRef<[u8]>>(path: &Path, file: &File, read: Result<T, Defect>) -> Result<T> {
+    match read {
         Ok(bytes) if Key::of(&bytes).to_string() == file.hash => Ok(bytes),
         Ok(_) => Err(refusal(
-            &path,
+            path,
             "is corrupt: its hash differs from the recorded one",
         )),
-        Err(defect) => Err(refusal(&path, &defect)),
+        Err(defect) => Err(refusal(path, &defect)),
     }
 }
 

@@ -60,6 +60,7 @@ fn code(module: Node<'_, '_>, stem: &str) -> Result<Option<Code>, NodeError> {
             hash: read(fatbin, "hash")?,
         },
         parts: optional::read(module, "parts")?,
+        ptx_text: None,
     }))
 }
 

@@ -2,7 +2,7 @@
 
 use super::{
     format::{Index, Record},
-    load::{load_file, load_index},
+    load::{load_file, load_index, load_text},
 };
 use crate::{
     artifact::{Artifact, Contents},
@@ -116,6 +116,8 @@ impl<'a> Bundle<'a> {
         let fatbin = code
             .map(|code| load_file(self.dir, &code.fatbin))
             .transpose()?;
+        let ptx_text = code.and_then(|code| code.ptx_text.as_ref());
+        let ptx_text = ptx_text.map(|file| load_text(self.dir, file)).transpose()?;
         let fatbin = fatbin.filter(|_| matches!(need, Need::Code(_)));
         let contents = Contents {
             fatbin: &fatbin.unwrap_or_default(),
@@ -125,6 +127,7 @@ impl<'a> Bundle<'a> {
         if let (Some(written), Some(code)) = (&mut artifact.entry.fatbin, code) {
             written.min_driver = code.min_driver;
             artifact.entry.parts = code.parts.clone();
+            artifact.add_ptx_text(script, ptx_text.as_deref())?;
         }
         artifact.entry.read_for = record.read_for.clone();
         artifact.entry.toolkit = record.toolkit;

@@ -48,6 +48,7 @@ impl NewRecord {
             min_driver: fatbin.min_driver,
             fatbin: file(module.fatbin_file(), &fatbin.hash),
             parts: module.parts.clone(),
+            ptx_text: (module.ptx_text.as_ref()).map(|hash| file(module.ptx_text_file(), hash)),
         });
         let interface_hash = module.interface.as_deref().unwrap_or_default();
         let record = Record {

@@ -8,6 +8,7 @@ use super::{
     job::ModuleJob,
     link,
     pack::{self, Image},
+    ptx_text,
     unit::Unit,
 };
 use crate::{error::Result, exec::Job};
@@ -24,6 +25,7 @@ pub(super) struct Packed {
     pub(super) description: Description,
     /// There are none unless the module was split.
     pub(super) parts: Vec<Part>,
+    pub(super) ptx_text: Option<String>,
 }
 
 /// What one unit gave for all its architectures.
@@ -44,15 +46,18 @@ pub(super) fn compile(
     let cache = job.context.cache;
     let code_key = code_key(job, units)?;
     let description_key = describe::key(job, code_key, units);
-    let packed = |fatbin, description| Packed {
-        fatbin,
-        description,
-        parts: Vec::new(),
+    let packed = |fatbin, description| {
+        Ok(Packed {
+            fatbin,
+            description,
+            parts: Vec::new(),
+            ptx_text: ptx_text::of(job, units)?,
+        })
     };
     if let Some(description) = cache.get(description_key)
         && let Some(fatbin) = cache.get(code_key)
     {
-        return Ok(packed(fatbin, description));
+        return packed(fatbin, description);
     }
 
     let jobs = units.iter().map(|unit| front_end_job(job, unit));
@@ -82,7 +87,7 @@ pub(super) fn compile(
     let description = cache.get_or_make(description_key, || {
         describe::run(job, units, outputs, &cubins)
     })?;
-    Ok(packed(fatbin, description))
+    packed(fatbin, description)
 }
 
 /// The job that starts a unit's work, and so weighs as much as all of it.

@@ -76,6 +76,7 @@ fn compile_cuda(job: &ModuleJob<'_>) -> Result<Artifact> {
 
     let description = &packed.description;
     let mut artifact = write_artifact(job, &packed.fatbin, &description.interface.json())?;
+    artifact.add_ptx_text(script, packed.ptx_text.as_deref())?;
     artifact.entry.parts = std::mem::take(&mut packed.parts);
     artifact.char_sign = Some(CharSign::new(job.tools.any_plan().abi.unsigned_char));
     for run in runs {
@@ -127,6 +128,7 @@ fn compile_ptx(job: &ModuleJob<'_>) -> Result<Artifact> {
         let packed = compile_units(job, &[unit])?;
         let interface = packed.description.interface.json();
         let mut artifact = write_artifact(job, &packed.fatbin, &interface)?;
+        artifact.add_ptx_text(job.context.script, packed.ptx_text.as_deref())?;
         artifact.warnings = packed.description.warnings;
         return Ok(artifact);
     }

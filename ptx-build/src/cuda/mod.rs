@@ -20,6 +20,7 @@ mod nvcc;
 mod pack;
 mod preprocess;
 mod probe;
+mod ptx_text;
 mod resources;
 pub(crate) mod signatures;
 mod split;

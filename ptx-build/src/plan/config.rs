@@ -61,6 +61,11 @@ impl Config {
                 "`cpu` compiles each file alone, so it cannot be combined with `relocatable`",
             ));
         }
+        if self.ptx_text && self.relocatable {
+            return Err(Error::input(
+                "a `relocatable` module is machine code only, so it cannot have `ptx_text`",
+            ));
+        }
         self.options.validate()?;
         if self.link_time_optimization && !self.relocatable {
             return Err(Error::input(

@@ -259,6 +259,17 @@ settings! {
     /// ```
     fn split(on: bool) { *split = on }
 
+    ptx_text: bool { cache: no_code, bundle: "ptx_text" }
+    /// Sets whether each module is also embedded as PTX text, for `Module::ptx`. Off by default.
+    ///
+    /// The text is the whole module for its oldest target, even if it is [`split`](Self::split).
+    /// Modules of `.cubin` and `.fatbin` files have none.
+    ///
+    /// ```no_run
+    /// ptx_build::Build::new().dir("kernels").ptx_text(true).compile();
+    /// ```
+    fn ptx_text(on: bool) { *ptx_text = on }
+
     // A bundle is never made with it, and has the better code.
     fast_compile: bool { cache: commands, bundle: ignores }
     /// Sets whether nvcc optimises less, to compile faster during development. Off by default.

@@ -10,6 +10,8 @@ mod search;
 mod signature;
 mod spelling;
 
+pub(crate) use search::find_module;
+
 use crate::{
     catalog::Catalog,
     checked::{Absence, Binding, Candidate, Checked},

@@ -91,7 +91,7 @@ impl<'a> Search<'a> {
 }
 
 /// The position of the module of this name. A `-` in a module's name may be written as `_`.
-pub(super) fn find_module(catalog: &Catalog, name: &str, span: Span) -> Result<usize> {
+pub(crate) fn find_module(catalog: &Catalog, name: &str, span: Span) -> Result<usize> {
     let names = || catalog.manifest.modules.iter().map(|module| &module.name);
     if let Some(position) = names().position(|known| known == name) {
         return Ok(position);

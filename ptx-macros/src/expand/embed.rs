@@ -22,7 +22,8 @@ pub(crate) fn embed(catalog: Result<&Catalog, &String>) -> TokenStream {
             ::core::option::Option::Some({
                 #[allow(unused_imports)]
                 use ::ptx_runtime::{
-                    __private::{Aligned, Entry, Fatbin, Part}, Arch, Code, Module, Suffix, Target, Version
+                    __private::{Aligned, Entry, Fatbin, Part, PtxText},
+                    Arch, Code, Module, Suffix, Target, Version
                 };
                 use ::core::option::Option::{None, Some};
                 #modules
@@ -174,6 +175,7 @@ fn fatbin(package: &str, module: &Module, fatbin: &Fatbin) -> TokenStream {
     let targets = fatbin.targets.iter().copied().map(values::target);
     let min_driver = values::version(fatbin.min_driver);
     let ptx_version = values::option(fatbin.ptx_version.map(values::version));
+    let ptx_text = values::option(fatbin_bytes::ptx_text(module));
 
     quote!({
         #bytes
@@ -183,7 +185,8 @@ fn fatbin(package: &str, module: &Module, fatbin: &Fatbin) -> TokenStream {
             bytes: &BYTES,
             targets: TARGETS,
             min_driver: #min_driver,
-            ptx_version: #ptx_version
+            ptx_version: #ptx_version,
+            ptx_text: #ptx_text
         }
     })
 }

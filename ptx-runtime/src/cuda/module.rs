@@ -107,6 +107,10 @@ impl Entry {
         self
     }
 
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        self.name == name || self.symbol.to_bytes() == name.as_bytes()
+    }
+
     /// The entry of a kernel that was found in an image at run time.
     #[cfg(feature = "dynamic")]
     pub(crate) fn owned(

@@ -1,7 +1,6 @@
 //! What keeps a handle's code alive: the program itself, or a module that arrived at run time.
 
-use super::module::Module;
-use crate::args::Origin;
+use crate::{args::Origin, embedded::Module};
 
 /// Says where a [`Kernel`](crate::Kernel)'s code is kept: [`Embedded`] in the program, or in a
 /// module that was loaded at run time. The trait is sealed.

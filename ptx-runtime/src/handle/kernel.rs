@@ -1,14 +1,12 @@
 //! The handle of one kernel.
 
-use super::{
-    holder::{Embedded, Holder},
-    module::Module,
-};
+use super::holder::{Embedded, Holder};
 use crate::{
     args::{Binder, Queue, Signature, Slots},
     cuda::{self, Attributes},
     cudarc_api::{CUfunction, CudaContext},
     device::Device,
+    embedded::Module,
     error::Error,
     launch::Launch,
 };

@@ -19,7 +19,6 @@ pub use instance_table::{Instance, InstanceTable, slots_for};
 pub use instances::Instances;
 pub use kernel::Kernel;
 pub use kernel_set::KernelSet;
-pub use module::{Aligned, Fatbin, Module, Part};
 pub use variable::Variable;
 
 /// Makes a handle `Copy`. A derive would require that of its type parameters, which are markers.

@@ -1,7 +1,6 @@
 //! How a Rust type gets its [`Layout`].
 
 use super::layout::{Kind, Layout, Pointer};
-use crate::cudarc_api::{CUevent_st, CUstream_st};
 use std::{ffi::c_void, marker::PhantomData, mem::MaybeUninit, ptr::NonNull};
 
 /// A type that has a layout: a `DeviceType`, or one that only launchers can take.
@@ -85,8 +84,6 @@ describe!([T: Described, const N: usize] [T; N] =>
 describe!([T: Described] MaybeUninit<T> => *layout_at::<T, D>());
 describe!([] c_void => Layout::of::<()>("c_void", Kind::Void));
 describe!([] () => Layout::of::<()>("()", Kind::Void));
-describe!([] CUstream_st => Layout::of::<()>("CUstream_st", Kind::Incomplete));
-describe!([] CUevent_st => Layout::of::<()>("CUevent_st", Kind::Incomplete));
 
 /// Stands in a check for a type that `#[unsafe(sizes_only(…))]` lists.
 #[repr(transparent)]

@@ -7,10 +7,11 @@ mod device_type;
 mod dim;
 mod holes;
 mod layout;
+#[cfg(feature = "cudarc")]
+mod of_cudarc;
 mod padding;
 mod queries;
 mod scalar;
-mod tensor_map;
 mod text;
 pub(crate) mod vector;
 
@@ -21,6 +22,7 @@ pub use device_type::{AnyBits, DeviceType, assert_any_bits, device_layout, zeroe
 pub use dim::Dim;
 pub(crate) use holes::check_holes;
 pub use layout::{Field, Kind, Layout, Name, Pointer, Variant, Writes};
+#[cfg(feature = "cudarc")]
+pub use of_cudarc::TensorMap;
 pub use padding::Padding;
 pub use scalar::Bool;
-pub use tensor_map::TensorMap;

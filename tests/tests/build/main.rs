@@ -11,6 +11,7 @@ mod hazards;
 mod host_types;
 mod launchers;
 mod options;
+mod ptx_text;
 mod signatures;
 mod size;
 mod sources;

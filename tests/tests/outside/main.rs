@@ -12,6 +12,7 @@ mod shipping;
 mod static_program;
 mod templates;
 mod tutorial;
+mod without_cudarc;
 
 use ptx_tests::project::{Project, Ran, nvcc};
 use std::{

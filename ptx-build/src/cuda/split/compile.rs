@@ -13,6 +13,7 @@ use crate::{
         front_end::{self, FrontEndOutput},
         job::ModuleJob,
         preprocess::Preprocessed,
+        ptx_text,
         unit::{self, Unit},
     },
     error::Result,
@@ -140,6 +141,7 @@ fn join(outcomes: Vec<Step<CompiledPart>>) -> Result<Step<Packed>> {
 
     let mut fatbin = Vec::new();
     let mut parts = Vec::new();
+    let mut ptx_texts = Vec::new();
     let mut interfaces = Vec::new();
     let mut warnings = Vec::new();
     let mut variables = Vec::new();
@@ -167,6 +169,7 @@ fn join(outcomes: Vec<Step<CompiledPart>>) -> Result<Step<Packed>> {
             kernels: archs_of_kernels.len() - known_before,
         });
         interfaces.push(interface);
+        ptx_texts.extend(part.code.ptx_text);
         warnings.extend_from_slice(&part.code.description.warnings);
         variables.push(part.variables);
     }
@@ -184,5 +187,6 @@ fn join(outcomes: Vec<Step<CompiledPart>>) -> Result<Step<Packed>> {
         fatbin,
         description,
         parts,
+        ptx_text: ptx_text::join(&ptx_texts),
     }))
 }

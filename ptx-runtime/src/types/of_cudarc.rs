@@ -1,13 +1,17 @@
-//! What may be declared where a kernel takes a tensor map by value.
+//! The layouts of cudarc's own types.
 //!
-//! cudarc's `CUtensorMap` cannot be a [`DeviceType`], since that requires a trait of cudarc's which
+//! Its `CUtensorMap` cannot be a [`DeviceType`], since that requires a trait of cudarc's which
 //! only cudarc could give it.
 
 use super::{
+    described::describe,
     device_type::DeviceType,
     layout::{Kind, Layout},
 };
-use crate::cudarc_api::CUtensorMap;
+use crate::cudarc_api::{CUevent_st, CUstream_st, CUtensorMap};
+
+describe!([] CUstream_st => Layout::of::<()>("CUstream_st", Kind::Incomplete));
+describe!([] CUevent_st => Layout::of::<()>("CUevent_st", Kind::Incomplete));
 
 /// cudarc's `CUtensorMap`, or any [`DeviceType`].
 #[diagnostic::on_unimplemented(
