@@ -6,7 +6,8 @@
 use super::{lexer::Marker, line_map::Jump, output::LineKind, output::output_lines};
 use std::ops::Range;
 
-/// An excerpt has declarations whose uses were cut out, of which the compiler would warn.
+/// An excerpt has declarations whose uses were cut out, of which the compiler would warn. The
+/// true warnings come from a reading of the whole text.
 const ALLOW_UNUSED: &[u8] = b"#pragma nv_diag_suppress declared_but_not_referenced\n";
 
 pub(crate) struct Excerpt {

@@ -1,11 +1,12 @@
 //! The step that turns a unit's text into PTX, and reads the signatures that cicc leaves behind.
 
 use super::{
-    cicc::{self, CiccError, STUB_FILE},
+    cicc::{self, CiccError, DEVICE_FILE, STUB_FILE},
     confirm,
     job::ModuleJob,
     mentions,
     preprocess::Preprocessed,
+    signatures::{Digest, digests},
     unit::{Unit, UnitSource},
 };
 use crate::interface::{CachedInterface, untyped};
@@ -36,6 +37,8 @@ pub(super) struct FrontEndOutput {
     /// What link-time optimisation works on, if that is on.
     pub(super) intermediate: Vec<u8>,
     pub(super) stub: Stub,
+    /// Its definitions, if it is a part of a file.
+    pub(super) digests: Vec<Digest>,
 }
 
 stored!(FrontEndOutput {
@@ -43,7 +46,8 @@ stored!(FrontEndOutput {
     interface,
     log,
     intermediate,
-    stub
+    stub,
+    digests
 });
 
 pub(super) fn run(job: &ModuleJob<'_>, unit: &Unit<'_>) -> Result<FrontEndOutput, CiccError> {
@@ -56,6 +60,7 @@ pub(super) fn run(job: &ModuleJob<'_>, unit: &Unit<'_>) -> Result<FrontEndOutput
             log: String::new(),
             intermediate: Vec::new(),
             stub: Stub::default(),
+            digests: Vec::new(),
         }),
     }
 }
@@ -91,11 +96,16 @@ fn compile(job: &ModuleJob<'_>, source: &Preprocessed<'_>) -> Result<FrontEndOut
     if config.link_time_optimization {
         intermediate = output.read(INTERMEDIATE_FILE)?;
     }
+    let digests = match source.is_part() {
+        true => digests(&output.read_text(DEVICE_FILE)?),
+        false => Vec::new(),
+    };
     Ok(FrontEndOutput {
         ptx,
         interface: interface.into(),
         log: output.log,
         intermediate,
         stub,
+        digests,
     })
 }

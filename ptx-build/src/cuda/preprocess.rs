@@ -124,6 +124,10 @@ impl Preprocessed<'_> {
         }
     }
 
+    pub(super) fn is_part(&self) -> bool {
+        self.cuts.is_some()
+    }
+
     /// The front end's input.
     pub(super) fn text(&self, job: &ModuleJob<'_>) -> Result<Vec<u8>> {
         let whole = self.whole.read(job, self.file, |dir| {

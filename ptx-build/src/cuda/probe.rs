@@ -9,7 +9,8 @@ use ptx_manifest::Version;
 use std::collections::BTreeMap;
 
 /// The oldest toolkit that is known to have `--device-syntax-only`. Older ones make the code too.
-const FIRST_WITH_SYNTAX_ONLY: Version = Version::new(12, 4);
+pub(super) const FIRST_WITH_SYNTAX_ONLY: Version = Version::new(12, 4);
+pub(super) const SYNTAX_ONLY: &str = "--device-syntax-only";
 
 /// Warnings were shown by the real run, and every error is needed to find the questions at fault.
 pub(super) const MESSAGE_OPTIONS: [&str; 3] = ["-w", "--error_limit", "1000000"];
@@ -29,7 +30,7 @@ pub(super) fn ask(
 ) -> Result<Option<String>> {
     let mut options = MESSAGE_OPTIONS.to_vec();
     if source.job.tools.toolkit.version >= FIRST_WITH_SYNTAX_ONLY {
-        options.push("--device-syntax-only");
+        options.push(SYNTAX_ONLY);
     }
     let mut open = OpenQuestions::new(questions.iter().map(String::as_str));
     while !open.is_empty() {

@@ -16,6 +16,7 @@ mod signatures;
 mod size;
 mod sources;
 mod split;
+mod split_generated;
 mod targets;
 mod templates;
 mod toolchains;

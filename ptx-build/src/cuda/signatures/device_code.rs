@@ -217,7 +217,7 @@ fn starts_initialiser(tokens: &[Token<'_>]) -> bool {
 
 /// Whether a `{` after these tokens opens a function's body. The head of a type may also end in
 /// a parenthesis, that of an attribute.
-fn is_function_head(tokens: &[Token<'_>]) -> bool {
+pub(super) fn is_function_head(tokens: &[Token<'_>]) -> bool {
     let ends_in_parenthesis = tokens.last().is_some_and(|last| last.text == ")");
     ends_in_parenthesis && !matches!(tokens[0].text, "struct" | "union" | "enum")
 }

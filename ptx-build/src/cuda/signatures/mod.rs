@@ -11,6 +11,7 @@
 mod abi;
 mod c_syntax;
 mod declaration;
+mod definitions;
 mod device_code;
 mod enums;
 mod findings;
@@ -26,6 +27,7 @@ mod typed;
 mod types;
 
 pub(crate) use abi::Abi;
+pub(crate) use definitions::{Digest, digests};
 pub(crate) use enums::has_fixed_enum;
 pub(crate) use findings::{Answered, Findings};
 pub(crate) use instances::{InstanceMarks, instantiation};

@@ -2,8 +2,9 @@
 
 use super::{
     excerpts::{estimate_cost, parts_of},
-    externals::{Externals, Obstacle, shared_variable},
+    externals::{Externals, Obstacle, obstacle_between},
     partition::CostEstimate,
+    whole::WholeReading,
 };
 use crate::{
     cuda::{
@@ -13,16 +14,17 @@ use crate::{
         front_end::{self, FrontEndOutput},
         job::ModuleJob,
         preprocess::Preprocessed,
+        probe::FIRST_WITH_SYNTAX_ONLY,
         ptx_text,
-        unit::{self, Unit},
+        unit::{self, Unit, UnitSource},
     },
     error::Result,
-    exec::Job,
+    exec::{Job, messages_in},
     interface::merge,
 };
-use ptx_manifest::Part;
+use ptx_manifest::{Arch, Part};
 use ptx_toolkit::Key;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 /// How a step ended. An obstacle is no error, since the file can still be compiled whole.
 enum Step<T> {
@@ -32,8 +34,19 @@ enum Step<T> {
 
 struct CompiledPart {
     code: Packed,
-    /// The symbols of the variables that its code uses on any target.
-    variables: BTreeSet<String>,
+    units: Vec<UnitOfPart>,
+}
+
+struct UnitOfPart {
+    archs: Vec<Arch>,
+    externals: Externals,
+}
+
+/// The whole file, as the front end reads it for one unit.
+struct WholeUnit {
+    arch: Arch,
+    reading: WholeReading,
+    warnings: Vec<String>,
 }
 
 /// The parts' fatbins one after another, with one description of them all.
@@ -45,37 +58,76 @@ pub(in crate::cuda) fn compile(
 ) -> Result<Option<Packed>> {
     let scheduler = &job.context.scheduler;
     let name = &job.plan.name;
-    let each_target = || runs.iter().map(|run| Job::coordinator(name, run));
-    let by_target = scheduler.fork(each_target(), |run| estimate_cost(job, run))?;
+    let each_target = runs.iter().map(|run| Job::coordinator(name, run));
+    let by_target = scheduler.fork(each_target, |run| estimate_cost(job, run))?;
     let cost = by_target
         .into_iter()
         .fold(CostEstimate::default(), CostEstimate::join);
     if !cost.is_heavy {
         return Ok(None);
     }
+    let stay_whole = |obstacle: Obstacle| {
+        let warning = format!("{} is not split, as {obstacle}", job.plan.file().display());
+        job.context.script.warn(&warning);
+        Ok(None)
+    };
+    if job.tools.toolkit.version < FIRST_WITH_SYNTAX_ONLY {
+        return stay_whole(Obstacle::CannotCompare);
+    }
 
-    let parts_by_target = scheduler.fork(each_target(), |run| parts_of(job, run, &cost.kernels))?;
+    let (whole, outcomes) = scheduler.join(
+        name,
+        || read_whole(job, runs),
+        || compile_parts(job, runs, &cost.kernels),
+    )?;
+    // Compiling the whole file reports the fault.
+    if whole.iter().any(|unit| !unit.reading.compiles) {
+        return Ok(None);
+    }
+    match join(outcomes, &whole)? {
+        Step::Done(packed) => Ok(Some(packed)),
+        Step::Blocked(obstacle) => stay_whole(obstacle),
+    }
+}
+
+fn read_whole(job: &ModuleJob<'_>, runs: &[Preprocessed<'_>]) -> Result<Vec<WholeUnit>> {
+    let units = unit::group(job, runs.to_vec());
+    let jobs = units.iter().filter_map(|unit| match &unit.source {
+        UnitSource::Cuda(run) => Some(job.job(run.arch, unit.weight(), (run, unit.key))),
+        UnitSource::Ptx(_) => None,
+    });
+    job.context.scheduler.fork(jobs, |&(run, unit_key)| {
+        let reading = WholeReading::of(job, run, unit_key)?;
+        Ok(WholeUnit {
+            arch: run.arch,
+            warnings: messages_in(&run.output.lines.restore(&reading.log)).collect(),
+            reading,
+        })
+    })
+}
+
+fn compile_parts(
+    job: &ModuleJob<'_>,
+    runs: &[Preprocessed<'_>],
+    heavy_kernels: &[String],
+) -> Result<Vec<Step<CompiledPart>>> {
+    let scheduler = &job.context.scheduler;
+    let name = &job.plan.name;
+    let each_target = runs.iter().map(|run| Job::coordinator(name, run));
+    let parts_by_target = scheduler.fork(each_target, |run| parts_of(job, run, heavy_kernels))?;
     let part_count = parts_by_target[0].len();
     let has_code = |&index: &usize| {
         let has_kernels = |parts: &Vec<Preprocessed<'_>>| parts[index].output.summary.weight > 0;
         index == 0 || parts_by_target.iter().any(has_kernels)
     };
+    let weight = |index: usize| parts_by_target[0][index].output.summary.weight;
     let jobs = (0..part_count)
         .filter(has_code)
-        .map(|index| Job::coordinator(name, index));
-    let outcomes = scheduler.fork(jobs, |&index| {
+        .map(|index| Job::coordinator(name, index).leading_to(weight(index)));
+    scheduler.fork(jobs, |&index| {
         let runs = parts_by_target.iter().map(|parts| parts[index].clone());
         compile_part(job, runs.collect())
-    })?;
-
-    match join(outcomes)? {
-        Step::Done(packed) => Ok(Some(packed)),
-        Step::Blocked(obstacle) => {
-            let warning = format!("{} is not split, as {obstacle}", job.plan.file().display());
-            job.context.script.warn(&warning);
-            Ok(None)
-        }
-    }
+    })
 }
 
 fn compile_part(whole: &ModuleJob<'_>, runs: Vec<Preprocessed<'_>>) -> Result<Step<CompiledPart>> {
@@ -94,10 +146,16 @@ fn compile_part(whole: &ModuleJob<'_>, runs: Vec<Preprocessed<'_>>) -> Result<St
         Some(output) => Ok(output.clone()),
         None => front_end::run(job, unit),
     })?;
-    let variables = checked.iter().flat_map(|unit| &unit.externals.variables);
+    let units = units
+        .into_iter()
+        .zip(checked)
+        .map(|(unit, checked)| UnitOfPart {
+            archs: unit.archs,
+            externals: checked.externals,
+        });
     Ok(Step::Done(CompiledPart {
         code,
-        variables: variables.cloned().collect(),
+        units: units.collect(),
     }))
 }
 
@@ -124,13 +182,13 @@ fn check(job: &ModuleJob<'_>, unit: &Unit<'_>) -> Result<CheckedUnit> {
     };
     let externals = output
         .as_ref()
-        .map(|output| Externals::of(&output.ptx))
+        .map(|output| Externals::of(&output.ptx, &output.digests))
         .unwrap_or_default();
     cache.put(key, &externals);
     Ok(CheckedUnit { externals, output })
 }
 
-fn join(outcomes: Vec<Step<CompiledPart>>) -> Result<Step<Packed>> {
+fn join(outcomes: Vec<Step<CompiledPart>>, whole: &[WholeUnit]) -> Result<Step<Packed>> {
     let mut compiled = Vec::new();
     for outcome in outcomes {
         match outcome {
@@ -143,8 +201,8 @@ fn join(outcomes: Vec<Step<CompiledPart>>) -> Result<Step<Packed>> {
     let mut parts = Vec::new();
     let mut ptx_texts = Vec::new();
     let mut interfaces = Vec::new();
-    let mut warnings = Vec::new();
-    let mut variables = Vec::new();
+    let mut warnings = Vec::from_iter(whole.iter().flat_map(|unit| &unit.warnings).cloned());
+    let mut units = Vec::new();
     let mut archs_of_kernels = HashMap::new();
     for part in compiled {
         let interface = part.code.description.interface.into_interface()?;
@@ -171,12 +229,19 @@ fn join(outcomes: Vec<Step<CompiledPart>>) -> Result<Step<Packed>> {
         interfaces.push(interface);
         ptx_texts.extend(part.code.ptx_text);
         warnings.extend_from_slice(&part.code.description.warnings);
-        variables.push(part.variables);
+        units.extend(part.units);
     }
 
     let interface = merge(interfaces);
-    if let Some(obstacle) = shared_variable(&interface, &variables) {
-        return Ok(Step::Blocked(obstacle));
+    for WholeUnit { arch, reading, .. } in whole {
+        // Targets that share the whole text share each part's too, so one of them speaks for all.
+        let for_target = units.iter().filter(|unit| unit.archs.contains(arch));
+        let externals = Vec::from_iter(for_target.map(|unit| &unit.externals));
+        let digests = externals.iter().flat_map(|part| &part.digests);
+        let obstacle = obstacle_between(&interface, &externals);
+        if let Some(obstacle) = obstacle.or_else(|| reading.difference(digests)) {
+            return Ok(Step::Blocked(obstacle));
+        }
     }
     let description = Description {
         interface: interface.into(),

@@ -1,11 +1,14 @@
-//! Checks, from what the compiler made of the parts, that together they are the whole file.
-//!
-//! The partition goes by names alone, and can be wrong. Nothing here relies on it.
+//! Checks, from the parts' PTX, that they run as one module would.
 
-use crate::cpp::{contains_any, demangle, find_all, lines};
+use super::addresses::{mentions, shows_address};
+use crate::{
+    cpp::{contains_any, demangle, find_all, lines, split_number},
+    cuda::signatures::Digest,
+    interface::is_users_variable,
+};
 use ptx_manifest::{Interface, decode_text, readers};
 use ptx_toolkit::stored;
-use std::{collections::BTreeSet, fmt};
+use std::fmt;
 
 /// The functions that the driver itself links in.
 const SYSTEM_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
@@ -20,6 +23,10 @@ pub(super) enum Obstacle {
     IndirectCall,
     SharedVariable(String),
     PartDependsOnTarget(String),
+    OtherMeaning(String),
+    ShownAddress(String),
+    SharedAlignment,
+    CannotCompare,
 }
 
 impl fmt::Display for Obstacle {
@@ -46,6 +53,20 @@ impl fmt::Display for Obstacle {
                     "`{name}` would be in different parts for different targets"
                 )
             }
+            Self::OtherMeaning(name) => {
+                write!(f, "`{name}` depends on code that its part would lack")
+            }
+            Self::ShownAddress(symbol) => write!(
+                f,
+                "the address of `{}` is used, and would differ between the parts",
+                demangle(symbol)
+            ),
+            Self::SharedAlignment => f.write_str(
+                "its kernels ask for different alignments of `extern __shared__` memory",
+            ),
+            Self::CannotCompare => {
+                f.write_str("this toolkit cannot show that the parts mean what the whole file does")
+            }
         }
     }
 }
@@ -57,26 +78,36 @@ pub(super) struct Externals {
     missing_bodies: Vec<String>,
     calls_indirectly: bool,
     /// The symbols of the variables that its code uses.
-    pub(super) variables: Vec<String>,
+    variables: Vec<String>,
+    /// The functions and variables whose addresses its code uses for more than calls and reads.
+    shown_addresses: Vec<String>,
+    /// Those of the variables that are in constant memory, which only their own module can reach.
+    in_constant_memory: Vec<String>,
+    /// The alignment of its dynamic shared memory, or 0 if it has none.
+    shared_alignment: u64,
+    pub(super) digests: Vec<Digest>,
+    has_digest_of_each_kernel: bool,
 }
 
 stored!(Externals {
     compiles,
     missing_bodies,
     calls_indirectly,
-    variables
+    variables,
+    shown_addresses,
+    in_constant_memory,
+    shared_alignment,
+    digests,
+    has_digest_of_each_kernel
 });
 
 impl Externals {
     /// The default value is that of a part that the front end rejected.
-    pub(super) fn of(ptx: &[u8]) -> Self {
+    pub(super) fn of(ptx: &[u8], digests: &[Digest]) -> Self {
         let Ok(contents) = readers::ptx::read(ptx) else {
             return Self::default();
         };
-        let mut missing_bodies = Vec::from_iter(find_all(ptx, ".extern .func").map(|at| {
-            let declaration = lines(&ptx[at..]).next().unwrap_or_default();
-            function_name(&decode_text(declaration)).to_owned()
-        }));
+        let mut missing_bodies = Vec::from_iter(after(ptx, ".extern .func").map(function_name));
         missing_bodies.retain(|name| !SYSTEM_CALLS.contains(&name.as_str()));
 
         let mut variables = Vec::from_iter(contents.globals.into_iter().map(|(symbol, _)| symbol));
@@ -85,13 +116,35 @@ impl Externals {
                 .iter()
                 .any(|start| symbol.starts_with(start));
             // The first mention is the definition.
-            !is_generated && find_all(ptx, symbol).nth(1).is_some()
+            !is_generated && mentions(ptx, symbol).nth(1).is_some()
         });
+        let is_constant = |symbol: &&String| {
+            let start = |at: usize| ptx[..at].rsplit(|&byte| byte == b'\n').next();
+            let definition = mentions(ptx, symbol).next().and_then(start);
+            contains_any(definition.unwrap_or_default(), &[".const "])
+        };
+
+        let kernels = Vec::from_iter(contents.entries.into_iter().map(|entry| entry.symbol));
+        let mut shown_addresses = Vec::from_iter(after(ptx, ".func ").map(function_name));
+        shown_addresses.extend(kernels.iter().chain(&variables).cloned());
+        shown_addresses.retain(|symbol| shows_address(ptx, symbol));
+
+        let alignments = after(ptx, ".extern .shared .align ");
+        let alignments = alignments.filter_map(|rest| Some(split_number(&rest)?.0));
+        let has_digest = |kernel: &String| {
+            let mut digests = digests.iter();
+            digests.any(|digest| digest.name == *kernel && digest.has_body)
+        };
         Self {
             compiles: true,
             missing_bodies,
             calls_indirectly: contains_any(ptx, &[".callprototype", ".calltargets"]),
+            in_constant_memory: variables.iter().filter(is_constant).cloned().collect(),
             variables,
+            shown_addresses,
+            shared_alignment: alignments.max().unwrap_or(0),
+            digests: digests.to_vec(),
+            has_digest_of_each_kernel: kernels.iter().all(has_digest),
         }
     }
 
@@ -103,52 +156,78 @@ impl Externals {
         if let Some(symbol) = self.missing_bodies.first() {
             return Some(Obstacle::MissingBody(symbol.clone()));
         }
+        if !self.has_digest_of_each_kernel {
+            return Some(Obstacle::CannotCompare);
+        }
         self.calls_indirectly.then_some(Obstacle::IndirectCall)
     }
 }
 
-/// Reads `.extern .func (.param .b32 result) name` or `.extern .func name(`.
-fn function_name(declaration: &str) -> &str {
-    let rest = declaration.trim_start_matches(".extern .func").trim_start();
+/// What follows each occurrence of `directive` on its line.
+fn after<'a>(ptx: &'a [u8], directive: &'a str) -> impl Iterator<Item = String> {
+    find_all(ptx, directive).map(|at| {
+        let rest = lines(&ptx[at + directive.len()..]).next();
+        decode_text(rest.unwrap_or_default()).into_owned()
+    })
+}
+
+/// Reads `(.param .b32 result) name` or `name(`.
+fn function_name(declaration: String) -> String {
+    let rest = declaration.trim_start();
     let rest = match rest.strip_prefix('(') {
         Some(result) => result.split_once(')').map_or("", |(_, rest)| rest),
         None => rest,
     };
-    rest.split(['(', ';']).next().unwrap_or_default().trim()
+    let name = rest.split(['(', ';']).next();
+    name.unwrap_or_default().trim().into()
 }
 
-/// A variable of which two parts would use different copies, or one that Rust could not reach.
+/// What keeps the parts for one target from working together.
 ///
-/// `used` has the variables of each part's code, and Rust gets those of the first part.
-pub(super) fn shared_variable(
-    interface: &Interface,
-    used: &[BTreeSet<String>],
-) -> Option<Obstacle> {
-    for (index, symbols) in used.iter().enumerate().skip(1) {
-        for symbol in symbols {
+/// `interface` is that of them all. Rust gets the variables of the first part.
+pub(super) fn obstacle_between(interface: &Interface, parts: &[&Externals]) -> Option<Obstacle> {
+    for (index, part) in parts.iter().enumerate() {
+        for symbol in &part.variables {
             let mut variables = interface.variables.iter();
             let is_shared = match variables.find(|known| known.item.symbol == *symbol) {
-                Some(variable) => !variable.read_only,
-                None => used[..index].iter().any(|earlier| earlier.contains(symbol)),
+                Some(variable) => index > 0 && !variable.read_only,
+                None => parts[..index]
+                    .iter()
+                    .any(|earlier| earlier.variables.contains(symbol)),
             };
             if is_shared {
                 return Some(Obstacle::SharedVariable(symbol.clone()));
             }
         }
+        // A function's static variable has one copy, or it was found above.
+        let is_local =
+            |symbol: &String| part.variables.contains(symbol) && !is_users_variable(symbol);
+        let can_differ = |symbol: &&String| {
+            part.in_constant_memory.contains(symbol) || (index > 0 && !is_local(symbol))
+        };
+        if let Some(symbol) = part.shown_addresses.iter().find(can_differ) {
+            return Some(Obstacle::ShownAddress(symbol.clone()));
+        }
     }
-    None
+    // ptxas gives each kernel the largest alignment that its module asks for.
+    let mut alignments = Vec::from_iter(parts.iter().map(|part| part.shared_alignment));
+    alignments.retain(|&alignment| alignment != 0);
+    alignments.dedup();
+    (alignments.len() > 1).then_some(Obstacle::SharedAlignment)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cuda::signatures::digests;
 
     fn externals(declarations: &str, body: &str) -> Externals {
         let ptx = format!(
             ".version 8.0\n.target sm_80\n.address_size 64\n{declarations}\n\
              .visible .entry k() {{ {body} ret; }}\n"
         );
-        Externals::of(ptx.as_bytes())
+        let device_file = "__global__ void k(void){ }";
+        Externals::of(ptx.as_bytes(), &digests(device_file))
     }
 
     #[test]
@@ -172,12 +251,15 @@ mod tests {
             "ld.global.u32 %r1, [count];",
         );
         assert_eq!(externals.variables, ["count"]);
-        let uses = BTreeSet::from(["count".to_owned()]);
         let interface = Interface::default();
-        assert_eq!(
-            shared_variable(&interface, &[BTreeSet::new(), uses.clone()]),
-            None
-        );
-        assert!(shared_variable(&interface, &[uses.clone(), uses]).is_some());
+        let first = Externals::default();
+        assert_eq!(obstacle_between(&interface, &[&first, &externals]), None);
+        assert!(obstacle_between(&interface, &[&externals, &externals]).is_some());
+    }
+
+    #[test]
+    fn a_kernel_that_the_device_file_lacks_cannot_be_compared() {
+        let externals = externals(".visible .entry other() { ret; }", "");
+        assert_eq!(externals.obstacle(), Some(Obstacle::CannotCompare));
     }
 }

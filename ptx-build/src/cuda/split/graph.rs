@@ -197,7 +197,7 @@ fn variable_node<'a>(item: &Item<'a>, head: &[Token<'a>]) -> Option<Node<'a>> {
         match token.text {
             // The declaration may define a type too, which must stay.
             "{" | "typedef" | "using" => return None,
-            "=" => break,
+            "=" => _ = cursor.take_until(","),
             "const" | "constexpr" => is_mutable = false,
             "*" => is_mutable = true,
             name if token.is_word() && matches!(cursor.peek(), "[" | "=" | "," | "") => {
