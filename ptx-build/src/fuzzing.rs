@@ -46,7 +46,7 @@ pub fn targets(list: &str) -> bool {
         archs: Some(list.into()),
         ..Config::default()
     };
-    let request = TargetRequest::new(&Env::default(), &config);
+    let request = TargetRequest::new(&Env::default(), &config, false);
     request.and_then(|request| request.as_written()).is_ok()
 }
 

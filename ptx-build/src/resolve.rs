@@ -90,7 +90,7 @@ pub(crate) fn resolve_build<'a>(
     plans: &'a [ModulePlan<'a>],
 ) -> Result<Vec<ResolvedModule<'a>>> {
     let script = context.script;
-    let request = TargetRequest::new(&script.env, config)?;
+    let request = TargetRequest::new(&script.env, config, mode.vendoring != Vendoring::Off)?;
     let needs_toolkit = plans.iter().any(|plan| plan.kind.needs_toolkit());
     if mode.vendoring != Vendoring::Off && needs_toolkit && config.prebuilt.is_none() {
         return Err(ErrorKind::Bundle.with(format!(
@@ -210,11 +210,11 @@ fn list_of(mismatches: &[Mismatch]) -> String {
 
 /// The architectures that a build would give code.
 pub(crate) fn resolved_archs(script: &Script, config: &Config) -> Result<Vec<Arch>> {
-    let request = TargetRequest::new(&script.env, config)?;
+    let mode = Mode::from_env(&script.env)?;
+    let request = TargetRequest::new(&script.env, config, mode.vendoring != Vendoring::Off)?;
     if !request.depends_on_toolkit() {
         return Ok(request.as_written()?.embedded_archs());
     }
-    let mode = Mode::from_env(&script.env)?;
     let bundled = open_bundle(script, mode, config)?
         .map(|bundle| bundle.archs())
         .unwrap_or_default();

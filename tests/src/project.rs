@@ -11,10 +11,11 @@ use std::{
 use tempfile::TempDir;
 
 /// Variables of the test's own process that would change what a build script does.
-const NOT_INHERITED: [&str; 5] = [
+const NOT_INHERITED: [&str; 6] = [
     "PTX_ARCHS",
     "CUDAARCHS",
     "CUDA_COMPUTE_CAP",
+    "TORCH_CUDA_ARCH_LIST",
     "CARGO_MAKEFLAGS",
     "CARGO_MANIFEST_DIR",
 ];

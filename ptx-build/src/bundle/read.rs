@@ -165,7 +165,8 @@ fn why_code_is_unfit(
             plan.name
         ));
     }
-    let missing = request.missing_from(&record.targets, plan.config.archs.is_none())?;
+    let has_default_list = plan.config.archs.is_none() && plan.config.default_archs.is_none();
+    let missing = request.missing_from(&record.targets, has_default_list)?;
     Ok((!missing.is_empty()).then(|| {
         let origin = request.origin();
         let missing = join(missing);

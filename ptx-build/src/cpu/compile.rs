@@ -79,7 +79,7 @@ pub(crate) fn compile(
 
     let mut view = match nvccs_args {
         Some(args) => NvccView::of_plan(script, args)?,
-        None => NvccView::without_nvcc(script, plan.config, &artifact.entry)?,
+        None => NvccView::without_nvcc(script, plan.config, &artifact.entry, arch)?,
     };
     // The GPU has the `char` of nvcc's host compiler, which need not be that of the CPU's target.
     if let Some(sign) = artifact.char_sign {

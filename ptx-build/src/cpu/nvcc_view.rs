@@ -82,11 +82,16 @@ impl NvccView {
     }
 
     /// Does what nvcc would, for a module from a bundle, where there may be no nvcc to ask.
-    pub(super) fn without_nvcc(script: &Script, config: &Config, module: &Module) -> Result<Self> {
+    pub(super) fn without_nvcc(
+        script: &Script,
+        config: &Config,
+        module: &Module,
+        arch: Arch,
+    ) -> Result<Self> {
         let flags = Flags::read(script, config)?;
         let mut planned = Vec::from_iter(built_in_macros(module).into_iter().map(OsString::from));
         planned.extend(flags.host_compiler_args().into_iter().map(OsString::from));
-        planned.extend(config.includes_and_defines(script));
+        planned.extend(config.includes_and_defines(script, arch));
         planned.extend(flags.preprocessor_args().into_iter().map(OsString::from));
         Self::of_plan(script, planned)
     }

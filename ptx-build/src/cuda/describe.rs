@@ -16,7 +16,7 @@ use crate::{
     interface::{CachedInterface, add_archs, merge},
     plan::Cutlass,
 };
-use ptx_manifest::{Interface, Kernel, Location, Resources, cpp_name::base_name, readers};
+use ptx_manifest::{Arch, Interface, Kernel, Location, Resources, cpp_name::base_name, readers};
 use ptx_toolkit::{Key, stored};
 use std::{collections::HashMap, path::Path};
 
@@ -59,7 +59,8 @@ pub(super) fn run(
     cubins: &[Object],
 ) -> Result<Description> {
     let files = job.plan.files.iter();
-    let stubs = files.map(|file| stub_of(file, units, &outputs)).collect();
+    let host_arch = job.tools.host_arch();
+    let stubs = Vec::from_iter(files.map(|file| stub_of(file, host_arch, units, &outputs)));
     let mut interfaces = Vec::new();
     let mut warnings = Vec::new();
     for (unit, output) in units.iter().zip(outputs) {
@@ -97,13 +98,15 @@ pub(super) fn run(
     })
 }
 
-/// Like nvcc, takes the text from the newest target.
-fn stub_of(file: &Path, units: &[Unit<'_>], outputs: &[FrontEndOutput]) -> Stub {
+/// The text is that of `host_arch`, which has the kernels that the host code declares.
+fn stub_of(file: &Path, host_arch: Arch, units: &[Unit<'_>], outputs: &[FrontEndOutput]) -> Stub {
     let mut of_file = Vec::from_iter(units.iter().zip(outputs));
     of_file.retain(|(unit, _)| unit.file == file);
-    let newest = of_file.iter().max_by_key(|(unit, _)| unit.archs.last());
+    let for_host = of_file
+        .iter()
+        .find(|(unit, _)| unit.archs.contains(&host_arch));
     Stub {
-        text: newest
+        text: for_host
             .map(|(_, read)| read.stub.text.clone())
             .unwrap_or_default(),
         has_state: of_file.iter().any(|(_, read)| read.stub.has_state),

@@ -24,8 +24,6 @@ use std::{
 /// The name of a [`StoredText`] in its directory.
 pub(super) const TEXT_FILE: &str = "unit.ii";
 
-const ARCH_LIST_DEFINE: &str = "-D__CUDA_ARCH_LIST__=";
-
 /// What is cached of a run. The text itself is large, and needed only if the front end must run.
 #[derive(Clone)]
 pub(super) struct PreprocessorOutput {
@@ -223,8 +221,7 @@ pub(super) fn arguments(
     preprocessor: &PreprocessStep,
     file: &Path,
 ) -> Vec<OsString> {
-    let options = preprocessor.args(job.context.script, job.plan.config);
-    let mut args = with_all_archs(job, options);
+    let mut args = preprocessor.args(job.context.script, job.plan.config);
     if !job.tools.any_plan().abi.microsoft {
         // This shows each `#include`, and so what could shadow a header.
         args.push("-dI".into());
@@ -232,19 +229,4 @@ pub(super) fn arguments(
     }
     args.push(files::as_argument(file).into());
     args
-}
-
-/// The options of a plan for one target, with the list of all the build's targets.
-///
-/// One run of nvcc for them all would have that list, and CUB puts it into its symbols.
-pub(super) fn with_all_archs(job: &ModuleJob<'_>, mut options: Vec<OsString>) -> Vec<OsString> {
-    let number = |arch: &Arch| (arch.major() * 100 + arch.minor() * 10).to_string();
-    let mut numbers = Vec::from_iter(job.tools.targets.read.iter().map(number));
-    numbers.dedup();
-    for word in &mut options {
-        if word.to_string_lossy().starts_with(ARCH_LIST_DEFINE) {
-            *word = format!("{ARCH_LIST_DEFINE}{}", numbers.join(",")).into();
-        }
-    }
-    options
 }

@@ -51,10 +51,12 @@ impl Tools {
         let jobs = archs
             .iter()
             .map(|&arch| Job::coordinator("nvcc's plan", arch));
-        let plans = context.scheduler.fork(jobs, |&arch| {
+        let mut plans = context.scheduler.fork(jobs, |&arch| {
             let plan = toolkit.plan(script, config, arch);
             plan.map_err(|error| with_remedy(error, arch, origin))
         })?;
+        let announced = targets.announced_archs();
+        plans.iter_mut().for_each(|plan| plan.announce(&announced));
         plans.iter().for_each(|plan| script.warn(&plan.warnings));
         warn_of_other_abi(script, plans[0].abi);
         Ok(Self {
@@ -82,8 +84,13 @@ impl Tools {
         oldest.expect("`load` makes at least one plan")
     }
 
-    /// The architecture whose plan makes the host code, as in nvcc.
-    pub(super) fn newest_arch(&self) -> Arch {
+    /// The architecture whose plan makes the host code: as in nvcc, the newest that gets code.
+    pub(super) fn host_arch(&self) -> Arch {
+        let newest = self.targets.announced_archs().pop();
+        newest.unwrap_or_else(|| self.newest_arch())
+    }
+
+    fn newest_arch(&self) -> Arch {
         let newest = self.plans.keys().next_back();
         *newest.expect("`load` makes at least one plan")
     }
@@ -104,11 +111,11 @@ impl Tools {
         let root = self.toolkit.root();
         let mut flags = vec![format!("--cuda-path={}", root.display())];
         // The oldest target is the one that Clang is likeliest to know.
-        if let Some(arch) = self.targets.read.first() {
-            flags.push(format!("--cuda-gpu-arch={arch}"));
-        }
+        let oldest = self.targets.read.first().copied();
+        let oldest = oldest.unwrap_or_else(|| self.newest_arch());
+        flags.push(format!("--cuda-gpu-arch={oldest}"));
         flags.push(format!("-isystem{}", root.join("include/cccl").display()));
-        let own = config.includes_and_defines(script);
+        let own = config.includes_and_defines(script, oldest);
         flags.extend(own.iter().map(|flag| flag.display().to_string()));
         flags.extend(self.toolkit.flags.preprocessor_args());
         flags

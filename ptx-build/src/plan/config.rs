@@ -1,11 +1,13 @@
 //! What follows from the settings of a build, and which of them cannot work.
 
-use super::{cutlass::Cutlass, instances, settings::Config};
+use super::{cutlass::Cutlass, declare::Recorded, instances, settings::Config};
 use crate::{
-    error::{Error, Result},
+    error::{Error, ErrorKind, Result},
     exec::{Script, files::as_argument},
 };
+use ptx_manifest::{Arch, ParseArchError};
 use std::{
+    cmp::Reverse,
     ffi::OsString,
     path::{Path, PathBuf},
 };
@@ -16,9 +18,28 @@ const FAST_COMPILE_FLAG: &str = "--Ofast-compile=mid";
 /// The variables that name the host compiler. The first that is set counts; the second is CMake's.
 const HOST_VARIABLES: [&str; 2] = ["NVCC_CCBIN", "CUDAHOSTCXX"];
 
+/// One call of `define_below`.
+#[derive(Clone, Debug)]
+pub(crate) struct DefineBelow {
+    pub(super) limit: Result<Arch, ParseArchError>,
+    pub(super) define: String,
+}
+
+impl Recorded for DefineBelow {
+    fn values(&self, _: &Script) -> Vec<String> {
+        Vec::from_iter(
+            self.limit
+                .iter()
+                .map(|limit| format!("{limit} {}", self.define)),
+        )
+    }
+}
+
 impl Config {
-    /// The include directories and defines, as a C++ compiler takes them.
-    pub(crate) fn includes_and_defines(&self, script: &Script) -> Vec<OsString> {
+    /// The include directories and the defines for `arch`, as a C++ compiler takes them.
+    ///
+    /// Host code takes those of the newest target, which is below a limit only if all are.
+    pub(crate) fn includes_and_defines(&self, script: &Script, arch: Arch) -> Vec<OsString> {
         let mut args = Vec::new();
         let cutlass_dirs = self.cutlass.iter().flat_map(Cutlass::include_dirs);
         for dir in self.includes.iter().cloned().chain(cutlass_dirs) {
@@ -26,10 +47,22 @@ impl Config {
             arg.push(as_argument(&script.relative(&dir)));
             args.push(arg);
         }
-        for define in &self.defines {
+        for define in self.defines_for(arch) {
             args.push(format!("-D{define}").into());
         }
         args
+    }
+
+    fn defines_for(&self, arch: Arch) -> Vec<&String> {
+        let mut applying = Vec::from_iter(&self.defines_below);
+        applying.retain(|each| each.limit.as_ref().is_ok_and(|limit| arch < *limit));
+        applying.sort_by_key(|each| Reverse(each.limit.as_ref().ok()));
+        let mut defines = Vec::from_iter(&self.defines);
+        for DefineBelow { define, .. } in applying {
+            defines.retain(|earlier| macro_name(earlier) != macro_name(define));
+            defines.push(define);
+        }
+        defines
     }
 
     /// The name by which sources include `path`, if it belongs to the CUTLASS that was found.
@@ -78,6 +111,12 @@ impl Config {
         for define in &self.defines {
             validate_define(define)?;
         }
+        for DefineBelow { limit, define } in &self.defines_below {
+            if let Err(error) = limit {
+                return Err(ErrorKind::Target.with(format!("in `define_below`, {error}")));
+            }
+            validate_define(define)?;
+        }
         for instance in &self.instances {
             instances::validate(instance)?;
         }
@@ -85,8 +124,17 @@ impl Config {
     }
 }
 
+/// A macro as `-D` takes it.
+pub(super) fn definition(name: &str, value: Option<&str>) -> String {
+    value.map_or(name.into(), |value| format!("{name}={value}"))
+}
+
+fn macro_name(define: &str) -> &str {
+    define.split(['=', '(']).next().unwrap_or_default()
+}
+
 fn validate_define(define: &str) -> Result<()> {
-    let name = define.split(['=', '(']).next().unwrap_or_default();
+    let name = macro_name(define);
     let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_alphanumeric() || c == '_');
     if is_identifier && !define.contains(['\n', '\r', '\0']) {

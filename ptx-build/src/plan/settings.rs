@@ -2,10 +2,12 @@
 
 use super::{
     compression::Compression,
+    config::{DefineBelow, definition},
     cpu_options::CpuOptions,
     cutlass::Cutlass,
     declare::{CachedStep, Recorded, settings},
     instances::expand_lists,
+    spelling::join_list,
 };
 use crate::exec::Script;
 use ptx_toolkit::{Key, Options};
@@ -132,7 +134,21 @@ settings! {
     ///     .compile();
     /// ```
     fn define<'a>(name: &str, value: impl Into<Option<&'a str>>) {
-        defines.push(value.into().map_or(name.into(), |value| format!("{name}={value}")));
+        defines.push(definition(name, value.into()));
+    }
+
+    defines_below: Vec<DefineBelow> { cache: commands, bundle: "define_below" }
+    /// Defines a macro like [`define`](Self::define), but only for the targets below `arch`.
+    ///
+    /// Host code gets it only if every target that gets code is below `arch`. It replaces a
+    /// definition from `define`, or from a call with a higher limit.
+    ///
+    /// ```no_run
+    /// ptx_build::Build::new().dir("kernels").define_below("80", "NO_BF16_KERNEL", None).compile();
+    /// ```
+    fn define_below<'a>(arch: impl AsRef<str>, name: &str, value: impl Into<Option<&'a str>>) {
+        let limit = arch.as_ref().parse();
+        defines_below.push(DefineBelow { limit, define: definition(name, value.into()) });
     }
 
     instances: Vec<String> { cache: preprocessor, bundle: "instantiate" }
@@ -168,13 +184,23 @@ settings! {
     /// | `8.6+PTX` | machine code and PTX |
     /// | `all` | every target without a suffix that nvcc supports |
     /// | `all-major` | the first target of each major version that nvcc supports |
-    /// | `native` | the target of every GPU in this machine |
+    /// | `native` | for each GPU in this machine, the target with all its features, such as `90a` |
     ///
-    /// The environment variable `PTX_ARCHS` overrides this list. If you set neither, the list comes
-    /// from `CUDAARCHS`, then from `CUDA_COMPUTE_CAP`, and is otherwise `all-major`.
-    fn archs(list: impl IntoIterator<Item = impl AsRef<str>>) {
-        let entries = Vec::from_iter(list.into_iter().map(|arch| arch.as_ref().to_owned()));
-        *archs = Some(entries.join(","));
+    /// The environment variable `PTX_ARCHS` overrides this list, but keeps its suffixes: `90` there
+    /// picks your `90a`. If you set neither, the list comes from the first of `CUDAARCHS`,
+    /// `CUDA_COMPUTE_CAP`, `TORCH_CUDA_ARCH_LIST` and [`default_archs`](Self::default_archs).
+    fn archs(list: impl IntoIterator<Item = impl AsRef<str>>) { *archs = Some(join_list(list)) }
+
+    default_archs: Option<String> { cache: commands, bundle: "default_archs" }
+    /// Sets the targets for when neither [`archs`](Self::archs) nor any variable gives a list.
+    ///
+    /// The default is `all-major`. So is `native` here, on a machine with no GPU and in a bundle.
+    ///
+    /// ```no_run
+    /// ptx_build::Build::new().dir("kernels").default_archs(["native"]).compile();
+    /// ```
+    fn default_archs(list: impl IntoIterator<Item = impl AsRef<str>>) {
+        *default_archs = Some(join_list(list));
     }
 
     min_arch: Option<String> { cache: commands, bundle: "min_arch" }

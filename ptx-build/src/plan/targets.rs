@@ -1,18 +1,24 @@
 //! Which targets get code, and which only have their signatures read.
 
+mod gpus;
+
 use super::{
     settings::Config,
-    spelling::{ArchRequest, Form, ListEntry, parse_list},
+    spelling::{ArchRequest, Form, ListEntry, PYTORCH_VARIABLE, parse_list},
 };
 use crate::error::{ErrorKind, Result};
+use gpus::Choices;
 use ptx_manifest::{Arch, Code, Suffix, Target};
-use ptx_toolkit::{Env, Machine};
+use ptx_toolkit::Env;
 use std::collections::BTreeSet;
 
 /// The variable that overrides any list of targets.
 pub(crate) const ARCHS_VARIABLE: &str = "PTX_ARCHS";
 /// The variables that give the list where the build script has none. The first that is set counts.
-pub(crate) const FALLBACK_ARCHS_VARIABLES: [&str; 2] = ["CUDAARCHS", "CUDA_COMPUTE_CAP"];
+pub(crate) const FALLBACK_ARCHS_VARIABLES: [&str; 3] =
+    ["CUDAARCHS", GPU_VARIABLE, PYTORCH_VARIABLE];
+/// cudaforge's variable, whose plain numbers name GPUs.
+const GPU_VARIABLE: &str = "CUDA_COMPUTE_CAP";
 
 const ORIN: Arch = Arch::new(8, 7);
 const THOR: Arch = Arch::new(11, 0);
@@ -26,6 +32,7 @@ const CMAKE_FALSE: [&str; 4] = ["off", "false", "no", "0"];
 
 /// How messages name the lists that come from no variable.
 const SCRIPTS_LIST: &str = "`archs`";
+const SCRIPTS_DEFAULT: &str = "`default_archs`";
 const DEFAULT_LIST: &str = "the default list";
 
 /// The lists of targets that apply to one build, before any tool is asked.
@@ -36,7 +43,7 @@ pub(crate) struct TargetRequest {
     origin: &'static str,
     /// The entries of `also_arch`, which count only where the toolkit has them.
     optional: Vec<ListEntry>,
-    /// What the author would build, if `PTX_ARCHS` overrides it.
+    /// What the author would build, if a variable overrides it.
     overridden: Vec<ListEntry>,
     min_arch: Option<Arch>,
     ptx_fallback: bool,
@@ -57,36 +64,51 @@ pub(crate) struct Targets {
 }
 
 impl TargetRequest {
-    pub(crate) fn new(env: &Env, config: &Config) -> Result<Self> {
-        let (text, origin) = authors_list(env, config);
+    /// A build that `is_vendoring` is for every machine, whatever GPU this one has.
+    pub(crate) fn new(env: &Env, config: &Config, is_vendoring: bool) -> Result<Self> {
+        let (text, mut origin) = list_without_override(env, config);
+        let mut list = parse_list(&text, origin)?;
         let mut optional = Vec::new();
         for arch in &config.also_archs {
             optional.extend(parse_list(arch, "`also_arch`")?);
         }
+        let mut overridden = match &config.default_archs {
+            Some(text) if is_variable(origin) => parse_list(text, SCRIPTS_DEFAULT)?,
+            _ => Vec::new(),
+        };
+        // Whoever overrides the list may have no GPU.
+        let needs_no_gpu = |entry: &ListEntry| *entry != ListEntry::Native;
+        if let Some(text) = env.text(ARCHS_VARIABLE) {
+            if overridden.is_empty() {
+                overridden = list;
+            }
+            optional.retain(needs_no_gpu);
+            origin = ARCHS_VARIABLE;
+            list = parse_list(&text, origin)?;
+        }
+        overridden.retain(needs_no_gpu);
+        for entry in &mut list {
+            *entry = match (*entry, origin) {
+                (ListEntry::Native, SCRIPTS_DEFAULT) if is_vendoring => ListEntry::AllMajor,
+                (ListEntry::One(request), GPU_VARIABLE) if request.is_bare_number() => {
+                    ListEntry::Gpu(request.arch)
+                }
+                (entry, _) => entry,
+            };
+        }
         let min_arch = config.min_arch.as_deref().map(str::parse).transpose();
-        let mut request = Self {
-            list: parse_list(&text, origin)?,
+        Ok(Self {
+            list,
             origin,
             optional,
-            overridden: Vec::new(),
+            overridden,
             min_arch: min_arch
                 .map_err(|error| ErrorKind::Target.with(format!("in `min_arch`, {error}")))?,
             ptx_fallback: !config.no_ptx_fallback,
             is_linked: config.relocatable,
             is_for_arm: Env::unwatched("CARGO_CFG_TARGET_ARCH")
                 .is_some_and(|arch| arch == "aarch64"),
-        };
-        if let Some(text) = env.text(ARCHS_VARIABLE) {
-            let list = parse_list(&text, ARCHS_VARIABLE)?;
-            request.overridden = std::mem::replace(&mut request.list, list);
-            request.overridden.append(&mut request.optional);
-            // Whoever overrides the list may have no GPU.
-            request
-                .overridden
-                .retain(|entry| *entry != ListEntry::Native);
-            request.origin = ARCHS_VARIABLE;
-        }
-        Ok(request)
+        })
     }
 
     pub(crate) fn origin(&self) -> &'static str {
@@ -96,7 +118,12 @@ impl TargetRequest {
     /// Whether the outcome depends on which targets the toolkit has.
     pub(crate) fn depends_on_toolkit(&self) -> bool {
         let is_spelt_out = |entry: &ListEntry| matches!(entry, ListEntry::One(_));
-        !self.list.iter().all(is_spelt_out) || !self.optional.is_empty()
+        let can_count = |entry: &ListEntry| match entry {
+            _ if self.origin != ARCHS_VARIABLE => true,
+            ListEntry::One(request) => request.arch.suffix() != Suffix::Plain,
+            _ => false,
+        };
+        !self.list.iter().all(is_spelt_out) || self.optional.iter().any(can_count)
     }
 
     /// What a variable asks for that a bundle with these targets lacks.
@@ -107,20 +134,24 @@ impl TargetRequest {
         bundled: &[Target],
         made_with_default_list: bool,
     ) -> Result<Vec<String>> {
-        if matches!(self.origin, SCRIPTS_LIST | DEFAULT_LIST) {
+        if !is_variable(self.origin) {
             return Ok(Vec::new());
         }
-        let bare_list = Self {
+        self.refuse_plain_beside_family()?;
+        let choices = Choices {
+            authors: bundled.iter().copied().collect(),
+            is_bundle: true,
+            ..Choices::default()
+        };
+        let mut requests = self.expand(&self.list, &choices, &mut Vec::new())?;
+        choices.restore_suffixes(&mut requests);
+        let without_fallback = Self {
             ptx_fallback: false,
-            optional: Vec::new(),
             ..self.clone()
         };
-        let mut missing = Vec::new();
-        for target in bare_list.as_written()?.embedded {
-            if !bundled.contains(&target) {
-                missing.push(target.to_string());
-            }
-        }
+        let asked_for = without_fallback.targets_of(requests, &[]).embedded;
+        let missing = asked_for.difference(&choices.authors);
+        let mut missing = Vec::from_iter(missing.map(Target::to_string));
         if self.list.contains(&ListEntry::AllMajor) && !made_with_default_list {
             missing.push("all-major".into());
         }
@@ -144,19 +175,44 @@ impl TargetRequest {
         toolkit_has: impl Fn(Arch) -> bool,
     ) -> Result<Targets> {
         self.refuse_plain_beside_family()?;
-        let mut targets = Targets::default();
-        let mut expand = |list| self.expand(list, plain_archs, &mut targets.warnings);
-        let is_available = |request: &ArchRequest| toolkit_has(request.arch);
-        let mut requests = expand(&self.list)?;
-        requests.extend(expand(&self.optional)?.into_iter().filter(is_available));
-        let overridden = expand(&self.overridden)?.into_iter().filter(is_available);
+        let mut warnings = Vec::new();
+        let mut choices = Choices {
+            plain_archs,
+            ..Choices::default()
+        };
+        let mut optional = self.expand(&self.optional, &choices, &mut warnings)?;
+        optional.retain(|request| toolkit_has(request.arch));
+        let mut authors = self.expand(&self.overridden, &choices, &mut warnings)?;
+        authors.extend(&optional);
+        let mut also_read = self.targets_of(authors.clone(), plain_archs).read;
+        let needed_suffix = self.min_arch.filter(|arch| arch.suffix() != Suffix::Plain);
+        authors.extend(needed_suffix.map(with_auto_form));
+        choices.authors = self.targets_of(authors, plain_archs).embedded;
 
-        let to_read = requests.iter().copied().chain(overridden);
-        targets.read.extend(to_read.map(|request| request.arch));
+        let mut requests = self.expand(&self.list, &choices, &mut warnings)?;
+        if self.origin != ARCHS_VARIABLE {
+            requests.extend(optional);
+        }
+        if is_variable(self.origin) {
+            choices.restore_suffixes(&mut requests);
+        }
+        let mut targets = self.targets_of(requests, plain_archs);
+        also_read.retain(|&arch| targets.read.contains(&arch) || toolkit_has(arch));
+        targets.read.extend(also_read);
         if targets.read.is_empty() {
             // The module has no code, but keeps its Rust API.
             targets.read.extend(self.min_arch);
         }
+        targets.warnings = warnings;
+        Ok(targets)
+    }
+
+    /// The code that these requests get, less those below `min_arch`.
+    fn targets_of(&self, mut requests: Vec<ArchRequest>, plain_archs: &[Arch]) -> Targets {
+        if let Some(min_arch) = self.min_arch {
+            requests.retain(|request| request.arch.has_features_of(min_arch));
+        }
+        let mut targets = Targets::default();
         for &ArchRequest { arch, form } in &requests {
             let wants_ptx = match form {
                 Form::Auto => self.ptx_fallback && needs_fallback(arch, &requests),
@@ -169,6 +225,7 @@ impl TargetRequest {
             if wants_ptx && !self.is_linked {
                 targets.embedded.insert(Target::new(arch, Code::Ptx));
             }
+            targets.read.insert(arch);
         }
         targets.drop_plain_beside_family();
         if self.ptx_fallback && !self.is_linked {
@@ -177,7 +234,7 @@ impl TargetRequest {
                 targets.ensure_code_for(gpu, &requests);
             }
         }
-        Ok(targets)
+        targets
     }
 
     /// The Jetsons that the program could meet. Older ones have no driver that the runtime can use.
@@ -215,42 +272,45 @@ impl TargetRequest {
         Ok(())
     }
 
-    /// The compute capabilities that a list stands for, less those below `min_arch`.
+    /// The compute capabilities that a list stands for.
     fn expand(
         &self,
         list: &[ListEntry],
-        plain_archs: &[Arch],
+        choices: &Choices<'_>,
         warnings: &mut Vec<String>,
     ) -> Result<Vec<ArchRequest>> {
+        let plain_archs = choices.plain_archs;
+        let all = plain_archs.iter().copied().map(with_auto_form);
+        let all_major = all.clone().filter(|&ArchRequest { arch, .. }| {
+            let precedes = |other: &Arch| other.major() == arch.major() && *other < arch;
+            !plain_archs.iter().any(precedes) || self.jetsons(plain_archs).contains(&arch)
+        });
         let mut requests = Vec::new();
-        for entry in list {
+        for &entry in list {
             match entry {
-                ListEntry::One(request) => requests.push(*request),
-                ListEntry::All => requests.extend(plain_archs.iter().copied().map(with_auto_form)),
-                ListEntry::AllMajor => {
-                    let is_wanted = |&arch: &Arch| {
-                        let precedes =
-                            |other: &Arch| other.major() == arch.major() && *other < arch;
-                        !plain_archs.iter().any(precedes)
-                            || self.jetsons(plain_archs).contains(&arch)
-                    };
-                    let archs = plain_archs.iter().copied().filter(is_wanted);
-                    requests.extend(archs.map(with_auto_form));
+                ListEntry::One(request) => requests.push(request),
+                ListEntry::All => requests.extend(all.clone()),
+                ListEntry::AllMajor => requests.extend(all_major.clone()),
+                // If the toolkit has nothing for it, nvcc says so.
+                ListEntry::Gpu(gpu) => {
+                    requests.push(with_auto_form(choices.machine_code_for(gpu).unwrap_or(gpu)));
                 }
-                ListEntry::Native => {
-                    requests.extend(native_requests(&native_archs()?, plain_archs, warnings)?);
-                }
+                ListEntry::Native => match gpus::in_this_machine() {
+                    Err(_) if self.origin == SCRIPTS_DEFAULT => requests.extend(all_major.clone()),
+                    gpus => requests.extend(choices.native(&gpus?, warnings)?),
+                },
             }
-        }
-        if let Some(min_arch) = self.min_arch {
-            requests.retain(|request| request.arch.has_features_of(min_arch));
         }
         Ok(requests)
     }
 }
 
+fn is_variable(origin: &str) -> bool {
+    !matches!(origin, SCRIPTS_LIST | SCRIPTS_DEFAULT | DEFAULT_LIST)
+}
+
 /// The list that applies unless `PTX_ARCHS` overrides it.
-fn authors_list(env: &Env, config: &Config) -> (String, &'static str) {
+fn list_without_override(env: &Env, config: &Config) -> (String, &'static str) {
     if let Some(archs) = &config.archs {
         return (archs.clone(), SCRIPTS_LIST);
     }
@@ -261,7 +321,10 @@ fn authors_list(env: &Env, config: &Config) -> (String, &'static str) {
             return (text, name);
         }
     }
-    ("all-major".into(), DEFAULT_LIST)
+    match &config.default_archs {
+        Some(archs) => (archs.clone(), SCRIPTS_DEFAULT),
+        None => ("all-major".into(), DEFAULT_LIST),
+    }
 }
 
 fn with_auto_form(arch: Arch) -> ArchRequest {
@@ -269,54 +332,6 @@ fn with_auto_form(arch: Arch) -> ArchRequest {
         arch,
         form: Form::Auto,
     }
-}
-
-/// The compute capabilities of this machine's GPUs.
-fn native_archs() -> Result<Vec<Arch>> {
-    let no_gpu = |reason: &str| {
-        ErrorKind::Target.with(format!(
-            "the target `native` needs a GPU, but {reason}; list targets such as 80,90 instead"
-        ))
-    };
-    let machine = Machine::query().map_err(|reason| no_gpu(&reason.to_string()))?;
-    if machine.gpus.is_empty() {
-        return Err(no_gpu("the driver finds none"));
-    }
-    Ok(machine.gpus.iter().map(|gpu| gpu.arch).collect())
-}
-
-/// The best that a toolkit with `plain_archs` can do for these GPUs. No toolkit sets no limit.
-fn native_requests(
-    gpus: &[Arch],
-    plain_archs: &[Arch],
-    warnings: &mut Vec<String>,
-) -> Result<Vec<ArchRequest>> {
-    let mut requests = Vec::new();
-    for gpu in BTreeSet::from_iter(gpus.iter().copied()) {
-        if plain_archs.is_empty() || plain_archs.contains(&gpu) {
-            requests.push(with_auto_form(gpu));
-        } else if let Some(&arch) = plain_archs.iter().filter(|&&arch| arch < gpu).max() {
-            warnings.push(format!(
-                "the toolkit does not know this machine's {gpu} GPU, so `native` gives it the PTX \
-                 of {arch}; a newer toolkit would give it machine code"
-            ));
-            let form = Form::PtxOnly;
-            requests.push(ArchRequest { arch, form });
-        } else {
-            warnings.push(format!(
-                "the toolkit no longer supports this machine's {gpu} GPU, so `native` gives it no \
-                 code; use an older toolkit if you need that GPU"
-            ));
-        }
-    }
-    if requests.is_empty() {
-        return Err(ErrorKind::Target.with(format!(
-            "the target `native` finds only {}, which the toolkit no longer supports; use an older \
-             toolkit, or list targets such as 80,90 instead",
-            ptx_manifest::join(gpus)
-        )));
-    }
-    Ok(requests)
 }
 
 /// Whether GPUs newer than `arch` could be left without code, so that it needs PTX too.
@@ -341,7 +356,7 @@ impl Targets {
         }
         let candidates = requests
             .iter()
-            .filter(|request| request.form == Form::Auto && request.arch.suffix() == Suffix::Plain)
+            .filter(|request| request.is_bare_number())
             .map(|request| Target::new(request.arch, Code::Ptx));
         self.embedded.extend(Target::best_for(candidates, gpu));
     }
@@ -365,6 +380,14 @@ impl Targets {
         let mut archs: Vec<Arch> = self.embedded.iter().map(|target| target.arch()).collect();
         archs.dedup();
         archs
+    }
+
+    /// The architectures that a source is told of: those that get code, unless none does.
+    pub(crate) fn announced_archs(&self) -> Vec<Arch> {
+        if self.embedded.is_empty() {
+            return self.read.iter().copied().collect();
+        }
+        self.embedded_archs()
     }
 }
 

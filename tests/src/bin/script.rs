@@ -52,6 +52,12 @@ fn build(arguments: &[String]) -> Build {
             "instantiate" => build.instantiate(value),
             "cutlass" => build.cutlass(value),
             "archs" => build.archs([value]),
+            "default_archs" => build.default_archs([value]),
+            // The value is `LIMIT:NAME` or `LIMIT:NAME:VALUE`.
+            "define_below" => {
+                let parts = Vec::from_iter(value.splitn(3, ':'));
+                build.define_below(parts[0], parts[1], parts.get(2).copied())
+            }
             "min_arch" => build.min_arch(value),
             "also_arch" => build.also_arch(value),
             "no_ptx_fallback" => build.ptx_fallback(false),

@@ -11,6 +11,7 @@ mod hazards;
 mod host_types;
 mod launchers;
 mod options;
+mod overrides;
 mod ptx_text;
 mod signatures;
 mod size;

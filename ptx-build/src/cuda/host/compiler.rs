@@ -4,7 +4,6 @@ use crate::{
     cuda::{
         job::{ModuleJob, ToolOutput, host_error},
         nvcc::HostPlan,
-        preprocess::with_all_archs,
         probe::OpenQuestions,
     },
     error::{Error, Result},
@@ -37,7 +36,7 @@ pub(super) struct HostCompiler<'a> {
 
 impl<'a> HostCompiler<'a> {
     pub(super) fn new(job: &'a ModuleJob<'a>) -> Result<Self> {
-        let arch = job.tools.newest_arch();
+        let arch = job.tools.host_arch();
         let Some(plan) = &job.tools.plan(arch).host else {
             return Err(Error::toolkit(
                 "`nvcc --dryrun` shows no step that compiles host code",
@@ -45,7 +44,7 @@ impl<'a> HostCompiler<'a> {
         };
         let is_msvc = job.tools.any_plan().abi.microsoft;
         let planned = plan.compile.args.iter().filter(|word| *word != "-c");
-        let mut args = with_all_archs(job, planned.map(OsString::from).collect());
+        let mut args = Vec::from_iter(planned.map(OsString::from));
         if is_msvc {
             let is_static = Script::links_c_runtime_statically();
             args.push(if is_static { "/MT" } else { "/MD" }.into());

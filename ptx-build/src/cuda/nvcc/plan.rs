@@ -27,6 +27,7 @@ const LIBDEVICE_VARIABLE: &str = "NVVMIR_LIBRARY_DIR";
 const TOOL_VARIABLES: [&str; 4] = ["PATH", "LD_LIBRARY_PATH", "INCLUDE", LIBDEVICE_VARIABLE];
 /// The options by which nvcc tells a linker where the toolkit's libraries are.
 const LIBRARY_DIR_OPTIONS: [&str; 2] = ["-L", "/LIBPATH:"];
+const ARCH_LIST_DEFINE: &str = "-D__CUDA_ARCH_LIST__=";
 
 /// How nvcc would compile for one architecture.
 #[derive(Debug)]
@@ -101,6 +102,7 @@ impl NvccPlan {
         config: &Config,
         flags: &Flags,
         host: &HostCompiler,
+        arch: Arch,
     ) -> Result<Self> {
         let run = DryRun::read(printed)?;
         let nvcc_dir = run.nvcc_dir;
@@ -165,7 +167,7 @@ impl NvccPlan {
             compile.args.retain(|word| word != INCLUDES_MARK);
             let libraries = run.variables.get("LIBRARIES").unwrap_or(&"");
             Ok::<_, Error>(HostPlan {
-                preprocess: PreprocessStep::new(preprocess)?,
+                preprocess: PreprocessStep::new(preprocess, arch)?,
                 translate: tool_step("cudafe++")?,
                 compile,
                 library_dirs: library_dirs(&run.split(libraries)?),
@@ -173,7 +175,7 @@ impl NvccPlan {
         };
         Ok(Self {
             host: config.launchers.then(plan_host_code).transpose()?,
-            preprocess: PreprocessStep::new(preprocess)?,
+            preprocess: PreprocessStep::new(preprocess, arch)?,
             front_end,
             assemble: tool_step("ptxas")?,
             pack: tool_step("fatbinary")?,
@@ -183,6 +185,23 @@ impl NvccPlan {
             abi,
             warnings: run.warnings,
         })
+    }
+
+    /// Tells the source of all the build's targets, as one run of nvcc for them all would.
+    ///
+    /// CUB puts that list into its symbols, and picks from it the tuning that it launches.
+    pub(crate) fn announce(&mut self, archs: &[Arch]) {
+        let host = self.host.iter_mut();
+        let host_steps = host.flat_map(|host| [&mut host.preprocess.step, &mut host.compile]);
+        let steps = host_steps.chain([&mut self.preprocess.step]);
+        let number = |arch: &Arch| (arch.major() * 100 + arch.minor() * 10).to_string();
+        let mut numbers = Vec::from_iter(archs.iter().map(number));
+        numbers.dedup();
+        for word in steps.flat_map(|step| &mut step.args) {
+            if word.starts_with(ARCH_LIST_DEFINE) {
+                *word = format!("{ARCH_LIST_DEFINE}{}", numbers.join(","));
+            }
+        }
     }
 
     /// Whether the user's flags ask for the assembler's report on each kernel.

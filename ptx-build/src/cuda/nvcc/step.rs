@@ -5,6 +5,7 @@ use crate::{
     exec::Script,
     plan::Config,
 };
+use ptx_manifest::Arch;
 use ptx_toolkit::{Key, find_on_path};
 use std::{
     ffi::OsString,
@@ -95,10 +96,11 @@ pub(crate) struct PreprocessStep {
     pub(crate) step: Step,
     /// Where users' `-I` and `-D` go among its options.
     includes_position: usize,
+    arch: Arch,
 }
 
 impl PreprocessStep {
-    pub(super) fn new(mut step: Step) -> Result<Self> {
+    pub(super) fn new(mut step: Step, arch: Arch) -> Result<Self> {
         let mark = step.args.iter().position(|word| word == INCLUDES_MARK);
         let includes_position = mark
             .ok_or_else(|| Error::toolkit("its `--dryrun` leaves out the include directories"))?;
@@ -106,6 +108,7 @@ impl PreprocessStep {
         Ok(Self {
             step,
             includes_position,
+            arch,
         })
     }
 
@@ -113,7 +116,7 @@ impl PreprocessStep {
     pub(crate) fn args(&self, script: &Script, config: &Config) -> Vec<OsString> {
         let mut args = Vec::from_iter(self.step.args.iter().map(OsString::from));
         let at = self.includes_position;
-        args.splice(at..at, config.includes_and_defines(script));
+        args.splice(at..at, config.includes_and_defines(script, self.arch));
         args
     }
 }

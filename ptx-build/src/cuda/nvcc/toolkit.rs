@@ -96,7 +96,7 @@ impl Toolkit {
         for arguments in plan::dry_runs(config, arch, &self.host) {
             printed += &self.dry_run(script, &arguments, arch)?;
         }
-        NvccPlan::parse(script, &printed, config, &self.flags, &self.host)
+        NvccPlan::parse(script, &printed, config, &self.flags, &self.host, arch)
             .map_err(|cause| unusable(&self.nvcc.path, &cause.to_string()))
     }
 

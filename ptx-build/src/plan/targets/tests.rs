@@ -113,32 +113,3 @@ fn a_plain_target_and_its_family_cannot_both_have_machine_code() {
     ];
     assert_embeds("90 100", false, &cases);
 }
-
-#[test]
-fn native_leaves_out_a_card_that_the_toolkit_has_dropped() {
-    let mut warnings = Vec::new();
-    let requests = native_requests(&archs("61 89"), &archs(CUDA_13), &mut warnings).unwrap();
-    assert_eq!(requests, [with_auto_form(Arch::new(8, 9))]);
-    assert!(
-        matches!(&warnings[..], [only] if only.contains("sm_61")),
-        "{warnings:?}"
-    );
-
-    let error = native_requests(&archs("61"), &archs(CUDA_13), &mut warnings).unwrap_err();
-    assert!(
-        error.to_string().contains("use an older toolkit"),
-        "{error}"
-    );
-}
-
-#[test]
-fn native_gives_ptx_to_a_card_that_is_newer_than_the_toolkit() {
-    let mut warnings = Vec::new();
-    let requests = native_requests(&archs("120"), &archs("80 90"), &mut warnings).unwrap();
-    let ptx = ArchRequest {
-        arch: Arch::new(9, 0),
-        form: Form::PtxOnly,
-    };
-    assert_eq!(requests, [ptx]);
-    assert_eq!(warnings.len(), 1);
-}
