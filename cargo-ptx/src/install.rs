@@ -3,12 +3,12 @@
 use crate::report::{self, Outcome};
 use ptx_toolkit::{Addition, CutlassVersion, LICENCE_NOTICE, Release, Tool, Ziglang};
 
-const DEFAULT_RELEASE: &str = "13.0";
+const DEFAULT_RELEASE: &str = "13";
 const SHOW_PROGRESS: bool = true;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The CUDA version, 13.0 or later [default: 13.0; headers go to every downloaded version]
+    /// The CUDA version, such as 13.2, or 13 for the oldest that works here [default: 13; headers go to every downloaded version]
     version: Option<Release>,
     /// Also installs NVRTC, for compiling C++ at run time
     #[arg(long)]
@@ -63,10 +63,13 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
         Release::fetched_compilers(version).is_empty()
     };
 
-    let release = match version {
+    let mut release = match version {
         Some(release) => release.clone(),
         None => DEFAULT_RELEASE.parse()?,
     };
+    if wants_compiler {
+        release = ptx_build::tooling::narrow_release(release, crate::scratch_dir()?.path())?;
+    }
     if wants_compiler || arguments.nvrtc || !additions.is_empty() {
         let message = format!("from NVIDIA's toolkit with pip. {LICENCE_NOTICE}");
         report::status("Installing", message);

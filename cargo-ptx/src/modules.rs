@@ -3,7 +3,8 @@
 use crate::report::Outcome;
 use ptx_build::tooling;
 use ptx_manifest::{
-    Arch, Interface, Json, MANIFEST_FILE, Manifest, Module, Target, readers::fatbin,
+    Arch, Code, Interface, Json, MANIFEST_FILE, Manifest, Module, Target, Version, decode_text,
+    readers::fatbin,
 };
 use std::{
     collections::BTreeSet,
@@ -71,6 +72,18 @@ impl BuiltModule {
     pub(crate) fn target_for(&self, gpu: Arch) -> Option<Target> {
         Target::best_for(self.module.targets().iter().copied(), gpu)
     }
+
+    /// The oldest driver that runs it on `gpu`, or else on some GPU. PTX needs that of its toolkit.
+    pub(crate) fn min_driver(&self, gpu: Option<Arch>) -> Option<Version> {
+        let fatbin = self.module.fatbin.as_ref()?;
+        let is_ptx = |target: &Target| target.code() == Code::Ptx;
+        let loads_ptx = match gpu.and_then(|gpu| self.target_for(gpu)) {
+            Some(target) => is_ptx(&target),
+            None => fatbin.targets.iter().all(is_ptx),
+        };
+        let for_ptx = fatbin.ptx_version.filter(|_| loads_ptx);
+        Some(fatbin.min_driver).max(for_ptx.map(Version::cuda_of_ptx))
+    }
 }
 
 /// The modules that the manifest in `dir` lists.
@@ -112,6 +125,7 @@ pub(crate) fn in_binary(path: &Path) -> Outcome<Vec<BuiltModule>> {
                 modules.push(describe_fatbin(&found, &bytes, position));
                 position += found.len;
             }
+            Err(error) if error == fatbin::CONCAT_REMEDY.into() => return Err(error.into()),
             // The magic number also occurs by chance, and in code that looks for it.
             _ => position += 1,
         }
@@ -134,7 +148,9 @@ fn describe_fatbin(found: &fatbin::Fatbin<'_>, file: &[u8], position: usize) -> 
         hash: String::new(),
         size: found.len as u64,
         targets: found.targets(),
-        min_driver: found.min_driver(),
+        min_driver: found
+            .min_driver()
+            .max(first_of_major(found).unwrap_or_default()),
         ptx_version: found.ptx_version(),
     };
     let module = Module {
@@ -147,6 +163,16 @@ fn describe_fatbin(found: &fatbin::Fatbin<'_>, file: &[u8], position: usize) -> 
         interface: Interface::default(),
         fatbin: file[position..][..found.len].to_vec(),
     }
+}
+
+/// Machine code needs a driver of its toolkit's major version, which a note in the cubin names.
+fn first_of_major(found: &fatbin::Fatbin<'_>) -> Option<Version> {
+    let mut images = found.images.iter();
+    let cubin = images.find(|image| image.target.code() == Code::Machine)?;
+    let cubin = cubin.unpack().ok()??;
+    let text = decode_text(&cubin);
+    let (_, release) = text.split_once("Cuda compilation tools, release ")?;
+    Some(Version::new(release.split_once('.')?.0.parse().ok()?, 0))
 }
 
 fn read(path: &Path) -> Outcome<Vec<u8>> {

@@ -20,7 +20,7 @@
 //!
 //! Building needs nvcc from CUDA 12.0 or later and a C++ compiler, but no GPU. The toolkit is found
 //! through `NVCC`, `CUDA_HOME`, `PATH` or the usual install directories. If you have none, set
-//! `PTX_FETCH_TOOLKIT=13.0`, and the build downloads NVIDIA's compiler with pip, under
+//! `PTX_FETCH_TOOLKIT=13`, and the build downloads NVIDIA's compiler with pip, under
 //! [NVIDIA's licence](https://docs.nvidia.com/cuda/eula/index.html).
 //!
 //! # Where to look

@@ -12,7 +12,7 @@ use crate::{
     plan::{Build, Config},
 };
 use ptx_manifest::{Arch, Interface, Version, readers::Contents};
-use ptx_toolkit::Found;
+use ptx_toolkit::{Found, Release};
 use std::path::{Path, PathBuf};
 
 /// Compiles into `dir`, and says nothing to Cargo.
@@ -27,6 +27,15 @@ pub fn compile_in(build: &Build, dir: &Path) -> Result<Output> {
 /// The kernels and variables that compiled code lists, without their types.
 pub fn interface_of(contents: &Contents) -> Interface {
     untyped(contents, "")
+}
+
+/// For a major version alone, its oldest release that works here. `dir` is for scratch files.
+///
+/// # Errors
+///
+/// Fails if there is no C++ compiler to ask.
+pub fn narrow_release(release: Release, dir: &Path) -> Result<Release> {
+    Toolkit::narrow(&Script::new(dir)?, release)
 }
 
 /// The toolkit that a build would use.

@@ -45,6 +45,16 @@ impl Version {
         let number = number.unsigned_abs();
         Self::new(number / PER_MAJOR, number % PER_MAJOR / PER_MINOR)
     }
+
+    /// The CUDA that brought a version of PTX: PTX 8.x came with CUDA 12.x, and 9.x with 13.x.
+    #[doc(hidden)]
+    pub fn cuda_of_ptx(ptx: Self) -> Self {
+        const CUDA_MAJOR_AHEAD_BY: u32 = 4;
+        // There was no CUDA 12.7, so the late versions of PTX 8 are one further behind.
+        let skipped = u32::from(ptx.major == 8 && ptx.minor >= 6);
+        let major = ptx.major.saturating_add(CUDA_MAJOR_AHEAD_BY);
+        Self::new(major, ptx.minor.saturating_add(skipped))
+    }
 }
 
 impl fmt::Display for Version {

@@ -25,7 +25,7 @@
 //! ```
 //!
 //! Compile it in `build.rs`, here for compute capabilities 8.0 and 9.0. This uses the installed
-//! CUDA toolkit. If you have none, set `PTX_FETCH_TOOLKIT=13.0` to download NVIDIA's compiler.
+//! CUDA toolkit. If you have none, set `PTX_FETCH_TOOLKIT=13` to download NVIDIA's compiler.
 //!
 #![cfg_attr(not(doctest), doc = concat!("```\n", include_str!("../doc/build_script.rs"), "```"))]
 //!

@@ -64,7 +64,7 @@ impl CutlassVersion {
             Error::NotFound(format!(
                 "CUTLASS {self} was not found in {DIR_VARIABLE}, the Python environment or the \
                  cache.\nRun `cargo ptx install --cutlass {self}`, or point {DIR_VARIABLE} at a \
-                 checkout, or set {FETCH_VARIABLE}=13.0 to let the build download NVIDIA's wheel \
+                 checkout, or set {FETCH_VARIABLE}=13 to let the build download NVIDIA's wheel \
                  with pip."
             ))
         })

@@ -43,7 +43,7 @@ const NVRTC: Wheels = Wheels {
     extras: "nvrtc,cudart,cccl,crt",
 };
 
-/// A toolkit version that can be fetched: `13.0.2`, or `13.0` for its last update.
+/// A toolkit version that can be fetched: `13.0.2`, `13.0` for its last update, or just `13`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Release(String);
 
@@ -52,12 +52,12 @@ impl FromStr for Release {
 
     fn from_str(text: &str) -> Result<Self> {
         let major = text.split('.').next().and_then(|major| major.parse().ok());
-        if is_version(text, 2..=4) && major >= Some(FIRST_MAJOR_WITH_NVCC) {
+        if is_version(text, 1..=4) && major >= Some(FIRST_MAJOR_WITH_NVCC) {
             return Ok(Self(text.into()));
         }
         Err(Error::InvalidSetting(format!(
             "cannot fetch the toolkit `{text}`: {FETCH_VARIABLE} takes a version from 13.0 on, \
-             such as 13.0 or 13.0.2, since older wheels hold no nvcc"
+             such as 13, 13.2 or 13.0.2, since older wheels hold no nvcc"
         )))
     }
 }
@@ -80,8 +80,13 @@ impl Release {
                 .find_map(|wheels| name.strip_prefix(wheels.dir_prefix));
             version.is_some_and(|version| release.is_none_or(|release| covers(&release.0, version)))
         };
-        let installs = download_dirs().flat_map(|downloads| newest_first(&downloads, is_wanted));
-        installs.flat_map(|install| wheel_roots(&install)).collect()
+        let mut installs =
+            Vec::from_iter(download_dirs().flat_map(|dir| newest_first(&dir, is_wanted)));
+        if release.is_some_and(|release| !release.0.contains('.')) {
+            // A major version alone asks for its oldest release, whose PTX more drivers know.
+            installs.reverse();
+        }
+        installs.iter().flat_map(|dir| wheel_roots(dir)).collect()
     }
 
     /// Installs the tool unless another process has done so, in the cache or else in `fallback`.
@@ -95,7 +100,8 @@ impl Release {
             Tool::Nvrtc => NVRTC,
             Tool::Nvcc | Tool::Ptxas => COMPILER,
         };
-        let version = &self.0;
+        let first_minor = if self.0.contains('.') { "" } else { ".0" };
+        let version = format!("{}{first_minor}", self.0);
         let names_no_update = version.split('.').count() == 2;
         let wildcard = if names_no_update { ".*" } else { "" };
         let request = Request {
@@ -131,10 +137,10 @@ mod tests {
 
     #[test]
     fn only_versions_reach_pip() {
-        for good in ["13.0", "13.4.2", "14.1"] {
+        for good in ["13", "13.0", "13.4.2", "14.1"] {
             assert!(good.parse::<Release>().is_ok());
         }
-        let too_short_or_old = ["1", "13", "12.9"];
+        let too_short_or_old = ["1", "12", "12.9"];
         let not_numbers = ["13.0 --index-url x", "13.*", "../13.0", "13.+0"];
         for bad in too_short_or_old.into_iter().chain(not_numbers) {
             let error = bad.parse::<Release>().unwrap_err();

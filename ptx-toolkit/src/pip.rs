@@ -8,13 +8,23 @@ use std::{
     process::{Command, Stdio},
 };
 
-/// The ways in which pip is started on Linux, macOS and Windows.
-const COMMANDS: [&[&str]; 5] = [
+/// The ways in which pip is started on Linux, macOS and Windows, and last uv's stand-in for it.
+const COMMANDS: [&[&str]; 6] = [
     &["python3", "-m", "pip"],
     &["python", "-m", "pip"],
     &["py", "-m", "pip"],
     &["pip3"],
     &["pip"],
+    UV,
+];
+const UV: &[&str] = &["uv", "pip"];
+
+const SETTINGS_TURNED_OFF: [&str; 5] = [
+    "PIP_USER",
+    "PIP_REQUIRE_VIRTUALENV",
+    "PIP_REQUIRE_HASHES",
+    "PIP_NO_DEPS",
+    "UV_REQUIRE_HASHES",
 ];
 
 /// What to install.
@@ -100,27 +110,25 @@ pub(crate) fn install(request: &Request, target: &Path) -> Result<()> {
     let pip = COMMANDS.into_iter().find(|words| works(words));
     let pip = pip.ok_or_else(|| {
         Error::Install(format!(
-            "fetching {requirement} needs pip, which was not found; install Python with pip, \
+            "fetching {requirement} needs pip or uv, and neither was found; install one, \
              or install that software in another way"
         ))
     })?;
     let mut install = command(pip);
     install
         .args(["install", "--only-binary=:all:", "--no-compile"])
-        .args([
-            "--no-cache-dir",
-            "--no-input",
-            "--disable-pip-version-check",
-        ])
-        .arg("--target")
+        .args(["--no-cache-dir", "--disable-pip-version-check", "--target"])
         .arg(target)
         .args((!request.with_dependencies).then_some("--no-deps"))
         .arg(requirement);
-    // These settings are meant for Python's own packages, and would make `--target` fail or warn.
+    // The user's settings for Python's own packages would make `--target` fail, warn or do less.
+    if pip != UV {
+        install.args(["--no-input", "--prefix="]);
+    }
     install
-        .env("PIP_USER", "0")
-        .env("PIP_REQUIRE_VIRTUALENV", "0")
-        .env("PIP_ROOT_USER_ACTION", "ignore");
+        .envs(SETTINGS_TURNED_OFF.map(|name| (name, "0")))
+        .env("PIP_ROOT_USER_ACTION", "ignore")
+        .env_remove("PIP_ROOT");
     install.env("PYTHONIOENCODING", "utf-8");
     if request.show_progress {
         install.stdout(std::io::stderr());
@@ -132,7 +140,7 @@ pub(crate) fn install(request: &Request, target: &Path) -> Result<()> {
         return Ok(());
     }
     Err(Error::Install(format!(
-        "pip could not install {requirement}; check the version and the network\n{}",
+        "pip could not install {requirement}; check the version, the network and its settings\n{}",
         decode_text(&output.stderr).trim_end()
     )))
 }
@@ -146,7 +154,7 @@ pub(crate) fn installed_version(target: &Path, package: &str) -> Option<String> 
 }
 
 fn works(words: &[&str]) -> bool {
-    let output = command(words).arg("--version").output();
+    let output = command(words).arg("--help").output();
     output.is_ok_and(|output| output.status.success())
 }
 

@@ -21,7 +21,7 @@ const CORPUS: [&str; 11] = [
 /// Wheels hold nvcc only from 13.0 on.
 const FROM_CONDA: &str = "12.4";
 /// The repository's own version comes last, so that the target directory is left built with it.
-const FROM_WHEELS: [&str; 2] = ["13.4.2", "13.0.2"];
+const FROM_WHEELS: [&str; 3] = ["13.5.1", "13.4.2", "13.0.2"];
 
 /// Compares the corpus's machine code and data with plain nvcc's, for every target of the toolkit.
 pub(crate) fn differential(sh: &Shell) -> Result {

@@ -19,7 +19,7 @@ usage: cargo xtask TASK
   pack-gpu           packs the GPU tests and the examples into gpu-pack/
   api                compares the public API with the release's
   differential       compares the corpus's machine code with plain nvcc's
-  toolkits           runs the tests that depend on the compiler with three versions of CUDA
+  toolkits           runs the tests that depend on the compiler with four versions of CUDA
   windows [ARG...]   runs the tests in tests/windows under Wine, with these arguments of `cargo test`";
 
 fn main() -> ExitCode {

@@ -18,7 +18,7 @@ fn describe_module(built: &BuiltModule, gpu: Option<Arch>) -> Value {
         "name": built.module.name,
         "targets": Value::from_iter(built.module.targets().iter().map(ToString::to_string)),
         "bytes": fatbin.map_or(0, |fatbin| fatbin.size),
-        "min_driver": fatbin.map(|fatbin| fatbin.min_driver.to_string()),
+        "min_driver": built.min_driver(gpu).map(|version| version.to_string()),
         "target_for_card": target_for_gpu.map(|target| target.to_string()),
         "kernels": Value::from_iter(built.interface.kernels.iter().map(describe_kernel)),
         "launchers": Value::from_iter(built.interface.launchers.iter().map(describe_launcher)),

@@ -5,7 +5,7 @@ use crate::{
     modules::BuiltModule,
     report::{self, HEADING, size},
 };
-use ptx_manifest::{Arch, Code, Module, Target, join};
+use ptx_manifest::{Arch, Code, Target, join};
 
 /// Without `lists_all`, large templates and libraries' kernels are only counted.
 pub(super) fn print(
@@ -15,9 +15,11 @@ pub(super) fn print(
     lists_all: bool,
 ) {
     for built in modules {
-        let module = &built.module;
-        let name = &module.name;
-        report::print(format!("{HEADING}{name}{HEADING:#}: {}", contents(module)));
+        let name = &built.module.name;
+        report::print(format!(
+            "{HEADING}{name}{HEADING:#}: {}",
+            contents(built, gpu)
+        ));
         if let Some(gpu) = gpu {
             report::print(format!("  on {gpu} {}", how_it_runs(built.target_for(gpu))));
         }
@@ -40,17 +42,17 @@ pub(super) fn print(
     }
 }
 
-fn contents(module: &Module) -> String {
+fn contents(built: &BuiltModule, gpu: Option<Arch>) -> String {
+    let module = &built.module;
     let parts = match module.parts.len() {
         0 => String::new(),
         count => format!(" in {count} parts"),
     };
-    match &module.fatbin {
-        Some(fatbin) => format!(
-            "{}; {}{parts}; needs a driver for CUDA {} or later",
+    match module.fatbin.as_ref().zip(built.min_driver(gpu)) {
+        Some((fatbin, driver)) => format!(
+            "{}; {}{parts}; needs a driver for CUDA {driver} or later",
             join(&fatbin.targets),
-            size(fatbin.size),
-            fatbin.min_driver
+            size(fatbin.size)
         ),
         None if module.opencl.is_some() => "OpenCL text".into(),
         None => "no code".into(),

@@ -87,6 +87,21 @@ impl Provenance {
         changes
     }
 
+    /// A file or setting whose meaning may depend on the sign of `char`.
+    ///
+    /// A bundle's users may have no compiler to ask, so any mention counts, even in a comment.
+    pub(super) fn use_of_char_sign(&self, script: &Script) -> Option<&str> {
+        let is_use = |path: &&String| {
+            let text = files::read_text(&script.local(path));
+            text.map_or(true, |text| text.lines().any(mentions_plain_char))
+        };
+        let file = self.files.keys().find(is_use).map(String::as_str);
+        let mut settings = self.settings.values().flatten();
+        file.or(settings
+            .any(|value| mentions_plain_char(value))
+            .then_some("a setting"))
+    }
+
     /// The files that were not read, and could be found in place of a header that was.
     fn shadowing_files(&self, script: &Script) -> BTreeSet<String> {
         let files = Vec::from_iter(self.files.keys().map(|path| script.local(path)));
@@ -101,6 +116,18 @@ impl Provenance {
             .filter(|path| !self.files.contains_key(path))
             .collect()
     }
+}
+
+/// A literal counts too if it may hold a byte above 127.
+fn mentions_plain_char(line: &str) -> bool {
+    let line = line.replace("signed char", "");
+    let mut words = line.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let has_high_byte = !line.is_ascii()
+        || ["\\x", "\\2", "\\3"]
+            .iter()
+            .any(|escape| line.contains(escape));
+    words.any(|word| matches!(word, "char" | "CHAR_MIN" | "CHAR_MAX" | "__CHAR_UNSIGNED__"))
+        || (has_high_byte && line.contains(['"', '\'']))
 }
 
 fn settings(script: &Script, plan: &ModulePlan<'_>) -> Settings {

@@ -152,18 +152,13 @@ fn why_code_is_unfit(
     record: &Record,
     request: &TargetRequest,
 ) -> Result<Option<String>> {
-    if let Some(sign) = record.char_sign
-        && sign != CharSign::of_target()
-    {
-        // Someone who names a host compiler has one, and wants its ABI.
-        if plan.config.chosen_host_compiler(script).is_some() {
-            return Ok(Some(format!("its `char` is {sign}, unlike this target's")));
-        }
-        script.warn(&format!(
-            "`char` is {sign} in the bundle's `{}`, unlike this target's; to compile it instead, \
-             name the target's C++ compiler in NVCC_CCBIN",
-            plan.name
-        ));
+    // A bundle that records no sign is from x86-64.
+    let sign = record.char_sign.unwrap_or(CharSign::Signed);
+    let has_other_sign = plan.kind == SourceKind::Cuda && sign != CharSign::of_target();
+    if has_other_sign && let Some(place) = record.made_from.use_of_char_sign(script) {
+        return Ok(Some(format!(
+            "its `char` is {sign}, unlike this target's, and {place} may depend on that"
+        )));
     }
     let has_default_list = plan.config.archs.is_none() && plan.config.default_archs.is_none();
     let missing = request.missing_from(&record.targets, has_default_list)?;

@@ -10,7 +10,8 @@ use ptx_manifest::{Arch, Resources};
 use std::collections::HashMap;
 
 fn is_report(line: &str) -> bool {
-    line.starts_with("ptxas info")
+    // A notice has a number, as in `(C7510) Potential Performance Loss`, and needs no `-v`.
+    (line.starts_with("ptxas info") && !line.contains(": (C"))
         || line.starts_with("nvlink info")
         || line.starts_with("info ")
         || line.contains(" bytes stack frame, ")

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, Result},
     exec::{Context, Inputs, Job, Preprocessor, Script, SearchPath},
-    plan::{ARCHS_VARIABLE, CharSign, Config, TargetRequest, Targets, is_windows},
+    plan::{ARCHS_VARIABLE, Config, TargetRequest, Targets, is_windows},
 };
 use ptx_manifest::Arch;
 use std::{collections::BTreeMap, ffi::OsString};
@@ -165,26 +165,15 @@ fn ask_search_path(
 /// Device code takes its ABI from the host compiler, which by default is this machine's.
 fn warn_of_other_abi(script: &Script, abi: Abi) {
     let target = Script::cargo_variable("TARGET");
-    if target == Script::cargo_variable("HOST") {
+    if target == Script::cargo_variable("HOST") || abi.microsoft == is_windows(&target) {
         return;
     }
-    let is_windows = is_windows(&target);
-    let in_kernels = CharSign::new(abi.unsigned_char);
-    let on_target = CharSign::of_target();
     let bits = |is_windows| if is_windows { 32 } else { 64 };
-    let difference = if in_kernels != on_target {
-        format!("`char` is {in_kernels} in the kernels, but {on_target}")
-    } else if abi.microsoft != is_windows {
-        let bits_in_kernels = bits(abi.microsoft);
-        format!(
-            "`long` has {bits_in_kernels} bits in the kernels, but {}",
-            bits(is_windows)
-        )
-    } else {
-        return;
-    };
     script.warn(&format!(
-        "{difference} on {target}, so results may differ from those of a native build; \
-         choose that target's C++ compiler with NVCC_CCBIN or `Build::host_compiler`"
+        "`long` has {} bits in the kernels, but {} on {target}, so results may differ from those \
+         of a native build; choose that target's C++ compiler with NVCC_CCBIN or \
+         `Build::host_compiler`",
+        bits(abi.microsoft),
+        bits(!abi.microsoft)
     ));
 }

@@ -9,6 +9,7 @@ use crate::{
     error::{Error, Result},
     exec::Script,
 };
+use ptx_manifest::readers::fatbin::CONCAT_REMEDY;
 use std::path::PathBuf;
 
 /// The variables whose words nvcc takes before and after its arguments.
@@ -93,6 +94,14 @@ impl Flags {
         args
     }
 
+    /// The arguments that put directories before the host compiler's own.
+    pub(crate) fn system_include_args(&self) -> Vec<String> {
+        let dirs = self
+            .with_role(Role::Preprocessor("-isystem"))
+            .flat_map(Flag::items);
+        dirs.map(|dir| format!("-I{dir}")).collect()
+    }
+
     fn with_role(&self, role: Role) -> impl Iterator<Item = &Flag> {
         self.parsed.iter().filter(move |flag| flag.role == role)
     }
@@ -129,9 +138,16 @@ impl Flags {
     }
 
     /// Finds `@file` and `-optf=file` wherever they stand, as in `-Xcompiler=-O2,@file`.
+    ///
+    /// It also refuses `--concat`, which nvcc and fatbinary both take.
     fn add_tool_files(&mut self, script: &Script, words: &[String]) -> Result<()> {
         let mut follows_option = false;
         for piece in words.iter().flat_map(|word| word.split([',', '=', ' '])) {
+            if matches!(piece, "--concat" | "-concat") {
+                return Err(Error::input(format!(
+                    "the flag `{piece}` cannot be passed on: {CONCAT_REMEDY}"
+                )));
+            }
             if let Some(name) = piece.strip_prefix('@').or(follows_option.then_some(piece))
                 && script.root.join(name).is_file()
                 && let Some(words) = self.read_once(script, name)?

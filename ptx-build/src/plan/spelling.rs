@@ -6,10 +6,8 @@ use ptx_manifest::{Arch, Suffix};
 /// PyTorch's variable, which also takes the [`PYTORCH_NAMES`].
 pub(super) const PYTORCH_VARIABLE: &str = "TORCH_CUDA_ARCH_LIST";
 
-/// The names in `torch.utils.cpp_extension`, and the last two from `select_compute_arch.cmake`.
-const PYTORCH_NAMES: [(&str, &str); 17] = [
-    ("kepler", "3.5+ptx"),
-    ("kepler+tesla", "3.7"),
+/// From `torch.utils.cpp_extension`, less Kepler, which CUDA 12 dropped. The last two are CMake's.
+const PYTORCH_NAMES: [(&str, &str); 15] = [
     ("maxwell", "5.0 5.2+ptx"),
     ("maxwell+tegra", "5.3"),
     ("pascal", "6.0 6.1+ptx"),

@@ -118,12 +118,7 @@ impl TargetRequest {
     /// Whether the outcome depends on which targets the toolkit has.
     pub(crate) fn depends_on_toolkit(&self) -> bool {
         let is_spelt_out = |entry: &ListEntry| matches!(entry, ListEntry::One(_));
-        let can_count = |entry: &ListEntry| match entry {
-            _ if self.origin != ARCHS_VARIABLE => true,
-            ListEntry::One(request) => request.arch.suffix() != Suffix::Plain,
-            _ => false,
-        };
-        !self.list.iter().all(is_spelt_out) || self.optional.iter().any(can_count)
+        !self.list.iter().all(is_spelt_out) || !self.optional.is_empty()
     }
 
     /// What a variable asks for that a bundle with these targets lacks.

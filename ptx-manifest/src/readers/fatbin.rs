@@ -33,6 +33,11 @@ const IMAGE_UNPACKED_LEN: Number = Number::u64_at(56);
 // The values of `IMAGE_KIND`.
 const KIND_PTX: u64 = 1;
 const KIND_CUBIN: u64 = 2;
+const KIND_CONCATENATED: u64 = 0x100;
+
+/// Why images that were compressed together are refused.
+pub const CONCAT_REMEDY: &str =
+    "build without `--concat`, which hides the machine code from ptx and from driver 580";
 
 // The bits of `IMAGE_FLAGS`.
 const FLAG_LZ4: u64 = 0x2000;
@@ -109,6 +114,7 @@ fn read_image<'a>(header: Bytes<'_>, payload: Bytes<'a>) -> Result<Option<Packed
     let code = match header.read(IMAGE_KIND)? {
         KIND_PTX => Code::Ptx,
         KIND_CUBIN => Code::Machine,
+        KIND_CONCATENATED => return Err(CONCAT_REMEDY.into()),
         _ => return Ok(None),
     };
     let flags = header.read(IMAGE_FLAGS)?;

@@ -21,7 +21,7 @@ pub(super) fn explain_refusal(
     let module = symbol.module.name();
     let device = &gpu.device;
     let installed = device.driver_version();
-    let needed_by_ptx = image.ptx_version.map(cuda_version_of_ptx);
+    let needed_by_ptx = image.ptx_version.map(Version::cuda_of_ptx);
     let ptx_too_new = || Error::PtxTooNew {
         module: module.into(),
         device,
@@ -81,17 +81,6 @@ pub(super) fn no_code(symbol: Symbol<'_>, device: &'static Device) -> Error {
             archs,
         }
     }
-}
-
-/// The CUDA version that brought a version of PTX: PTX 8.x came with CUDA 12.x, and 9.x with 13.x.
-fn cuda_version_of_ptx(ptx: Version) -> Version {
-    const CUDA_MAJOR_AHEAD_BY: u32 = 4;
-    // There was no CUDA 12.7, so the late versions of PTX 8 are one further behind.
-    let skipped = u32::from(ptx.major() == 8 && ptx.minor() >= 6);
-    Version::new(
-        ptx.major().saturating_add(CUDA_MAJOR_AHEAD_BY),
-        ptx.minor().saturating_add(skipped),
-    )
 }
 
 /// What the driver's compiler says of the image.

@@ -96,7 +96,7 @@ fn without_a_toolkit_every_place_and_remedy_is_listed() {
     project.build_with("file=k.cu", &variables).fails(&[
         "nvcc was not found",
         "CUDA_HOME: not in /nowhere",
-        "PTX_FETCH_TOOLKIT=13.0",
+        "PTX_FETCH_TOOLKIT=13 ",
         "PTX_CHECK_ONLY=1",
     ]);
 

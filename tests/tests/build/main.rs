@@ -3,9 +3,11 @@
 mod beside_nvcc;
 mod bundles;
 mod caching;
+mod char_sign;
 mod cpu;
 mod edits;
 mod errors;
+mod fetching;
 mod fuzz;
 mod hazards;
 mod host_types;

@@ -108,3 +108,35 @@ fn shared_front_ends_give_the_machine_code_of_plain_nvcc() {
         assert!(code == cubin::machine_code(&theirs).unwrap(), "{arch}");
     }
 }
+
+#[test]
+fn concatenated_images_are_refused_by_name() {
+    // The header of a fatbin, and then that of an image of the kind 0x100 with no payload.
+    let mut fatbin = [&fatbin::MAGIC[..], &[16, 0], &64u64.to_le_bytes()].concat();
+    fatbin.extend([0, 1, 1, 1, 64]);
+    fatbin.resize(80, 0);
+    let project = project(&[("k.cu", KERNEL), ("options", "--concat")]);
+    project.write("k.fatbin", fatbin);
+    project.build("file=k.fatbin").fails(&["`--concat`"]);
+    for flags in [
+        "--concat",
+        "-Xfatbin -concat",
+        "-Xfatbin=-g,--concat",
+        "-Xfatbin=-optf=options",
+    ] {
+        project
+            .build_with("file=k.cu", &[("NVCC_APPEND_FLAGS", flags)])
+            .fails(&["concat` cannot be passed on"]);
+    }
+}
+
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn the_assemblers_notices_are_shown() {
+    let source = ".version 8.0\n.target sm_90a\n.address_size 64\n\
+                  .visible .entry k() { setmaxnreg.dec.sync.aligned.u32 40; ret; }";
+    let output = project(&[("k.ptx", source)])
+        .build("file=k.ptx archs=90a")
+        .succeeds(&["Potential Performance Loss: 'setmaxnreg' ignored"]);
+    assert!(!output.contains("bytes gmem"), "{output}");
+}

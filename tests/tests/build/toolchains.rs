@@ -241,31 +241,10 @@ fn kernels_launch_kernels_unless_linking_optimises() {
 
 #[test]
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
-fn another_abi_on_the_target_is_pointed_out() {
-    let project = project(&[("k.cu", VALUE)]);
-    let arm = ("TARGET", "aarch64-unknown-linux-gnu");
-    let warning = "`char` is signed in the kernels, but unsigned on aarch64";
-    project
-        .build_with(BUILD, &[arm])
-        .succeeds(&[warning, "NVCC_CCBIN"]);
-    project
+fn another_size_of_long_on_the_target_is_pointed_out() {
+    project(&[("k.cu", VALUE)])
         .build_with(BUILD, &[("TARGET", "x86_64-pc-windows-gnu")])
-        .succeeds(&["`long` has 64 bits in the kernels, but 32"]);
-    let remedy = ("NVCC_CCBIN", "aarch64-linux-gnu-g++");
-    let bundled = format!("{BUILD} prebuilt=prebuilt");
-    project.vendor(&bundled, &[]);
-    project
-        .build_with(&bundled, &[arm])
-        .succeeds(&["`char` is signed in the bundle's `k`"]);
-    project
-        .build_with(&bundled, &[arm, remedy])
-        .succeeds(&["cannot be used for `k`: its `char` is signed"]);
-    assert!(
-        !project
-            .build_with(BUILD, &[arm, remedy])
-            .succeeds(&[])
-            .contains("cargo:warning")
-    );
+        .succeeds(&["`long` has 64 bits in the kernels, but 32", "NVCC_CCBIN"]);
 }
 
 #[test]

@@ -87,6 +87,10 @@ fn inspect_a_package_and_its_program() {
     ]);
     let module = &json(&mut ptx(&project, "inspect --card 120"))["modules"][0];
     assert_eq!(module["target_for_card"], "compute_90", "{module}");
+    // Only a driver that is as new as the toolkit can compile its PTX.
+    let banner = Ran::of(Command::new(nvcc()).arg("--version")).succeeds(&[]);
+    let driver = module["min_driver"].as_str().unwrap();
+    assert!(banner.contains(&format!("release {driver},")), "{module}");
     assert_eq!(
         module["kernels"][0]["resources"][1]["arch"], "sm_90",
         "{module}"
@@ -96,6 +100,8 @@ fn inspect_a_package_and_its_program() {
     let program =
         |arguments| Ran::of(ptx(&project, arguments).arg(target_dir().join("debug/quick")));
     program("inspect --card 8.9").succeeds(&["on sm_89 it runs the machine code for sm_80"]);
+    program("inspect --card 120").succeeds(&[&format!("a driver for CUDA {driver} ")]);
+    program("inspect").succeeds(&[&format!("a driver for CUDA {}.", &driver[..2])]);
     program("inspect --card 75").fails(&["on sm_75 it does not run", "add 75"]);
     Ran::of(&mut ptx(&project, "inspect Cargo.toml")).fails(&["holds no CUDA code"]);
 }

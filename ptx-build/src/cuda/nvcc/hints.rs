@@ -4,6 +4,7 @@ use ptx_toolkit::Addition;
 
 const CHOOSE_HOST: &str =
     "with NVCC_CCBIN (for example NVCC_CCBIN=g++-13) or `Build::host_compiler`";
+const FETCH_ONE: &str = "PTX_FETCH_TOOLKIT=13 with PTX_TOOLKIT_SEARCH=0 downloads one that fits";
 
 /// A tool's messages, followed by a hint if the failure is a known one.
 pub(in crate::cuda) fn with_hint(log: &str) -> String {
@@ -34,11 +35,11 @@ fn hint(log: &str) -> Option<String> {
     let remedy = if is_too_new {
         &format!(
             "the host compiler is too new for this toolkit; \
-             choose an older one {CHOOSE_HOST}, or use a newer toolkit"
+             choose an older one {CHOOSE_HOST}, or use a newer toolkit. \
+             CUDA 13.4 takes GCC 16, Clang 22 and Visual Studio 2026; {FETCH_ONE}"
         )
     } else if has("exception specification is incompatible") && names_math {
-        "this glibc declares math functions that this toolkit declares differently; \
-         use a newer toolkit"
+        &format!("this toolkit is too old for this glibc; use CUDA 13.2 or later. {FETCH_ONE}")
     } else if has("nvcc fatal") && has("Ofast-compile") {
         "fast compilation needs CUDA 12.9; PTX_FAST_COMPILE=0 turns it off"
     } else if has("Cannot find compiler 'cl.exe'") {

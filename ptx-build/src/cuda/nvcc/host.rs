@@ -4,18 +4,31 @@
 
 use crate::{
     error::{Error, Result},
-    exec::{Script, cc_build, files::without_verbatim_prefix},
-    plan::{Config, Flags},
+    exec::{
+        Script, cc_build,
+        files::{self, without_verbatim_prefix},
+        programs,
+    },
+    plan::{CharSign, Config, Flags},
 };
-use ptx_toolkit::{Env, find_on_path};
+use ptx_manifest::decode_text;
+use ptx_toolkit::{Env, Release, find_on_path};
 use std::{
     env::{consts::ARCH, join_paths, split_paths},
     ffi::OsString,
     path::{Path, PathBuf},
+    process::Command,
 };
+
+const DEFAULT_PROGRAM: &str = if cfg!(windows) { "cl.exe" } else { "gcc" };
+/// The major version whose releases `oldest_release.h` knows.
+const MAJOR_IN_TABLE: &str = "13";
 
 #[derive(Default)]
 pub(super) struct HostCompiler {
+    program: PathBuf,
+    /// What the user's flags tell it, which may choose another C library.
+    users_args: Vec<String>,
     /// What nvcc is told about it.
     pub(super) nvcc_flags: Vec<String>,
     /// The variables that it needs.
@@ -47,11 +60,47 @@ impl HostCompiler {
         if program.is_none() && !is_in_flags {
             program = default;
         }
+        if !cfg!(windows) && Script::cargo_variable("TARGET") != Script::cargo_variable("HOST") {
+            // nvcc goes by the compiler's processor, which may be this machine's.
+            let sign = CharSign::of_target();
+            host.nvcc_flags.push(format!("-Xcompiler=-f{sign}-char"));
+            host.nvcc_flags.push(format!("-Xcudafe=--{sign}_chars"));
+        }
+        let in_flags = flags.host_compiler().map(PathBuf::from);
+        host.program = program
+            .clone()
+            .or(in_flags)
+            .unwrap_or(DEFAULT_PROGRAM.into());
+        if host.program.is_dir() {
+            host.program.push(DEFAULT_PROGRAM);
+        }
+        host.users_args = [flags.host_compiler_args(), flags.system_include_args()].concat();
         if let Some(program) = program {
             host.nvcc_flags
                 .extend(["-ccbin".into(), safe_in_shell(&program)?]);
         }
         Ok(host)
+    }
+
+    /// For a major version alone, its oldest release that works with this compiler.
+    pub(super) fn narrow(&self, script: &Script, release: Release) -> Result<Release> {
+        if release != MAJOR_IN_TABLE.parse()? {
+            return Ok(release);
+        }
+        let scratch = script.new_scratch_dir()?;
+        let source = scratch.path().join("oldest_release.cpp");
+        files::write(&source, include_str!("oldest_release.h"))?;
+        let mut command = Command::new(&self.program);
+        command.args(&self.users_args).arg("-E").arg(source);
+        command.envs(self.env.iter().cloned());
+        let answer = programs::ask(script, command.current_dir(&script.root)).map_err(|cause| {
+            Error::toolkit(format!(
+                "nvcc needs a C++ compiler, such as g++, but {cause}"
+            ))
+        })?;
+        let text = decode_text(&answer.output);
+        let mut releases = text.lines().filter_map(|line| line.trim().parse().ok());
+        Ok(releases.next_back().unwrap_or(release))
     }
 
     /// Returns cl.exe. Where Visual Studio is not found, nvcc is left to look for it.

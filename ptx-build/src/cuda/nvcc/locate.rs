@@ -1,5 +1,6 @@
 //! Finds nvcc, or fetches it if that is allowed.
 
+use super::host::HostCompiler;
 use crate::{
     error::{Error, Result},
     exec::{Script, files::without_verbatim_prefix},
@@ -11,8 +12,8 @@ use ptx_toolkit::{
 };
 use std::path::{Path, PathBuf};
 
-pub(super) fn locate(script: &Script, config: &Config) -> Result<Found> {
-    let mut nvcc = search(script, config)?;
+pub(super) fn locate(script: &Script, config: &Config, host: &HostCompiler) -> Result<Found> {
+    let mut nvcc = search(script, config, host)?;
     // Cargo sees a link to a directory change only if it watches the link itself. Such a link, as
     // `/usr/local/cuda`, is how people switch between toolkits.
     let root = nvcc.path.ancestors().nth(2);
@@ -41,7 +42,7 @@ fn behind_link(path: &Path) -> Option<PathBuf> {
     (is_nvcc && !has_profile(path)).then_some(real)
 }
 
-fn search(script: &Script, config: &Config) -> Result<Found> {
+fn search(script: &Script, config: &Config, host: &HostCompiler) -> Result<Found> {
     if let Some(dir) = &config.toolkit_dir {
         let path = Tool::Nvcc.inside(dir).ok_or_else(|| {
             let dir = dir.display();
@@ -67,10 +68,13 @@ fn search(script: &Script, config: &Config) -> Result<Found> {
     }
     let release = Release::allowed(&script.env)?;
     match (find_tool(Tool::Nvcc, &script.env, None), release) {
-        (Err(NotFound(_)), Some(release)) => fetch(script, &release),
+        (Ok(found), _) if found.origin != Release::ORIGIN => Ok(found),
+        (Ok(_) | Err(NotFound(_)), Some(release)) => {
+            find_or_fetch(script, &host.narrow(script, release)?)
+        }
         (Err(NotFound(places_tried)), None) => Err(Error::toolkit(format!(
             "{places_tried}\n\
-             Install the CUDA toolkit, or point CUDA_HOME at one, or set {FETCH_VARIABLE}=13.0 \
+             Install the CUDA toolkit, or point CUDA_HOME at one, or set {FETCH_VARIABLE}=13 \
              to download NVIDIA's compiler with pip.\n\
              To check or document the crate without compiling kernels, set PTX_CHECK_ONLY=1.\n\
              A library's author can spare its users all this with `cargo ptx vendor`."
@@ -92,7 +96,12 @@ fn no_such_program(nvcc: &str) -> Error {
     ))
 }
 
-fn fetch(script: &Script, release: &Release) -> Result<Found> {
+fn find_or_fetch(script: &Script, release: &Release) -> Result<Found> {
+    let fetched = Release::fetched_compilers(Some(release));
+    if let Some(path) = fetched.iter().find_map(|root| Tool::Nvcc.inside(root)) {
+        let origin = Release::ORIGIN;
+        return Ok(Found { path, origin });
+    }
     let found = release.fetch(Tool::Nvcc, Some(&script.out_dir), false)?;
     let path = found.path.display();
     script.warn(&format!(

@@ -134,9 +134,13 @@ impl NvccPlan {
             &tool_files::bitcode_libraries(&front_end, libdevice_dir),
         );
         let has_flag = |flag: &str| front_end.args.iter().any(|word| word.starts_with(flag));
+        let last_sign = front_end
+            .args
+            .iter()
+            .rfind(|word| word.ends_with("signed_chars"));
         let abi = Abi {
             microsoft: has_flag("--microsoft_version"),
-            unsigned_char: has_flag("--unsigned_chars"),
+            unsigned_char: last_sign.is_some_and(|word| word == "--unsigned_chars"),
         };
         script.watch(&Path::new(nvcc_dir).join("nvcc.profile"));
 

@@ -41,8 +41,8 @@ type Answer = Result<String, String>;
 impl Toolkit {
     pub(crate) fn load(script: &Script, config: &Config) -> Result<Self> {
         let flags = Flags::read(script, config)?;
-        let nvcc = locate(script, config)?;
         let host = HostCompiler::find(script, config, &flags)?;
+        let nvcc = locate(script, config, &host)?;
         programs::watch(script, &nvcc.path);
         for name in OTHER_VARIABLES {
             script.env.get(name);
@@ -78,6 +78,12 @@ impl Toolkit {
             flags,
             host,
         })
+    }
+
+    /// The release that a build with no settings would fetch for this one.
+    pub(crate) fn narrow(script: &Script, release: Release) -> Result<Release> {
+        let flags = Flags::read(script, &Config::default())?;
+        HostCompiler::find(script, &Config::default(), &flags)?.narrow(script, release)
     }
 
     pub(crate) fn newest_arch(&self) -> Result<Arch> {
