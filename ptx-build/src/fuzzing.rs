@@ -15,8 +15,9 @@ pub fn intermediate_files(
     source: &str,
     contents: &Contents,
 ) -> Interface {
+    let outline = signatures::Outline::read(device.as_bytes()).unwrap_or_default();
     let intermediates = signatures::Intermediates {
-        device: device.into(),
+        device: outline.types_for(&outline.items) + &outline.items,
         stub,
         mentions_int128: source.contains("__int128"),
         has_fixed_enum: true,
@@ -37,6 +38,7 @@ pub fn preprocessed(text: &[u8]) {
         record_lines_from: Some("/".as_ref()),
     };
     cuda::prepare_input(text, &settings);
+    crate::cpp::without_kernel_bodies(text);
     cpu::rewrite::rewrite(&decode_text(text), &Default::default());
 }
 

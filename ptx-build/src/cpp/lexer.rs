@@ -162,27 +162,59 @@ impl<'a> Lexer<'a> {
     }
 
     /// Passes the rest of a block whose `{` was just read, faster than reading its tokens would.
-    pub(crate) fn skip_block(&mut self) {
+    ///
+    /// Returns its `}`, which is empty if the text ends first.
+    pub(crate) fn skip_block(&mut self) -> Token<'a> {
         let bytes = self.text.as_bytes();
+        let len = bytes.len();
         let mut depth = 1usize;
-        while self.at < bytes.len() && depth > 0 {
-            let start = self.at;
-            self.at += 1;
-            match bytes[start] {
+        let mut at = self.at;
+        while at < len {
+            match bytes[at] {
                 b'{' => depth += 1,
+                b'}' if depth == 1 => break,
                 b'}' => depth -= 1,
                 b'\n' => self.line = self.line.saturating_add(1),
-                b'"' | b'\'' => self.at = end_of_quoted(bytes, start),
-                b'#' => _ = self.read_directive(start),
+                b'"' | b'\'' => at = self.end_of_literal(at) - 1,
+                b'#' => {
+                    self.read_directive(at);
+                    at = self.at - 1;
+                }
                 _ => {}
             }
+            at += 1;
+        }
+        self.at = len.min(at + 1);
+        self.token_from(at)
+    }
+
+    /// The end of the literal that has a quote here, which may be a raw string or a number.
+    fn end_of_literal(&self, quote: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        let mut start = quote;
+        while start > 0 && is_word_byte(bytes[start - 1]) {
+            start -= 1;
+        }
+        match self.end_of_word(start) {
+            end if start < quote && end > quote => end,
+            _ => end_of_quoted(bytes, quote),
+        }
+    }
+
+    /// The token that ends where the lexer stands.
+    fn token_from(&self, start: usize) -> Token<'a> {
+        Token {
+            text: &self.text[start..self.at],
+            at: start,
+            file: self.file,
+            line: self.line,
         }
     }
 
     /// Moves to the end of the `#` line at `start`. Returns the line, unless it is a line marker.
     fn read_directive(&mut self, start: usize) -> Option<&'a str> {
-        let rest = &self.text[start..];
-        let line = &rest[..rest.find('\n').unwrap_or(rest.len())];
+        let line = &self.text[start..after_next(b'\n', self.text.as_bytes(), start)];
+        let line = line.strip_suffix('\n').unwrap_or(line);
         self.at = start + line.len();
         let Some(marker) = Marker::parse(line.as_bytes()) else {
             return Some(line);
@@ -199,14 +231,15 @@ impl<'a> Lexer<'a> {
     fn end_of_word(&self, start: usize) -> usize {
         let bytes = self.text.as_bytes();
         let is_number = bytes[start].is_ascii_digit();
+        let len = bytes.len();
         let mut end = start + 1;
-        while end < bytes.len() {
-            let byte = bytes[end];
-            // A number may hold a point and digit separators: `1'000.5f`.
-            if is_word_byte(byte) || (is_number && matches!(byte, b'.' | b'\'')) {
-                end += 1;
-            } else {
-                break;
+        while end < len {
+            // This is `is_word_byte`, whose call would take most of the time.
+            match bytes[end] {
+                b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80.. => end += 1,
+                // A number may hold a point and digit separators: `1'000.5f`.
+                b'.' | b'\'' if is_number => end += 1,
+                _ => break,
             }
         }
         if bytes.get(end) == Some(&b'"') && RAW_PREFIXES.contains(&&bytes[start..end]) {
@@ -240,12 +273,7 @@ impl<'a> Iterator for Lexer<'a> {
                 byte if is_word_byte(byte) => self.at = self.end_of_word(start),
                 _ => {}
             }
-            return Some(Token {
-                text: &self.text[start..self.at],
-                at: start,
-                file: self.file,
-                line: self.line,
-            });
+            return Some(self.token_from(start));
         }
         None
     }

@@ -12,6 +12,7 @@ pub(crate) mod lexer;
 mod line_map;
 mod normalize;
 mod output;
+mod skim;
 
 pub(crate) use asserts::with_literal_assert_locations;
 pub(crate) use cursor::{Cursor, as_written, spell, split, type_tokens};
@@ -25,3 +26,4 @@ pub(crate) use normalize::{
     LIBRARY_FLAG, Normalizer, depends_on_layout, users_lines, with_source_locations,
 };
 pub(crate) use output::{LineKind, lines, output_lines, with_markers_renamed};
+pub(crate) use skim::{KERNEL_ATTRIBUTES, through_line, tokens_around, without_kernel_bodies};

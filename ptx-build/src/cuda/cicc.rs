@@ -2,6 +2,7 @@
 
 use super::{
     job::{ModuleJob, compile_error},
+    signatures::Outline,
     unit::module_id,
 };
 use crate::{
@@ -11,7 +12,7 @@ use crate::{
 };
 use ptx_manifest::{Arch, readers};
 use ptx_toolkit::TempDir;
-use std::path::Path;
+use std::{fs::File, io::BufReader, path::Path};
 
 const NO_WARNINGS: &str = "-w";
 const MODULE_ID_FILE: &str = "unit.id";
@@ -126,6 +127,12 @@ impl Input<'_> {
 impl Output {
     pub(super) fn read(&self, name: &str) -> Result<Vec<u8>> {
         files::read(&self.dir.path().join(name))
+    }
+
+    pub(super) fn outline(&self) -> Result<Outline> {
+        let path = self.dir.path().join(DEVICE_FILE);
+        let outline = File::open(&path).and_then(|file| Outline::read(BufReader::new(file)));
+        outline.map_err(Error::io("read", &path))
     }
 
     pub(super) fn read_text(&self, name: &str) -> Result<String> {

@@ -2,7 +2,8 @@
 
 use super::signatures::{KernelTemplate, Mention, has_fixed_enum, instantiation, kernel_templates};
 use crate::cpp::{
-    LineMap, Normalizer, contains_any, depends_on_layout, items::c_functions, lexer::Lexer,
+    LineMap, Normalizer, contains_any, depends_on_layout,
+    items::{c_function_tokens, c_functions},
     with_source_locations,
 };
 use ptx_manifest::{cpp_name::base_name, decode_text};
@@ -61,10 +62,10 @@ pub(crate) struct FrontEndInput {
 pub(crate) fn prepare_input(raw: &[u8], settings: &InputSettings<'_>) -> FrontEndInput {
     let mut normalizer = Normalizer::new(settings.toolkit_prefix);
     normalizer.feed(raw);
-    let users_text = decode_text(&normalizer.users_text()).into_owned();
-    let tokens: Vec<_> = Lexer::new(&users_text).collect();
+    let users_bytes = normalizer.users_text();
+    let users_text = decode_text(&users_bytes);
 
-    let (templates, mentions) = kernel_templates(&tokens);
+    let (templates, mentions) = kernel_templates(&users_text);
     let mut instances = settings.instances.to_vec();
     instances.retain(|instance| {
         let mut templates = templates.iter();
@@ -89,12 +90,12 @@ pub(crate) fn prepare_input(raw: &[u8], settings: &InputSettings<'_>) -> FrontEn
     } else {
         normalized.text
     };
-    let is_int128 = |word| matches!(word, "__int128" | "__int128_t" | "__uint128_t");
+    let tokens = c_function_tokens(&users_text);
     let host_functions = c_functions(&tokens).into_iter();
     let summary = Summary {
         weight: users_text.len() as u64,
-        mentions_int128: tokens.iter().any(|token| is_int128(token.text)),
-        has_fixed_enum: has_fixed_enum(&tokens),
+        mentions_int128: contains_any(&users_bytes, &["__int128", "__uint128_t"]),
+        has_fixed_enum: has_fixed_enum(&users_text),
         reflects,
         templates,
         mentions,

@@ -4,7 +4,10 @@
 //! It is not cached here: the step that asks caches what it learns, which is far smaller.
 
 use super::cicc::{self, CiccError, DEVICE_FILE};
-use crate::{cpp::split_number, error::Result};
+use crate::{
+    cpp::{split_number, without_kernel_bodies},
+    error::Result,
+};
 use ptx_manifest::Version;
 use std::collections::BTreeMap;
 
@@ -20,6 +23,7 @@ const QUESTION_FILE: &str = "ptx_question_";
 
 /// Compiles the source, `prelude` and `questions`, all of which are preprocessed C++, and returns
 /// the text of `*.cudafe1.gpu`. There is none if the compiler rejects every question.
+/// The source's kernels lose their bodies, so that file lacks what only those use.
 ///
 /// A question must not depend on another. One that does not compile is left out, at the cost of
 /// another run.
@@ -33,14 +37,22 @@ pub(super) fn ask(
         options.push(SYNTAX_ONLY);
     }
     let mut open = OpenQuestions::new(questions.iter().map(String::as_str));
+    let mut has_bodies = false;
     while !open.is_empty() {
         let added = open.text(|file| format!("\n# 1 \"{file}\"\n"));
         let added = format!("\n# 1 \"ptx_prelude\"\n{prelude}\n{added}");
-        let text = &[source.text, added.as_bytes()].concat();
+        let mut text = match has_bodies {
+            true => source.text.to_vec(),
+            false => without_kernel_bodies(source.text),
+        };
+        text.extend_from_slice(added.as_bytes());
+        let text = &text;
         // A wrapper such as sccache has no code to keep here.
         match (cicc::Input { text, ..*source }).run("probe", &options, None) {
             Ok(output) => return output.read_text(DEVICE_FILE).map(Some),
             Err(CiccError::Rejected { log, .. }) if open.drop_blamed(&log) => {}
+            // The fault may lie in how the bodies were cut out.
+            Err(CiccError::Rejected { .. }) if !has_bodies => has_bodies = true,
             Err(CiccError::Rejected { .. }) => break,
             Err(CiccError::Failed(error)) => return Err(error),
         }

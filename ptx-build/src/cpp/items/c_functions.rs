@@ -1,7 +1,7 @@
 //! Finds the host functions that a file defines with C linkage.
 
 use super::reader::{Item, ItemKind, read};
-use crate::cpp::{Cursor, lexer::Token};
+use crate::cpp::{Cursor, lexer::Token, tokens_around};
 use std::collections::HashMap;
 
 /// The words that keep a function from being sure to have a symbol that other files can use.
@@ -41,6 +41,12 @@ pub(crate) struct CName<'t, 'a> {
 struct Linkage<'t, 'a> {
     c_declaration: Option<CFunction<'t, 'a>>,
     lacks_symbol: bool,
+}
+
+/// As many of the text's tokens as [`c_functions`] needs.
+pub(crate) fn c_function_tokens(text: &str) -> Vec<Token<'_>> {
+    // The second word finds `extern "C++"`, which may stand around a namespace.
+    tokens_around(text, &["\"C\"", "\"C++\""])
 }
 
 /// The functions in the order of their definitions.
@@ -128,11 +134,9 @@ fn is_colon(token: &Token<'_>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crate::cpp::lexer::Lexer;
-
     /// Each function's path, with the number of tokens in its parameters.
     fn found(source: &str) -> Vec<String> {
-        let tokens: Vec<_> = Lexer::new(source).collect();
+        let tokens = super::c_function_tokens(source);
         let functions = super::c_functions(&tokens);
         Vec::from_iter(functions.iter().map(|found| {
             let function = &found.declaration;

@@ -5,7 +5,10 @@
 
 use super::declared::LauncherDecl;
 use crate::{
-    cpp::{items::c_functions, lexer::Lexer, users_lines, with_source_locations},
+    cpp::{
+        items::{c_function_tokens, c_functions},
+        users_lines, with_source_locations,
+    },
     cuda::{
         cicc::STUB_FILE,
         job::{ModuleJob, ToolOutput, host_error},
@@ -139,7 +142,7 @@ fn run_preprocessor(
     let users_text = users_lines(&raw.text, &job.tools.any_plan().toolkit_prefix);
     let users_text = with_source_locations(&users_text, None);
     let users_text = with_plain_letters(&decode_text(&users_text));
-    let tokens: Vec<_> = Lexer::new(&users_text).collect();
+    let tokens = c_function_tokens(&users_text);
     let summary = HostSummary {
         text_key: Key::of(&text),
         launchers: c_functions(&tokens).iter().map(LauncherDecl::new).collect(),

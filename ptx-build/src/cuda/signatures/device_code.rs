@@ -6,8 +6,7 @@
 //! __global__ __var_used__ void _Z1kPKf1Di(const float *x, struct D d, int __T0){ … }
 //! ```
 //!
-//! Nearly all of that file is function bodies. They are skipped without being split into tokens,
-//! which is why the general reader in `cpp::items` is not used here.
+//! `outline` has cut that file down to what matters here.
 
 use super::{
     c_syntax::Declaration,
@@ -61,7 +60,7 @@ impl<'a> DeviceFile<'a> {
         while let Some(token) = lexer.next() {
             match token.text.as_bytes() {
                 [b'#', ..] => code.follow_pragma_pack(token.text),
-                [b'{'] if depth == 0 && starts_initialiser(&tokens) => lexer.skip_block(),
+                [b'{'] if depth == 0 && starts_initialiser(&tokens) => _ = lexer.skip_block(),
                 [b'{'] if depth == 0 && is_function_head(&tokens) => {
                     lexer.skip_block();
                     code.add_function(mem::take(&mut tokens));

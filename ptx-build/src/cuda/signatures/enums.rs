@@ -7,7 +7,11 @@ use super::{
     c_syntax::{is_arithmetic_word, is_qualifier, number},
     types::TypeTable,
 };
-use crate::cpp::{demangle, lexer::Token, source_name, split};
+use crate::cpp::{
+    demangle, find_all,
+    lexer::{Lexer, Token},
+    source_name, split,
+};
 use ptx_manifest::{Body, Definition, Scalar, Type, cpp_name::unqualified};
 use std::{cell::OnceCell, collections::HashMap};
 
@@ -123,17 +127,15 @@ impl<'a> Enums<'a> {
 }
 
 /// Whether the source may have an enum that the compiler writes as an integer where it is used.
-pub(crate) fn has_fixed_enum(source: &[Token<'_>]) -> bool {
-    let mut is_in_head = false;
-    for token in source {
-        match token.text {
-            "enum" => is_in_head = true,
-            "{" | ";" => is_in_head = false,
-            "class" | "struct" | ":" if is_in_head => return true,
-            _ => {}
-        }
-    }
-    false
+pub(crate) fn has_fixed_enum(source: &str) -> bool {
+    find_all(source.as_bytes(), "enum").any(|at| {
+        let mut words = Lexer::new(&source[at..]).map(|token| token.text);
+        let starts_word =
+            !source[..at].ends_with(|last: char| last.is_alphanumeric() || last == '_');
+        let is_keyword = starts_word && words.next() == Some("enum");
+        let mut head = words.take_while(|word| !matches!(*word, "{" | ";"));
+        is_keyword && head.any(|word| matches!(word, "class" | "struct" | ":"))
+    })
 }
 
 /// Whether a parameter's type has a typedef other than the standard ones for integers.

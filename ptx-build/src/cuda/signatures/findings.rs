@@ -152,7 +152,8 @@ impl Findings {
     /// Takes in what a probe wrote as its device code. A question that it lacks was rejected.
     pub(crate) fn add(&mut self, questions: &[Question], device: &str) {
         let mut numbers_by_question = HashMap::new();
-        for rest in device.split(ANSWER_SYMBOL).skip(1) {
+        for at in find_all(device.as_bytes(), ANSWER_SYMBOL) {
+            let rest = &device[at + ANSWER_SYMBOL.len()..];
             if let Some([number, numbers @ ..]) = read_numbers(rest) {
                 numbers_by_question.insert(number, numbers);
             }
@@ -188,6 +189,13 @@ impl Findings {
                 }
             }
         }
+    }
+
+    /// Whether a probe that wrote this device code has answered all these questions.
+    pub(crate) fn are_complete(questions: &[Question], device: &str) -> bool {
+        let mut findings = Self::default();
+        findings.add(questions, device);
+        findings.rejected.is_empty()
     }
 
     /// Whether any of these questions has not been asked yet.

@@ -23,9 +23,13 @@ use super::{
     c_syntax::Declaration,
     findings::{Findings, Question, Subject},
     names,
+    outline::Outline,
     types::{TypeTable, array_element},
 };
-use crate::{cpp::source_name, interface::is_generated_name};
+use crate::{
+    cpp::{find_all, source_name},
+    interface::is_generated_name,
+};
 use ptx_manifest::{Body, Type};
 use std::collections::{HashSet, VecDeque};
 
@@ -59,23 +63,57 @@ pub(crate) fn texts_of(questions: &[Question]) -> Vec<String> {
     texts
 }
 
+/// Questions that need only the start of the source.
+pub(crate) struct EarlyQuestions {
+    pub(crate) texts: Vec<String>,
+    /// The line by which all their types are defined.
+    pub(crate) line: u32,
+}
+
+/// The same questions with each struct by its own name, and not by the way to it from a kernel.
+///
+/// Nothing after a struct's definition changes its layout. That is not so for a template's
+/// instance, and the name of a private or local type may find another type.
+pub(crate) fn by_tags(questions: &[Question], outline: &Outline) -> Option<EarlyQuestions> {
+    const SCOPES_WITHOUT_NAME: [&str; 3] = ["_GLOBAL__N", "_INTERNAL", "_ZZ"];
+    let mut texts = texts_of(questions);
+    let mut line = None;
+    for question in questions {
+        let is_root = !matches!(question.subject, None | Some(Subject::Member { .. }));
+        let key = match &question.key {
+            Some(key) => key,
+            None if is_root => return None,
+            None => continue,
+        };
+        let name = source_name(key);
+        let is_private = SCOPES_WITHOUT_NAME.iter().any(|scope| key.contains(scope));
+        if question.wants_definition || is_private || name.contains('<') {
+            return None;
+        }
+        line = line.max(outline.line_of(key));
+        if is_root {
+            for text in &mut texts {
+                *text = text.replace(&question.ty, &name);
+            }
+        }
+    }
+    Some(EarlyQuestions { texts, line: line? })
+}
+
 /// The front end's input without the mark on the toolkit's own structs, such as `cudaPitchedPtr`.
 ///
 /// The compiler never writes down the members of a struct that has this mark.
 pub(crate) fn without_device_builtin(text: &[u8]) -> Vec<u8> {
+    const KEYWORD: &str = "struct";
     const MARKS: [&str; 2] = [
-        "__attribute__((device_builtin))",
-        "__declspec(__device_builtin__)",
+        "struct __attribute__((device_builtin))",
+        "struct __declspec(__device_builtin__)",
     ];
-    let mut shown = Vec::with_capacity(text.len());
-    // The marks are ASCII, so none is cut where the text is not UTF-8.
-    for chunk in text.utf8_chunks() {
-        let mut valid = chunk.valid().to_owned();
-        for mark in MARKS {
-            valid = valid.replace(&format!("struct {mark}"), "struct");
+    let mut shown = text.to_vec();
+    for mark in MARKS {
+        for at in find_all(text, mark) {
+            shown[at + KEYWORD.len()..at + mark.len()].fill(b' ');
         }
-        shown.extend_from_slice(valid.as_bytes());
-        shown.extend_from_slice(chunk.invalid());
     }
     shown
 }
@@ -151,7 +189,9 @@ impl<'a> Walk<'a> {
         let key = ty.leaf_key();
         // CUDA fixes the layout of its vectors, so they speak for themselves as keywords do. That
         // spares the many heavy kernels that take `int4*` a second run of the front end.
-        if key.is_some_and(|key| self.abi.vector(key).is_some()) {
+        // No header defines what a stream or an event points to.
+        let is_handle = matches!(key, Some("CUstream_st" | "CUevent_st"));
+        if is_handle || key.is_some_and(|key| self.abi.vector(key).is_some()) {
             return;
         }
         let is_by_value = matches!(ty, Type::Scalar(_) | Type::Named(_));

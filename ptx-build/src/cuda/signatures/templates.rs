@@ -4,10 +4,10 @@
 //! parameters, and nothing of how the source spells an instance.
 
 use crate::cpp::{
-    Cursor, as_written,
+    Cursor, KERNEL_ATTRIBUTES, as_written,
     items::{self, Item},
     lexer::Token,
-    split,
+    split, tokens_around,
 };
 use ptx_manifest::cpp_name::unqualified;
 use ptx_toolkit::stored;
@@ -35,10 +35,10 @@ pub(crate) struct Mention {
 stored!(Mention { scope, spelling });
 
 /// The kernel templates of a preprocessed source, and the mentions of their instances, both sorted.
-pub(crate) fn kernel_templates(tokens: &[Token<'_>]) -> (Vec<KernelTemplate>, Vec<Mention>) {
-    let items = items::read(tokens);
+pub(crate) fn kernel_templates(source: &str) -> (Vec<KernelTemplate>, Vec<Mention>) {
+    let tokens = tokens_around(source, &KERNEL_ATTRIBUTES);
     let mut templates = BTreeSet::new();
-    for item in &items {
+    for item in items::read(&tokens) {
         if item.head.is_template
             && item.head.is_global
             && let Some(name) = item.head.function_name
@@ -50,10 +50,10 @@ pub(crate) fn kernel_templates(tokens: &[Token<'_>]) -> (Vec<KernelTemplate>, Ve
         }
     }
     let mut mentions = BTreeSet::new();
-    if !templates.is_empty() {
-        for item in &items {
-            mentions.extend(mentions_in(item, &tokens[item.tokens.clone()], &templates));
-        }
+    let names = Vec::from_iter(templates.iter().map(|each| unqualified(&each.name)));
+    let tokens = tokens_around(source, &names);
+    for item in items::read(&tokens) {
+        mentions.extend(mentions_in(&item, &tokens[item.tokens.clone()], &templates));
     }
     (Vec::from_iter(templates), Vec::from_iter(mentions))
 }
@@ -115,8 +115,7 @@ mod tests {
             template <int N = (1 > 2), class... Rest> static __attribute__((global)) void top(); \
             template <int M> void generic() { top<M><<<1, 1>>>(); } \
             namespace c { void host() { top<P<1,\n 2>><<<1, 1>>>(); a::b::k<<<1, 1>>>(p); } }";
-        let tokens: Vec<_> = crate::cpp::lexer::Lexer::new(source).collect();
-        let (templates, mentions) = super::kernel_templates(&tokens);
+        let (templates, mentions) = super::kernel_templates(source);
         let heads = templates
             .iter()
             .map(|head| format!("{}<{}>", head.name, head.parameters.join(", ")));

@@ -24,7 +24,7 @@ use std::{collections::HashMap, slice};
 
 /// The texts of one run of the compiler's front end.
 pub(crate) struct Intermediates<'a> {
-    /// The text of `*.cudafe1.gpu`.
+    /// The text of `*.cudafe1.gpu`, or its outline.
     pub(crate) device: String,
     /// The text of `*.cudafe1.stub.c`.
     pub(crate) stub: &'a str,
