@@ -114,6 +114,20 @@ impl<T: Stored> Stored for Vec<T> {
     }
 }
 
+impl<T: Stored> Stored for Option<T> {
+    fn store(&self, output: &mut Vec<u8>) {
+        self.is_some().store(output);
+        self.iter().for_each(|value| value.store(output));
+    }
+
+    fn load(input: &mut &[u8]) -> Option<Self> {
+        match bool::load(input)? {
+            true => T::load(input).map(Some),
+            false => Some(None),
+        }
+    }
+}
+
 impl Stored for Range<usize> {
     fn store(&self, output: &mut Vec<u8>) {
         (self.start as u64).store(output);

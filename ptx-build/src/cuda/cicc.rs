@@ -14,7 +14,7 @@ use ptx_manifest::{Arch, readers};
 use ptx_toolkit::TempDir;
 use std::{fs::File, io::BufReader, path::Path};
 
-const NO_WARNINGS: &str = "-w";
+pub(super) const NO_WARNINGS: &str = "-w";
 const MODULE_ID_FILE: &str = "unit.id";
 pub(super) const STUB_FILE: &str = "unit.cudafe1.stub.c";
 pub(super) const DEVICE_FILE: &str = "unit.cudafe1.gpu";

@@ -1,16 +1,20 @@
 //! The step that turns a unit's text into PTX, and reads the signatures that cicc leaves behind.
 
 use super::{
-    cicc::{self, CiccError, DEVICE_FILE, STUB_FILE},
+    cicc::{self, CiccError, DEVICE_FILE, NO_WARNINGS, STUB_FILE},
     confirm,
     job::ModuleJob,
     mentions,
     preprocess::Preprocessed,
-    signatures::{Digest, digests},
+    signatures::{Digest, digests, has_variable_template},
     unit::{Unit, UnitSource},
 };
-use crate::interface::{CachedInterface, untyped};
-use ptx_toolkit::stored;
+use crate::{
+    cpp::without_kernel_bodies,
+    interface::{CachedInterface, untyped},
+};
+use ptx_manifest::{Body, decode_text};
+use ptx_toolkit::{Key, stored};
 
 const INTERMEDIATE_FILE: &str = "unit.ltoir";
 
@@ -53,7 +57,16 @@ stored!(FrontEndOutput {
 pub(super) fn run(job: &ModuleJob<'_>, unit: &Unit<'_>) -> Result<FrontEndOutput, CiccError> {
     let cache = job.context.cache;
     match &unit.source {
-        UnitSource::Cuda(run) => cache.get_or_make(unit.key, || compile(job, run)),
+        UnitSource::Cuda(run) => {
+            if needs_only_signatures(job, unit, run) {
+                let key = Key::for_purpose("signatures").add(unit.key).finish();
+                let read = cache.get_or_make(key, || read_without_bodies(job, run))?;
+                if let Some(output) = read {
+                    return Ok(output);
+                }
+            }
+            cache.get_or_make(unit.key, || compile(job, run, &run.text(job)?, &[]))
+        }
         UnitSource::Ptx(ptx) => Ok(FrontEndOutput {
             ptx: ptx.text.clone(),
             interface: untyped(&ptx.contents, &unit.file.to_string_lossy()).into(),
@@ -65,16 +78,50 @@ pub(super) fn run(job: &ModuleJob<'_>, unit: &Unit<'_>) -> Result<FrontEndOutput
     }
 }
 
-fn compile(job: &ModuleJob<'_>, source: &Preprocessed<'_>) -> Result<FrontEndOutput, CiccError> {
+/// Whether a variable has left the unit's targets out, and its kernels' bodies add no signature.
+fn needs_only_signatures(job: &ModuleJob<'_>, unit: &Unit<'_>, source: &Preprocessed<'_>) -> bool {
+    let embedded = job.tools.targets.embedded_archs();
+    let is_embedded = unit.archs.iter().any(|arch| embedded.contains(arch));
+    // In relocatable code a kernel can launch, and so instantiate, another. A part's code is checked.
+    !is_embedded && !job.plan.config.relocatable && !source.is_part()
+}
+
+/// Compiles the source with empty kernels, unless its interface may then lack something.
+fn read_without_bodies(
+    job: &ModuleJob<'_>,
+    source: &Preprocessed<'_>,
+) -> Result<Option<FrontEndOutput>, CiccError> {
+    let text = source.text(job)?;
+    if has_variable_template(&decode_text(&text)) {
+        return Ok(None);
+    }
+    // Without the bodies, the compiler would warn that what they use is unused.
+    let output = match compile(job, source, &without_kernel_bodies(&text), &[NO_WARNINGS]) {
+        Err(CiccError::Rejected { .. }) => return Ok(None),
+        outcome => outcome?,
+    };
+    // The compiler defines a struct behind a member's pointer only if some code uses that.
+    let interface = output.interface.clone().into_interface()?;
+    let mut definitions = interface.types.values();
+    let is_whole = !definitions.any(|definition| matches!(definition.body, Body::Unknown(_)));
+    Ok(is_whole.then_some(output))
+}
+
+fn compile(
+    job: &ModuleJob<'_>,
+    source: &Preprocessed<'_>,
+    text: &[u8],
+    options: &[&str],
+) -> Result<FrontEndOutput, CiccError> {
     let config = job.plan.config;
     let input = cicc::Input {
         job,
         file: source.file,
         arch: source.arch,
-        text: &source.text(job)?,
+        text,
         lines: &source.output.lines,
     };
-    let mut options = Vec::new();
+    let mut options = options.to_vec();
     if config.link_time_optimization {
         options.extend(["-olto", INTERMEDIATE_FILE]);
     }

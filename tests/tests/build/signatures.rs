@@ -142,6 +142,38 @@ fn structs_that_the_compiler_leaves_out_are_asked_for() {
 
 #[test]
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn early_structs_are_confirmed_and_no_other_type_answers_for_them() {
+    let early = "struct Late; struct Base { short s; };\n\
+        struct Early : Base { __int128 wide; Late* late; };\n\
+        namespace a { namespace { struct Twin { __int128 wide; }; } typedef Twin Private; }\n\
+        namespace a { struct Twin { long long narrow[2]; }; }\n\
+        struct Late { __int128 wide; };\n\
+        namespace b { struct Hidden { __int128 wide; }; int Hidden(); }\n";
+    // The rest must be the larger part, or the probe reads it all.
+    let rest = "static_assert(sizeof(int) == 4, \"a line that only makes the text long\");\n";
+    let early = format!("{early}{}", rest.repeat(30_000));
+    let project = project(&[("early.h", &early)]);
+    let rows = [
+        ("Early", "k({{i16@0}@0, i128@16, *{i128@0}@32})"),
+        ("a::Private", "k({i128@0})"),
+        ("struct b::Hidden", "k({i128@0})"),
+    ];
+    for (number, (ty, _)) in rows.iter().enumerate() {
+        let kernel =
+            format!("extern \"C\" __global__ void k({ty} x) {{ x.wide = 1; Late late = {{}}; }}");
+        project.write(
+            &format!("k{number}.cu"),
+            format!("#include \"early.h\"\n{kernel}"),
+        );
+    }
+    project.build("dir=. archs=compute_80").succeeds(&[]);
+    for (built, (_, expected)) in project.modules().iter().zip(rows) {
+        assert_eq!(declarations(&built.interface), [expected]);
+    }
+}
+
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
 fn a_probe_leaves_the_code_as_nvcc_makes_it() {
     let source = "struct Unread { int a; };\n\
         extern \"C\" __global__ void k(Unread* u, cudaExtent e, size_t* out) { *out = e.width; }\n";

@@ -45,6 +45,33 @@ fn a_narrower_list_keeps_the_authors_signatures() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn targets_that_are_left_out_give_their_whole_interface_and_no_code() {
+    let plain = "struct P { float x; long long n; }; static __device__ int seen;\n\
+        __global__ void __launch_bounds__(64) k(P* p) { p->x = seen++; asm(\"pmevent 1;\"); }";
+    let behind_member = "struct Leaf { int i; }; struct Node { Leaf* leaf; };\n\
+        __global__ void k(Node n) { n.leaf->i = 1; }";
+    let template = "template <class T> __constant__ T scale;\n\
+        __global__ void k(float* x) { *x = scale<float>; }";
+    let project = project(&[("a.cu", plain), ("b.cu", behind_member), ("c.cu", template)]);
+    let wrapper = wrapper(
+        &project,
+        "[ $tool = cicc ] && grep -o pmevent unit.ii >> $log; exec \"$@\"",
+    );
+    let interfaces = |archs: &str| {
+        let variables = [("PTX_ARCHS", archs), ("PTX_COMPILER_WRAPPER", &wrapper)];
+        let arguments = "dir=. archs=compute_90 min_arch=90";
+        project.build_with(arguments, &variables).succeeds(&[]);
+        Vec::from_iter(project.modules().into_iter().map(|built| built.interface))
+    };
+    project.write("../log", "");
+    let left_out = interfaces("80");
+    assert_eq!(take_log(&project), "");
+    assert_eq!(left_out, interfaces("compute_90"));
+    assert_eq!(take_log(&project), "pmevent");
+}
+
+#[test]
 fn ptx_is_assembled_from_its_own_target_on() {
     let source = "\u{feff}// é\r\n\
         .version 7.1\r\n\

@@ -34,5 +34,5 @@ pub(crate) use findings::{Answered, Findings, Question};
 pub(crate) use instances::{InstanceMarks, instantiation};
 pub(crate) use outline::Outline;
 pub(crate) use questions::{by_tags, prelude, texts_of, without_device_builtin};
-pub(crate) use templates::{KernelTemplate, Mention, kernel_templates};
+pub(crate) use templates::{KernelTemplate, Mention, has_variable_template, kernel_templates};
 pub(crate) use typed::{Intermediates, Reading, read};

@@ -58,6 +58,20 @@ pub(crate) fn kernel_templates(source: &str) -> (Vec<KernelTemplate>, Vec<Mentio
     (Vec::from_iter(templates), Vec::from_iter(mentions))
 }
 
+/// Whether the source may have a template of variables on the device, which its code instantiates.
+pub(crate) fn has_variable_template(source: &str) -> bool {
+    const ATTRIBUTES: [&str; 3] = ["device", "constant", "managed"];
+    let tokens = tokens_around(source, &["namespace", "extern"]);
+    items::read(&tokens).iter().any(|item| {
+        // What stands in a class or an initialiser is not the item's own.
+        let head = tokens[item.head.tokens.clone()].iter();
+        let mut words = head.map(|token| token.text).take_while(|word| *word != "{");
+        item.head.is_template
+            && !item.head.is_function
+            && words.any(|word| ATTRIBUTES.contains(&word.trim_matches('_')))
+    })
+}
+
 fn parameter_names(item: &[Token<'_>]) -> Vec<String> {
     let mut cursor = Cursor::new(item);
     cursor.take_until("template");
