@@ -122,10 +122,13 @@ fn compile(
         lines: &source.output.lines,
     };
     let mut options = options.to_vec();
+    let mut wrapper = job.context.wrapper.as_deref();
     if config.link_time_optimization {
+        // sccache knows nothing of this output, so a hit or a server would not bring it.
+        wrapper = None;
         options.extend(["-olto", INTERMEDIATE_FILE]);
     }
-    let output = input.run("unit", &options, job.context.wrapper.as_deref())?;
+    let output = input.run("unit", &options, wrapper)?;
     let (ptx, contents) = input.ptx(&output)?;
 
     let summary = &source.output.summary;

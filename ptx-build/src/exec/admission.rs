@@ -1,4 +1,4 @@
-//! Lets a tool start only when there is memory for it.
+//! Lets a tool start only when there is a slot and memory for it.
 //!
 //! Nobody knows beforehand how large a compiler will grow. Each is expected to grow as large as
 //! the largest so far, and one that is killed all the same is run again alone.
@@ -40,6 +40,10 @@ pub(super) struct Ticket<'a> {
 }
 
 impl Admission {
+    pub(super) fn running(&self) -> usize {
+        lock(&self.state).running.len()
+    }
+
     pub(super) fn ticket(&self, access: Access) -> Ticket<'_> {
         let mut state = lock(&self.state);
         state.tickets += 1;
@@ -69,9 +73,10 @@ impl State {
 
 impl Ticket<'_> {
     /// Whether the tool may start now. From then on it counts as running.
-    pub(super) fn try_start(&self) -> bool {
+    pub(super) fn try_start(&self, slots: usize) -> bool {
         let mut state = lock(&self.admission.state);
-        let is_admitted = state.admits(self.access, memory::available);
+        let is_admitted =
+            state.running.len() < slots && state.admits(self.access, memory::available);
         if is_admitted {
             state.running.insert(self.number, 0);
         }

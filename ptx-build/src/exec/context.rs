@@ -1,11 +1,12 @@
 //! What all the jobs of one run share.
 
-use super::{cargo::Script, process::Failure, scheduler::Scheduler, tracked::Tracker};
+use super::{cargo::Script, farm, process::Failure, scheduler::Scheduler, tracked::Tracker};
 use crate::error::{Error, Result};
 use ptx_toolkit::{Cache, Env, find_on_path};
 use std::{
     path::{Path, PathBuf},
     process::Command,
+    sync::OnceLock,
 };
 
 pub(crate) struct Context<'a> {
@@ -15,6 +16,8 @@ pub(crate) struct Context<'a> {
     pub(crate) tracker: Tracker<'a>,
     /// A program such as sccache, through which the compilers are run.
     pub(crate) wrapper: Option<PathBuf>,
+    /// The cores of sccache's farm, which is asked when the first step needs it.
+    pub(super) farm_seats: OnceLock<usize>,
 }
 
 impl<'a> Context<'a> {
@@ -23,6 +26,7 @@ impl<'a> Context<'a> {
             script,
             cache,
             wrapper: find_wrapper()?,
+            farm_seats: OnceLock::new(),
             scheduler: Scheduler::new()?,
             tracker: Tracker::new(script, cache),
         })
@@ -30,6 +34,9 @@ impl<'a> Context<'a> {
 
     /// Runs a tool and returns its messages, which pass through a file in `scratch`.
     pub(crate) fn run(&self, command: &mut Command, scratch: &Path) -> Result<String, Failure> {
+        if farm::is_sccache(command) {
+            return farm::run(self, command, scratch);
+        }
         self.scheduler.runner().run(command, scratch, None)
     }
 

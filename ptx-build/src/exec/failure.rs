@@ -2,14 +2,15 @@
 
 use std::{fs, path::Path, process::ExitStatus};
 
-/// What GCC, Clang, MSVC and NVIDIA's tools say when they get no more memory.
-const LACK_OF_MEMORY: [&str; 6] = [
+/// What GCC, Clang, MSVC, sccache and NVIDIA's tools say when they get no more memory.
+const LACK_OF_MEMORY: [&str; 7] = [
     ": out of memory",
     "memory exhausted",
     "Memory allocation failure",
     "std::bad_alloc",
     "out of heap space",
     "Killed signal terminated program",
+    "sccache: Compiler killed by signal 9",
 ];
 /// What they, or a wrapper, say when a write fails or a program behind them crashes.
 const BREAKDOWNS: [&str; 5] = [

@@ -7,6 +7,7 @@ mod cc_tools;
 mod context;
 mod digests;
 mod failure;
+mod farm;
 pub(crate) mod files;
 mod inputs;
 mod memory;

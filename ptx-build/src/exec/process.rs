@@ -1,8 +1,10 @@
 //! Runs one tool, without a shell, so that it can be stopped.
 
 use super::{
-    admission::{Access, Admission, Ticket},
+    admission::{Access, Admission},
     failure::{lacked_memory, why_no_answer},
+    farm,
+    slots::Slots,
 };
 use crate::error::{Error, ErrorKind};
 use ptx_toolkit::decode_output;
@@ -13,21 +15,25 @@ use std::{
     path::Path,
     process::{Command, ExitStatus, Stdio},
     sync::atomic::{AtomicBool, Ordering},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-/// A process is polled often at first, since most runs are short, and then less and less.
-const FIRST_PAUSE: Duration = Duration::from_micros(500);
-const LONGEST_PAUSE: Duration = Duration::from_millis(8);
+/// A process is polled after this share of its time so far, as a poll costs CPU time and a pause
+/// may leave a core idle.
+const PAUSES_PER_AGE: u32 = 50;
+const FIRST_PAUSE: Duration = Duration::from_millis(2);
+const WATCH_EVERY: Duration = Duration::from_millis(100);
 
-/// The size of a process is read only on every so many polls, which is ten times a second.
-const POLLS_PER_SAMPLE: u32 = 12;
+/// How often a tool that waits looks whether it may start.
+pub(super) const RETRY_EVERY: Duration = Duration::from_millis(20);
+
+pub(super) const LOG_FILE: &str = "log";
 
 /// Runs tools until it is cancelled.
-#[derive(Default)]
 pub(crate) struct Runner {
+    pub(super) slots: Slots,
     cancelled: AtomicBool,
-    admission: Admission,
+    pub(super) admission: Admission,
 }
 
 /// Why a tool gave no result.
@@ -39,6 +45,14 @@ pub(crate) enum Failure {
 }
 
 impl Runner {
+    pub(super) fn new(slots: Slots) -> Self {
+        Self {
+            slots,
+            cancelled: AtomicBool::new(false),
+            admission: Admission::default(),
+        }
+    }
+
     /// Kills every tool that runs now or is started later.
     pub(crate) fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
@@ -53,21 +67,22 @@ impl Runner {
         scratch: &Path,
         stdout_file: Option<&Path>,
     ) -> Result<String, Failure> {
-        let program = Path::new(command.get_program()).to_owned();
-        let cannot_run = |error: io::Error| {
-            Failure::Broken(format!("cannot run {}: {error}", program.display()))
-        };
-        let log_file = scratch.join("log");
+        let is_sccache = farm::is_sccache(command);
         let mut attempt = |access| {
-            redirect(command, &log_file, stdout_file)?;
-            let status = self.wait_for(command, &self.admission.ticket(access))?;
-            let log = decode_output(&program, &fs::read(&log_file)?);
-            Ok((status, log))
+            let ticket = self.admission.ticket(access);
+            while !ticket.try_start(self.slots.available()) && !self.is_cancelled() {
+                std::thread::sleep(RETRY_EVERY);
+            }
+            self.run_watched(command, scratch, stdout_file, &mut |child| {
+                let by_daemon = is_sccache.then(|| farm::local_compiler(scratch));
+                ticket.sample_memory(by_daemon.flatten().unwrap_or(child));
+            })
         };
-        let (mut status, mut log) = attempt(Access::Shared).map_err(cannot_run)?;
+        let (mut status, mut log) = attempt(Access::Shared)?;
         if lacked_memory(status, &log) && !self.is_cancelled() {
-            (status, log) = attempt(Access::Exclusive).map_err(cannot_run)?;
+            (status, log) = attempt(Access::Exclusive)?;
         }
+        let program = Path::new(command.get_program());
         let name = program.file_name().unwrap_or_default().display();
         match why_no_answer(status, &log, scratch) {
             Some(reason) => Err(Failure::Broken(format!("{name} {reason}"))),
@@ -76,17 +91,37 @@ impl Runner {
         }
     }
 
+    /// Starts a tool at once, and calls `watch` with its process ten times a second.
+    pub(super) fn run_watched(
+        &self,
+        command: &mut Command,
+        scratch: &Path,
+        stdout_file: Option<&Path>,
+        watch: &mut dyn FnMut(u32),
+    ) -> Result<(ExitStatus, String), Failure> {
+        let program = Path::new(command.get_program()).to_owned();
+        let log_file = scratch.join(LOG_FILE);
+        let mut run = || -> io::Result<_> {
+            redirect(command, &log_file, stdout_file)?;
+            let status = self.wait_for(command, watch)?;
+            let log = decode_output(&program, &fs::read(&log_file)?);
+            Ok((status, log))
+        };
+        run().map_err(|error| Failure::Broken(format!("cannot run {}: {error}", program.display())))
+    }
+
     fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
     }
 
-    fn wait_for(&self, command: &mut Command, ticket: &Ticket<'_>) -> io::Result<ExitStatus> {
-        while !ticket.try_start() && !self.is_cancelled() {
-            std::thread::sleep(LONGEST_PAUSE * POLLS_PER_SAMPLE);
-        }
+    fn wait_for(
+        &self,
+        command: &mut Command,
+        watch: &mut dyn FnMut(u32),
+    ) -> io::Result<ExitStatus> {
         let mut child = command.spawn()?;
-        let mut pause = FIRST_PAUSE;
-        let mut polls = 0;
+        let started = Instant::now();
+        let mut watched = started;
         loop {
             if let Some(status) = child.try_wait()? {
                 return Ok(status);
@@ -95,12 +130,12 @@ impl Runner {
                 let _ = child.kill();
                 return child.wait();
             }
-            polls += 1;
-            if polls % POLLS_PER_SAMPLE == 0 {
-                ticket.sample_memory(child.id());
+            if watched.elapsed() >= WATCH_EVERY {
+                watched = Instant::now();
+                watch(child.id());
             }
-            std::thread::sleep(pause);
-            pause = LONGEST_PAUSE.min(pause + pause / 4);
+            let pause = started.elapsed() / PAUSES_PER_AGE;
+            std::thread::sleep(pause.clamp(FIRST_PAUSE, WATCH_EVERY / 2));
         }
     }
 }

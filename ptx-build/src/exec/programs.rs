@@ -4,6 +4,7 @@ use super::{
     cargo::Script,
     files,
     process::{Failure, Runner},
+    slots::Slots,
 };
 use crate::error::{ErrorKind, Result};
 use ptx_manifest::decode_text;
@@ -27,7 +28,8 @@ pub(crate) fn ask(script: &Script, command: &mut Command) -> Result<Answer> {
     let output = scratch.path().join("answer");
     // The messages must not be translated.
     command.env("LC_ALL", "C");
-    match Runner::default().run(command, scratch.path(), Some(&output)) {
+    let runner = Runner::new(Slots::new(1, None));
+    match runner.run(command, scratch.path(), Some(&output)) {
         Ok(log) => files::read(&output).map(|output| Answer { output, log }),
         Err(Failure::Refused(reason) | Failure::Broken(reason)) => {
             Err(ErrorKind::Compile.with(format!("{command:?} gave no answer: {reason}")))

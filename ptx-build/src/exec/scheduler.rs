@@ -13,16 +13,9 @@ use crate::error::{Error, ErrorKind, Result};
 use ptx_toolkit::Env;
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{
-        LazyLock, Mutex,
-        mpsc::{self, RecvTimeoutError},
-    },
+    sync::{LazyLock, Mutex},
     thread,
-    time::Duration,
 };
-
-/// How often the outermost caller looks whether progress should be shown.
-const HEARTBEAT: Duration = Duration::from_secs(1);
 
 static JOBSERVER: LazyLock<Option<jobserver::Client>> = LazyLock::new(|| {
     // SAFETY: Cargo hands these descriptors to the script for this purpose, and the static
@@ -61,7 +54,6 @@ impl<T> Job<T> {
 type Work<'a> = dyn Fn(usize) -> Result<()> + Sync + 'a;
 
 pub(crate) struct Scheduler {
-    slots: Slots,
     progress: Mutex<Progress>,
     first_error: Mutex<Option<Error>>,
     runner: Runner,
@@ -74,10 +66,9 @@ impl Scheduler {
 
     fn with(slots: Slots) -> Self {
         Self {
-            slots,
             progress: Mutex::new(Progress::new()),
             first_error: Mutex::default(),
-            runner: Runner::default(),
+            runner: Runner::new(slots),
         }
     }
 
@@ -121,31 +112,8 @@ impl Scheduler {
     fn run_all(&self, jobs: &[Job<usize>], work: &Work<'_>) -> Result<()> {
         let weights = Vec::from_iter(jobs.iter().map(|job| job.weight));
         let task = |index| self.run(&jobs[index], work);
-        let fork = || self.slots.fork(&weights, &task);
-        if self.slots.has_forks() {
-            fork();
-        } else {
-            self.show_progress_of(&fork)?;
-        }
+        self.runner.slots.fork(&weights, &task, &self.progress);
         lock(&self.first_error).clone().map_or(Ok(()), Err)
-    }
-
-    /// Runs the outermost fork on another thread, so that this one is free to report.
-    fn show_progress_of(&self, fork: &(dyn Fn() + Sync)) -> Result<()> {
-        let (running, ended) = mpsc::channel::<()>();
-        thread::scope(|scope| {
-            let spawned = thread::Builder::new().spawn_scoped(scope, move || {
-                fork();
-                drop(running);
-            });
-            spawned
-                .map_err(|error| ErrorKind::Io.with(format!("cannot start a thread: {error}")))?;
-            while ended.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
-                let load = self.slots.load();
-                lock(&self.progress).report(load.running, load.waiting);
-            }
-            Ok(())
-        })
     }
 
     /// Runs `work` when it is the heaviest that waits.
@@ -245,7 +213,8 @@ mod tests {
     #[test]
     fn the_heaviest_runs_first_and_results_keep_their_order() {
         let order = Mutex::new(Vec::new());
-        let results = scheduler(1).fork(jobs(&[2, 9, 5]), |&weight| {
+        let files = [2, 9, 5].map(|size| Job::coordinator("", size).leading_to(size));
+        let results = scheduler(1).fork(files, |&weight| {
             lock(&order).push(weight);
             Ok(weight * 10)
         });
@@ -267,21 +236,6 @@ mod tests {
         let seen = seen.unwrap().concat();
         assert_eq!(seen.len(), 16);
         assert!(seen.iter().all(|&at_once| at_once <= 2), "{seen:?}");
-        assert_eq!(scheduler.slots.load().running, 1);
-    }
-
-    #[test]
-    fn the_largest_file_starts_first() {
-        let scheduler = scheduler(1);
-        let order = Mutex::new(Vec::new());
-        let files = [1, 9, 5].map(|size| Job::coordinator("", size).leading_to(size));
-        let step = |&weight: &u64| {
-            lock(&order).push(weight);
-            Ok(())
-        };
-        let file = |&size: &u64| scheduler.fork(jobs(&[size, size + 1]), step);
-        scheduler.fork(files, file).unwrap();
-        assert_eq!(*lock(&order), [10, 9, 6, 5, 2, 1]);
     }
 
     #[test]

@@ -5,19 +5,25 @@
 //! finish hands one back. Meanwhile it runs those jobs itself, one at a time. A job gets a new
 //! thread only if that one is busy, so the number of threads does not grow with that of files.
 
-use super::lock;
+use super::{lock, progress::Progress};
 use std::{
     cmp::Reverse,
     collections::BTreeMap,
     sync::{Arc, Mutex, mpsc},
     thread,
+    time::Duration,
 };
+
+/// How often a waiting thread looks whether progress should be shown.
+const HEARTBEAT: Duration = Duration::from_secs(1);
 
 /// Jobs of at least this weight do little but fork.
 pub(super) const COORDINATOR_WEIGHT: u64 = 1 << 63;
 
 /// A job that has forked keeps its thread, so one for each slot is too few to keep them all busy.
 const THREADS_PER_SLOT: usize = 4;
+
+const OUTERMOST: usize = 0;
 
 /// Runs the job at a position of its fork. It must not panic.
 type Task<'a> = dyn Fn(usize) + Sync + 'a;
@@ -28,12 +34,16 @@ pub(super) struct Slots {
 
 struct State {
     limit: usize,
+    /// It can pass the limit, as a job that is back from the farm goes on at once. That job may hold
+    /// a lock of the cache, for which others wait in their slots. Its next tool waits instead.
     in_use: usize,
+    /// The cores of a [farm](super::farm), and those of them that run none of our steps.
+    seats: usize,
+    free_seats: usize,
     /// Without a jobserver, only the limit counts.
     tokens: Option<Tokens>,
     /// The forks that have not returned, numbered from the oldest.
     forks: BTreeMap<usize, Fork>,
-    /// How many threads run jobs, with the one that made the outermost fork.
     threads: usize,
     /// Whether the system has refused a thread. The callers then run all jobs.
     is_out_of_threads: bool,
@@ -63,20 +73,16 @@ struct Waiting {
     position: Reverse<usize>,
 }
 
-/// How many jobs there are, for reports of progress.
-pub(super) struct Load {
-    pub(super) running: usize,
-    pub(super) waiting: usize,
-}
-
 impl Slots {
     pub(super) fn new(limit: usize, jobserver: Option<jobserver::Client>) -> Self {
         let shared = Arc::new(Mutex::new(State {
             limit,
             in_use: 1,
+            seats: 0,
+            free_seats: 0,
             tokens: None,
             forks: BTreeMap::new(),
-            threads: 1,
+            threads: 0,
             is_out_of_threads: false,
         }));
         let receiver = Arc::clone(&shared);
@@ -99,7 +105,7 @@ impl Slots {
     }
 
     /// Runs `task` for the position of each weight, and returns when all have finished.
-    pub(super) fn fork(&self, weights: &[u64], task: &Task<'_>) {
+    pub(super) fn fork(&self, weights: &[u64], task: &Task<'_>, progress: &Mutex<Progress>) {
         if weights.is_empty() {
             return;
         }
@@ -110,6 +116,7 @@ impl Slots {
         }
         waiting.sort_unstable();
         let (caller, own_jobs) = mpsc::channel();
+        let mut state = lock(&self.state);
         let fork = Fork {
             // SAFETY: Other threads call the task only between a job's start and its `finish`.
             // The loop below cannot panic, and ends only when the last `finish` drops the fork.
@@ -117,36 +124,77 @@ impl Slots {
             waiting,
             unfinished: weights.len(),
             caller,
-            is_caller_busy: false,
+            // The outermost caller stays free to report progress, and its stack may be small.
+            is_caller_busy: state.forks.is_empty() && !state.is_out_of_threads,
         };
-
-        let mut state = lock(&self.state);
-        let number = state.forks.last_key_value().map_or(0, |(last, _)| last + 1);
+        let number = state
+            .forks
+            .last_key_value()
+            .map_or(OUTERMOST, |(last, _)| last + 1);
         state.forks.insert(number, fork);
         state.in_use -= 1;
         state.hand_out(&self.state);
         drop(state);
 
-        for position in own_jobs {
-            task(position);
-            let mut state = lock(&self.state);
-            let entry = state.forks.entry(number);
-            entry.and_modify(|fork| fork.is_caller_busy = false);
-            state.finish(number, &self.state);
+        loop {
+            match own_jobs.recv_timeout(HEARTBEAT) {
+                Ok(position) => {
+                    task(position);
+                    let mut state = lock(&self.state);
+                    state.fork(number).is_caller_busy = false;
+                    state.finish(number, &self.state);
+                }
+                Err(mpsc::RecvTimeoutError::Timeout) => self.report(progress),
+                Err(mpsc::RecvTimeoutError::Disconnected) => return,
+            }
         }
     }
 
-    /// Whether any fork has not returned.
-    pub(super) fn has_forks(&self) -> bool {
-        !lock(&self.state).forks.is_empty()
+    /// How many tools may run on this machine now.
+    pub(super) fn available(&self) -> usize {
+        lock(&self.state).available()
     }
 
-    pub(super) fn load(&self) -> Load {
+    fn report(&self, progress: &Mutex<Progress>) {
         let state = lock(&self.state);
-        Load {
-            running: state.in_use,
-            waiting: state.forks.values().map(|fork| fork.waiting.len()).sum(),
+        let running = state.in_use + state.seats - state.free_seats;
+        let waiting = state.forks.values().map(|fork| fork.waiting.len()).sum();
+        drop(state);
+        lock(progress).report(running, waiting);
+    }
+
+    /// Whether a step that finds no free seat may run here, beside `tools` others. With a farm, one
+    /// slot is kept for the steps that it cannot run.
+    pub(super) fn can_spare_one(&self, tools: usize) -> bool {
+        let state = lock(&self.state);
+        state.seats == 0 || tools + 1 < state.available()
+    }
+
+    pub(super) fn set_seats(&self, seats: usize) {
+        let mut state = lock(&self.state);
+        state.seats = seats;
+        state.free_seats = seats;
+    }
+
+    /// Trades the caller's slot for a seat, if one is free.
+    pub(super) fn take_seat(&self) -> bool {
+        let mut state = lock(&self.state);
+        if state.free_seats == 0 {
+            return false;
         }
+        state.free_seats -= 1;
+        state.in_use -= 1;
+        state.hand_out(&self.state);
+        true
+    }
+
+    /// Trades it back. A seat that no server stood behind is not used again.
+    pub(super) fn leave_seat(&self, was_served: bool) {
+        let mut state = lock(&self.state);
+        state.free_seats += usize::from(was_served);
+        state.seats -= usize::from(!was_served);
+        state.in_use += 1;
+        state.hand_out(&self.state);
     }
 }
 
@@ -159,6 +207,10 @@ impl Drop for Slots {
 }
 
 impl State {
+    fn fork(&mut self, number: usize) -> &mut Fork {
+        self.forks.get_mut(&number).expect("it has unfinished jobs")
+    }
+
     fn available(&self) -> usize {
         let tokens = self.tokens.as_ref();
         tokens.map_or(self.limit, |tokens| self.limit.min(1 + tokens.held.len()))
@@ -167,10 +219,10 @@ impl State {
     /// The forks whose next job could start if it had a slot, with their numbers.
     fn startable(&self) -> impl Iterator<Item = (&usize, &Fork)> {
         let is_ready = |fork: &Fork| !fork.is_caller_busy && !fork.waiting.is_empty();
-        let may_add_thread =
-            self.threads < THREADS_PER_SLOT * self.limit && !self.is_out_of_threads;
+        let width = self.limit + self.seats;
+        let may_add_thread = self.threads < THREADS_PER_SLOT * width && !self.is_out_of_threads;
         // A coordinator only brings more work to choose from, and holds its memory meanwhile.
-        let has_choice = self.forks.values().filter(|fork| is_ready(fork)).count() >= self.limit;
+        let has_choice = self.forks.values().filter(|fork| is_ready(fork)).count() >= width;
         self.forks.iter().filter(move |(_, fork)| {
             let is_needed = |next: &Waiting| next.weight < COORDINATOR_WEIGHT || !has_choice;
             is_ready(fork) || (may_add_thread && fork.waiting.last().is_some_and(is_needed))
@@ -198,7 +250,7 @@ impl State {
     }
 
     fn start_next(&mut self, number: usize, shared: &Arc<Mutex<Self>>) {
-        let fork = self.forks.get_mut(&number).expect("the fork is startable");
+        let fork = self.fork(number);
         let job = fork.waiting.pop().expect("the fork is startable");
         let Reverse(position) = job.position;
         if fork.is_caller_busy {
@@ -212,6 +264,7 @@ impl State {
             };
             if thread::Builder::new().spawn(work).is_err() {
                 fork.waiting.push(job);
+                self.fork(OUTERMOST).is_caller_busy = false;
                 self.is_out_of_threads = true;
                 return;
             }
@@ -224,10 +277,7 @@ impl State {
     }
 
     fn finish(&mut self, number: usize, shared: &Arc<Mutex<Self>>) {
-        let fork = self
-            .forks
-            .get_mut(&number)
-            .expect("a job of it was running");
+        let fork = self.fork(number);
         fork.unfinished -= 1;
         if fork.unfinished == 0 {
             // The caller goes on in the slot of the last job.

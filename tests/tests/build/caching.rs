@@ -1,12 +1,10 @@
 //! The cache: that it saves work, is never stale, can be shared and stays within its size.
 
-use crate::*;
-use std::{
-    net::{TcpListener, TcpStream},
-    process::{Child, Stdio},
-    thread::sleep,
-    time::Duration,
+use crate::{
+    servers::{Server, free_port},
+    *,
 };
+use std::{thread::sleep, time::Duration};
 
 #[test]
 fn hits_run_no_compiler_and_keep_warnings_and_lines_right() {
@@ -90,35 +88,6 @@ fn one_job_means_one_process_and_the_cache_stays_capped() {
     }
 }
 
-/// A server on this machine, which is stopped when it is dropped.
-struct Server(Child);
-
-impl Server {
-    /// Starts the command, and waits until it listens on `port`.
-    fn start(command: &mut Command, port: &str) -> Self {
-        let server = Self(command.stdout(Stdio::null()).spawn().unwrap());
-        for _ in 0..100 {
-            if TcpStream::connect(format!("127.0.0.1:{port}")).is_ok() {
-                return server;
-            }
-            sleep(Duration::from_millis(100));
-        }
-        panic!("{command:?} does not listen on port {port}");
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-fn free_port() -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    listener.local_addr().unwrap().port().to_string()
-}
-
 /// Builds as a new machine would: with an empty cache and an sccache server of its own.
 fn build_through_sccache(redis_port: &str, expected_hits: u32) -> Built {
     let project = project(&[("k.cu", KERNEL)]);
@@ -136,9 +105,9 @@ fn build_through_sccache(redis_port: &str, expected_hits: u32) -> Built {
         .env("SCCACHE_NO_DAEMON", "1");
     let _server = Server::start(&mut sccache, &sccache_port);
 
-    project
-        .build_with("file=k.cu archs=80", &variables)
-        .succeeds(&[]);
+    // Link-time optimisation has an output that sccache would lose.
+    let builds = "file=k.cu archs=80 then file=k.cu name=linked archs=80 relocatable lto";
+    project.build_with(builds, &variables).succeeds(&[]);
     let stats =
         Ran::of(Command::new("sccache").arg("--show-stats").envs(variables)).succeeds(&["redis"]);
     let hits = expected_hits.to_string();
