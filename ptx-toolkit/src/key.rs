@@ -1,7 +1,7 @@
 //! Content hashes.
 
 use crate::Stored;
-use std::{ffi::OsStr, fmt, fs, path::Path};
+use std::{ffi::OsStr, fmt, fs, io, path::Path};
 
 /// A BLAKE3 hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,6 +14,13 @@ impl Key {
     /// The hash of these bytes.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(blake3::hash(bytes.as_ref()).into())
+    }
+
+    /// The hash of a file, which is never in memory as a whole.
+    pub fn of_file(path: &Path) -> io::Result<Self> {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update_reader(fs::File::open(path)?)?;
+        Ok(Self(hasher.finalize().into()))
     }
 
     /// Starts a key for one purpose, so that keys of different purposes never meet.
@@ -78,7 +85,7 @@ impl Hasher {
         self.add(value.to_stored())
     }
 
-    /// Adds a program's identity: its real path, size and date. Programs are too large to read.
+    /// Adds a program's real path, size and date, which is quicker than reading it.
     pub fn add_program(self, path: &Path) -> Self {
         let real_path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         let metadata = fs::metadata(path).ok();

@@ -1,6 +1,6 @@
 //! What a module is made from, in terms that hold in any checkout.
 
-use super::shadowing::files_named_like;
+use super::shadowing::{files_named_like, probed_files};
 use crate::{
     artifact::Artifact,
     cpp::lines,
@@ -107,11 +107,11 @@ impl Provenance {
         let files = Vec::from_iter(self.files.keys().map(|path| script.local(path)));
         let dirs = Vec::from_iter(self.include_dirs.iter().map(|dir| script.local(dir)));
         let names = Vec::from_iter(self.header_names.split_terminator('|').map(PathBuf::from));
-        for path in files.iter().chain(&dirs) {
-            script.watch(path);
-        }
-        files_named_like(&dirs, &files, &names)
+        // PTX and cubins have no headers.
+        let sources = if names.is_empty() { &[] } else { &files[..] };
+        files_named_like(script, &dirs, &files, &names)
             .into_iter()
+            .chain(probed_files(script, &dirs, sources))
             .map(|path| script.portable(&path))
             .filter(|path| !self.files.contains_key(path))
             .collect()

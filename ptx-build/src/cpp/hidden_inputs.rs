@@ -9,6 +9,7 @@ use super::{
     lexer::is_word_byte,
     output::HeaderName,
 };
+use ptx_manifest::decode_text;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -45,7 +46,7 @@ impl SourceText {
 
 #[derive(Default)]
 pub(crate) struct HiddenInputs {
-    /// What `__has_include` may have asked about.
+    /// What `__has_include`, `__has_embed` and `#embed` may have asked about.
     pub(crate) lookups: Vec<Lookup>,
     /// Whether the output may depend on more than the files read and the headers looked for.
     pub(crate) has_more: bool,
@@ -68,6 +69,15 @@ impl HiddenInputs {
             has_more: sources.iter().any(|source| !source.is_traceable),
             ..Self::default()
         };
+        for source in sources.iter().filter(|source| !source.is_traceable) {
+            let operands = source.text.split("embed").skip(1);
+            let headers = operands.filter_map(|rest| {
+                HeaderName::parse(rest.trim_start_matches([' ', '\t', '(']).as_bytes())
+            });
+            found
+                .lookups
+                .extend(headers.map(|header| Lookup::new(header, &source.path)));
+        }
         let mut has_computed_names = false;
         let mut operators = vec![HAS_INCLUDE];
         let mut done = 0;
@@ -98,6 +108,23 @@ impl HiddenInputs {
         }
         found
     }
+}
+
+/// The files that inline assembly in this text has the assembler read. An unknown one has no name.
+pub(crate) fn assembler_inputs(text: &[u8]) -> Vec<PathBuf> {
+    const DIRECTIVE: &str = ".incbin";
+    const LONGEST_PATH: usize = 4096;
+    let mut files = Vec::new();
+    for start in find_all(text, DIRECTIVE).map(|at| at + DIRECTIVE.len()) {
+        let rest = decode_text(&text[start..text.len().min(start + LONGEST_PATH)]);
+        // Macros build the line from several literals. The name stands between escaped quotes.
+        let joined = String::from_iter(rest.replace("\\\"", "\0").split('"').step_by(2));
+        let operand = joined.trim_start().strip_prefix('\0').unwrap_or_default();
+        files.extend(operand.split('\0').next().map(PathBuf::from));
+    }
+    // An included file may name others.
+    files.extend(contains_any(text, &[".include \\\"", ".include \""]).then(PathBuf::new));
+    files
 }
 
 fn read_use<'a>(text: &'a str, at: usize, operator: &str) -> Use<'a> {
@@ -202,6 +229,20 @@ mod tests {
             #define ASK HAS\n\
             #if __has_include_next (<a.h>) && HAS( \\\n \"b.h\") && ASK(<c>) && HASH(y)\n";
         assert_eq!(names(text).unwrap(), "a.h, b.h, c");
+    }
+
+    #[test]
+    fn embedded_files_are_named_or_known_to_be_unknown() {
+        let text = br#"asm(".incbin \"a.bin\"\n" ".incbin " "\"" "b/" "c.bin" "\""); x.include(y);
+            asm(R"(.incbin "d.bin")"); asm(".include \"e.s\"");"#;
+        assert_eq!(
+            assembler_inputs(text),
+            ["a.bin", "b/c.bin", "", ""].map(PathBuf::from)
+        );
+
+        let source = SourceText::new("k.cu".as_ref(), "#embed \"../t.bin\" limit(4)".into());
+        let found = HiddenInputs::find(&[Arc::new(source)]);
+        assert_eq!(found.lookups[0].name, Path::new("../t.bin"));
     }
 
     #[test]

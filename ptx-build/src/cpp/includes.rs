@@ -25,6 +25,8 @@ pub(crate) struct Lookup {
     pub(crate) name: PathBuf,
     /// The directory that is tried before the search path, if the name is in quotes.
     pub(crate) first_dir: Option<PathBuf>,
+    /// The file that asks.
+    pub(crate) asker: PathBuf,
 }
 
 impl Lookup {
@@ -34,7 +36,12 @@ impl Lookup {
         Self {
             name: path_from_bytes(header.name),
             first_dir: header.is_quoted.then(|| dir.into()),
+            asker: file.into(),
         }
+    }
+
+    pub(crate) fn first_place(&self) -> Option<PathBuf> {
+        Some(self.first_dir.as_ref()?.join(&self.name))
     }
 }
 
@@ -89,7 +96,7 @@ mod tests {
         let includes = Includes::read(output.as_bytes());
         assert_eq!(includes.entered, ["src/k.cu", "lib/a.h"].map(PathBuf::from));
         let lookups = includes.lookups.iter();
-        let first_tried = lookups.map(|lookup| Some(lookup.first_dir.as_ref()?.join(&lookup.name)));
+        let first_tried = lookups.map(Lookup::first_place);
         assert_eq!(
             Vec::from_iter(first_tried),
             [None, Some("lib/b.h".into()), Some("src/c.h".into())]

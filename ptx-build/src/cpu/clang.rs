@@ -33,7 +33,7 @@ impl Clang {
         let tool = cc
             .try_get_compiler()
             .map_err(|error| unusable(target, error))?;
-        let tool_path = find_on_path(tool.path().as_os_str())
+        let tool_path = programs::find(script, tool.path())
             .ok_or_else(|| unusable(target, format!("{} was not found", tool.path().display())))?;
 
         let env = tool.get_envs();
@@ -43,7 +43,7 @@ impl Clang {
             env: Vec::from_iter(env.map(|(name, value)| (name.into(), value.into()))),
         };
         if !tool.is_like_clang() {
-            if let Some(program) = installed(&clang.program, target) {
+            if let Some(program) = installed(script, &clang.program, target) {
                 clang.program = program;
             } else if let Some(ziglang) = find_or_fetch(script)? {
                 clang.program = ziglang.program();
@@ -88,7 +88,7 @@ pub(super) fn is_msvc(target: &str) -> bool {
 }
 
 /// On Windows, neither LLVM's installer nor Visual Studio's puts Clang into PATH by default.
-fn installed(compiler: &Path, target: &str) -> Option<PathBuf> {
+fn installed(script: &Script, compiler: &Path, target: &str) -> Option<PathBuf> {
     let beside_clang_cl = compiler.with_file_name(WINDOWS_PROGRAM);
     let programs = Env::unwatched("ProgramFiles").map(PathBuf::from);
     let from_llvm = programs.map(|dir| dir.join("LLVM").join("bin").join(WINDOWS_PROGRAM));
@@ -97,7 +97,7 @@ fn installed(compiler: &Path, target: &str) -> Option<PathBuf> {
         Some(tool.path().into())
     };
     find_on_path(beside_clang_cl.as_os_str())
-        .or_else(|| find_on_path("clang++".as_ref()))
+        .or_else(|| programs::find(script, "clang++".as_ref()))
         .or_else(|| from_llvm.filter(|path| path.is_file()))
         .or_else(from_visual_studio)
 }
@@ -121,7 +121,6 @@ fn find_or_fetch(script: &Script) -> Result<Option<Ziglang>> {
 
 /// Has Cargo run the script again once Clang is there.
 fn watch_for_install(script: &Script, compiler: &Path) {
-    script.env.get("PATH");
     // A package manager puts it beside the other compiler.
     let package_managers_dir = compiler.parent().map(PathBuf::from);
     for dir in [package_managers_dir, Ziglang::reserve_dir()]

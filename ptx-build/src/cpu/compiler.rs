@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind, Result},
-    exec::{Script, cc_build},
+    exec::{Script, cc_build, programs},
     plan::{Config, CpuOptions, is_windows},
 };
 use glob::Pattern;
@@ -127,7 +127,7 @@ impl Compiler {
                 .map_err(|error| unusable(target, error))?,
             headers_dir: headers::write(script)?,
             key: Key::for_purpose("cpu")
-                .add_program(&clang.program)
+                .add(programs::identity(&clang.program))
                 .add_all(&clang.args)
                 .add_all(&flags)
                 .add_all(&options.gpu_only)

@@ -1,4 +1,4 @@
-//! Keeps `__FILE__` from putting the place of the checkout or its target directory into the code.
+//! Keeps `__FILE__` from putting the place of the checkout, its output or the toolkit into the code.
 
 use super::job::ModuleJob;
 use std::{
@@ -22,6 +22,7 @@ impl FileMacro {
         let script = job.context.script;
         let users_dirs = job.tools.search_path.users_dirs.iter();
         let mut dirs = Vec::from_iter(users_dirs.map(|dir| dir.as_path()).chain(file.parent()));
+        dirs.extend(job.tools.any_plan().toolkit_dirs.iter().map(Path::new));
         dirs.retain(|dir| dir.is_absolute());
         let is_any_generated = dirs.iter().any(|dir| script.is_generated(dir));
         dirs.retain(|dir| !script.is_generated(dir));

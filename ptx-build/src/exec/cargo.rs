@@ -1,6 +1,6 @@
 //! The build script's side of the conversation with Cargo.
 
-use super::lock;
+use super::{lock, watching};
 use crate::error::{Error, Result};
 use ptx_toolkit::{Env, TempDir};
 use std::{
@@ -24,6 +24,8 @@ pub(crate) struct Script {
     pub(crate) out_dir: PathBuf,
     /// Each way to write `root`. Cargo's may lead through a symbolic link.
     root_spellings: Vec<PathBuf>,
+    /// The real paths of the directories that Cargo writes to.
+    output_dirs: Vec<PathBuf>,
     watched: Mutex<BTreeSet<PathBuf>>,
     immutable_dirs: Mutex<Vec<PathBuf>>,
     warnings: Mutex<BTreeSet<String>>,
@@ -40,6 +42,7 @@ impl Script {
         Ok(Self {
             env: Env::default(),
             out_dir: root.join(out_dir),
+            output_dirs: watching::output_dirs(&root, out_dir),
             root,
             root_spellings,
             watched: Mutex::default(),
@@ -146,9 +149,22 @@ impl Script {
         self.root.join(path).starts_with(&self.out_dir)
     }
 
-    /// Reruns the script when this file, or anything in this directory, changes.
+    /// Reruns the script when this file, or anything in this directory, appears or changes.
     pub(crate) fn watch(&self, path: &Path) {
         lock(&self.watched).insert(self.root.join(path));
+    }
+
+    /// Reruns the script when a header with one of these names appears in the directory.
+    pub(crate) fn watch_for_headers(&self, dir: &Path, names: &[PathBuf]) {
+        self.watch(dir);
+        if self.holds_output(dir) {
+            names.iter().for_each(|name| self.watch(&dir.join(name)));
+        }
+    }
+
+    fn holds_output(&self, path: &Path) -> bool {
+        let holds = |dir: PathBuf| self.output_dirs.iter().any(|below| below.starts_with(&dir));
+        path.is_dir() && path.canonicalize().is_ok_and(holds)
     }
 
     /// Reruns the script on every build.
@@ -190,22 +206,41 @@ impl Script {
         Ok(())
     }
 
+    /// The nearest ancestor that exists and can be printed, unless it holds Cargo's output.
+    fn path_to_watch<'a>(&self, path: &'a Path) -> Option<&'a str> {
+        let nearest = path
+            .ancestors()
+            .find(|path| as_line(path).is_some() && path.exists());
+        match nearest.filter(|path| path.parent().is_some() && !self.holds_output(path)) {
+            Some(nearest) => as_line(nearest),
+            // A file that was read must never go unwatched.
+            None => path.is_file().then_some(ALWAYS_RERUN),
+        }
+    }
+
     fn report(&self) -> String {
         let mut triggers = BTreeSet::new();
         for name in self.env.watched().iter() {
             triggers.insert(instruction("rerun-if-env-changed", name));
         }
         let immutable_dirs = lock(&self.immutable_dirs);
-        let real_out_dir = self.out_dir.canonicalize().unwrap_or_default();
-        for path in lock(&self.watched).iter() {
-            let is_immutable = immutable_dirs.iter().any(|dir| path.starts_with(dir));
-            // The script writes generated files itself, so they are always newer than its start.
-            if is_immutable || self.is_generated(path) {
-                continue;
-            }
-            if let Some(line) = path_to_watch(path, &real_out_dir) {
-                triggers.insert(instruction("rerun-if-changed", line));
-            }
+        let mut watched = lock(&self.watched).clone();
+        // The script writes generated files itself, so they are always newer than its start.
+        watched.retain(|path| {
+            !self.is_generated(path) && !immutable_dirs.iter().any(|dir| path.starts_with(dir))
+        });
+        let (present, mut missing): (Vec<_>, _) = watched.iter().partition(|path| path.exists());
+        let has_any = !missing.is_empty();
+        let links = has_any.then(|| watching::link_to_missing(&self.dir(), &missing));
+        if let Some(line) = links.flatten().as_deref().and_then(as_line) {
+            triggers.insert(instruction("rerun-if-changed", line));
+            missing.clear();
+        }
+        for path in present.into_iter().chain(missing) {
+            triggers.extend(
+                self.path_to_watch(path)
+                    .map(|line| instruction("rerun-if-changed", line)),
+            );
         }
         triggers
             .into_iter()
@@ -217,29 +252,6 @@ impl Script {
 /// Cargo refuses the form with two colons in a package whose `rust-version` is below 1.77.
 fn instruction(key: &str, value: &str) -> String {
     format!("cargo:{key}={value}\n")
-}
-
-/// What Cargo must watch to notice a change of `path`.
-///
-/// That is the nearest ancestor that exists and can be printed. Cargo looks at everything below a
-/// directory, so one that holds `OUT_DIR` would make every build look out of date, and the file
-/// system's root would take minutes. Both are left out.
-fn path_to_watch<'a>(path: &'a Path, real_out_dir: &Path) -> Option<&'a str> {
-    let nearest = path
-        .ancestors()
-        .find(|path| as_line(path).is_some() && path.exists());
-    let can_be_watched = |path: &&Path| {
-        let holds_out_dir = path.is_dir()
-            && path
-                .canonicalize()
-                .is_ok_and(|dir| real_out_dir.starts_with(dir));
-        !holds_out_dir && path.parent().is_some()
-    };
-    match nearest.filter(can_be_watched) {
-        Some(nearest) => as_line(nearest),
-        // A file that was read must never go unwatched.
-        None => path.is_file().then_some(ALWAYS_RERUN),
-    }
 }
 
 /// The path as the rest of a line. Cargo reads UTF-8, and trims each line.

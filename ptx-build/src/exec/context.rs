@@ -4,6 +4,8 @@ use super::{cargo::Script, farm, process::Failure, scheduler::Scheduler, tracked
 use crate::error::{Error, Result};
 use ptx_toolkit::{Cache, Env, find_on_path};
 use std::{
+    fs::File,
+    io::{Read, Seek, SeekFrom},
     path::{Path, PathBuf},
     process::Command,
     sync::OnceLock,
@@ -47,7 +49,21 @@ impl<'a> Context<'a> {
         scratch: &Path,
         output: &Path,
     ) -> Result<String, Failure> {
-        self.scheduler.runner().run(command, scratch, Some(output))
+        let log = self
+            .scheduler
+            .runner()
+            .run(command, scratch, Some(output))?;
+        // A wrapper may succeed although the program behind it died.
+        let mut end = Vec::new();
+        let _ = File::open(output)
+            .and_then(|mut file| file.seek(SeekFrom::End(-1)).and(file.read_to_end(&mut end)));
+        if end != b"\n" {
+            let program = command.get_program().display();
+            return Err(Failure::Broken(format!(
+                "the output of {program} is cut short"
+            )));
+        }
+        Ok(log)
     }
 }
 

@@ -1,9 +1,9 @@
 //! The hashes of input files, taken only from files that have stopped changing.
 
 use super::lock;
-use ptx_toolkit::Key;
+use ptx_toolkit::{Cache, Key};
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     ffi::OsString,
     fs,
     path::Path,
@@ -47,6 +47,27 @@ impl Digests {
         lock(&self.known).insert(path.into(), Digest { changed, hash });
         Some(hash)
     }
+}
+
+/// The hash of a program. It is too large to read in every build, so the cache keeps the hash for
+/// as long as the file stays untouched.
+pub(super) fn of_program(path: &Path) -> Key {
+    static KNOWN: Mutex<BTreeMap<Key, Key>> = Mutex::new(BTreeMap::new());
+    let changed = last_change(path);
+    let stamp = Key::for_purpose("program").add_program(path);
+    let stamp = stamp.add(format!("{changed:?}")).finish();
+    *lock(&KNOWN).entry(stamp).or_insert_with(|| {
+        let cache = Cache::from_env().unwrap_or_default();
+        cache.get(stamp).unwrap_or_else(|| {
+            let is_settled = changed.is_some_and(|date| date + lag_of(date) < SystemTime::now());
+            // A program may be runnable and yet not readable.
+            let hash = Key::of_file(path).unwrap_or(stamp);
+            if is_settled {
+                cache.put(stamp, &hash);
+            }
+            hash
+        })
+    })
 }
 
 /// A date without a fraction comes from a file system with a coarse clock.

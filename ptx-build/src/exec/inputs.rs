@@ -1,10 +1,10 @@
 //! The files that decide what the preprocessor writes, and whether they have changed.
 
-use super::{digests::Digests, search_path::SearchPath};
+use super::{cargo::Script, digests::Digests, search_path::SearchPath};
 use crate::cpp::{HiddenInputs, Includes, Lookup};
 use ptx_toolkit::{Key, stored};
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
     ffi::OsString,
     path::{Path, PathBuf},
     time::SystemTime,
@@ -13,7 +13,7 @@ use std::{
 /// What one run of the preprocessor depended on.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Inputs {
-    /// The user's files that it read.
+    /// The user's files that it read or found.
     pub(crate) user_files: Vec<PathBuf>,
     /// The toolkit's and the system's files that it read.
     pub(crate) system_files: Vec<PathBuf>,
@@ -25,6 +25,8 @@ pub(crate) struct Inputs {
     searched_names: Vec<PathBuf>,
     /// The places off the search path that were tried, and whose file was not read.
     tried_paths: Vec<PathBuf>,
+    /// The places that the user's files had it try, where watching `dirs` may not show a new file.
+    outlying_paths: Vec<PathBuf>,
     /// Whether the output is known to depend on nothing else.
     is_complete: bool,
 }
@@ -36,6 +38,7 @@ stored!(Inputs {
     probed,
     searched_names,
     tried_paths,
+    outlying_paths,
     is_complete
 });
 
@@ -60,19 +63,44 @@ impl Inputs {
         let mut names = BTreeSet::new();
         let mut tried = BTreeSet::new();
         let implicit = Vec::from_iter(files.iter().flat_map(|file| possible_lookups(file, search)));
-        let explicit = includes.lookups.iter().chain(&hidden.lookups);
-        for lookup in explicit.chain(&implicit) {
-            names.insert(OsString::from(&lookup.name));
-            let beside = lookup.first_dir.as_ref().map(|dir| dir.join(&lookup.name));
-            tried.extend(beside.map(OsString::from));
+        let mut outlying = BTreeSet::new();
+        let explicit = || includes.lookups.iter().chain(&hidden.lookups);
+        for lookup in explicit().chain(&implicit) {
+            let is_new = names.insert(OsString::from(&lookup.name));
+            tried.extend(lookup.first_place().map(OsString::from));
+            // `-include` looks in the package's root first.
+            if is_new && search.is_users(&lookup.asker) {
+                outlying.extend(lookup.first_place().filter(|place| *place == lookup.name));
+            }
         }
+        let mut found = BTreeSet::new();
+        for lookup in explicit().filter(|lookup| search.is_users(&lookup.asker)) {
+            let is_probed = hidden.lookups.iter().any(|probe| probe.name == lookup.name);
+            let may_leave_dirs =
+                lookup.name.has_root() || lookup.name.iter().any(|part| part == "..");
+            for place in lookup
+                .first_place()
+                .into_iter()
+                .chain(search.candidates(&lookup.name))
+            {
+                if place.is_file() {
+                    found.insert(place);
+                    break;
+                }
+                outlying.extend((is_probed || may_leave_dirs).then_some(place));
+            }
+        }
+        // No line marker names a header that is only tested for, or one that GCC skips because it
+        // has the contents and the date of another with `#pragma once`.
+        found.retain(|path| !read.contains(path.as_os_str()) && search.is_users(path));
         tried.retain(|path| !read.contains(path.as_os_str()));
 
         let is_complete = includes.are_all_known() && search.dirs.is_some() && !hidden.has_more;
-        let (user_files, system_files): (Vec<_>, _) =
+        let (mut user_files, system_files): (Vec<_>, _) =
             files.into_iter().partition(|file| search.is_users(file));
         let mut dirs = BTreeSet::from_iter(search.users_dirs.iter().cloned());
         dirs.extend(user_files.iter().map(|file| directory_of(file).into()));
+        user_files.extend(found);
         Self {
             user_files,
             system_files,
@@ -80,6 +108,7 @@ impl Inputs {
             probed: Vec::from_iter(hidden.lookups.into_iter().map(|lookup| lookup.name)),
             searched_names: names.into_iter().map(PathBuf::from).collect(),
             tried_paths: tried.into_iter().map(PathBuf::from).collect(),
+            outlying_paths: outlying.into_iter().collect(),
             is_complete,
         }
     }
@@ -88,9 +117,14 @@ impl Inputs {
         self.user_files.iter().chain(&self.system_files)
     }
 
-    /// Every file and directory whose change Cargo must notice.
-    pub(super) fn paths_to_watch(&self) -> impl Iterator<Item = &PathBuf> {
-        self.files().chain(&self.dirs)
+    /// Has Cargo notice any change.
+    pub(super) fn watch(&self, script: &Script) {
+        for path in self.files().chain(&self.outlying_paths) {
+            script.watch(path);
+        }
+        for dir in &self.dirs {
+            script.watch_for_headers(dir, &self.searched_names);
+        }
     }
 
     /// Covers the contents of the files, and which of the places that were tried hold a header.
@@ -110,6 +144,17 @@ impl Inputs {
             hasher = hasher
                 .add(path.as_os_str().as_encoded_bytes())
                 .add(digests.of(path, since)?);
+        }
+        // GCC takes files of equal contents and date for one, so it matters which those are.
+        let mut first_twins = HashMap::new();
+        for (position, path) in self.user_files.iter().enumerate() {
+            let date = path.metadata().ok()?.modified().ok()?;
+            let seconds = date
+                .duration_since(SystemTime::UNIX_EPOCH)
+                .unwrap_or_default()
+                .as_secs();
+            let twin = first_twins.entry((digests.of(path, since)?, seconds));
+            hasher = hasher.add(twin.or_insert(position).to_le_bytes());
         }
         let mut found = Vec::new();
         for name in &self.searched_names {
@@ -150,6 +195,7 @@ fn possible_lookups(file: &Path, search: &SearchPath) -> impl Iterator<Item = Lo
     names.map(|name| Lookup {
         name: name.into(),
         first_dir: Some(PathBuf::new()),
+        asker: file.into(),
     })
 }
 

@@ -19,6 +19,7 @@ mod scheduler;
 mod search_path;
 mod slots;
 mod tracked;
+mod watching;
 pub(crate) mod words;
 
 pub(crate) use cargo::Script;
@@ -28,8 +29,9 @@ pub(crate) use failure::why_no_answer;
 pub(crate) use inputs::Inputs;
 pub(crate) use process::{Failure, messages_in};
 pub(crate) use scheduler::Job;
-pub(crate) use search_path::{Preprocessor, SearchPath};
+pub(crate) use search_path::{PATH_VARIABLES, Preprocessor, SearchPath};
 pub(crate) use tracked::Tracked;
+pub(crate) use watching::CACHE_DIR_TAG;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

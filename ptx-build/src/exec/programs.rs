@@ -2,13 +2,21 @@
 
 use super::{
     cargo::Script,
-    files,
+    digests, files,
     process::{Failure, Runner},
     slots::Slots,
 };
 use crate::error::{ErrorKind, Result};
 use ptx_manifest::decode_text;
-use std::{collections::BTreeSet, fs::File, io::Read, path::Path, process::Command};
+use ptx_toolkit::{Key, find_on_path};
+use std::{
+    collections::BTreeSet,
+    env::split_paths,
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 /// A wrapper is a short script, so no more than this is read of any program.
 const LONGEST_SCRIPT: u64 = 64 << 10;
@@ -43,13 +51,39 @@ pub(crate) fn ask(script: &Script, command: &mut Command) -> Result<Answer> {
 /// program what it does now.
 pub(crate) fn watch(script: &Script, program: &Path) {
     script.watch(program);
-    let mut bytes = Vec::new();
-    let _ = File::open(program).and_then(|file| file.take(LONGEST_SCRIPT).read_to_end(&mut bytes));
-    if bytes.starts_with(b"#!") {
-        for name in expanded_variables(&decode_text(&bytes)) {
-            script.instruct("rerun-if-env-changed", name);
+    for name in expanded_variables(&script_text(program).unwrap_or_default()) {
+        script.instruct("rerun-if-env-changed", name);
+    }
+}
+
+/// Finds a program by its path or in `PATH`, and has Cargo notice when another would be found.
+pub(crate) fn find(script: &Script, program: &Path) -> Option<PathBuf> {
+    if program.components().count() == 1 {
+        let list = script.env.get("PATH").unwrap_or_default();
+        let places = split_paths(&list).map(|dir| dir.join(program));
+        // Windows would have to watch each whole directory.
+        for place in places.take_while(|place| cfg!(unix) && !place.exists()) {
+            script.watch(&place);
         }
     }
+    find_on_path(program.as_os_str())
+}
+
+/// Tells a program from others by its contents, so that a new install of it is the same.
+pub(crate) fn identity(program: &Path) -> Key {
+    // What a script runs may depend on where it lies.
+    let place = script_text(program).and_then(|_| program.canonicalize().ok());
+    let key = Key::for_purpose("tool").add(digests::of_program(program));
+    key.add_all(place).finish()
+}
+
+fn script_text(program: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    let mut file = File::open(program).ok()?.take(LONGEST_SCRIPT);
+    file.read_to_end(&mut bytes).ok()?;
+    bytes
+        .starts_with(b"#!")
+        .then(|| decode_text(&bytes).into_owned())
 }
 
 /// The names in capitals that follow `$` or `${`.

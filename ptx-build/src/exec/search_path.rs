@@ -1,7 +1,7 @@
 //! Where a C++ compiler looks for headers, as it tells when it is asked.
 
 use super::{cargo::Script, files, lock, programs, words};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use ptx_toolkit::Key;
 use std::{
     collections::HashMap,
@@ -12,9 +12,10 @@ use std::{
 };
 
 /// The variables through which users add directories to the search path.
-const PATH_VARIABLES: [&str; 2] = ["CPATH", "CPLUS_INCLUDE_PATH"];
+pub(crate) const PATH_VARIABLES: [&str; 2] = ["CPATH", "CPLUS_INCLUDE_PATH"];
 /// The other variables that a compiler, or Nix's wrapper around it, reads when it preprocesses.
-const OTHER_VARIABLES: [&str; 7] = [
+const OTHER_VARIABLES: [&str; 8] = [
+    "CCC_OVERRIDE_OPTIONS",
     "INCLUDE",
     "CL",
     "_CL_",
@@ -42,7 +43,8 @@ pub(crate) struct Preprocessor<'a> {
 }
 
 pub(crate) struct SearchPath {
-    /// Covers the compiler behind any wrapper, its options, its directories and its macros.
+    /// Covers the compiler behind any wrapper, its options, its directories and its macros,
+    /// but not where the toolkit lies.
     pub(crate) key: Key,
     /// All directories in order, if the compiler told them.
     pub(crate) dirs: Option<Vec<PathBuf>>,
@@ -74,15 +76,18 @@ impl SearchPath {
         if !preprocessor.is_msvc {
             // The source is the standard input, which is empty.
             answer = programs::ask(script, command.args(["-E", "-dM", "-v", "-"]))?;
+            if !answer.log.contains(LIST_END) {
+                return Err(ErrorKind::Compile.with(format!("{command:?} listed no search path")));
+            }
         }
         let variables = PATH_VARIABLES.iter().chain(&OTHER_VARIABLES);
         let mut key = Key::for_purpose("search path")
             .add_all(variables.map(|name| script.env.get(name).unwrap_or_default()))
             .add(&answer.output)
-            .add(&answer.log);
+            .add(answer.log.replace(toolkit_prefix, ""));
         if let Some(program) = compiler_proper(&answer.log) {
             script.watch(&program);
-            key = key.add_program(&program);
+            key = key.add(programs::identity(&program));
         }
 
         let dirs = listed_dirs(&answer.log);

@@ -89,7 +89,7 @@ impl<'a> Tracker<'a> {
             texts.push(self.text_of(path)?);
         }
         let inputs = Inputs::new(files, includes, HiddenInputs::find(&texts), search);
-        self.watch(&inputs);
+        inputs.watch(self.script);
         Ok(Arc::new(inputs))
     }
 
@@ -164,15 +164,9 @@ impl<'a> Tracker<'a> {
         if inputs.fingerprint(search, &self.digests, SystemTime::now())? != last_run.fingerprint {
             return None;
         }
-        self.watch(&inputs);
+        inputs.watch(self.script);
         lock(&self.unchanged).insert(identity, Arc::clone(&inputs));
         Some(inputs)
-    }
-
-    fn watch(&self, inputs: &Inputs) {
-        for path in inputs.paths_to_watch() {
-            self.script.watch(path);
-        }
     }
 }
 

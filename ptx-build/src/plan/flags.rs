@@ -37,7 +37,7 @@ pub(crate) struct Flags {
     parsed: Vec<Flag>,
     /// The words in the option files of the tools that nvcc runs.
     pub(crate) tool_words: Vec<String>,
-    /// The option files of nvcc and of its tools.
+    /// The option files of nvcc and of its tools, and the other files that those tools are given.
     pub(crate) files: Vec<PathBuf>,
     /// Those of the tools alone, which nvcc's plan only names.
     pub(crate) tool_files: Vec<PathBuf>,
@@ -112,6 +112,7 @@ impl Flags {
 
     /// `origin` names the variable or file that holds the words, unless the build script does.
     fn add(&mut self, script: &Script, words: &[String], origin: Option<&str>) -> Result<()> {
+        let mut for_tools = Vec::new();
         for flag in parse(words) {
             let place = origin.map(|name| format!(" in {name}")).unwrap_or_default();
             let subject = format!("the flag `{}`{place}", flag.words[0]);
@@ -131,14 +132,19 @@ impl Flags {
                         }
                     }
                 }
+                Role::Other | Role::HostOptions => {
+                    for_tools.extend_from_slice(&flag.words);
+                    self.parsed.push(flag);
+                }
                 _ => self.parsed.push(flag),
             }
         }
-        self.add_tool_files(script, words)
+        self.add_tool_files(script, &for_tools)
     }
 
     /// Finds `@file` and `-optf=file` wherever they stand, as in `-Xcompiler=-O2,@file`.
     ///
+    /// No list could have every option that names an input, so any other file counts as one too.
     /// It also refuses `--concat`, which nvcc and fatbinary both take.
     fn add_tool_files(&mut self, script: &Script, words: &[String]) -> Result<()> {
         let mut follows_option = false;
@@ -155,6 +161,12 @@ impl Flags {
                 self.tool_files.push(script.relative(name.as_ref()));
                 self.tool_words.extend_from_slice(&words);
                 self.add_tool_files(script, &words)?;
+            } else if let path = script.relative(piece.as_ref())
+                && path.is_file()
+                && !self.files.contains(&path)
+            {
+                self.tool_files.push(path.clone());
+                self.files.push(path);
             }
             follows_option = OPTIONS_FILE.contains(&piece);
         }

@@ -3,7 +3,7 @@
 use super::settings::Config;
 use crate::{
     error::{Error, Result},
-    exec::{Script, files},
+    exec::{CACHE_DIR_TAG, Script, files},
 };
 use glob::{MatchOptions, Pattern};
 use ptx_manifest::join;
@@ -14,8 +14,6 @@ use std::{
 };
 
 const EXTENSIONS: &str = "`.cu`, `.ptx`, `.cubin`, `.fatbin` or `.cl`";
-/// Cargo puts this file into each target directory.
-const CACHE_DIR_TAG: &str = "CACHEDIR.TAG";
 
 /// What a source file holds, as its extension tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,9 +75,7 @@ pub(super) fn discover(script: &Script, config: &Config) -> Result<Vec<Source>> 
         }
     }
     for dir in &config.dirs {
-        let dir = script.relative(dir);
-        script.watch(&dir);
-        search.walk(&dir, Path::new(""))?;
+        search.walk(&script.relative(dir), Path::new(""))?;
     }
     if search.found.is_empty() {
         return Err(no_source(config));
@@ -146,6 +142,8 @@ impl Search<'_> {
 
     /// Searches `dir`, which lies at `below_top` in the directory that the build named.
     fn walk(&mut self, dir: &Path, below_top: &Path) -> Result<()> {
+        // Cargo cannot watch the directories above this one if they hold its output.
+        self.script.watch(dir);
         let names = files::names_in(dir)?;
         let real_dir = dir.canonicalize().map_err(Error::io("find", dir))?;
         if !self.visited.insert(real_dir) {

@@ -65,9 +65,8 @@ impl<'a> HostCompiler<'a> {
     /// Covers the compiler behind any wrapper, and its options.
     pub(super) fn key(&self) -> Key {
         Key::for_purpose("host compiler")
-            .add(self.plan.compile.key())
+            .add(self.plan.compile.key_with(&self.args))
             .add(self.job.tools.search_path.key)
-            .add_all(&self.args)
             .finish()
     }
 

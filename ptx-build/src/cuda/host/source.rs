@@ -6,8 +6,9 @@
 use super::declared::LauncherDecl;
 use crate::{
     cpp::{
+        assembler_inputs, depends_on_layout,
         items::{c_function_tokens, c_functions},
-        users_lines, with_source_locations,
+        lines, users_lines, with_source_locations,
     },
     cuda::{
         cicc::STUB_FILE,
@@ -17,13 +18,14 @@ use crate::{
         unit::module_id,
     },
     error::Result,
-    exec::{Inputs, Tracked, files},
+    exec::{Inputs, Script, Tracked, files},
 };
 use ptx_manifest::decode_text;
 use ptx_toolkit::{Key, stored};
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     sync::{Arc, OnceLock},
+    time::SystemTime,
 };
 
 const INPUT_FILE: &str = "host.ii";
@@ -33,12 +35,15 @@ const MODULE_ID_FILE: &str = "host.id";
 /// What is cached of a run of the preprocessor. The text is needed only if a later step must run.
 pub(super) struct HostSummary {
     text_key: Key,
+    /// What the assembler will read, as for `.incbin`.
+    embedded_files: Vec<PathBuf>,
     pub(super) launchers: Vec<LauncherDecl>,
     pub(super) log: String,
 }
 
 stored!(HostSummary {
     text_key,
+    embedded_files,
     launchers,
     log
 });
@@ -70,6 +75,10 @@ impl<'a> HostSource<'a> {
             .add(plan.translate.key())
             .add(tracked.value.text_key)
             .add(module_id(job, file))
+            .add(key_of_embedded(
+                job.context.script,
+                &tracked.value.embedded_files,
+            ))
             .finish();
         Ok(Self {
             file,
@@ -112,6 +121,43 @@ impl<'a> HostSource<'a> {
     }
 }
 
+/// Leaves the toolkit's place out of the line markers, unless the code can ask for their names.
+fn key_of(text: &[u8], toolkit_dirs: &[String]) -> Key {
+    if depends_on_layout(text) {
+        return Key::of(text);
+    }
+    let mut kept = Vec::with_capacity(text.len());
+    for mut line in lines(text) {
+        if let [b'#', b' ', ..] = line
+            && let Some(quote) = line.iter().position(|&byte| byte == b'"')
+        {
+            let (number, name) = line.split_at(quote + 1);
+            let mut dirs = toolkit_dirs.iter();
+            kept.extend_from_slice(number);
+            line = dirs
+                .find_map(|dir| name.strip_prefix(dir.as_bytes()))
+                .unwrap_or(name);
+        }
+        kept.extend_from_slice(line);
+    }
+    Key::of(kept)
+}
+
+/// Covers the files and watches them. If one cannot be found, the object is made in every build.
+fn key_of_embedded(script: &Script, paths: &[PathBuf]) -> Key {
+    let mut key = Key::for_purpose("embedded files");
+    for path in paths {
+        if let Ok(hash) = Key::of_file(path) {
+            script.watch(path);
+            key = key.add(hash);
+        } else {
+            script.always_rerun();
+            key = key.add(format!("{:?}", SystemTime::now()));
+        }
+    }
+    key.finish()
+}
+
 /// GCC's preprocessor writes a letter such as `ö` in a name as `\U000000f6`.
 fn with_plain_letters(text: &str) -> String {
     let mut pieces = text.split("\\U");
@@ -144,7 +190,8 @@ fn run_preprocessor(
     let users_text = with_plain_letters(&decode_text(&users_text));
     let tokens = c_function_tokens(&users_text);
     let summary = HostSummary {
-        text_key: Key::of(&text),
+        text_key: key_of(&text, &job.tools.any_plan().toolkit_dirs),
+        embedded_files: assembler_inputs(&text),
         launchers: c_functions(&tokens).iter().map(LauncherDecl::new).collect(),
         log: raw.log,
     };

@@ -12,7 +12,7 @@ use crate::{
     plan::{CharSign, Config, Flags},
 };
 use ptx_manifest::decode_text;
-use ptx_toolkit::{Env, Release, find_on_path};
+use ptx_toolkit::{Env, Release};
 use std::{
     env::{consts::ARCH, join_paths, split_paths},
     ffi::OsString,
@@ -55,7 +55,12 @@ impl HostCompiler {
                 .map(|name| locate(script, name.as_ref()));
             host.set_up_msvc(script, in_flags.transpose()?.or(program.clone()))
         } else {
-            stand_in_for_gcc()
+            // nvcc finds the compiler that the flags name by itself.
+            flags
+                .host_compiler()
+                .and_then(|name| programs::find(script, name.as_ref()));
+            let is_open = program.is_none() && !is_in_flags;
+            is_open.then(|| stand_in_for_gcc(script)).flatten()
         };
         if program.is_none() && !is_in_flags {
             program = default;
@@ -125,7 +130,7 @@ fn locate(script: &Script, chosen: &Path) -> Result<PathBuf> {
     if chosen.is_dir() {
         return Ok(script.root.join(chosen));
     }
-    find_on_path(chosen.as_os_str()).ok_or_else(|| {
+    programs::find(script, chosen).ok_or_else(|| {
         Error::toolkit(format!(
             "the host compiler {} was not found; install it, or choose another",
             chosen.display()
@@ -140,7 +145,7 @@ fn cross_compiler(script: &Script, config: &Config) -> Result<Option<PathBuf>> {
         return Ok(None);
     }
     let cause = match cc_build(script, &target).try_get_compiler() {
-        Ok(tool) => match find_on_path(tool.path().as_os_str()) {
+        Ok(tool) => match programs::find(script, tool.path()) {
             Some(program) => return Ok(Some(program)),
             None => format!("{} was not found", tool.path().display()),
         },
@@ -153,13 +158,13 @@ fn cross_compiler(script: &Script, config: &Config) -> Result<Option<PathBuf>> {
 }
 
 /// nvcc only looks for `gcc`, which a machine with Clang alone does not have.
-fn stand_in_for_gcc() -> Option<PathBuf> {
-    if find_on_path("gcc".as_ref()).is_some() {
+fn stand_in_for_gcc(script: &Script) -> Option<PathBuf> {
+    if programs::find(script, "gcc".as_ref()).is_some() {
         return None;
     }
     ["c++", "clang++"]
         .iter()
-        .find_map(|name| find_on_path(name.as_ref()))
+        .find_map(|name| programs::find(script, name.as_ref()))
 }
 
 /// nvcc runs the host compiler once through a shell, with only its directory in quotes.

@@ -3,12 +3,12 @@
 use super::host::HostCompiler;
 use crate::{
     error::{Error, Result},
-    exec::{Script, files::without_verbatim_prefix},
+    exec::{Script, files::without_verbatim_prefix, programs},
     plan::Config,
 };
 use ptx_toolkit::{
     Error::NotFound, FETCH_VARIABLE, Found, LICENCE_NOTICE, NONE_FOR_MACOS, Release, Tool,
-    find_on_path, find_tool, spelling_with,
+    find_tool, spelling_with,
 };
 use std::path::{Path, PathBuf};
 
@@ -56,7 +56,8 @@ fn search(script: &Script, config: &Config, host: &HostCompiler) -> Result<Found
         });
     }
     if let Some(nvcc) = script.env.get("NVCC") {
-        let path = find_on_path(&nvcc).ok_or_else(|| no_such_program(&nvcc.to_string_lossy()))?;
+        let path = programs::find(script, nvcc.as_ref())
+            .ok_or_else(|| no_such_program(&nvcc.to_string_lossy()))?;
         return Ok(Found {
             path,
             origin: "NVCC",

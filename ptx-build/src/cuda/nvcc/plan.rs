@@ -43,6 +43,8 @@ pub(crate) struct NvccPlan {
     pub(crate) users_libraries: Vec<PathBuf>,
     /// The start of the path of each of the toolkit's headers.
     pub(crate) toolkit_prefix: String,
+    /// That, and then the real path of the toolkit's directory.
+    pub(crate) toolkit_dirs: Vec<String>,
     pub(crate) abi: Abi,
     /// What nvcc itself said of the flags.
     pub(crate) warnings: String,
@@ -107,11 +109,16 @@ impl NvccPlan {
         let run = DryRun::read(printed)?;
         let nvcc_dir = run.nvcc_dir;
         let env = tool_env(&run, host);
+        let toolkit_prefix = run.variables.get("TOP").unwrap_or(&nvcc_dir).to_string();
+        let mut toolkit_dirs = vec![toolkit_prefix.clone()];
+        // GCC prints a system header's real path if that is shorter.
+        let real_dir = Path::new(&toolkit_prefix).canonicalize();
+        toolkit_dirs.extend(real_dir.map(|dir| dir.display().to_string()));
 
         let only_step = |description: &str, is_wanted: &dyn Fn(&[String]) -> bool| {
             let wanted = Vec::from_iter(run.commands.iter().filter(|words| is_wanted(words)));
             match wanted[..] {
-                [words] => Step::new(&words[0], &words[1..], &env),
+                [words] => Step::new(&words[0], &words[1..], &env, &toolkit_dirs),
                 _ => Err(Error::toolkit(format!(
                     "its `--dryrun` does not show exactly one run of {description}; \
                      drop the flags that choose targets or outputs"
@@ -144,7 +151,6 @@ impl NvccPlan {
         };
         script.watch(&Path::new(nvcc_dir).join("nvcc.profile"));
 
-        let toolkit_prefix = run.variables.get("TOP").unwrap_or(&nvcc_dir).to_string();
         let link = config.relocatable.then(|| tool_step("nvlink"));
         let mut link = link.transpose()?;
         let mut users_libraries = Vec::new();
@@ -169,6 +175,7 @@ impl NvccPlan {
             let preprocess = only_step("the host's preprocessor", &preprocesses_host_code)?;
             let mut compile = only_step("the host compiler", &compiles_host_code)?;
             compile.args.retain(|word| word != INCLUDES_MARK);
+            compile.add_inputs(script, &flags.tool_files);
             let libraries = run.variables.get("LIBRARIES").unwrap_or(&"");
             Ok::<_, Error>(HostPlan {
                 preprocess: PreprocessStep::new(preprocess, arch)?,
@@ -186,6 +193,7 @@ impl NvccPlan {
             link,
             users_libraries,
             toolkit_prefix,
+            toolkit_dirs,
             abi,
             warnings: run.warnings,
         })

@@ -2,13 +2,13 @@
 
 use crate::{
     error::{Error, Result},
-    exec::Script,
+    exec::{Script, programs},
     plan::Config,
 };
 use ptx_manifest::Arch;
 use ptx_toolkit::{Key, find_on_path};
 use std::{
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     path::{Path, PathBuf},
     process::Command,
 };
@@ -28,11 +28,18 @@ pub(crate) struct Step {
     env: Vec<(OsString, OsString)>,
     /// Covers the program, and the files that it reads besides our input.
     identity: Key,
+    /// Each spelling of the toolkit's directory.
+    toolkit_dirs: Vec<String>,
 }
 
 impl Step {
     /// The step for a command that nvcc would run with the variables in `env`.
-    pub(super) fn new(name: &str, args: &[String], env: &[(OsString, OsString)]) -> Result<Self> {
+    pub(super) fn new(
+        name: &str,
+        args: &[String],
+        env: &[(OsString, OsString)],
+        toolkit_dirs: &[String],
+    ) -> Result<Self> {
         let search_path = env.iter().rfind(|(variable, _)| variable == "PATH");
         let search_path = search_path
             .map(|(_, value)| value.as_os_str())
@@ -44,10 +51,11 @@ impl Step {
             .find_map(|path| find_on_path(path.as_os_str()))
             .ok_or_else(|| Error::toolkit(format!("it needs {name}, which was not found")))?;
         Ok(Self {
-            identity: Key::for_purpose("tool").add_program(&program).finish(),
+            identity: programs::identity(&program),
             program,
             args: without_files(args),
             env: env.to_vec(),
+            toolkit_dirs: toolkit_dirs.to_vec(),
         })
     }
 
@@ -64,12 +72,22 @@ impl Step {
         self.identity = identity.finish();
     }
 
-    /// Covers the program, its options and the files that they name.
+    /// Covers the program, its options and the files that they name, but not where the toolkit lies.
     pub(crate) fn key(&self) -> Key {
-        Key::for_purpose("step")
-            .add(self.identity)
-            .add_all(&self.args)
-            .finish()
+        self.key_with(&self.args)
+    }
+
+    /// Like [`key`](Self::key), with other options in place of its own.
+    pub(crate) fn key_with(&self, args: &[impl AsRef<OsStr>]) -> Key {
+        let mut key = Key::for_purpose("step").add(self.identity);
+        for word in args {
+            let mut word = word.as_ref().to_string_lossy().into_owned();
+            for dir in &self.toolkit_dirs {
+                word = word.replace(dir, "\0");
+            }
+            key = key.add(word);
+        }
+        key.finish()
     }
 
     /// The program with its options, to run in `dir` and behind `wrapper` if there is one.

@@ -11,11 +11,13 @@ const LIBRARY_DIR: [&str; 2] = ["--library-path", "-L"];
 const LIBRARY: [&str; 2] = ["--library", "-l"];
 /// Gives the front end a library of intermediate code in place of libdevice.
 const BITCODE_LIBRARY: [&str; 1] = ["-nvvmir-library"];
+/// Gives the front end and the assembler a file of tuned settings.
+const CONTROLS: [&str; 2] = ["--apply-controls", "-apply-controls"];
 
 /// Makes the paths in a step's options absolute. nvcc would run the tool in the package, and we
 /// run it in a directory of its own.
 pub(super) fn anchor_paths(script: &Script, step: &mut Step) {
-    for options in [&OPTIONS_FILE[..], &LIBRARY_DIR, &BITCODE_LIBRARY] {
+    for options in [&OPTIONS_FILE[..], &LIBRARY_DIR, &BITCODE_LIBRARY, &CONTROLS] {
         for (index, value_start) in values(&step.args, options) {
             let (option, list) = step.args[index].split_at(value_start);
             let paths = list.split(',').map(|path| script.root.join(path));
