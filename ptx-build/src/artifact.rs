@@ -7,11 +7,15 @@ use crate::{
     plan::{CharSign, ModulePlan},
 };
 use ptx_manifest::{
-    Fatbin, Interface, Json,
-    readers::{self, elf::GlobalSymbols},
+    Fatbin, HostCode, Interface, Json,
+    readers::{self, object::Binding},
 };
 use ptx_toolkit::Key;
-use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+    sync::Arc,
+};
 
 /// A module whose files are written to `OUT_DIR`.
 #[derive(Clone, Default)]
@@ -31,13 +35,23 @@ pub(crate) struct Artifact {
 }
 
 /// A module's host code, which is still to be linked.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct HostObjects {
+    /// The module's name.
+    pub(crate) name: String,
     /// They lie in the script's own directory.
     pub(crate) paths: Vec<PathBuf>,
     /// The name of each launcher, and where it is defined.
     pub(crate) launchers: Vec<(String, String)>,
-    pub(crate) symbols: GlobalSymbols,
+    pub(crate) code: HostCode,
+    /// The strongest claim of any of its objects on each name. MSVC's objects are not read.
+    pub(crate) symbols: BTreeMap<String, Binding>,
+    /// The symbols of its kernels, which are functions on the host too.
+    pub(crate) kernels: BTreeSet<String>,
+    /// Whether it has a static initialiser of the user's.
+    pub(crate) has_initialiser: bool,
+    /// The object from which each forwarder is made.
+    pub(crate) forwarder: Vec<u8>,
 }
 
 /// What goes into a module's files.

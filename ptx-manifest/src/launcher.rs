@@ -54,7 +54,7 @@ impl Value {
 }
 
 /// A module's host code, which is linked into the crate together with its fatbin.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct HostCode {
     /// The start of each symbol that the build adds. No other module of any crate has it.
     pub prefix: String,
@@ -80,9 +80,11 @@ impl HostCode {
         format!("{}_any_kernel", self.prefix)
     }
 
-    /// A second symbol for a launcher. A linker would take another crate's namesake for the first.
-    pub fn alias_symbol(&self, launcher: &str) -> String {
-        format!("{}_alias_{launcher}", self.prefix)
+    /// The symbol that the build gives one of the module's functions or variables, except with MSVC.
+    ///
+    /// Demanglers take what follows a dot for the name of a clone, and still show the rest.
+    pub fn private_symbol(&self, name: &str) -> String {
+        format!("{name}.{}", self.prefix)
     }
 
     /// The symbol of the function that calls a launcher with an array of pointers to arguments.

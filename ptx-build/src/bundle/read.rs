@@ -138,7 +138,7 @@ impl<'a> Bundle<'a> {
 }
 
 fn why_code_is_left_out(plan: &ModulePlan<'_>, record: &Record) -> Option<&'static str> {
-    if plan.config.launchers && plan.kind == SourceKind::Cuda {
+    if plan.config.launchers && plan.kind.is_source_text() {
         return Some("no bundle holds the code of launchers");
     }
     let lacks_code = record.whole_code().is_none() && !record.targets.is_empty();

@@ -107,7 +107,7 @@ pub(crate) fn unescape(mut text: &[u8]) -> Vec<u8> {
 }
 
 /// Every byte outside ASCII counts, so that no token ends inside a character.
-pub(super) fn is_word_byte(byte: u8) -> bool {
+pub(crate) fn is_word_byte(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80..)
 }
 

@@ -149,7 +149,8 @@ fn is_verdict(log: &str) -> bool {
         .rfind(|line| line.contains(" detected in the compilation of "));
     match count {
         Some(count) => !count.contains("catastrophic"),
-        None => log.contains("): Error: "),
+        // Before CUDA 13.4, that is how it refuses a `_Float16` among parameters.
+        None => log.contains("): Error: ") || log.contains("unsupported float variant"),
     }
 }
 

@@ -5,6 +5,7 @@ use super::{
     cicc::CiccError,
     describe::{self, Description},
     front_end::FrontEndOutput,
+    host::HostModule,
     job::ModuleJob,
     link,
     pack::{self, Image},
@@ -41,6 +42,7 @@ struct CompiledUnit {
 pub(super) fn compile(
     job: &ModuleJob<'_>,
     units: &[Unit<'_>],
+    host: Option<&HostModule<'_>>,
     front_end: impl Fn(&Unit<'_>) -> Result<FrontEndOutput, CiccError> + Sync,
 ) -> Result<Packed> {
     let cache = job.context.cache;
@@ -65,7 +67,7 @@ pub(super) fn compile(
     let mut objects = Vec::new();
     let mut images = Vec::new();
     let scheduler = &job.context.scheduler;
-    for compiled in scheduler.fork(jobs, |unit| compile_unit(job, unit, front_end(unit)?))? {
+    for compiled in scheduler.fork(jobs, |unit| compile_unit(job, unit, host, front_end(unit)?))? {
         outputs.push(compiled.front_end);
         objects.extend(compiled.objects);
         images.extend(compiled.ptx);
@@ -97,7 +99,7 @@ pub(super) fn front_end_job<'u, 'a>(job: &ModuleJob<'_>, unit: &'u Unit<'a>) -> 
 }
 
 /// Identifies all the module's code.
-fn code_key(job: &ModuleJob<'_>, units: &[Unit<'_>]) -> Result<Key> {
+pub(super) fn code_key(job: &ModuleJob<'_>, units: &[Unit<'_>]) -> Result<Key> {
     let mut key = Key::for_purpose("module").add(pack::step(job)?.key());
     for unit in units {
         key = key.add(unit.key).add(format!("{:?}", unit.archs));
@@ -115,6 +117,7 @@ fn code_key(job: &ModuleJob<'_>, units: &[Unit<'_>]) -> Result<Key> {
 fn compile_unit(
     job: &ModuleJob<'_>,
     unit: &Unit<'_>,
+    host: Option<&HostModule<'_>>,
     mut front_end: FrontEndOutput,
 ) -> Result<CompiledUnit> {
     let targets = &job.tools.targets;
@@ -130,19 +133,28 @@ fn compile_unit(
             });
         }
         if targets.embeds(arch, Code::Machine) {
-            to_assemble.push(job.job(arch, unit.weight(), arch));
+            to_assemble.push(arch);
         }
     }
     front_end.ptx = Vec::new();
     let intermediate = mem::take(&mut front_end.intermediate);
 
-    let objects = job.context.scheduler.fork(to_assemble, |&arch| {
-        if job.plan.config.link_time_optimization {
-            link::wrap_intermediate(job, unit, arch, &intermediate)
-        } else {
-            assemble::run(job, unit, arch)
-        }
-    })?;
+    let assemble = || {
+        let jobs = to_assemble
+            .iter()
+            .map(|&arch| job.job(arch, unit.weight(), arch));
+        job.context.scheduler.fork(jobs, |&arch| {
+            if job.plan.config.link_time_optimization {
+                link::wrap_intermediate(job, unit, arch, &intermediate)
+            } else {
+                assemble::run(job, unit, arch)
+            }
+        })
+    };
+    let objects = match host {
+        Some(host) => host.beside_assembler(unit, &front_end.stub, assemble)?,
+        None => assemble()?,
+    };
     Ok(CompiledUnit {
         front_end,
         objects,

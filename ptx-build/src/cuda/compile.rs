@@ -44,7 +44,7 @@ pub(crate) fn compile(
         dir: context.script.new_scratch_dir()?,
     };
     let mut artifact = match plan.kind {
-        SourceKind::Cuda => compile_cuda(&job)?,
+        SourceKind::Cuda | SourceKind::Host => compile_cuda(&job)?,
         SourceKind::Ptx => compile_ptx(&job)?,
         _ => pack_cubin(&job)?,
     };
@@ -53,26 +53,26 @@ pub(crate) fn compile(
 }
 
 fn compile_cuda(job: &ModuleJob<'_>) -> Result<Artifact> {
-    let has_host_code = job.plan.config.launchers;
-    let ((runs, mut packed), host_sources) = if has_host_code {
-        let scheduler = &job.context.scheduler;
-        scheduler.join(
-            &job.plan.name,
-            || compile_device_code(job),
-            || host::read_sources(job),
-        )?
-    } else {
-        (compile_device_code(job)?, Vec::new())
-    };
     let script = job.context.script;
-    let mut host_module = None;
-    if has_host_code {
-        let compiled = host::HostModule::compile(job, host_sources, &packed)?;
+    let scheduler = &job.context.scheduler;
+    let (runs, mut packed, host_module) = if job.plan.config.launchers {
+        let for_host = || host::preprocess(job);
+        let (runs, files) = scheduler.join(&job.plan.name, || preprocess_all(job), for_host)?;
+        let units = unit::group(job, runs.clone());
+        let host = host::HostModule::new(job, files, code::code_key(job, &units)?)?;
+        let mut packed = code::compile(job, &units, Some(&host), |unit| {
+            Ok(host.beside_front_end(unit, || Ok(front_end::run(job, unit)?))?)
+        })?;
+        let mut compiled = host.finish(&packed)?;
         let mut interface = packed.description.interface.into_interface()?;
         compiled.add_launchers(script, &mut interface)?;
         packed.description.interface = interface.into();
-        host_module = Some(compiled);
-    }
+        (runs, packed, Some(compiled))
+    } else {
+        let runs = preprocess_all(job)?;
+        let packed = compile_device_code(job, &runs)?;
+        (runs, packed, None)
+    };
 
     let description = &packed.description;
     let mut artifact = write_artifact(job, &packed.fatbin, &description.interface.json())?;
@@ -91,30 +91,31 @@ fn compile_cuda(job: &ModuleJob<'_>) -> Result<Artifact> {
     Ok(artifact)
 }
 
-/// The runs of the preprocessor, and the code that came of them.
-fn compile_device_code<'a>(job: &ModuleJob<'a>) -> Result<(Vec<Preprocessed<'a>>, Packed)> {
+/// Preprocesses the device code of each file for each target.
+fn preprocess_all<'a>(job: &ModuleJob<'a>) -> Result<Vec<Preprocessed<'a>>> {
     let mut jobs = Vec::new();
-    for file in &job.plan.files {
+    for file in job.plan.cuda_files() {
         let weight = files::size(file) * EXPANSION_ESTIMATE;
         for &arch in &job.tools.targets.read {
             jobs.push(job.job(arch, weight, (file, arch)));
         }
     }
     let scheduler = &job.context.scheduler;
-    let runs = scheduler.fork(jobs, |&(file, arch)| preprocess::run(job, file, arch))?;
+    scheduler.fork(jobs, |&(file, arch)| preprocess::run(job, file, arch))
+}
 
+fn compile_device_code(job: &ModuleJob<'_>, runs: &[Preprocessed<'_>]) -> Result<Packed> {
     let config = job.plan.config;
-    // The linker and the host code each need the whole file's device code.
-    let may_split = config.split && !config.relocatable && !config.launchers;
-    if may_split && let Some(packed) = split::compile(job, &runs)? {
-        return Ok((runs, packed));
+    // The linker needs the whole file's device code, as host code does.
+    let may_split = config.split && !config.relocatable;
+    if may_split && let Some(packed) = split::compile(job, runs)? {
+        return Ok(packed);
     }
-    let packed = compile_units(job, &unit::group(job, runs.clone()))?;
-    Ok((runs, packed))
+    compile_units(job, &unit::group(job, runs.to_vec()))
 }
 
 fn compile_units(job: &ModuleJob<'_>, units: &[Unit<'_>]) -> Result<Packed> {
-    code::compile(job, units, |unit| front_end::run(job, unit))
+    code::compile(job, units, None, |unit| front_end::run(job, unit))
 }
 
 fn compile_ptx(job: &ModuleJob<'_>) -> Result<Artifact> {

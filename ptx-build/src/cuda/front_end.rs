@@ -2,7 +2,7 @@
 
 use super::{
     cicc::{self, CiccError, DEVICE_FILE, NO_WARNINGS, STUB_FILE},
-    confirm,
+    confirm, externs,
     job::ModuleJob,
     mentions,
     preprocess::Preprocessed,
@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     cpp::without_kernel_bodies,
+    error::Error,
     interface::{CachedInterface, untyped},
 };
 use ptx_manifest::{Body, decode_text};
@@ -130,6 +131,19 @@ fn compile(
     }
     let output = input.run("unit", &options, wrapper)?;
     let (ptx, contents) = input.ptx(&output)?;
+    let stub_text = output.read(STUB_FILE)?;
+    let host_code = if config.launchers { input.text } else { &[] };
+    if !config.relocatable
+        && let Some(name) = externs::first_in_use(&stub_text, &ptx, host_code)
+    {
+        let log = format!(
+            "{} uses the `extern` device variable `{name}`, but would get its own, full of zeros; \
+             link it with the file that defines it by `.relocatable(true)`, or remove `extern`",
+            source.file.display()
+        );
+        let error = Error::input(log.clone());
+        return Err(CiccError::Rejected { log, error });
+    }
 
     let summary = &source.output.summary;
     let mut interface = confirm::read_signatures(&input, &output, &contents, summary)?.interface;
@@ -139,7 +153,7 @@ fn compile(
         let has_variable = interface.variables.iter().any(|known| !known.read_only);
         let mut globals = contents.globals.iter();
         let has_static = globals.any(|(symbol, _)| symbol.starts_with(LOCAL_STATIC_PREFIX));
-        stub.text = output.read(STUB_FILE)?;
+        stub.text = stub_text;
         stub.has_state = has_variable || has_static;
     }
     let mut intermediate = Vec::new();

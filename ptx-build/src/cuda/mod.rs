@@ -9,6 +9,7 @@ mod code;
 mod compile;
 mod confirm;
 mod describe;
+mod externs;
 mod file_macro;
 mod front_end;
 mod host;

@@ -23,7 +23,7 @@ mod watching;
 pub(crate) mod words;
 
 pub(crate) use cargo::Script;
-pub(crate) use cc_tools::cc_build;
+pub(crate) use cc_tools::{cc_build, cc_variable};
 pub(crate) use context::Context;
 pub(crate) use failure::why_no_answer;
 pub(crate) use inputs::Inputs;

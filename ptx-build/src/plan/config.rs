@@ -1,6 +1,13 @@
 //! What follows from the settings of a build, and which of them cannot work.
 
-use super::{cutlass::Cutlass, declare::Recorded, instances, settings::Config};
+use super::{
+    cutlass::Cutlass,
+    declare::Recorded,
+    instances,
+    nvcc_options::{Role, parse},
+    settings::Config,
+    sources::Language,
+};
 use crate::{
     error::{Error, ErrorKind, Result},
     exec::{Script, files::as_argument},
@@ -76,6 +83,19 @@ impl Config {
         self.host_compiler
             .clone()
             .or_else(|| by_variable().map(PathBuf::from))
+    }
+
+    /// Without launchers only device code is built, so a C++ file is taken for CUDA, as with `-x cu`.
+    pub(crate) fn language_of(&self, file: &Path) -> Language {
+        let language = Language::of(file);
+        let is_forced = || {
+            let mut flags = parse(&self.flags).into_iter();
+            flags.any(|flag| flag.role == Role::Language && flag.value == "cu")
+        };
+        if language == Language::Cuda || !self.launchers || is_forced() {
+            return Language::Cuda;
+        }
+        language
     }
 
     /// Every flag that nvcc is given: the typed options, and then the raw flags.

@@ -67,6 +67,11 @@ impl Flags {
         choice.map(|flag| flag.value.as_str())
     }
 
+    /// The directories that `-L` names.
+    pub(crate) fn library_dirs(&self) -> Vec<String> {
+        Vec::from_iter(self.with_role(Role::LibraryDirs).flat_map(Flag::items))
+    }
+
     /// The arguments that `-Xcompiler` hands to the host compiler.
     pub(crate) fn host_compiler_args(&self) -> Vec<String> {
         // nvcc pastes each item into a command for the shell.

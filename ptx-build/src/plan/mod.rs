@@ -25,6 +25,6 @@ pub(crate) use modules::{ModulePlan, plan_modules};
 pub(crate) use option_files::expand_option_files;
 pub use settings::Build;
 pub(crate) use settings::Config;
-pub(crate) use sources::SourceKind;
+pub(crate) use sources::{Language, SourceKind};
 pub(crate) use targets::{ARCHS_VARIABLE, FALLBACK_ARCHS_VARIABLES, TargetRequest, Targets};
 pub(crate) use triple::{CharSign, is_windows};

@@ -2,7 +2,7 @@
 
 use super::{
     settings::Config,
-    sources::{self, Source, SourceKind},
+    sources::{self, Language, Source, SourceKind},
 };
 use crate::{
     error::{Error, Result},
@@ -25,6 +25,12 @@ pub(crate) struct ModulePlan<'a> {
 }
 
 impl ModulePlan<'_> {
+    /// Its files, less those in plain C or C++.
+    pub(crate) fn cuda_files(&self) -> impl Iterator<Item = &PathBuf> {
+        let files = self.files.iter();
+        files.filter(|file| self.config.language_of(file) == Language::Cuda)
+    }
+
     /// Its only file, or the first of those that are linked.
     pub(crate) fn file(&self) -> &Path {
         &self.files[0]
@@ -64,7 +70,7 @@ pub(crate) fn plan_modules<'a>(script: &Script, config: &'a Config) -> Result<Ve
 /// Refuses sources that cannot be linked, or named, as the settings ask.
 fn validate_grouping(config: &Config, sources: &[Source]) -> Result<()> {
     let count = sources.len();
-    let is_unlinkable = |source: &&Source| config.relocatable && source.kind != SourceKind::Cuda;
+    let is_unlinkable = |source: &&Source| config.relocatable && !source.kind.is_source_text();
     let message = match (config.name.as_deref(), sources.iter().find(is_unlinkable)) {
         (Some(""), _) => "a module's name cannot be empty".into(),
         (_, Some(source)) => format!(

@@ -43,7 +43,8 @@ settings! {
     /// Adds a source file, which becomes a module named after the file without its extension.
     ///
     /// The file may be CUDA C++ (`.cu`), PTX (`.ptx`), compiled code (`.cubin`, `.fatbin`) or OpenCL C
-    /// (`.cl`). A `.cpp`, `.cc` or `.cxx` file is compiled as CUDA C++.
+    /// (`.cl`). With [launchers](Self::launchers), the host compiler gets a `.cpp`, `.cc`, `.cxx` or
+    /// `.c` file. Without them, the first three are compiled as CUDA C++.
     ///
     /// ```no_run
     /// // The module is named `blas`.

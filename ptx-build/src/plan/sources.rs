@@ -19,6 +19,8 @@ const EXTENSIONS: &str = "`.cu`, `.ptx`, `.cubin`, `.fatbin` or `.cl`";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SourceKind {
     Cuda,
+    /// Plain C or C++, in a build with launchers.
+    Host,
     Ptx,
     Cubin,
     Fatbin,
@@ -37,16 +39,41 @@ impl SourceKind {
         }
     }
 
-    /// CUDA code may stand in a C++ file, as with nvcc's `-x cu`, but only if the build names it.
-    fn of_named(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "cpp" | "cc" | "cxx" => Some(Self::Cuda),
-            _ => Self::of(path),
+    /// C and C++ files count only if the build names them.
+    fn of_named(path: &Path, config: &Config) -> Option<Self> {
+        match config.language_of(path) {
+            Language::C | Language::Cpp => Some(Self::Host),
+            Language::Cuda if Language::of(path) == Language::Cpp => Some(Self::Cuda),
+            Language::Cuda => Self::of(path),
         }
+    }
+
+    pub(crate) fn is_source_text(self) -> bool {
+        matches!(self, Self::Cuda | Self::Host)
     }
 
     pub(crate) fn needs_toolkit(self) -> bool {
         !matches!(self, Self::Fatbin | Self::OpenCl)
+    }
+}
+
+/// What a file of source text is compiled as.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Language {
+    Cuda,
+    Cpp,
+    C,
+}
+
+impl Language {
+    /// As nvcc takes it by the extension.
+    pub(super) fn of(path: &Path) -> Self {
+        let extension = path.extension().unwrap_or_default();
+        match extension.to_ascii_lowercase().to_str() {
+            Some("cpp" | "cc" | "cxx") => Self::Cpp,
+            _ if extension == "c" => Self::C,
+            _ => Self::Cuda,
+        }
     }
 }
 
@@ -66,8 +93,15 @@ pub(super) fn discover(script: &Script, config: &Config) -> Result<Vec<Source>> 
     };
     for file in &config.files {
         let path = script.relative(file);
-        let kind = SourceKind::of_named(&path).ok_or_else(|| {
-            Error::input(format!("{} is not a {EXTENSIONS} file", path.display()))
+        let kind = SourceKind::of_named(&path, config).ok_or_else(|| {
+            let remedy = match Language::of(&path) {
+                Language::C => "; C is compiled only with `.launchers(true)`",
+                _ => "",
+            };
+            Error::input(format!(
+                "{} is not a {EXTENSIONS} file{remedy}",
+                path.display()
+            ))
         })?;
         let name = Path::new(path.file_name().unwrap_or_default());
         if !search.is_excluded(&path, name) {

@@ -39,10 +39,10 @@ fn link_name(checked: &Checked<'_>) -> TokenStream {
     let Some(code) = found.and_then(|found| found.compiled.module.host.as_ref()) else {
         return quote!(#[link_name = #name]);
     };
-    let alias = code.alias_symbol(name);
-    // MSVC cannot give a function a second symbol.
+    let private = code.private_symbol(name);
+    // MSVC's objects keep their names.
     quote! {
         #[cfg_attr(target_env = "msvc", link_name = #name)]
-        #[cfg_attr(not(target_env = "msvc"), link_name = #alias)]
+        #[cfg_attr(not(target_env = "msvc"), link_name = #private)]
     }
 }

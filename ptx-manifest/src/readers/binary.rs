@@ -26,6 +26,12 @@ impl Number {
     pub(super) const fn u64_at(offset: u64) -> Self {
         Self { offset, len: 8 }
     }
+
+    /// Changes it in a record that has been read, and so is long enough.
+    pub(super) fn write(self, record: &mut [u8], value: u64) {
+        let len = self.len as usize;
+        record[self.offset as usize..][..len].copy_from_slice(&value.to_le_bytes()[..len]);
+    }
 }
 
 /// A part of a file. Reading outside it is an error, never a panic.

@@ -6,7 +6,7 @@ use super::{
     Result,
     binary::{Bytes, Number},
 };
-use std::{collections::BTreeSet, ffi::CStr};
+use std::ffi::CStr;
 
 /// The ELF magic number, then `ELFCLASS64` and `ELFDATA2LSB`.
 pub const MAGIC: &[u8] = b"\x7fELF\x02\x01";
@@ -17,7 +17,7 @@ const SELFMAG: usize = 4;
 pub(super) const EI_ABIVERSION: Number = Number::u8_at(8);
 pub(super) const E_MACHINE: Number = Number::u16_at(18);
 const E_PHOFF: Number = Number::u64_at(32);
-const E_SHOFF: Number = Number::u64_at(40);
+pub(super) const E_SHOFF: Number = Number::u64_at(40);
 pub(super) const E_FLAGS: Number = Number::u32_at(48);
 const E_PHENTSIZE: Number = Number::u16_at(54);
 const E_PHNUM: Number = Number::u16_at(56);
@@ -31,36 +31,36 @@ const P_OFFSET: Number = Number::u64_at(8);
 const P_FILESZ: Number = Number::u64_at(32);
 
 // A section header, `Elf64_Shdr`.
-const SECTION_HEADER_LEN: u64 = 64;
+pub(super) const SECTION_HEADER_LEN: u64 = 64;
 const SH_NAME: Number = Number::u32_at(0);
 const SH_TYPE: Number = Number::u32_at(4);
-const SH_OFFSET: Number = Number::u64_at(24);
-const SH_SIZE: Number = Number::u64_at(32);
+const SH_FLAGS: Number = Number::u64_at(8);
+pub(super) const SH_OFFSET: Number = Number::u64_at(24);
+pub(super) const SH_SIZE: Number = Number::u64_at(32);
 const SH_LINK: Number = Number::u32_at(40);
-const SHN_UNDEF: u64 = 0;
-const SHN_XINDEX: u64 = 0xffff;
-const SHT_SYMTAB: u64 = 2;
+pub(super) const SHN_XINDEX: u64 = 0xffff;
+pub(super) const SHT_SYMTAB: u64 = 2;
 const SHT_NOBITS: u64 = 8;
 
 // A symbol, `Elf64_Sym`.
-const SYMBOL_LEN: u64 = 24;
-const ST_NAME: Number = Number::u32_at(0);
-const ST_INFO: Number = Number::u8_at(4);
+pub(super) const SYMBOL_LEN: u64 = 24;
+pub(super) const ST_NAME: Number = Number::u32_at(0);
+pub(super) const ST_INFO: Number = Number::u8_at(4);
 const ST_OTHER: Number = Number::u8_at(5);
-const ST_SHNDX: Number = Number::u16_at(6);
+pub(super) const ST_SHNDX: Number = Number::u16_at(6);
 const ST_SIZE: Number = Number::u64_at(16);
-const ST_TYPE_MASK: u64 = 0xf;
+pub(super) const ST_TYPE_MASK: u64 = 0xf;
 const STT_OBJECT: u64 = 1;
-const ST_BIND_SHIFT: u32 = 4;
-const STB_GLOBAL: u64 = 1;
+pub(super) const ST_BIND_SHIFT: u32 = 4;
 
 pub(super) struct Section<'a> {
     pub(super) name: &'a str,
     /// The contents; empty for memory that takes no room in the file.
     pub(super) data: Bytes<'a>,
-    kind: u64,
+    pub(super) kind: u64,
+    pub(super) flags: u64,
     /// For a symbol table, the position of the section that holds its names.
-    link: u64,
+    pub(super) link: u64,
 }
 
 pub(super) struct Symbol<'a> {
@@ -69,8 +69,6 @@ pub(super) struct Symbol<'a> {
     pub(super) section: &'a str,
     /// Whether it is data and not code.
     pub(super) is_object: bool,
-    is_global: bool,
-    is_defined: bool,
     /// `st_other`, which holds flags that are particular to the machine.
     pub(super) flags: u64,
     pub(super) size: u64,
@@ -127,6 +125,7 @@ pub(super) fn sections<'a>(file: Bytes<'a>, without_room: &[u64]) -> Result<Vec<
             name,
             data,
             kind,
+            flags: header.read(SH_FLAGS)?,
             link: header.read(SH_LINK)?,
         });
     }
@@ -147,40 +146,11 @@ pub(super) fn symbols<'a>(sections: &[Section<'a>]) -> Result<Vec<Symbol<'a>>> {
             name: string_at(names, record.read(ST_NAME)?)?,
             section: section.map_or("", |section| section.name),
             is_object: record.read(ST_INFO)? & ST_TYPE_MASK == STT_OBJECT,
-            is_global: record.read(ST_INFO)? >> ST_BIND_SHIFT == STB_GLOBAL,
-            is_defined: position != SHN_UNDEF,
             flags: record.read(ST_OTHER)?,
             size: record.read(ST_SIZE)?,
         });
     }
     Ok(symbols)
-}
-
-/// The global symbols of object files for the host.
-///
-/// Weak symbols are left out: they stand for inline functions, of which any copy will do.
-#[derive(Clone, Default)]
-pub struct GlobalSymbols {
-    /// Those that they offer to other code.
-    pub defined: BTreeSet<String>,
-    /// Those that they need of other code.
-    pub undefined: BTreeSet<String>,
-}
-
-impl GlobalSymbols {
-    /// Adds those of an object that starts with [`MAGIC`].
-    pub fn add(&mut self, object: &[u8]) -> Result<()> {
-        let symbols = symbols(&sections(Bytes::new(object), &[])?)?;
-        for symbol in symbols.iter().filter(|symbol| symbol.is_global) {
-            if symbol.is_defined {
-                self.defined.insert(symbol.name.into());
-            } else {
-                self.undefined.insert(symbol.name.into());
-            }
-        }
-        self.undefined.retain(|name| !self.defined.contains(name));
-        Ok(())
-    }
 }
 
 /// The `e_machine` of a shared library, or of the first object in an archive.
@@ -196,7 +166,7 @@ fn section_data<'a>(file: Bytes<'a>, header: Bytes<'_>) -> Result<Bytes<'a>> {
 }
 
 /// The NUL-terminated name at `offset` in a string table.
-fn string_at(table: Bytes<'_>, offset: u64) -> Result<&str> {
+pub(super) fn string_at(table: Bytes<'_>, offset: u64) -> Result<&str> {
     if let Some(rest) = table.as_slice().get(offset as usize..)
         && let Ok(name) = CStr::from_bytes_until_nul(rest)
         && let Ok(name) = name.to_str()

@@ -4,6 +4,7 @@ mod binary;
 pub mod cubin;
 pub mod elf;
 pub mod fatbin;
+pub mod object;
 pub mod ptx;
 mod ptx_tokens;
 

@@ -96,6 +96,37 @@ fn a_layout_that_a_host_flag_changes_is_refused() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn a_value_that_rust_would_pass_in_other_registers_is_refused() {
+    let files = [
+        (
+            "a.cpp",
+            "extern \"C\" __attribute__((ms_abi)) int f(int x) { return x; }",
+        ),
+        ("b.cu", "extern \"C\" void g(_Float16) {}"),
+        (
+            "c.cpp",
+            "struct S { short s; _Float16 h[2]; }; extern \"C\" S h() { return {}; }",
+        ),
+    ];
+    let project = project(&files);
+    project
+        .build("file=a.cpp file=b.cu file=c.cpp archs=80-real launchers")
+        .succeeds(&[]);
+    for built in project.modules() {
+        assert_verdicts(&built.interface.launchers, 1, "");
+    }
+
+    for flag in ["-fpcc-struct-return", "-mabi=ms"] {
+        let arguments = format!("file=a.cpp archs=80-real launchers flag=-Xcompiler={flag}");
+        project
+            .build(&arguments)
+            .fails(&["changes the calling convention"]);
+    }
+}
+
+#[test]
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
 fn a_type_that_differs_on_the_device_is_refused() {
     let source = r#"

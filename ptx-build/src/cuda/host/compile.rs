@@ -3,109 +3,227 @@
 use super::{
     claims::Claim,
     compiler::HostCompiler,
-    glue, object,
+    driver_calls, glue,
+    object::{self, HostObject, LIBRARYS_INITIALISERS},
     signatures::{self, Signatures},
     source::HostSource,
+    unreadable,
 };
 use crate::{
     artifact::{Artifact, HostObjects},
     cuda::{
         code::Packed,
+        front_end::Stub,
         job::{ModuleJob, ToolOutput},
+        unit::Unit,
     },
-    error::{ErrorKind, Result},
+    error::Result,
     exec::{Job, Script, files, messages_in},
     interface::add_launchers,
 };
 use ptx_manifest::{
     HostCode, Interface, Location, Problem,
-    readers::elf::{self, GlobalSymbols},
+    readers::object::{Binding, Object},
 };
 use ptx_toolkit::Key;
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path, sync::OnceLock};
 
-/// One file's host code, as far as it is known without its device code.
-pub(in crate::cuda) struct ReadSource<'a> {
+/// One file's host code. Each step is taken once, by whichever job comes to it first.
+pub(in crate::cuda) struct HostFile<'a> {
     source: HostSource<'a>,
-    signatures: Signatures,
+    signatures: OnceLock<Signatures>,
+    object: OnceLock<HostObject>,
 }
 
-/// The steps that can run beside those for the device.
-pub(in crate::cuda) fn read_sources<'a>(job: &'a ModuleJob<'a>) -> Result<Vec<ReadSource<'a>>> {
+/// The first step, for each of the module's files.
+pub(in crate::cuda) fn preprocess<'a>(job: &'a ModuleJob<'a>) -> Result<Vec<HostFile<'a>>> {
     let compiler = HostCompiler::new(job)?;
     let jobs = job.plan.files.iter().map(|file| host_job(job, file, file));
     job.context.scheduler.fork(jobs, |&file| {
-        let source = HostSource::preprocess(job, compiler.plan, file)?;
-        let signatures = signatures::read(&compiler, &source)?;
-        Ok(ReadSource { source, signatures })
+        Ok(HostFile {
+            source: HostSource::preprocess(&compiler, file)?,
+            signatures: OnceLock::new(),
+            object: OnceLock::new(),
+        })
     })
 }
 
-/// A module's compiled host code.
+/// A module's host code while it is compiled.
 pub(in crate::cuda) struct HostModule<'a> {
-    /// One for each of the module's files.
-    sources: Vec<ReadSource<'a>>,
+    compiler: HostCompiler<'a>,
+    files: Vec<HostFile<'a>>,
     code: HostCode,
-    /// One for each file, and then the glue.
-    objects: Vec<ToolOutput>,
-    symbols: GlobalSymbols,
-    /// What the host compiler did not accept.
-    refuted: Vec<Claim>,
 }
 
 impl<'a> HostModule<'a> {
-    pub(in crate::cuda) fn compile(
-        job: &ModuleJob<'_>,
-        sources: Vec<ReadSource<'a>>,
-        device: &Packed,
+    /// `device_code` identifies the fatbin, which need not exist yet.
+    pub(in crate::cuda) fn new(
+        job: &'a ModuleJob<'a>,
+        files: Vec<HostFile<'a>>,
+        device_code: Key,
     ) -> Result<Self> {
         let compiler = HostCompiler::new(job)?;
-        let stubs = &device.description.stubs;
-        let code = HostCode {
-            prefix: symbol_prefix(job, &device.fatbin, &sources),
-            has_state: stubs.iter().any(|stub| stub.has_state),
-        };
-
-        let numbered = sources.iter().zip(stubs).enumerate();
-        let jobs = numbered.map(|(position, (read, stub))| {
-            host_job(job, read.source.file, (position, read, stub))
-        });
-        let scheduler = &job.context.scheduler;
-        let compiled = scheduler.fork(jobs, |&(position, read, stub)| {
-            let claims = &read.signatures.claims;
-            object::compile(&compiler, &read.source, claims, stub, &code, position)
-        })?;
-        let split = compiled.into_iter().map(|each| (each.output, each.refuted));
-        let (mut objects, refuted): (Vec<_>, Vec<_>) = split.unzip();
-        objects.push(glue::compile(&compiler, &code, &device.fatbin)?);
-
-        let mut symbols = GlobalSymbols::default();
-        for object in &objects {
-            if object.bytes.starts_with(elf::MAGIC) {
-                symbols.add(&object.bytes).map_err(|reason| {
-                    let name = &job.plan.name;
-                    ErrorKind::Compile
-                        .with(format!("an object of `{name}` cannot be read: {reason}"))
-                })?;
-            }
+        // The code counts too, since a fork of a crate can have its name and version.
+        let mut key = Key::for_purpose("host symbols")
+            .add_all([&Script::package(), &job.plan.name])
+            .add(compiler.key())
+            .add(device_code);
+        for file in &files {
+            key = key.add(file.source.key);
         }
+        let code = HostCode {
+            prefix: format!("ptx_{:.16}", key.finish()),
+            has_state: false,
+        };
         Ok(Self {
-            sources,
+            compiler,
+            files,
             code,
-            objects,
-            symbols,
-            refuted: refuted.concat(),
         })
     }
 
+    /// Runs a unit's front end, and reads the signatures of its file's launchers meanwhile.
+    pub(in crate::cuda) fn beside_front_end<T: Send>(
+        &self,
+        unit: &Unit<'_>,
+        front_end: impl Fn() -> Result<T> + Sync,
+    ) -> Result<T> {
+        self.beside(unit, front_end, |file| self.signatures(file).map(drop))
+    }
+
+    /// Assembles a unit, and compiles its file's object meanwhile.
+    pub(in crate::cuda) fn beside_assembler<T: Send>(
+        &self,
+        unit: &Unit<'_>,
+        stub: &Stub,
+        assemble: impl Fn() -> Result<T> + Sync,
+    ) -> Result<T> {
+        let job = self.compiler.job;
+        self.beside(unit, assemble, |file| {
+            let label = format!("{} for the host", job.plan.name);
+            let compile = || self.object(file, stub).map(drop);
+            job.context.scheduler.run_one(unit.weight(), label, compile)
+        })
+    }
+
+    /// As in nvcc, the host code goes with the newest target.
+    fn beside<T: Send>(
+        &self,
+        unit: &Unit<'_>,
+        device: impl Fn() -> Result<T> + Sync,
+        host: impl Fn(&HostFile<'a>) -> Result<()> + Sync,
+    ) -> Result<T> {
+        let HostCompiler { job, arch, .. } = self.compiler;
+        let file = self.files.iter().find(|file| file.source.file == unit.file);
+        match file.filter(|_| unit.archs.contains(&arch)) {
+            Some(file) => Ok(job
+                .context
+                .scheduler
+                .join(&job.plan.name, device, || host(file))?
+                .0),
+            None => device(),
+        }
+    }
+
+    fn signatures<'f>(&self, file: &'f HostFile<'_>) -> Result<&'f Signatures> {
+        get_or_make(&file.signatures, || {
+            signatures::read(&self.compiler, &file.source)
+        })
+    }
+
+    fn object<'f>(&self, file: &'f HostFile<'_>, stub: &Stub) -> Result<&'f HostObject> {
+        get_or_make(&file.object, || {
+            let claims = &self.signatures(file)?.claims;
+            let cuda_files = self.compiler.job.plan.cuda_files();
+            let position = cuda_files
+                .take_while(|other| *other != file.source.file)
+                .count();
+            object::compile(
+                &self.compiler,
+                &file.source,
+                claims,
+                stub,
+                &self.code,
+                position,
+            )
+        })
+    }
+
+    /// Takes the steps that are left. Those are all of them if the cache had the device code.
+    pub(in crate::cuda) fn finish(mut self, device: &Packed) -> Result<CompiledHost<'a>> {
+        let job = self.compiler.job;
+        let stubs = &device.description.stubs;
+        self.code.has_state = stubs.iter().any(|stub| stub.has_state);
+        let with_stubs = self.files.iter().zip(stubs);
+        let jobs = with_stubs.map(|(file, stub)| host_job(job, file.source.file, (file, stub)));
+        let scheduler = &job.context.scheduler;
+        let compiled = scheduler.fork(jobs, |&(file, stub)| self.object(file, stub))?;
+
+        let mut linked = HostObjects {
+            name: job.plan.name.clone(),
+            code: self.code.clone(),
+            ..HostObjects::default()
+        };
+        let is_elf = !self.compiler.is_msvc;
+        let mut driver_calls = BTreeSet::new();
+        for ((file, stub), compiled) in self.files.iter().zip(stubs).zip(&compiled) {
+            if is_elf {
+                let unreadable = unreadable(file.source.file);
+                let object = Object::read(&compiled.output.bytes).map_err(&unreadable)?;
+                let symbols = object.symbols().map_err(unreadable)?;
+                driver_calls.extend(driver_calls::among(&symbols, &file.source.inputs)?);
+                add_symbols(&mut linked, symbols);
+                // A stub has one initialiser, which registers the kernels.
+                let ours = u64::from(!stub.text.is_empty());
+                linked.has_initialiser |= object.initialisers(LIBRARYS_INITIALISERS) > ours;
+            }
+        }
+        let glue = glue::compile(&self.compiler, &self.code, &device.fatbin, &driver_calls)?;
+        if is_elf {
+            let symbols = Object::read(&glue.bytes).and_then(|object| object.symbols());
+            add_symbols(&mut linked, symbols.map_err(unreadable(job.plan.file()))?);
+            linked.forwarder = glue::forwarder(&self.compiler)?;
+        }
+        Ok(CompiledHost {
+            files: self.files,
+            glue,
+            linked,
+        })
+    }
+}
+
+fn add_symbols(module: &mut HostObjects, symbols: Vec<(&str, Binding)>) {
+    for (name, binding) in symbols {
+        let known = module.symbols.entry(name.into()).or_insert(binding);
+        *known = binding.max(*known);
+    }
+}
+
+fn get_or_make<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}
+
+/// A module's host code, with each step taken for each file.
+pub(in crate::cuda) struct CompiledHost<'a> {
+    files: Vec<HostFile<'a>>,
+    glue: ToolOutput,
+    linked: HostObjects,
+}
+
+impl CompiledHost<'_> {
     /// Adds the launchers of its files to the module's interface.
     pub(in crate::cuda) fn add_launchers(
-        &self,
+        &mut self,
         script: &Script,
         interface: &mut Interface,
     ) -> Result<()> {
-        for read in &self.sources {
-            let mut of_file = read.signatures.interface.clone().into_interface()?;
+        let kernels = interface.kernels.iter();
+        self.linked.kernels = kernels.map(|kernel| kernel.item.symbol.clone()).collect();
+        for signatures in self.files.iter().filter_map(|file| file.signatures.get()) {
+            let mut of_file = signatures.interface.clone().into_interface()?;
             let launchers = &mut of_file.launchers;
             launchers.retain(|launcher| self.defines(&launcher.item.name));
             for item in launchers.iter_mut().map(|launcher| &mut launcher.item) {
@@ -123,17 +241,23 @@ impl<'a> HostModule<'a> {
     }
 
     /// Writes the objects, and tells the artifact of them.
-    pub(in crate::cuda) fn add_to(self, script: &Script, artifact: &mut Artifact) -> Result<()> {
+    pub(in crate::cuda) fn add_to(
+        mut self,
+        script: &Script,
+        artifact: &mut Artifact,
+    ) -> Result<()> {
         let mut paths = Vec::new();
-        for (position, object) in self.objects.iter().enumerate() {
+        let outputs = self.objects().map(|object| &object.output);
+        let outputs = Vec::from_iter(outputs.chain([&self.glue]));
+        for (position, object) in outputs.iter().enumerate() {
             let name = format!("{}-host{position}.o", artifact.entry.stem);
             let path = script.dir().join(name);
             files::write_if_changed(&path, &object.bytes)?;
             paths.push(path);
         }
-        let sources = self.sources.iter().map(|read| &read.source);
+        let sources = self.files.iter().map(|file| &file.source);
         let preprocessor_logs = sources.clone().map(|source| source.summary.log.as_str());
-        let logs = self.objects.iter().map(|object| object.log.as_str());
+        let logs = outputs.iter().map(|object| object.log.as_str());
         for message in preprocessor_logs.chain(logs).flat_map(messages_in) {
             // Both front ends warn of what stands outside `#if`. They may quote the line differently.
             let first_line = message.lines().next().unwrap_or_default();
@@ -144,26 +268,37 @@ impl<'a> HostModule<'a> {
         }
         let inputs = sources.map(|source| source.inputs.clone());
         artifact.inputs.extend(inputs);
-        let mut launchers = definitions(script, &self.sources);
+        let mut launchers = definitions(script, &self.files);
         launchers.retain(|(name, _)| self.defines(name));
+        // A checked declaration names the private symbol, so a weak launcher needs one too.
+        let as_functions = launchers
+            .iter()
+            .map(|(name, _)| (name.clone(), Binding::Function));
+        self.linked.symbols.extend(as_functions);
+        artifact.entry.host = Some(self.linked.code.clone());
         artifact.host = Some(HostObjects {
             paths,
             launchers,
-            symbols: self.symbols,
+            ..self.linked
         });
-        artifact.entry.host = Some(self.code);
         Ok(())
+    }
+
+    fn objects(&self) -> impl Iterator<Item = &HostObject> {
+        self.files.iter().filter_map(|file| file.object.get())
     }
 
     fn refuted_about(&self, launcher: &str) -> Option<&Claim> {
         let is_about = |claim: &&Claim| claim.launchers.iter().any(|name| name == launcher);
-        self.refuted.iter().find(is_about)
+        self.objects()
+            .flat_map(|object| &object.refuted)
+            .find(is_about)
     }
 
     /// What looks like a launcher's definition may be an overload of one in another file.
     fn defines(&self, launcher: &str) -> bool {
-        let known = &self.symbols.defined;
-        known.is_empty() || known.contains(launcher) || self.refuted_about(launcher).is_none()
+        let known = &self.linked.symbols;
+        known.is_empty() || known.get(launcher) > Some(&Binding::Undefined)
     }
 }
 
@@ -175,21 +310,10 @@ fn host_job<T>(job: &ModuleJob<'_>, file: &Path, input: T) -> Job<T> {
     }
 }
 
-/// The code counts too, since a fork of a crate can have its name and version.
-fn symbol_prefix(job: &ModuleJob<'_>, fatbin: &[u8], sources: &[ReadSource<'_>]) -> String {
-    let mut key = Key::for_purpose("host symbols")
-        .add(&job.plan.name)
-        .add(fatbin);
-    for read in sources {
-        key = key.add(read.source.key);
-    }
-    format!("ptx_{:.16}", key.finish())
-}
-
 /// The name and place of each launcher.
-fn definitions(script: &Script, sources: &[ReadSource<'_>]) -> Vec<(String, String)> {
+fn definitions(script: &Script, files: &[HostFile<'_>]) -> Vec<(String, String)> {
     let mut definitions = Vec::new();
-    for ReadSource { source, .. } in sources {
+    for HostFile { source, .. } in files {
         for launcher in &source.summary.launchers {
             let file = script.relative(launcher.file.as_ref());
             let mut place = format!("{}:{}", file.display(), launcher.line);

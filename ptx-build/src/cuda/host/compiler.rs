@@ -3,14 +3,14 @@
 use crate::{
     cuda::{
         job::{ModuleJob, ToolOutput, host_error},
-        nvcc::HostPlan,
+        nvcc::{HostPlan, Step},
         probe::OpenQuestions,
     },
     error::{Error, Result},
-    exec::{Failure, Script, files, msvc},
+    exec::{Failure, files, msvc},
 };
 use ptx_manifest::Arch;
-use ptx_toolkit::Key;
+use ptx_toolkit::{Hasher, Key, Stored};
 use std::{ffi::OsString, path::Path, process::Command};
 
 const SOURCE_FILE: &str = "unit.cpp";
@@ -25,29 +25,82 @@ const GNU_OPTIONS: [&str; 4] = [
     "-fdata-sections",
 ];
 
+/// How the options start with which an object names its directories, or comes with other files.
+const RECORDS_PATHS: [&str; 9] = [
+    "-g",
+    "--coverage",
+    "-coverage",
+    "-ftest-coverage",
+    "-fprofile-",
+    "-Z7",
+    "/Z7",
+    "-Zi",
+    "/Zi",
+];
+
+/// How the options start that move values to other registers. No macro or type shows them all.
+const CHANGES_CALLS: [&str; 9] = [
+    "-fpcc-struct-return",
+    "-fno-reg-struct-return",
+    "-fcall-used-",
+    "-fcall-saved-",
+    "-mgeneral-regs-only",
+    "-msoft-float",
+    "-mabi=ilp32",
+    "-mabi=aapcs-soft",
+    "-mno-sse2",
+];
+
 pub(super) struct HostCompiler<'a> {
     pub(super) job: &'a ModuleJob<'a>,
     pub(super) plan: &'a HostPlan,
     /// The target whose plan that is.
     pub(super) arch: Arch,
     pub(super) is_msvc: bool,
+    /// Whether the objects depend on where they are compiled, as with debug information.
+    pub(super) records_paths: bool,
+    step: &'a Step,
     args: Vec<OsString>,
 }
 
 impl<'a> HostCompiler<'a> {
     pub(super) fn new(job: &'a ModuleJob<'a>) -> Result<Self> {
-        let arch = job.tools.host_arch();
-        let Some(plan) = &job.tools.plan(arch).host else {
+        let Some(plan) = &job.tools.plan(job.tools.host_arch()).host else {
             return Err(Error::toolkit(
                 "`nvcc --dryrun` shows no step that compiles host code",
             ));
         };
+        Self::for_step(job, plan, &plan.compile)
+    }
+
+    /// The compiler for preprocessed C, where `step` is nvcc's for a `.c` file.
+    pub(super) fn for_c(&self, step: &'a Step) -> Result<Self> {
+        let mut compiler = Self::for_step(self.job, self.plan, step)?;
+        if !self.is_msvc {
+            let options = ["-x", "cpp-output", "-Wno-unused-command-line-argument"];
+            compiler.args.extend(options.map(OsString::from));
+        }
+        Ok(compiler)
+    }
+
+    fn for_step(job: &'a ModuleJob<'a>, plan: &'a HostPlan, step: &'a Step) -> Result<Self> {
+        let find_option = |starts: &[&str]| {
+            let mut words = step.args.iter().chain(&job.tools.toolkit.flags.tool_words);
+            words.find(|word| starts.iter().any(|start| word.starts_with(start)))
+        };
+        if let Some(option) = find_option(&CHANGES_CALLS) {
+            return Err(Error::input(format!(
+                "the host flag `{option}` changes the calling convention, so Rust cannot call \
+                 launchers; remove it"
+            )));
+        }
         let is_msvc = job.tools.any_plan().abi.microsoft;
-        let planned = plan.compile.args.iter().filter(|word| *word != "-c");
+        let planned = step
+            .args
+            .iter()
+            .filter(|word| *word != "-c" && *word != "-E");
         let mut args = Vec::from_iter(planned.map(OsString::from));
         if is_msvc {
-            let is_static = Script::links_c_runtime_statically();
-            args.push(if is_static { "/MT" } else { "/MD" }.into());
             // MSVC otherwise assumes that no `extern "C"` function throws.
             args.extend(["/EHc-", "/bigobj"].map(OsString::from));
         } else {
@@ -56,16 +109,55 @@ impl<'a> HostCompiler<'a> {
         Ok(Self {
             job,
             plan,
-            arch,
+            arch: job.tools.host_arch(),
             is_msvc,
+            records_paths: find_option(&RECORDS_PATHS).is_some(),
+            step,
             args,
         })
+    }
+
+    /// What `make` compiles in a directory, unless the cache has it.
+    ///
+    /// If paths are recorded, the directory stays, with such files as `.dwo` and `.gcno` in it.
+    /// `name` then tells it from the module's others.
+    pub(super) fn cached<T: Stored>(
+        &self,
+        key: Hasher,
+        name: &str,
+        make: impl FnOnce(&Path) -> Result<T>,
+    ) -> Result<T> {
+        let context = self.job.context;
+        let key = key.add(self.key());
+        if !self.records_paths {
+            let in_scratch = || make(context.script.new_scratch_dir()?.path());
+            return context.cache.get_or_make(key.finish(), in_scratch);
+        }
+        let dir = context
+            .script
+            .dir()
+            .join(format!("{}-{name}", self.job.plan.stem()));
+        let toolkit = &self.job.tools.any_plan().toolkit_prefix;
+        let key = key
+            .add(toolkit)
+            .add_all([&context.script.root, &dir])
+            .finish();
+        let stamp = dir.join(key.to_string());
+        if let Some(value) = context.cache.get(key).filter(|_| stamp.exists()) {
+            return Ok(value);
+        }
+        let _ = std::fs::remove_dir_all(&dir);
+        files::create_dir(&dir)?;
+        let value = make(&dir)?;
+        context.cache.put(key, &value);
+        files::write(&stamp, "")?;
+        Ok(value)
     }
 
     /// Covers the compiler behind any wrapper, and its options.
     pub(super) fn key(&self) -> Key {
         Key::for_purpose("host compiler")
-            .add(self.plan.compile.key_with(&self.args))
+            .add(self.step.key_with(&self.args))
             .add(self.job.tools.search_path.key)
             .finish()
     }
@@ -113,7 +205,7 @@ impl<'a> HostCompiler<'a> {
             Err(failure) => return Err(host_error(failure, file)),
         };
         Ok(ToolOutput {
-            bytes: files::read(&output)?,
+            bytes: files::read_output(&output)?,
             log,
         })
     }
@@ -132,7 +224,7 @@ impl<'a> HostCompiler<'a> {
         files::write(&source, text)?;
         // It runs in the package, where the paths in the text and in the user's flags start.
         let root = &self.job.context.script.root;
-        let mut command = self.plan.compile.bare_command(root, None);
+        let mut command = self.step.bare_command(root, None);
         command.args(&self.args).arg(files::as_argument(&source));
         Ok(command)
     }

@@ -6,6 +6,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// Flags such as `-mabi=ms` and `/Gv` change how every function is called.
+#if defined(_MSC_VER) || defined(__x86_64__)
+#ifdef _MSC_VER
+typedef void (__cdecl* PtxCalledAsInRust)();
+#else
+typedef void (__attribute__((sysv_abi))* PtxCalledAsInRust)();
+#endif
+template <class T> struct PtxIsAsInRust { enum { value = false }; };
+template <> struct PtxIsAsInRust<PtxCalledAsInRust> { enum { value = true }; };
+static_assert(PtxIsAsInRust<void (*)()>::value, "a host flag changes the calling convention, so Rust cannot call launchers; remove it");
+#endif
+
 extern "C" {
 extern const unsigned long long PTX_FATBIN[];
 

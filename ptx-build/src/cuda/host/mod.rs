@@ -1,7 +1,7 @@
 //! Host code, which a build compiles and links if it has launchers.
 //!
 //! ```text
-//! each file, beside its device code             each file     the module    the script
+//! each file     beside cicc                     beside ptxas  the module    the script
 //! preprocess ─▶ translate ─▶ read signatures ─▶ object ─────▶ glue ───────▶ link
 //! ```
 //!
@@ -9,16 +9,33 @@
 //! so that Rust can use the same bytes. And each object gets functions through which Rust calls
 //! its launchers.
 
+mod archiver;
 mod claims;
 mod compile;
 mod compiler;
 mod declared;
+mod driver_calls;
 mod glue;
 mod link;
 mod object;
+mod runtime;
 mod signatures;
 mod source;
 mod stream_calls;
+mod symbols;
 
-pub(super) use compile::{HostModule, read_sources};
-pub(crate) use link::{Linkage, link_and};
+pub(super) use compile::{HostModule, preprocess};
+pub(crate) use link::link_and;
+pub(crate) use runtime::Linkage;
+
+use crate::error::{Error, ErrorKind};
+use ptx_manifest::ReadError;
+use std::path::Path;
+
+/// The error for an object that is or comes from `file`.
+fn unreadable(file: &Path) -> impl Fn(ReadError) -> Error {
+    move |reason| {
+        let file = file.display();
+        ErrorKind::Compile.with(format!("the host code of {file} cannot be read: {reason}"))
+    }
+}

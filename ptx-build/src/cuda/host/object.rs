@@ -13,6 +13,7 @@ use crate::{
     cuda::{cicc::STUB_FILE, front_end::Stub, job::ToolOutput, probe::OpenQuestions},
     error::Result,
     exec::files,
+    plan::Language,
 };
 use ptx_manifest::HostCode;
 use ptx_toolkit::{Key, stored};
@@ -58,12 +59,10 @@ template <class R, class... A> static void __ptx_invoke(R (*f)(A...), void** arg
 }
 ";
 
-/// The aliases are never called from C++, so their type does not matter.
-const ALLOW_ALIASES: &str = "
-#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 8
-#pragma GCC diagnostic ignored \"-Wattribute-alias\"
-#endif
-";
+/// Before GCC 13, `<iostream>` adds a static initialiser to each file. With a priority it lands in
+/// [`LIBRARYS_INITIALISERS`], and is not taken for the user's.
+const MARK_IOSTREAM: &str = "#define __ioinit __ioinit __attribute__((init_priority(65534)))\n";
+pub(super) const LIBRARYS_INITIALISERS: &str = ".init_array.65534";
 
 /// One file's object.
 pub(super) struct HostObject {
@@ -75,7 +74,7 @@ pub(super) struct HostObject {
 stored!(HostObject { output, refuted });
 
 /// `layouts` are the claims about the launchers' types, and `position` is that of the file among
-/// its module's.
+/// its module's CUDA files.
 pub(super) fn compile(
     compiler: &HostCompiler<'_>,
     source: &HostSource<'_>,
@@ -85,29 +84,35 @@ pub(super) fn compile(
     position: usize,
 ) -> Result<HostObject> {
     let job = compiler.job;
-    let templates =
-        claims::templates(job.tools.plan(compiler.arch).abi) + TEMPLATES + ALLOW_ALIASES;
-    let mut claims = entry_points(&source.summary.launchers, code, compiler.is_msvc);
+    let name = format!("{:.8}", Key::of(source.file.as_os_str().as_encoded_bytes()));
+    if source.language == Language::C {
+        let compiler = compiler.for_c(&source.preprocessor.step)?;
+        return compiler.cached(Key::for_purpose("C object").add(source.key), &name, |dir| {
+            let text = &source.translated(job, compiler.plan)?.bytes;
+            let output = compiler.compile(text, &mut OpenQuestions::default(), dir, source.file)?;
+            let refuted = Vec::new();
+            Ok(HostObject { output, refuted })
+        });
+    }
+    let templates = claims::templates(job.tools.plan(compiler.arch).abi) + TEMPLATES;
+    let mut claims = entry_points(&source.summary.launchers, code);
     claims.extend_from_slice(layouts);
     let for_stub = glue::for_stub(code, position);
     let key = Key::for_purpose("host object")
-        .add(compiler.key())
         .add(source.key)
         .add(&stub.text)
         .add(&for_stub)
         .add(&templates)
-        .add_stored(&claims)
-        .finish();
-    job.context.cache.get_or_make(key, || {
+        .add_stored(&claims);
+    compiler.cached(key, &name, |dir| {
         let translated = source.translated(job, compiler.plan)?;
-        let scratch = job.context.script.new_scratch_dir()?;
-        let dir = scratch.path();
         files::write(&dir.join(STUB_FILE), &stub.text)?;
         files::write(&dir.join(FATBIN_FILE), &for_stub)?;
 
         let interception = stream_calls::intercept(&translated.bytes, code);
         let text = [
             compiler.own_text_marker().as_bytes(),
+            MARK_IOSTREAM.as_bytes(),
             interception.renames.as_bytes(),
             &translated.bytes,
             compiler.own_text_marker().as_bytes(),
@@ -126,23 +131,19 @@ pub(super) fn compile(
     })
 }
 
-fn entry_points(launchers: &[LauncherDecl], code: &HostCode, is_msvc: bool) -> Vec<Claim> {
+fn entry_points(launchers: &[LauncherDecl], code: &HostCode) -> Vec<Claim> {
     let mut claims = Vec::new();
     for (number, launcher) in callable(launchers) {
         let name = &launcher.name;
         let path = launcher.path();
         let invoke = code.invoke_symbol(name);
-        let mut entries = format!(
+        let entry = format!(
             "extern \"C\" void {invoke}(void** __arguments, void* __result) {{\n\
              __ptx_invoke(static_cast<__ptx_type_{number}>(&{path}), __arguments, __result);\n\
              }}\n"
         );
-        if !is_msvc {
-            let alias = code.alias_symbol(name);
-            entries += &format!("extern \"C\" void {alias}() __attribute__((alias(\"{name}\")));");
-        }
         // The type stands alone, since claims about other launchers may use it too.
-        claims.extend([pointer_type(number, launcher), entries].map(|code| Claim {
+        claims.extend([pointer_type(number, launcher), entry].map(|code| Claim {
             code,
             launchers: vec![name.clone()],
             failure: "the host compiler cannot call it as an ordinary C function".into(),

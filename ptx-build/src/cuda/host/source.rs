@@ -1,9 +1,9 @@
-//! A file's host code: preprocessed, and then translated by cudafe++ into plain C++.
+//! A file's host code: preprocessed, and if it is CUDA, translated by cudafe++ into plain C++.
 //!
 //! Unlike device code it keeps its real lines, which the host compiler's messages and a debugger
 //! then show.
 
-use super::declared::LauncherDecl;
+use super::{compiler::HostCompiler, declared::LauncherDecl};
 use crate::{
     cpp::{
         assembler_inputs, depends_on_layout,
@@ -13,12 +13,13 @@ use crate::{
     cuda::{
         cicc::STUB_FILE,
         job::{ModuleJob, ToolOutput, host_error},
-        nvcc::HostPlan,
+        nvcc::{HostPlan, PreprocessStep},
         preprocess::{self, StoredText, TEXT_FILE},
         unit::module_id,
     },
     error::Result,
     exec::{Inputs, Script, Tracked, files},
+    plan::Language,
 };
 use ptx_manifest::decode_text;
 use ptx_toolkit::{Key, stored};
@@ -51,6 +52,8 @@ stored!(HostSummary {
 /// The host code of one file.
 pub(super) struct HostSource<'a> {
     pub(super) file: &'a Path,
+    pub(super) language: Language,
+    pub(super) preprocessor: &'a PreprocessStep,
     pub(super) summary: HostSummary,
     pub(super) inputs: Arc<Inputs>,
     /// Identifies what [`translated`](Self::translated) gives.
@@ -60,16 +63,20 @@ pub(super) struct HostSource<'a> {
 }
 
 impl<'a> HostSource<'a> {
-    pub(super) fn preprocess(job: &ModuleJob<'_>, plan: &HostPlan, file: &'a Path) -> Result<Self> {
+    pub(super) fn preprocess(compiler: &HostCompiler<'a>, file: &'a Path) -> Result<Self> {
+        let HostCompiler { job, plan, .. } = *compiler;
+        let language = job.plan.config.language_of(file);
+        let preprocessor = plan.preprocessor(language);
         let settings = Key::for_purpose("preprocess host code")
-            .add(plan.preprocess.step.key())
-            .add_all(preprocess::arguments(job, &plan.preprocess, file));
+            .add(preprocessor.step.key())
+            .add_all(preprocess::arguments(job, preprocessor, file))
+            .add_all(compiler.records_paths.then_some(&job.context.script.root));
         let mut text_dir = None;
         let search_path = &job.tools.search_path;
         let tracker = &job.context.tracker;
         let tracked = tracker.get_or_run(settings, file, search_path, || {
             let dir = text_dir.insert(job.context.script.new_scratch_dir()?);
-            run_preprocessor(job, plan, file, dir.path())
+            run_preprocessor(job, preprocessor, file, dir.path())
         })?;
         let key = Key::for_purpose("translate")
             .add(plan.translate.key())
@@ -82,6 +89,8 @@ impl<'a> HostSource<'a> {
             .finish();
         Ok(Self {
             file,
+            language,
+            preprocessor,
             text: StoredText::new(tracked.value.text_key, text_dir),
             summary: tracked.value,
             inputs: tracked.inputs,
@@ -92,14 +101,22 @@ impl<'a> HostSource<'a> {
 
     /// The plain C++, which is made on the first call. It is not cached, as what is made of it is.
     ///
-    /// It includes [`STUB_FILE`] at its end.
+    /// That of a CUDA file includes [`STUB_FILE`] at its end.
     pub(super) fn translated(&self, job: &ModuleJob<'_>, plan: &HostPlan) -> Result<&ToolOutput> {
         if let Some(translated) = self.translated.get() {
             return Ok(translated);
         }
         let text = self.text.read(job, self.file, |dir| {
-            Ok(run_preprocessor(job, plan, self.file, dir)?.value.text_key)
+            Ok(run_preprocessor(job, self.preprocessor, self.file, dir)?
+                .value
+                .text_key)
         })?;
+        if self.language != Language::Cuda {
+            let log = String::new();
+            return Ok(self
+                .translated
+                .get_or_init(|| ToolOutput { bytes: text, log }));
+        }
         let scratch = job.context.script.new_scratch_dir()?;
         let dir = scratch.path();
         files::write(&dir.join(INPUT_FILE), text)?;
@@ -176,12 +193,12 @@ fn with_plain_letters(text: &str) -> String {
 /// Leaves the text in `dir`.
 fn run_preprocessor(
     job: &ModuleJob<'_>,
-    plan: &HostPlan,
+    preprocessor: &PreprocessStep,
     file: &Path,
     dir: &Path,
 ) -> Result<Tracked<HostSummary>> {
     let refusal = |failure| host_error(failure, file);
-    let raw = preprocess::run_raw(job, &plan.preprocess, file, dir, refusal)?;
+    let raw = preprocess::run_raw(job, preprocessor, file, dir, refusal)?;
     let text = with_source_locations(&raw.text, None);
     files::write(&dir.join(TEXT_FILE), &text)?;
 

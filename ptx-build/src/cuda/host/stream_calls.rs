@@ -4,7 +4,7 @@
 //! a graph capture it runs at once what is put on any other stream. So each of these functions is
 //! renamed, in the toolkit's headers too, to one that tells the glue.
 
-use crate::cpp::contains_any;
+use crate::cpp::find_all;
 use ptx_manifest::HostCode;
 use std::fmt::Write;
 
@@ -52,6 +52,7 @@ const CALLS: [Call; 12] = [
 ];
 
 /// The C++ that goes around a file's host code.
+#[derive(Default)]
 pub(super) struct Interception {
     pub(super) renames: String,
     /// They are inline, so only those that the file calls cost anything.
@@ -59,8 +60,12 @@ pub(super) struct Interception {
 }
 
 pub(super) fn intercept(host_code: &[u8], code: &HostCode) -> Interception {
+    // A plain C++ file need not include the runtime's header.
+    let Some(first) = find_all(host_code, "cudaMemsetAsync").next() else {
+        return Interception::default();
+    };
     // With `--default-stream=per-thread`, the toolkit's headers give the functions other symbols.
-    let is_per_thread = contains_any(host_code, &["cudaMemsetAsync_ptsz"]);
+    let is_per_thread = host_code[first..].starts_with(b"cudaMemsetAsync_ptsz");
     let prefix = &code.prefix;
     let mut renames = String::new();
     let mut definitions = format!(

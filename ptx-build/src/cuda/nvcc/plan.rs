@@ -13,7 +13,7 @@ use crate::{
     cuda::signatures::Abi,
     error::{Error, Result},
     exec::Script,
-    plan::{Config, Flags},
+    plan::{Config, Flags, Language},
 };
 use ptx_manifest::Arch;
 use std::{
@@ -28,6 +28,9 @@ const TOOL_VARIABLES: [&str; 4] = ["PATH", "LD_LIBRARY_PATH", "INCLUDE", LIBDEVI
 /// The options by which nvcc tells a linker where the toolkit's libraries are.
 const LIBRARY_DIR_OPTIONS: [&str; 2] = ["-L", "/LIBPATH:"];
 const ARCH_LIST_DEFINE: &str = "-D__CUDA_ARCH_LIST__=";
+
+/// The languages that nvcc hands straight to the host compiler, with their extensions.
+const PLAIN_LANGUAGES: [(Language, &str); 2] = [(Language::Cpp, "cpp"), (Language::C, "c")];
 
 /// How nvcc would compile for one architecture.
 #[derive(Debug)]
@@ -53,12 +56,35 @@ pub(crate) struct NvccPlan {
 /// How nvcc would compile a file's host code.
 #[derive(Debug)]
 pub(crate) struct HostPlan {
-    pub(crate) preprocess: PreprocessStep,
+    preprocess: PreprocessStep,
+    /// For each of the [`PLAIN_LANGUAGES`] that the build has files in.
+    plain: Vec<(Language, PreprocessStep)>,
     /// cudafe++, which takes the device code out and turns `<<<…>>>` into calls.
     pub(crate) translate: Step,
     pub(crate) compile: Step,
     /// Where nvcc would have the linker look for the CUDA runtime.
     pub(crate) library_dirs: Vec<PathBuf>,
+}
+
+impl HostPlan {
+    /// The preprocessor for one of the build's languages.
+    pub(crate) fn preprocessor(&self, language: Language) -> &PreprocessStep {
+        let plain = self.plain.iter().find(|(known, _)| *known == language);
+        plain.map_or(&self.preprocess, |(_, step)| step)
+    }
+}
+
+/// Each of the [`PLAIN_LANGUAGES`] that the build has files in, with a made-up such file.
+fn plain_sources(config: &Config) -> impl Iterator<Item = (Language, String)> {
+    PLAIN_LANGUAGES
+        .into_iter()
+        .filter_map(|(language, extension)| {
+            let is_used = config
+                .files
+                .iter()
+                .any(|file| config.language_of(file) == language);
+            is_used.then(|| (language, format!("{PLANNED_STEM}.{extension}")))
+        })
 }
 
 /// The arguments of each dry run that [`NvccPlan::parse`] needs.
@@ -76,14 +102,18 @@ pub(super) fn dry_runs(config: &Config, arch: Arch, host: &HostCompiler) -> Vec<
     };
     let source = format!("{PLANNED_STEM}.cu");
     let phase = if config.launchers { "-c" } else { "-fatbin" };
-    if !config.relocatable {
-        return vec![arguments(&[phase, &source])];
+    let mut runs = Vec::from_iter(plain_sources(config).map(|(_, file)| arguments(&["-c", &file])));
+    if config.relocatable {
+        runs.push(arguments(&[phase, "-rdc=true", &source]));
+        runs.push(arguments(&[
+            "-dlink",
+            "-cubin",
+            &format!("{PLANNED_STEM}.fatbin"),
+        ]));
+    } else {
+        runs.push(arguments(&[phase, &source]));
     }
-    let object = format!("{PLANNED_STEM}.fatbin");
-    vec![
-        arguments(&[phase, "-rdc=true", &source]),
-        arguments(&["-dlink", "-cubin", &object]),
-    ]
+    runs
 }
 
 /// The variables that nvcc sets for its tools.
@@ -172,13 +202,29 @@ impl NvccPlan {
         }
 
         let plan_host_code = || {
-            let preprocess = only_step("the host's preprocessor", &preprocesses_host_code)?;
-            let mut compile = only_step("the host compiler", &compiles_host_code)?;
+            let host_step = |description: &str, is_wanted: &dyn Fn(&[String]) -> bool| {
+                let mut step = only_step(description, is_wanted)?;
+                // Microsoft's headers record the C runtime as they are preprocessed.
+                let is_static = Script::links_c_runtime_statically();
+                let c_runtime = if is_static { "/MT" } else { "/MD" };
+                step.args.extend(abi.microsoft.then(|| c_runtime.into()));
+                step.add_inputs(script, &flags.tool_files);
+                Ok::<_, Error>(step)
+            };
+            let mut plain = Vec::new();
+            for (language, file) in plain_sources(config) {
+                let mut step = host_step(&file, &|words| words.contains(&file))?;
+                step.args.retain(|word| word != "-c");
+                step.args.push("-E".into());
+                plain.push((language, PreprocessStep::new(step, arch)?));
+            }
+            let preprocess = host_step("the host's preprocessor", &preprocesses_host_code)?;
+            let mut compile = host_step("the host compiler", &compiles_host_code)?;
             compile.args.retain(|word| word != INCLUDES_MARK);
-            compile.add_inputs(script, &flags.tool_files);
             let libraries = run.variables.get("LIBRARIES").unwrap_or(&"");
             Ok::<_, Error>(HostPlan {
                 preprocess: PreprocessStep::new(preprocess, arch)?,
+                plain,
                 translate: tool_step("cudafe++")?,
                 compile,
                 library_dirs: library_dirs(&run.split(libraries)?),
@@ -204,7 +250,10 @@ impl NvccPlan {
     /// CUB puts that list into its symbols, and picks from it the tuning that it launches.
     pub(crate) fn announce(&mut self, archs: &[Arch]) {
         let host = self.host.iter_mut();
-        let host_steps = host.flat_map(|host| [&mut host.preprocess.step, &mut host.compile]);
+        let host_steps = host.flat_map(|host| {
+            let plain = host.plain.iter_mut().map(|(_, plain)| &mut plain.step);
+            plain.chain([&mut host.preprocess.step, &mut host.compile])
+        });
         let steps = host_steps.chain([&mut self.preprocess.step]);
         let number = |arch: &Arch| (arch.major() * 100 + arch.minor() * 10).to_string();
         let mut numbers = Vec::from_iter(archs.iter().map(number));

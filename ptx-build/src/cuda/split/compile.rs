@@ -142,9 +142,11 @@ fn compile_part(whole: &ModuleJob<'_>, runs: Vec<Preprocessed<'_>>) -> Result<St
         return Ok(Step::Blocked(obstacle));
     }
 
-    let code = code::compile(job, &units, |unit| match &checked[unit.index].output {
-        Some(output) => Ok(output.clone()),
-        None => front_end::run(job, unit),
+    let code = code::compile(job, &units, None, |unit| {
+        match &checked[unit.index].output {
+            Some(output) => Ok(output.clone()),
+            None => front_end::run(job, unit),
+        }
     })?;
     let units = units
         .into_iter()

@@ -1,0 +1,47 @@
+//! Finds an `extern` device variable that a file uses, but cannot reach.
+//!
+//! Without `-rdc`, nvcc gives such a file a variable of its own, full of zeros. Its warning can be
+//! turned off, and does not tell whether the variable is used.
+
+use crate::cpp::{demangle, find_all, lexer::is_word_byte};
+use ptx_manifest::decode_text;
+
+/// How the stub starts to register a variable: `…(handle, __shadow_var(symbol,::name), is_extern, …)`.
+const REGISTRATION: &str = "__shadow_var(";
+
+/// The name of the first one. `host_code` is the source's text, if its host code is linked.
+pub(super) fn first_in_use(stub: &[u8], ptx: &[u8], host_code: &[u8]) -> Option<String> {
+    find_all(stub, REGISTRATION).find_map(|start| {
+        let statement = stub[start + REGISTRATION.len()..]
+            .split(|&byte| byte == b';')
+            .next()?;
+        let statement = decode_text(statement);
+        let (symbol, _) = statement.split_once(',')?;
+        let is_extern = statement.rsplit_once("), ")?.1.starts_with('1');
+        if !is_extern {
+            return None;
+        }
+        let name = demangle(symbol);
+        // The first mention is its definition.
+        let is_used_on_device = mentions(ptx, symbol).count() > 1;
+        // The host reaches it only through such functions as `cudaMemcpyToSymbol`.
+        let is_used_on_host = mentions(host_code, name.rsplit("::").next()?).any(|start| {
+            let statement = host_code[..start]
+                .rsplit(|byte| b";{}".contains(byte))
+                .next();
+            statement.is_some_and(|before| find_all(before, "Symbol").next().is_some())
+        });
+        (is_used_on_device || is_used_on_host).then_some(name)
+    })
+}
+
+/// Where a text has the whole name.
+fn mentions<'a>(text: &'a [u8], name: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let continues_name = |byte: &u8| is_word_byte(*byte) || b".%".contains(byte);
+    find_all(text, name).filter(move |&start| {
+        !text[..start].last().is_some_and(continues_name)
+            && !text
+                .get(start + name.len())
+                .is_some_and(|&byte| is_word_byte(byte))
+    })
+}

@@ -1,0 +1,163 @@
+//! Reads and renames the symbols of an ELF object for the host.
+
+use super::{
+    Result,
+    binary::{Bytes, Number},
+    elf::*,
+};
+
+const SHN_UNDEF: u64 = 0;
+const SHT_DYNSYM: u64 = 11;
+const SHT_INIT_ARRAY: u64 = 14;
+const SHT_FINI_ARRAY: u64 = 15;
+const SHT_GROUP: u64 = 17;
+const SHT_SYMTAB_SHNDX: u64 = 18;
+const SHF_GROUP: u64 = 0x200;
+const STB_LOCAL: u64 = 0;
+const STB_GLOBAL: u64 = 1;
+const STB_WEAK: u64 = 2;
+const STT_FUNC: u64 = 2;
+const STT_GNU_IFUNC: u64 = 10;
+const WORD_LEN: u64 = 8;
+
+/// What an object says of a name that the linker compares across objects, the weakest claim first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Binding {
+    /// Another object must define it.
+    Undefined,
+    /// The source declares it `weak`, so another object may define it.
+    Weak,
+    /// It belongs to a template or an inline function, of which the linker keeps any one copy.
+    Inline,
+    /// An ordinary variable.
+    Variable,
+    /// An ordinary function.
+    Function,
+}
+
+/// An object file or a shared library.
+pub struct Object<'a> {
+    file: Bytes<'a>,
+    sections: Vec<Section<'a>>,
+    /// The position of the symbols among the sections.
+    table: usize,
+    names: Bytes<'a>,
+    /// That of the table which tells each symbol's section, if there are too many for 16 bits.
+    extension: Option<usize>,
+}
+
+impl<'a> Object<'a> {
+    /// Reads a file that starts with [`MAGIC`].
+    pub fn read(bytes: &'a [u8]) -> Result<Self> {
+        let file = Bytes::new(bytes);
+        let sections = sections(file, &[])?;
+        let find = |kind| sections.iter().position(|section| section.kind == kind);
+        let table = find(SHT_DYNSYM).or(find(SHT_SYMTAB));
+        let table = table.ok_or("it has no symbol table")?;
+        let names = sections.get(sections[table].link as usize);
+        Ok(Self {
+            file,
+            names: names.ok_or("it has no string table")?.data,
+            extension: find(SHT_SYMTAB_SHNDX),
+            sections,
+            table,
+        })
+    }
+
+    /// The names that are not local to it.
+    pub fn symbols(&self) -> Result<Vec<(&'a str, Binding)>> {
+        let mut symbols = Vec::new();
+        for (record, number) in self.sections[self.table].data.records(SYMBOL_LEN).zip(0..) {
+            if let Some(binding) = self.binding(record, number)? {
+                symbols.push((string_at(self.names, record.read(ST_NAME)?)?, binding));
+            }
+        }
+        Ok(symbols)
+    }
+
+    /// How many functions it runs as the program starts or ends, outside the section `ignored`.
+    pub fn initialisers(&self, ignored: &str) -> u64 {
+        let lists = self.sections.iter().filter(|section| {
+            matches!(section.kind, SHT_INIT_ARRAY | SHT_FINI_ARRAY) && section.name != ignored
+        });
+        lists.map(|list| list.data.len() / WORD_LEN).sum()
+    }
+
+    /// A copy with the names that `rename` gives. A variable keeps its old name too, as a weak one.
+    pub fn renamed(&self, rename: &dyn Fn(&str) -> Option<String>) -> Result<Vec<u8>> {
+        let table = &self.sections[self.table];
+        let mut names = self.names.as_slice().to_vec();
+        let mut records = Vec::new();
+        let mut aliases = Vec::new();
+        for (record, number) in table.data.records(SYMBOL_LEN).zip(0..) {
+            let start = records.len();
+            records.extend_from_slice(record.as_slice());
+            if let Some(binding) = self.binding(record, number)?
+                && let Some(name) = rename(string_at(self.names, record.read(ST_NAME)?)?)
+            {
+                ST_NAME.write(&mut records[start..], names.len() as u64);
+                names.extend_from_slice(name.as_bytes());
+                names.push(0);
+                aliases.extend((binding == Binding::Variable).then_some((record, number)));
+            }
+        }
+        let mut extension = self.extension_table().as_slice().to_vec();
+        for (record, number) in aliases {
+            let start = records.len();
+            records.extend_from_slice(record.as_slice());
+            let info = STB_WEAK << ST_BIND_SHIFT | record.read(ST_INFO)? & ST_TYPE_MASK;
+            ST_INFO.write(&mut records[start..], info);
+            extension.extend(self.extended_position(number).unwrap_or(0).to_le_bytes());
+        }
+
+        let mut file = self.file.as_slice().to_vec();
+        self.replace(&mut file, table.link as usize, &names)?;
+        self.replace(&mut file, self.table, &records)?;
+        if let Some(section) = self.extension {
+            self.replace(&mut file, section, &extension)?;
+        }
+        Ok(file)
+    }
+
+    /// Gives a section new contents at the end of the file, so that nothing else moves.
+    fn replace(&self, file: &mut Vec<u8>, section: usize, contents: &[u8]) -> Result<()> {
+        let header = (self.file.read(E_SHOFF)? + section as u64 * SECTION_HEADER_LEN) as usize;
+        let offset = (file.len() as u64).next_multiple_of(WORD_LEN);
+        SH_OFFSET.write(&mut file[header..], offset);
+        SH_SIZE.write(&mut file[header..], contents.len() as u64);
+        file.resize(offset as usize, 0);
+        file.extend_from_slice(contents);
+        Ok(())
+    }
+
+    fn extension_table(&self) -> Bytes<'a> {
+        let section = self.extension.map(|position| &self.sections[position]);
+        section.map(|section| section.data).unwrap_or_default()
+    }
+
+    fn extended_position(&self, symbol: u64) -> Result<u32> {
+        let entry = Number::u32_at(symbol * size_of::<u32>() as u64);
+        Ok(self.extension_table().read(entry)? as u32)
+    }
+
+    fn binding(&self, record: Bytes<'_>, number: u64) -> Result<Option<Binding>> {
+        let info = record.read(ST_INFO)?;
+        let mut position = record.read(ST_SHNDX)?;
+        if position == SHN_XINDEX {
+            position = self.extended_position(number)?.into();
+        }
+        let section = self.sections.get(position as usize);
+        let is_named = record.read(ST_NAME)? != 0;
+        // The linker compares the names of groups, even local ones.
+        let names_group = is_named && section.is_some_and(|section| section.kind == SHT_GROUP);
+        let is_in_group = section.is_some_and(|section| section.flags & SHF_GROUP != 0);
+        Ok(Some(match (info >> ST_BIND_SHIFT, info & ST_TYPE_MASK) {
+            (STB_LOCAL, _) if !names_group => return Ok(None),
+            _ if names_group || is_in_group => Binding::Inline,
+            (STB_GLOBAL, _) if position == SHN_UNDEF => Binding::Undefined,
+            (STB_GLOBAL, STT_FUNC | STT_GNU_IFUNC) => Binding::Function,
+            (STB_GLOBAL, _) => Binding::Variable,
+            _ => Binding::Weak,
+        }))
+    }
+}
