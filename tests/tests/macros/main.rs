@@ -23,7 +23,7 @@ macro_rules! examples {
 }
 
 mod of_macros {
-    examples!("ptx-macros": call contract device_type holes host_type kernel lend);
+    examples!("ptx-macros": call contract device_type holes host_type kernel lend module);
 }
 
 mod of_runtime {
