@@ -73,7 +73,8 @@ use syntax::Annotated;
 ///
 /// A name in braces in a symbol is a *hole*, as in `"attn<float, {head}>"`. Every kernel that
 /// matches is checked. The function takes the holes' values after the `Launch`, and the handle is
-/// an `Instances`.
+/// an `Instances`. With `#[hole(op = ["neg", "exp"])]`, the hole `{op}` takes one of those words, and
+/// each must have a kernel.
 ///
 #[doc = concat!("```\n", include_str!("../doc/holes.rs"), "```")]
 ///

@@ -67,7 +67,7 @@ pub(crate) enum Kind {
     /// Every kernel that matches a pattern, of which the caller picks one by name.
     Set,
     /// Every kernel that matches, of which the caller picks one by the values of these holes.
-    Instances(Vec<String>),
+    Instances(Vec<Hole>),
     /// A launcher that gets a wrapper.
     Launcher,
     /// A launcher in an `extern` block, which is called as it is.
@@ -83,7 +83,16 @@ impl Kind {
     }
 }
 
+/// A name in braces in a symbol.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Hole {
+    pub(crate) name: String,
+    /// What `#[hole]` lists for it. A hole for numbers has none.
+    pub(crate) words: Vec<String>,
+}
+
 /// A C++ name that a declaration asks for.
+#[derive(Clone)]
 pub(crate) struct Symbol {
     pub(crate) name: String,
     /// Where the user wrote that name.

@@ -174,7 +174,7 @@ pub mod __private {
         cuda::{Fields, Loan, Returns, give_back_each},
         handle::{Instance, InstanceTable, Members, slots_for},
         launch::contract,
-        types::TensorMap,
+        types::{Hole, TensorMap},
     };
     pub use crate::{
         cuda::Entry,

@@ -28,6 +28,17 @@ kernel! {
     unsafe fn tiled(out: &mut [i32]);
     #[symbol = "shift_by_{bits}"]
     unsafe fn shift(x: &mut [i32]);
+    #[symbol(f32 = "u{op}_f32", f64 = "u{op}_f64")]
+    #[hole(op = ["sqr", "halve"])]
+    #[unsafe(contract(threads = n))]
+    fn unary<T>(x: &mut [T], n: u32 = x.len());
+    #[symbol = "tiled<Tile<{rows}, {columns}>, { mask }>"]
+    #[hole(mask = ["Causal", "Full"], rows = ["64"])]
+    unsafe fn masked(out: &mut [i32]);
+    #[min_arch = "100"]
+    #[symbol = "{op}_from_blackwell_on"]
+    #[hole(op = ["neg"])]
+    unsafe fn future_word(x: &mut [i32]);
     #[min_arch = "100"]
     #[symbol = "from_blackwell_on<{n}>"]
     unsafe fn future(x: &mut [i32]);
@@ -91,6 +102,53 @@ fn holes_stand_inside_types_and_plain_names() -> Result<(), Error> {
     unsafe { shift(&Cpu::new(), one(), [10], &mut x)? };
     assert_eq!(x, [1024]);
     Ok(())
+}
+
+#[test]
+fn words_pick_a_kernel_alone_or_beside_numbers() -> Result<(), Error> {
+    let cpu = Cpu::new();
+    let mut floats = [3f32, 4.0];
+    unary(&cpu, ["sqr"], &mut floats[..])?;
+    assert_eq!(floats, [9.0, 16.0]);
+    let mut doubles = [3f64];
+    unary(&cpu, [String::from("halve").as_str()], &mut doubles[..])?;
+    assert_eq!(doubles, [1.5]);
+
+    let mut out = [7];
+    for (mask, value) in [("Full", 0), ("Causal", 1)] {
+        unsafe { masked(&cpu, one(), ("64", 32, mask), &mut out)? };
+        assert_eq!(out, [value]);
+    }
+    assert_eq!(
+        MASKED.at(("64", 16, "Full"))?.name(),
+        "tiled<Tile<64, 16>, 0>"
+    );
+    assert!(
+        MASKED
+            .values()
+            .eq([[0, 16, 0], [0, 16, 1], [0, 32, 0], [0, 32, 1]])
+    );
+    Ok(())
+}
+
+#[test]
+fn only_a_listed_word_fills_its_hole() {
+    let floats = UNARY.member::<f32>();
+    assert_eq!(
+        floats.at(["negate"]).unwrap_err().to_string(),
+        r#"`u{op}_f32` has no match for `[op] = ["negate"]`; it has: ["sqr"], ["halve"]"#
+    );
+    let number = floats.at([0]).unwrap_err().to_string();
+    assert!(
+        number.ends_with("takes one of its words, as a `&str`"),
+        "{number}"
+    );
+    let word = SHIFT.at(["2"]).unwrap_err().to_string();
+    assert!(
+        word.ends_with("takes a number, and lists no words"),
+        "{word}"
+    );
+    assert!(FUTURE_WORD.at(["neg"]).is_err());
 }
 
 #[test]

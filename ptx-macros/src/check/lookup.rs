@@ -1,16 +1,16 @@
 //! Finds the kernels, the variable or the launcher that a name means.
 
-use super::search::Search;
+use super::{not_found, search::Search};
 use crate::{
     catalog::Catalog,
     checked::Candidate,
     compiled::{Compiled, Place},
-    syntax::Kind,
+    syntax::{Hole, Kind},
 };
 use ptx_manifest::{
     Kernel,
     bindings::capitals,
-    cpp_name::{DataModel, Match, Pattern, base_name, closest, normalise},
+    cpp_name::{DataModel, Match, Pattern, base_name, closest, normalise, with_word},
     matches_glob,
 };
 use std::collections::{BTreeMap, HashMap};
@@ -52,10 +52,13 @@ fn overloads<'a>(search: &Search<'a>) -> Result<Vec<Compiled<'a>>> {
 }
 
 /// The kernels that match a name with holes, sorted by their values in these.
-fn instances<'a>(search: &Search<'a>, holes: &[String]) -> Result<Vec<Candidate<'a>>> {
+fn instances<'a>(search: &Search<'a>, holes: &[Hole]) -> Result<Vec<Candidate<'a>>> {
+    if let Some(position) = holes.iter().position(|hole| !hole.words.is_empty()) {
+        return for_each_word(search, holes, position);
+    }
     let mut kernels = BTreeMap::new();
     for (kernel, found) in matching(search) {
-        let values = Vec::from_iter(holes.iter().filter_map(|hole| found.value(hole)));
+        let values = Vec::from_iter(holes.iter().filter_map(|hole| found.value(&hole.name)));
         let Some(rival) = kernels.insert(values, kernel) else {
             continue;
         };
@@ -73,6 +76,37 @@ fn instances<'a>(search: &Search<'a>, holes: &[String]) -> Result<Vec<Candidate<
         ..Candidate::new(kernel)
     };
     Ok(kernels.into_iter().map(candidate).collect())
+}
+
+/// The instances for each word of the hole at `position`. Every word must have some.
+fn for_each_word<'a>(
+    search: &Search<'a>,
+    holes: &[Hole],
+    position: usize,
+) -> Result<Vec<Candidate<'a>>> {
+    let mut others = holes.to_vec();
+    let hole = others.remove(position);
+    let mut all = Vec::new();
+    for (number, word) in (0..).zip(&hole.words) {
+        let mut filled = search.clone();
+        filled.symbol.name = with_word(&search.symbol.name, &hole.name, word);
+        let found = instances(&filled, &others)?;
+        if found.is_empty() && search.absence().is_none() {
+            let kind = if others.is_empty() {
+                Kind::Kernel
+            } else {
+                Kind::Instances(others)
+            };
+            let reason = not_found::message(&filled, &kind);
+            return Err(search.error(format!("for `{} = {word:?}`, {reason}", hole.name)));
+        }
+        for mut candidate in found {
+            candidate.hole_values.insert(position, number);
+            all.push(candidate);
+        }
+    }
+    all.sort_by(|one, other| one.hole_values.cmp(&other.hole_values));
+    Ok(all)
 }
 
 /// Compares argument by argument, so that a name may mix spellings and leave out scopes.

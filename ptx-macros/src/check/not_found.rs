@@ -81,6 +81,8 @@ fn instances(search: &Search<'_>, name: &str) -> String {
         );
     } else if hole_names(base).is_empty() && existing.is_empty() {
         return kernel(search, base);
+    } else if !hole_names(base).is_empty() {
+        message += "; a hole stands for a number, unless `#[hole(name = [\"…\"])]` lists its words";
     }
     message + &existing
 }

@@ -11,15 +11,16 @@ use ptx_manifest::{Interface, Module, join};
 use std::ops::Range;
 use syn::{Error, Result};
 
+#[derive(Clone)]
 pub(super) struct Search<'a> {
     pub(super) catalog: &'a Catalog,
-    pub(super) symbol: &'a Symbol,
+    pub(super) symbol: Symbol,
     /// The positions of the modules: the one that `#[module]` names, or else all.
     pub(super) positions: Range<usize>,
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn new(catalog: &'a Catalog, symbol: &'a Symbol) -> Result<Self> {
+    pub(super) fn new(catalog: &'a Catalog, symbol: &Symbol) -> Result<Self> {
         let positions = match &symbol.scope.module {
             Some(name) => {
                 let position = find_module(catalog, &name.value(), name.span())?;
@@ -29,7 +30,7 @@ impl<'a> Search<'a> {
         };
         Ok(Self {
             catalog,
-            symbol,
+            symbol: symbol.clone(),
             positions,
         })
     }

@@ -3,7 +3,7 @@
 use crate::{
     checked::{Binding, Candidate},
     compiled::Compiled,
-    syntax::{Declaration, Kind},
+    syntax::{Declaration, Hole, Kind},
 };
 use ptx_manifest::join;
 
@@ -15,11 +15,9 @@ pub(super) fn of(declaration: &Declaration, bindings: &[Binding<'_>]) -> String 
         match (&declaration.kind, binding.found()) {
             (_, []) => text += &format!("`{name}` in C++.\n\n"),
             (Kind::Instances(holes), found @ [first, ..]) => {
-                let holes = join(holes);
-                let list =
-                    |instance: &Candidate<'_>| format!("`[{}]`", join(&instance.hole_values));
-                let lists = join(found.iter().map(list));
-                text += &format!("`{name}`, picked by `[{holes}]`, which may be {lists}.\n\n");
+                let names = join(holes.iter().map(|hole| &hole.name));
+                let lists = join(found.iter().map(|instance| values_of(instance, holes)));
+                text += &format!("`{name}`, picked by `[{names}]`, which may be {lists}.\n\n");
                 text += &code_block(first.compiled);
             }
             (_, found) => text.extend(found.iter().map(|each| describe(each.compiled))),
@@ -30,6 +28,17 @@ pub(super) fn of(declaration: &Declaration, bindings: &[Binding<'_>]) -> String 
                  the call, and so cannot be captured in a graph.\n\n";
     }
     text
+}
+
+fn values_of(instance: &Candidate<'_>, holes: &[Hole]) -> String {
+    let value = |(hole, &number): (&Hole, &i128)| match hole.words.get(number as usize) {
+        Some(word) => format!("{word:?}"),
+        None => number.to_string(),
+    };
+    format!(
+        "`[{}]`",
+        join(holes.iter().zip(&instance.hole_values).map(value))
+    )
 }
 
 fn describe(compiled: Compiled<'_>) -> String {

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     checked::{Absence, Binding},
     describe,
-    syntax::{Declaration, Kind, Symbol},
+    syntax::{Declaration, Hole, Kind, Symbol},
 };
 use proc_macro2::TokenStream;
 use ptx_manifest::cpp_name::Pattern;
@@ -94,7 +94,7 @@ fn set(table: &ModuleTable, declaration: &Declaration, binding: &Binding<'_>) ->
 fn instance_table(
     table: &ModuleTable,
     symbol: &Symbol,
-    holes: &[String],
+    holes: &[Hole],
     binding: &Binding<'_>,
 ) -> TokenStream {
     let private = quote!(::ptx_runtime::__private);
@@ -105,8 +105,13 @@ fn instance_table(
     });
     let name = &symbol.name;
     let pattern = Pattern::new(name);
-    let holes_with_positions = holes.iter().enumerate();
-    let enumerators = holes_with_positions.map(|hole| enumerators(&pattern, hole, binding));
+    let holes = holes
+        .iter()
+        .enumerate()
+        .map(|(position, Hole { name, words })| {
+            let enumerators = enumerators(&pattern, name, position, binding);
+            quote!(#private::Hole { name: #name, words: &[#(#words),*], enumerators: #enumerators })
+        });
     let check_only = matches!(binding, Binding::Absent(Absence::CheckOnly));
     let slot_count = (SLOTS_PER_INSTANCE * instances.len()).next_power_of_two();
     quote!(const {
@@ -115,7 +120,6 @@ fn instance_table(
         &#private::InstanceTable {
             symbol: #name,
             holes: &[#(#holes),*],
-            enumerators: &[#(#enumerators),*],
             instances: INSTANCES,
             slots: SLOTS,
             check_only: #check_only,
@@ -126,7 +130,8 @@ fn instance_table(
 /// A slice of the `Variant`s that the instances have in one hole.
 fn enumerators(
     pattern: &Pattern,
-    (position, hole): (usize, &String),
+    hole: &str,
+    position: usize,
     binding: &Binding<'_>,
 ) -> TokenStream {
     let known = BTreeSet::from_iter(binding.found().iter().filter_map(|candidate| {

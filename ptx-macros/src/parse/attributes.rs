@@ -4,9 +4,10 @@ use crate::{foreign::ForeignTypes, syntax::Scope};
 use proc_macro2::{Ident, TokenStream};
 use ptx_manifest::join;
 use quote::ToTokens;
+use std::collections::BTreeSet;
 use syn::{
-    Attribute, Error, LitStr, Meta, MetaList, Result, Token, parse::ParseStream,
-    punctuated::Punctuated,
+    Attribute, Error, LitStr, Meta, MetaList, Result, Token, ext::IdentExt, meta::ParseNestedMeta,
+    parse::ParseStream, punctuated::Punctuated,
 };
 
 /// The attributes before a declaration, sorted by what they mean.
@@ -17,6 +18,8 @@ pub(super) struct Attributes {
     pub(super) symbol: Option<LitStr>,
     /// A family's `#[symbol(…)]`, which cannot be read until its type parameters are known.
     pub(super) members: Option<Attribute>,
+    /// What `#[hole(…)]` lists for each name.
+    pub(super) words: Vec<(Ident, Vec<String>)>,
     pub(super) sizes_only: bool,
     pub(super) foreign: ForeignTypes,
     /// The `contract(…)`, which cannot be read until the parameters are known.
@@ -63,6 +66,10 @@ pub(super) fn of_declaration(input: ParseStream<'_>) -> Result<Attributes> {
             }
             continue;
         }
+        if attribute.path().is_ident("hole") {
+            attribute.parse_nested_meta(|list| add_words(&mut attributes.words, &list))?;
+            continue;
+        }
         if add_to_scope(&mut attributes.scope, &attribute)? {
             continue;
         }
@@ -81,6 +88,22 @@ pub(super) fn of_declaration(input: ParseStream<'_>) -> Result<Attributes> {
         }
     }
     Ok(attributes)
+}
+
+/// Reads `name = ["word", …]`.
+fn add_words(lists: &mut Vec<(Ident, Vec<String>)>, list: &ParseNestedMeta<'_>) -> Result<()> {
+    let name = list.path.require_ident()?.unraw();
+    let value = list.value()?;
+    let inside;
+    syn::bracketed!(inside in value);
+    let literals = Punctuated::<LitStr, Token![,]>::parse_terminated(&inside)?;
+    let words = Vec::from_iter(literals.iter().map(LitStr::value));
+    let has_repeats = BTreeSet::from_iter(&words).len() < words.len();
+    if words.is_empty() || has_repeats || lists.iter().any(|(known, _)| *known == name) {
+        return Err(list.error("a hole takes one list, of at least one word and each word once"));
+    }
+    lists.push((name, words));
+    Ok(())
 }
 
 /// The inside of `#[unsafe(contract(…))]`. Other attributes give `None`.

@@ -56,7 +56,7 @@ pub(super) fn function(
         ..Declaration::new(Kind::Kernel, visibility, name, symbol)
     };
     symbols::add_members(&mut declaration, attributes, &generics)?;
-    declaration.kind = symbols::kind(&declaration)?;
+    declaration.kind = symbols::kind(&declaration, attributes)?;
     match abi {
         Some(abi) => {
             check_launcher(&declaration, attributes, &abi)?;

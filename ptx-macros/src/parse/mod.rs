@@ -70,6 +70,9 @@ fn module_or_variable(
     if let Some(list) = &attributes.members {
         return Err(Error::new_spanned(list, "only a function can be a family"));
     }
+    if let Some((name, _)) = attributes.words.first() {
+        return Err(Error::new_spanned(name, "only a function can have a hole"));
+    }
     let scope = attributes.scope.clone();
 
     if input.parse::<Option<Token![mod]>>()?.is_some() {

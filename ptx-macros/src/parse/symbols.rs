@@ -4,7 +4,7 @@ use super::{
     attributes::{Attributes, add_to_scope},
     types::ungrouped,
 };
-use crate::syntax::{Declaration, Kind, Symbol};
+use crate::syntax::{Declaration, Hole, Kind, Symbol};
 use proc_macro2::TokenStream;
 use ptx_manifest::{cpp_name::hole_names, join};
 use quote::ToTokens;
@@ -43,7 +43,7 @@ pub(super) fn add_members(
 /// How the caller picks among the kernels of a symbol.
 ///
 /// The holes are in the order of the first member. The others may have them in any order.
-pub(super) fn kind(declaration: &Declaration) -> Result<Kind> {
+pub(super) fn kind(declaration: &Declaration, attributes: &Attributes) -> Result<Kind> {
     let Some(first) = declaration.symbols.first() else {
         return Ok(Kind::Kernel);
     };
@@ -64,8 +64,21 @@ pub(super) fn kind(declaration: &Declaration) -> Result<Kind> {
             return Err(Error::new(symbol.span, message));
         }
     }
+    let lists = || attributes.words.iter();
+    if let Some((name, _)) = lists().find(|(name, _)| !holes.iter().any(|hole| name == hole)) {
+        let message = format!("`{}` has no hole `{{{name}}}`", first.name);
+        return Err(Error::new_spanned(name, message));
+    }
+    let hole = |name: &str| {
+        let list = lists().find(|(listed, _)| listed == name);
+        let words = list.map(|(_, words)| words.clone()).unwrap_or_default();
+        Hole {
+            name: name.into(),
+            words,
+        }
+    };
     Ok(if !holes.is_empty() {
-        Kind::Instances(holes.into_iter().map(String::from).collect())
+        Kind::Instances(holes.into_iter().map(hole).collect())
     } else if declaration.generics.is_empty() && is_pattern(&first.name) {
         Kind::Set
     } else {

@@ -146,6 +146,19 @@ pub fn hole_names(mut name: &str) -> Vec<&str> {
     names
 }
 
+/// The name with `word` in each hole that is called `filled`.
+pub fn with_word(name: &str, filled: &str, word: &str) -> String {
+    let Some(hole) = first_hole(name) else {
+        return name.into();
+    };
+    let after = with_word(hole.after, filled, word);
+    if hole.name == filled {
+        format!("{}{word}{after}", hole.before)
+    } else {
+        format!("{}{{{}}}{after}", hole.before, hole.name)
+    }
+}
+
 struct Hole<'a> {
     before: &'a str,
     name: &'a str,

@@ -3,7 +3,7 @@
 mod holes;
 mod normalise;
 
-pub use holes::{Match, Pattern, closest, hole_names};
+pub use holes::{Match, Pattern, closest, hole_names, with_word};
 pub use normalise::{DataModel, normalise};
 
 /// The name without template arguments or parameters.

@@ -2,55 +2,96 @@
 
 use crate::types::{DeviceType, Kind, Layout};
 use ptx_manifest::Scalar;
-use std::mem::transmute_copy;
+use std::{fmt, mem::transmute_copy};
 
 /// The values that pick one kernel of [`Instances`](crate::Instances), one for each of `N` holes.
 ///
 /// Pass an array, or a tuple of up to eight values if their types differ. Each value is an integer,
 /// a `bool`, or an enum or transparent newtype that derives `DeviceType`. Values are compared as
 /// numbers, so `64u8` and `64usize` pick the same kernel. An enum's variants must have the values
-/// that C++ gives to their names. Any other `DeviceType`, such as a float, is a compile error. The
-/// trait is sealed.
+/// that C++ gives to their names. Any other `DeviceType`, such as a float, is a compile error. A hole
+/// that lists words takes a `&str`. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot fill the {N} holes of this symbol",
     note = "pass one value for each hole, as in `[head, 16]`, or `(head, causal)` if their types \
             differ; an enum needs `#[derive(DeviceType)]`, or a cast with `as`"
 )]
 pub trait HoleValues<const N: usize>: Sealed {
-    /// The type of each value.
+    /// The type of each value that is no word.
     #[doc(hidden)]
-    const TYPES: [&'static Layout; N];
+    const TYPES: [Option<&'static Layout>; N];
 
-    /// The values as the tables hold them.
+    /// The values in one form.
     #[doc(hidden)]
-    fn numbers(self) -> [i128; N];
+    fn values(&self) -> [Value<'_>; N];
+}
+
+/// What is in one hole. It prints as the user writes it.
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    Number(i128),
+    Word(&'a str),
+}
+
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Word(word) => write!(f, "{word:?}"),
+        }
+    }
+}
+
+/// A type that can fill one hole. Users cannot name this trait.
+pub trait HoleValue {
+    const TYPE: Option<&'static Layout>;
+
+    fn value(&self) -> Value<'_>;
+}
+
+impl<T: DeviceType> HoleValue for T {
+    const TYPE: Option<&'static Layout> = Some(T::FULL_LAYOUT);
+
+    #[inline]
+    fn value(&self) -> Value<'_> {
+        Value::Number(number(*self))
+    }
+}
+
+impl HoleValue for &str {
+    const TYPE: Option<&'static Layout> = None;
+
+    #[inline]
+    fn value(&self) -> Value<'_> {
+        Value::Word(self)
+    }
 }
 
 /// Users cannot name this trait.
 pub trait Sealed {}
 
-impl<T: DeviceType, const N: usize> Sealed for [T; N] {}
+impl<T: HoleValue, const N: usize> Sealed for [T; N] {}
 
-impl<T: DeviceType, const N: usize> HoleValues<N> for [T; N] {
-    const TYPES: [&'static Layout; N] = [T::FULL_LAYOUT; N];
+impl<T: HoleValue, const N: usize> HoleValues<N> for [T; N] {
+    const TYPES: [Option<&'static Layout>; N] = [T::TYPE; N];
 
     #[inline]
-    fn numbers(self) -> [i128; N] {
-        self.map(number)
+    fn values(&self) -> [Value<'_>; N] {
+        self.each_ref().map(T::value)
     }
 }
 
 /// Implements `HoleValues` for the tuple in each row.
 macro_rules! tuples {
     ($($len:literal: $($name:ident $index:tt)+;)*) => {$(
-        impl<$($name: DeviceType),+> Sealed for ($($name,)+) {}
+        impl<$($name: HoleValue),+> Sealed for ($($name,)+) {}
 
-        impl<$($name: DeviceType),+> HoleValues<$len> for ($($name,)+) {
-            const TYPES: [&'static Layout; $len] = [$($name::FULL_LAYOUT),+];
+        impl<$($name: HoleValue),+> HoleValues<$len> for ($($name,)+) {
+            const TYPES: [Option<&'static Layout>; $len] = [$($name::TYPE),+];
 
             #[inline]
-            fn numbers(self) -> [i128; $len] {
-                [$(number(self.$index)),+]
+            fn values(&self) -> [Value<'_>; $len] {
+                [$(self.$index.value()),+]
             }
         }
     )*};

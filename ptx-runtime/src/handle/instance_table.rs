@@ -1,7 +1,7 @@
 //! The kernels that match a symbol with holes, as `kernel!` lists them.
 
-use super::holder::Embedded;
-use crate::{error::Error, types::Variant};
+use super::{holder::Embedded, hole_values::Value};
+use crate::{error::Error, types::Hole};
 use ptx_manifest::join;
 
 /// Marks a slot that leads to no instance. No table is long enough to have this position.
@@ -11,10 +11,8 @@ const EMPTY_SLOT: u32 = u32::MAX;
 pub struct InstanceTable {
     /// The symbol as it was written.
     pub symbol: &'static str,
-    /// The names of its holes.
-    pub holes: &'static [&'static str],
-    /// For each hole, the enumerators that the instances have in it.
-    pub enumerators: &'static [&'static [Variant]],
+    /// Its holes.
+    pub holes: &'static [Hole],
     /// Sorted by their values.
     pub instances: &'static [Instance],
     /// A hash table of positions among the instances, from [`slots_for`].
@@ -28,7 +26,7 @@ pub struct InstanceTable {
 
 /// One kernel.
 pub struct Instance {
-    /// The number in each hole.
+    /// The number in each hole. That of a word is its position in the hole's list.
     pub values: &'static [i128],
     /// Where it is.
     pub place: Embedded,
@@ -36,10 +34,22 @@ pub struct Instance {
 
 impl InstanceTable {
     #[inline]
-    pub(super) fn find<const N: usize>(&self, values: [i128; N]) -> Result<Embedded, Error> {
-        let mut slot = first_slot(&values, self.slots.len());
+    pub(super) fn find<const N: usize>(&self, values: [Value<'_>; N]) -> Result<Embedded, Error> {
+        /// No word has this position.
+        const UNLISTED: i128 = -1;
+        let numbers: [i128; N] = std::array::from_fn(|hole| match values[hole] {
+            Value::Number(number) => number,
+            Value::Word(word) => {
+                let position = self.holes[hole]
+                    .words
+                    .iter()
+                    .position(|&known| known == word);
+                position.map_or(UNLISTED, |position| position as i128)
+            }
+        });
+        let mut slot = first_slot(&numbers, self.slots.len());
         while let Some(instance) = self.instances.get(self.slots[slot] as usize) {
-            if instance.values.first_chunk() == Some(&values) {
+            if instance.values.first_chunk() == Some(&numbers) {
                 return Ok(instance.place);
             }
             slot = next_slot(slot, self.slots.len());
@@ -48,16 +58,21 @@ impl InstanceTable {
     }
 
     #[cold]
-    fn not_found(&self, values: &[i128]) -> Error {
+    fn not_found(&self, values: &[Value<'_>]) -> Error {
         // A build without code may not know the instances, which is not the same as having none.
         if self.check_only && self.instances.is_empty() {
             return Error::CheckOnly {
                 name: self.symbol.into(),
             };
         }
-        let list = |values: &[i128]| format!("[{}]", join(values));
-        let asked = format!("[{}] = {}", join(self.holes), list(values));
-        let available = Vec::from_iter(self.instances.iter().map(|known| list(known.values)));
+        let names = join(self.holes.iter().map(|hole| hole.name));
+        let asked = format!("[{names}] = [{}]", join(values));
+        let value = |(hole, &number): (&Hole, &i128)| match hole.words.get(number as usize) {
+            Some(word) => Value::Word(word),
+            None => Value::Number(number),
+        };
+        let list = |known: &Instance| join(self.holes.iter().zip(known.values).map(value));
+        let available = Vec::from_iter(self.instances.iter().map(|it| format!("[{}]", list(it))));
         Error::no_such_kernel(self.symbol, &asked, available.iter().map(String::as_str))
     }
 }

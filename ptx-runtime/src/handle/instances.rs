@@ -35,11 +35,11 @@ impl<S, const N: usize> Instances<S, N> {
     ///
     /// - [`Error::NoSuchKernel`] if no kernel has these values. It lists the values that exist.
     /// - [`Error::CheckOnly`] if the crate was built without device code and no kernel is known.
-    /// - [`Error::WrongSignature`] if a variant of an enum has another value in C++. Through the
-    ///   declared function, that is a compile error.
+    /// - [`Error::WrongSignature`] if a variant of an enum has another value in C++, or if a word
+    ///   and a number are mixed up. Through the declared function, that is a compile error.
     #[inline]
     pub fn at<V: HoleValues<N>>(self, values: V) -> Result<Kernel<S>, Error> {
-        if let Some(reason) = check_holes(self.table.holes, &V::TYPES, self.table.enumerators) {
+        if let Some(reason) = check_holes(self.table.holes, &V::TYPES) {
             return Err(Error::WrongSignature {
                 kernel: self.table.symbol.into(),
                 reason: reason.as_str().into(),
@@ -51,7 +51,7 @@ impl<S, const N: usize> Instances<S, N> {
     /// Panics where [`at`](Self::at) would refuse the types, for a wrapper to call in a constant.
     #[doc(hidden)]
     pub const fn __assert_types<V: HoleValues<N>>(self) {
-        if let Some(reason) = check_holes(self.table.holes, &V::TYPES, self.table.enumerators) {
+        if let Some(reason) = check_holes(self.table.holes, &V::TYPES) {
             panic!("{}", reason.as_str());
         }
     }
@@ -60,12 +60,13 @@ impl<S, const N: usize> Instances<S, N> {
     #[doc(hidden)]
     #[inline]
     pub fn __at(self, values: impl HoleValues<N>) -> Result<Kernel<S>, Error> {
-        let place = self.table.find(values.numbers())?;
+        let place = self.table.find(values.values())?;
         // SAFETY: every instance has this signature, by `__new`'s contract.
         Ok(unsafe { Kernel::__new(place) })
     }
 
-    /// Lists the values that have a kernel, in ascending order. `false` is 0 and `true` is 1.
+    /// Lists the values that have a kernel, in ascending order. `false` is 0 and `true` is 1,
+    /// and a word is its position in its hole's list.
     pub fn values(self) -> impl ExactSizeIterator<Item = [i128; N]> + use<S, N> {
         let instances = self.table.instances.iter();
         instances.map(|instance| std::array::from_fn(|hole| instance.values[hole]))

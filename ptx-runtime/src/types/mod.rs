@@ -20,6 +20,7 @@ pub use compare::{Callee, check};
 pub use described::{Depth, Described, Fallback, FullDepth, LayoutAt, Reflect, SizesOnly};
 pub use device_type::{AnyBits, DeviceType, assert_any_bits, device_layout, zeroed};
 pub use dim::Dim;
+pub use holes::Hole;
 pub(crate) use holes::check_holes;
 pub use layout::{Field, Kind, Layout, Name, Pointer, Variant, Writes};
 #[cfg(feature = "cudarc")]

@@ -28,3 +28,11 @@ template <class Layout> __global__ void shaped(Layout, Spacer, Handle h, int* ou
 template __global__ void shaped<Plane>(Plane, Spacer, Handle, int*);
 
 extern "C" __global__ void copy_word(const void* from, void* to) { *(int*)to = *(const int*)from; }
+
+// Kernels that are named by operation and type. `unegate` lacks one type.
+#define UNARY(T, NAME, RESULT) extern "C" __global__ void NAME(T* x, unsigned n) { \
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x; \
+    if (i < n) x[i] = RESULT; \
+}
+UNARY(float, usqr_f32, x[i] * x[i]) UNARY(float, uhalve_f32, x[i] / 2) UNARY(float, unegate_f32, -x[i])
+UNARY(double, usqr_f64, x[i] * x[i]) UNARY(double, uhalve_f64, x[i] / 2)
