@@ -1,5 +1,6 @@
 //! Folds the instances of a template into one declaration, with type parameters and holes.
 
+use super::by_name;
 use ptx_manifest::{
     Interface, Kernel,
     bindings::{Bindings, Function, Namespace, Param, capitals, identifier},
@@ -9,7 +10,7 @@ use ptx_manifest::{
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The key for each C++ type that can have one, as inference writes the Rust type.
-const KEYS: [(&str, &str); 17] = [
+pub(super) const KEYS: [(&str, &str); 17] = [
     ("signed char", "i8"),
     ("unsigned char", "u8"),
     ("short", "i16"),
@@ -35,6 +36,8 @@ pub(super) struct Folded {
     /// It has none unless it is a family, and then one for each element of a member's key.
     pub(super) type_params: Vec<String>,
     pub(super) members: Vec<Member>,
+    /// What the hole `{op}` lists, if the symbols have it.
+    pub(super) operations: Vec<String>,
     pub(super) params: Vec<Param>,
     /// The positions in the interface of all its kernels.
     pub(super) kernels: Vec<usize>,
@@ -43,6 +46,8 @@ pub(super) struct Folded {
 pub(super) struct Member {
     pub(super) key: Vec<&'static str>,
     pub(super) symbol: String,
+    /// The position in the interface of one of its kernels.
+    pub(super) kernel: usize,
 }
 
 struct Instance<'a> {
@@ -52,15 +57,15 @@ struct Instance<'a> {
 }
 
 /// The instances of one template that differ only in values.
-struct Group<'a> {
+pub(super) struct Group<'a> {
     /// The arguments in which it differs from the other groups.
-    types: Vec<&'a str>,
-    symbol: String,
-    functions: Vec<&'a Function>,
+    pub(super) types: Vec<&'a str>,
+    pub(super) symbol: String,
+    pub(super) functions: Vec<&'a Function>,
 }
 
 /// Every fold that is possible. The kernels that are in none need a declaration each.
-pub(super) fn fold(interface: &Interface, inferred: &Bindings) -> Vec<Folded> {
+pub(super) fn fold(module: &str, interface: &Interface, inferred: &Bindings) -> Vec<Folded> {
     let mut templates: BTreeMap<&str, Vec<Instance<'_>>> = BTreeMap::new();
     let mut names = Namespace::default();
     for function in &inferred.kernels {
@@ -81,17 +86,16 @@ pub(super) fn fold(interface: &Interface, inferred: &Bindings) -> Vec<Folded> {
         names.claim(variable.name.clone());
     }
 
-    let mut folds = Vec::new();
+    let mut folds = by_name::fold(module, interface, inferred);
     for (template, instances) in templates {
         let groups = groups(interface, template, &instances).unwrap_or_default();
-        let found = match family(template, &groups, inferred) {
-            Some(family) => vec![family],
-            None => Vec::from_iter(groups.iter().filter_map(|group| alone(template, group))),
-        };
-        for mut folded in found {
-            folded.name = names.claim_with_handle(identifier(&folded.name, "kernel"));
-            folds.push(folded);
+        match family(template, &groups, inferred) {
+            Some(family) => folds.push(family),
+            None => folds.extend(groups.iter().filter_map(|group| alone(template, group))),
         }
+    }
+    for folded in &mut folds {
+        folded.name = names.claim_with_handle(identifier(&folded.name, "kernel"));
     }
     folds
 }
@@ -202,7 +206,9 @@ fn alone(template: &str, group: &Group<'_>) -> Option<Folded> {
         members: vec![Member {
             key: Vec::new(),
             symbol: group.symbol.clone(),
+            kernel: first.index,
         }],
+        operations: Vec::new(),
         params: first.params.clone(),
         kernels: group
             .functions
@@ -213,7 +219,7 @@ fn alone(template: &str, group: &Group<'_>) -> Option<Folded> {
 }
 
 /// All groups as one family, if their types are numbers and their parameters follow those.
-fn family(template: &str, groups: &[Group<'_>], inferred: &Bindings) -> Option<Folded> {
+pub(super) fn family(template: &str, groups: &[Group<'_>], inferred: &Bindings) -> Option<Folded> {
     let [first, _, ..] = groups else {
         return None;
     };
@@ -231,6 +237,7 @@ fn family(template: &str, groups: &[Group<'_>], inferred: &Bindings) -> Option<F
         members.push(Member {
             key: group.types.iter().map(key_of).collect::<Option<_>>()?,
             symbol: group.symbol.clone(),
+            kernel: group.functions[0].index,
         });
     }
     let keys = BTreeSet::from_iter(members.iter().map(|member| &member.key));
@@ -260,6 +267,7 @@ fn family(template: &str, groups: &[Group<'_>], inferred: &Bindings) -> Option<F
         name: template.to_owned(),
         type_params,
         members,
+        operations: Vec::new(),
         params,
         kernels: functions.map(|function| function.index).collect(),
     })

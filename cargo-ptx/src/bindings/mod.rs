@@ -1,5 +1,6 @@
 //! `cargo ptx bindings`: prints Rust declarations for a source file, or for a whole package.
 
+mod by_name;
 mod fold;
 mod launchers;
 mod source;

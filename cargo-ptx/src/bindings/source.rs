@@ -6,13 +6,16 @@ use super::{
 };
 use crate::modules::BuiltModule;
 use ptx_manifest::{
-    Interface, Item, Kernel, Module,
+    Arch, Interface, Item, Kernel, Module,
     bindings::{self, Function, Static},
     join,
 };
 
 /// The features of the runtime that the key of a family can need.
 const KEY_FEATURES: [&str; 2] = ["half", "float8"];
+
+/// With its punctuation, a word that ends here stays within rustfmt's 100 columns.
+const LAST_COLUMN_OF_WORDS: usize = 93;
 
 /// Inferred types have the absolute paths that a macro needs, which nobody writes by hand.
 fn shorten_paths(source: &str) -> String {
@@ -31,7 +34,7 @@ pub(super) fn of_module(mut built: BuiltModule) -> String {
     variables.retain(|variable| !variable.item.in_library);
     let built = &built;
     let mut inferred = bindings::infer(&launchers::as_kernels(&built.interface));
-    let folds = fold::fold(&built.interface, &inferred);
+    let folds = fold::fold(&built.module.name, &built.interface, &inferred);
     let members = || folds.iter().flat_map(|folded| &folded.members);
     for feature in KEY_FEATURES {
         let is_needed = members()
@@ -117,6 +120,7 @@ fn symbol_attribute(symbol: &str) -> String {
 
 /// The documentation shows the first instance.
 fn declare_folded(built: &BuiltModule, folded: &Folded) -> String {
+    let first = &built.interface.kernels[folded.kernels[0]];
     let mut symbols = symbol_attribute(&folded.members[0].symbol);
     let mut generics = String::new();
     if !folded.type_params.is_empty() {
@@ -127,19 +131,37 @@ fn declare_folded(built: &BuiltModule, folded: &Folded) -> String {
                 [only] => only.to_owned(),
                 _ => format!("({})", join(&member.key)),
             };
-            symbols += &format!("        {key} = {:?},\n", member.symbol);
+            let item = &built.interface.kernels[member.kernel].item;
+            let own_arch = min_arch(item, first.item.archs.first()).map(|text| text + " ");
+            let own_arch = own_arch.unwrap_or_default();
+            symbols += &format!("        {own_arch}{key} = {:?},\n", member.symbol);
         }
         symbols += "    )]\n";
     }
-    let first = &built.interface.kernels[folded.kernels[0]];
+    symbols += &hole_attribute(&folded.operations);
     let attributes = attributes(&built.module, &first.item, &first.signature(), &symbols);
     let count = folded.kernels.len();
     let name = &folded.name;
     let params = join(&folded.params);
     format!(
-        "    /// One of {count} instances, such as\n\
+        "    /// One of {count} kernels, such as\n\
          {attributes}    pub unsafe fn {name}{generics}({params});\n"
     )
+}
+
+/// The list of operations, in as few lines as it takes.
+fn hole_attribute(operations: &[String]) -> String {
+    let Some((first, others)) = operations.split_first() else {
+        return String::new();
+    };
+    let mut text = format!("    #[hole(op = [{first:?}");
+    for operation in others {
+        let column = text.lines().last().map_or(0, str::len);
+        let is_full = column + operation.len() > LAST_COLUMN_OF_WORDS;
+        let gap = if is_full { "\n        " } else { " " };
+        text += &format!(",{gap}{operation:?}");
+    }
+    text + "])]\n"
 }
 
 fn declare_variable(built: &BuiltModule, inferred: &Static) -> String {
@@ -156,11 +178,15 @@ fn attributes(module: &Module, item: &Item, cpp: &str, symbol: &str) -> String {
     let mut lines = format!("    /// `{cpp}`\n");
     lines += &format!("    #[module = {:?}]\n", module.name);
     lines += symbol;
-    // An item that the module's oldest target lacks must say from which target on it exists.
-    if let Some(oldest) = item.archs.first()
-        && Some(oldest) != module.read_for.first()
-    {
-        lines += &format!("    #[min_arch = \"{}\"]\n", oldest.short_name());
-    }
+    lines.extend(min_arch(item, module.read_for.first()).map(|text| format!("    {text}\n")));
     lines
+}
+
+/// An item that the target `implied` lacks must say from which target on it exists.
+fn min_arch(item: &Item, implied: Option<&Arch>) -> Option<String> {
+    let oldest = item
+        .archs
+        .first()
+        .filter(|&oldest| Some(oldest) != implied)?;
+    Some(format!("#[min_arch = \"{}\"]", oldest.short_name()))
 }

@@ -106,6 +106,56 @@ fn inspect_a_package_and_its_program() {
     Ran::of(&mut ptx(&project, "inspect Cargo.toml")).fails(&["holds no CUDA code"]);
 }
 
+/// `uscale` takes a parameter more, `ucopy` has a type more, and `f16` needs a newer target.
+const BY_OPERATION_AND_TYPE: &str = r#"
+#include <cuda_fp16.h>
+#define KERNEL(NAME, ...) extern "C" __global__ void NAME(unsigned n, __VA_ARGS__) {}
+#define ALL(T, TAG) KERNEL(uneg_##TAG, T* x) KERNEL(uexp_##TAG, T* x) KERNEL(ugelu_##TAG, T* x) \
+    KERNEL(ugelu_erf_##TAG, T* x) KERNEL(uscale_##TAG, T* x, T by) KERNEL(ucopy_##TAG, T* x)
+ALL(float, f32) ALL(unsigned, u32) KERNEL(ucopy_u8, unsigned char* x)
+#if __CUDA_ARCH__ >= 860
+ALL(half, fp16)
+#endif
+KERNEL(upcast_u8_f32, const unsigned char* x, float* y)
+KERNEL(upcast_f32_f64, const float* x, double* y)
+"#;
+
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn bindings_fold_kernels_that_are_named_by_operation_and_type() {
+    let build =
+        "fn main() { ptx_build::Build::new().dir(\"kernels\").archs([\"80,86\"]).compile(); }";
+    let files = [
+        ("kernels/unary.cu", BY_OPERATION_AND_TYPE),
+        ("src/lib.rs", ""),
+        ("build.rs", build),
+    ];
+    let _turn = turn();
+    let project = package("folded", MANY_FEATURES, &files);
+    let text = Ran::of(&mut ptx(&project, "bindings kernels/unary.cu")).succeeds(&[
+        r#"    #[symbol(
+        f32 = "u{op}_f32",
+        u32 = "u{op}_u32",
+        #[min_arch = "86"] ptx_runtime::half::f16 = "u{op}_fp16",
+    )]
+    #[hole(op = ["exp", "gelu", "gelu_erf", "neg"])]
+    pub unsafe fn unary<T>(n: u32, x: &mut [T]);"#,
+        "fn uscale<T>(n: u32, x: &mut [T], by: T);",
+        "u8 = \"ucopy_u8\"",
+        "fn upcast<T0, T1>(n: u32, x: &[T0], y: &mut [T1]);",
+    ]);
+    assert_eq!(text.matches("pub unsafe fn").count(), 4, "{text}");
+    project.write(
+        "src/lib.rs",
+        format!("//! Bound.\n#![deny(missing_docs, warnings)]\nptx_runtime::embed!();\n{text}"),
+    );
+    cargo(&project, "check").succeeds(&[]);
+
+    project.edit("src/lib.rs", "\"exp\",", "\"exp\", \"copy\",");
+    project.edit("src/lib.rs", "u32 = \"u{op}_u32\"", "u8 = \"u{op}_u8\"");
+    cargo(&project, "check").fails(&["for `op = \"exp\"`, there is no kernel `uexp_u8`"]);
+}
+
 #[test]
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
 fn bindings_compile_unedited_and_cleanly() {
