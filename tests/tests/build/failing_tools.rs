@@ -105,6 +105,10 @@ fn check(source: &str, arguments: &str, tools: &[&str]) {
     let project = shimmed(source);
     let expected = outcome(&project, arguments, "");
     assert!(project.module().interface.types["Cell"].has_mutable);
+    assert_eq!(
+        project.module().module.parts.len() > 1,
+        arguments == "split"
+    );
 
     for fault in faults {
         let steps_dir = project.path(&format!("../steps-{fault}"));

@@ -163,7 +163,8 @@ fn ask(script: &Script, nvcc: &mut Command) -> Result<Answer> {
     let printed = [output.stdout, output.stderr].concat();
     let text = decode_output(nvcc.get_program().as_ref(), &printed);
     // Callers take an error of the kind `Toolkit` to mean that this machine has none that works.
-    if let Some(reason) = why_no_answer(output.status, &text, scratch.path()) {
+    let reason = why_no_answer(output.status, &text, scratch.path());
+    if let Some(reason) = reason.or(text.is_empty().then(|| "printed nothing".into())) {
         return Err(ErrorKind::Compile.with(format!("{} {reason}", nvcc.get_program().display())));
     }
     Ok(match output.status {
