@@ -96,7 +96,10 @@ impl HostCompiler {
         let source = scratch.path().join("oldest_release.cpp");
         files::write(&source, include_str!("oldest_release.h"))?;
         let mut command = Command::new(&self.program);
-        command.args(&self.users_args).arg("-E").arg(source);
+        command
+            .args(&self.users_args)
+            .args(["-w", "-E"])
+            .arg(source);
         command.envs(self.env.iter().cloned());
         let answer = programs::ask(script, command.current_dir(&script.root)).map_err(|cause| {
             Error::toolkit(format!(
