@@ -196,6 +196,7 @@ fn job_limit() -> Result<usize> {
 mod tests {
     use super::*;
     use std::sync::atomic::{AtomicUsize, Ordering};
+    use std::time::Duration;
 
     /// A scheduler that ignores whatever jobserver the test runs under.
     fn scheduler(limit: usize) -> Scheduler {
