@@ -2,7 +2,7 @@
 //!
 //! An entry is one file, named by a hash of its key: a checksum, and then the [`Stored`] value.
 
-use crate::{Env, Error, Key, Result, Stored, entry_lock::EntryLock, temp::unique_name};
+use crate::{Env, Error, Key, Result, Stored, lock::EntryLock, temp::unique_name};
 use std::{
     fs::{self, File},
     io::{self, Write},
@@ -133,7 +133,7 @@ impl Cache {
         if let Some(value) = self.get(key) {
             return Ok(value);
         }
-        let _lock = self.path(key).and_then(|path| EntryLock::acquire(&path));
+        let _lock = self.path(key).map(|path| EntryLock::acquire(&path));
         // Whoever held the lock may have made the entry meanwhile.
         if let Some(value) = self.get(key) {
             return Ok(value);

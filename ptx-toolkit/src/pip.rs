@@ -1,11 +1,12 @@
 //! Installs wheels into the cache with pip.
 
-use crate::{Env, Error, Result, TempDir, paths::newest_first, temp::TEMPORARY_PREFIX};
+use crate::{Env, Error, Result, TempDir, lock, paths::newest_first, temp::TEMPORARY_PREFIX};
 use ptx_manifest::decode_text;
 use std::{
     fs::{self, File},
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    sync::Arc,
 };
 
 /// The ways in which pip is started on Linux, macOS and Windows, and last uv's stand-in for it.
@@ -43,22 +44,17 @@ pub(crate) fn download_dirs() -> impl Iterator<Item = PathBuf> {
 /// A writable directory for downloads, locked against other processes until it is dropped.
 pub(crate) struct DownloadDir {
     pub(crate) path: PathBuf,
-    /// Some file systems have no locks.
-    is_locked: bool,
-    _lock: File,
+    /// There is none if the file system has no locks, or their holder is suspended.
+    lock: Option<Arc<File>>,
 }
 
 impl DownloadDir {
     pub(crate) fn open(fallback: Option<&Path>) -> Result<Self> {
         for dir in download_dirs().chain(fallback.map(|dir| dir.join("toolkits"))) {
-            if fs::create_dir_all(&dir).is_ok()
-                && let Ok(lock) = File::create(dir.join("lock"))
-            {
-                return Ok(Self {
-                    path: dir,
-                    is_locked: lock.lock().is_ok(),
-                    _lock: lock,
-                });
+            let path = dir.join("lock");
+            if fs::create_dir_all(&dir).is_ok() && File::create(&path).is_ok() {
+                let lock = lock::acquire(&path);
+                return Ok(Self { path: dir, lock });
             }
         }
         Err(Error::Install(
@@ -83,7 +79,7 @@ pub(crate) fn fetch<T>(
         return Ok(found);
     }
     // Interrupted downloads leave files behind. Without the lock they could still be running.
-    if downloads.is_locked {
+    if downloads.lock.is_some() {
         let _ = fs::remove_dir_all(&target);
         for staging in newest_first(dir, |name| name.starts_with(TEMPORARY_PREFIX)) {
             let _ = fs::remove_dir_all(staging);

@@ -7,7 +7,7 @@
 #[path = "../../../tests/tests/build/servers.rs"]
 mod servers;
 
-use harness::{cores, median, run, timed};
+use harness::{cores, run, timed};
 use ptx_build::{Build, tooling::compile_in};
 use ptx_toolkit::find_on_path;
 use servers::Farm;
@@ -22,7 +22,6 @@ use std::{
 use tempfile::TempDir;
 
 const CLIENT_CORES: &str = "0,1";
-const ROUNDS: usize = 3;
 
 fn main() {
     let arguments = Vec::from_iter(env::args().skip(1));
@@ -38,10 +37,7 @@ fn compare(files: &[PathBuf]) {
     let server_cores = server_cores();
     let mut farm = Farm::start(CLIENT_CORES, &server_cores, &tool("bwrap"));
     println!("the build on cores {CLIENT_CORES}, and servers on {server_cores:?}");
-    let owned = farm
-        .variables()
-        .map(|(name, value)| (name.to_owned(), value.to_owned()));
-    let variables = owned.each_ref().map(|(name, value)| (&**name, &**value));
+    let variables = farm.variables();
     let report = |name: &str, seconds: f64, farm: &Farm| {
         let steps = farm.take_steps();
         println!(
@@ -59,12 +55,14 @@ fn compare(files: &[PathBuf]) {
         seconds
     };
 
-    let mut samples = Vec::new();
-    for round in 0..ROUNDS {
-        samples.push(time_same_build(&variables));
-        report("the farm", samples[round], &farm);
-    }
-    let with_farm = median(samples);
+    let with_farm = time_same_build(&variables);
+    report("the farm", with_farm, &farm);
+    let alone = time_same_build(&[]);
+    let ratio = alone / with_farm;
+    println!(
+        "{:40} {alone:5.1} s, {ratio:.1} times as long",
+        "two cores alone"
+    );
 
     let seconds = thread::scope(|scope| {
         scope.spawn(|| {
@@ -74,13 +72,7 @@ fn compare(files: &[PathBuf]) {
         time_same_build(&variables)
     });
     report("the farm, and a server dies halfway", seconds, &farm);
-
-    let alone = time_same_build(&[]);
-    println!("{:40} {alone:5.1} s", "two cores alone");
-    println!(
-        "the farm is {:.1} times as fast, with the same bytes",
-        alone / with_farm
-    );
+    println!("all gave the same bytes");
 }
 
 /// Halves the cores that the build leaves. A small machine can only rehearse, on shared ones.

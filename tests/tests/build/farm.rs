@@ -45,10 +45,7 @@ fn a_farm_runs_more_steps_than_cargo_has_jobs_and_its_faults_change_nothing() {
     let cores = cores.unwrap().trim();
     let sandbox = wrapper(&project, SANDBOX);
     let mut farm = Farm::start(cores, &[cores.into(), cores.into()], sandbox.as_ref());
-    let owned = farm
-        .variables()
-        .map(|(name, value)| (name.to_owned(), value.to_owned()));
-    let variables = owned.each_ref().map(|(name, value)| (&**name, &**value));
+    let variables = farm.variables();
     let build_on_farm = || {
         let output = build(&variables).succeeds(&[]);
         assert!(project.modules() == expected);

@@ -72,6 +72,10 @@ fn pips_settings_for_python_packages_do_not_stop_a_download() {
             .current_dir(project.path("")),
     )
     .succeeds(&[]);
+    // Nor does another download that is suspended, and so holds the lock without renewing it.
+    project.write("../cache/toolkits/lock", "");
+    let lock = fs::File::open(project.path("../cache/toolkits/lock")).unwrap();
+    lock.lock().unwrap();
     let settings = [
         ("PTX_FETCH_TOOLKIT", "13.99"),
         ("PIP_NO_INDEX", "1"),

@@ -56,7 +56,7 @@ pub struct Farm {
     pub servers: Vec<Server>,
     _daemon: Server,
     _scheduler: Server,
-    daemon_port: String,
+    daemon_port: &'static str,
     _dir: TempDir,
 }
 
@@ -106,16 +106,16 @@ impl Farm {
         };
         let servers = server_cores.iter().map(start_server).collect();
 
-        let daemon_port = free_port();
+        let daemon_port: &str = free_port().leak();
         let mut command = on(client_cores);
         command
             .arg("sccache")
             .env("SCCACHE_START_SERVER", "1")
-            .env("SCCACHE_SERVER_PORT", &daemon_port)
-            .env("SCCACHE_CONF", configure("~/.config", &daemon_port));
+            .env("SCCACHE_SERVER_PORT", daemon_port)
+            .env("SCCACHE_CONF", configure("~/.config", daemon_port));
         let farm = Self {
             servers,
-            _daemon: Server::start(&mut command, &daemon_port),
+            _daemon: Server::start(&mut command, daemon_port),
             _scheduler: scheduler,
             daemon_port,
             _dir: dir,
@@ -125,10 +125,10 @@ impl Farm {
     }
 
     /// With these, a build sends its steps to the farm, even those that sccache has in its cache.
-    pub fn variables(&self) -> [(&str, &str); 3] {
+    pub fn variables(&self) -> [(&'static str, &'static str); 3] {
         [
             ("PTX_COMPILER_WRAPPER", "sccache"),
-            ("SCCACHE_SERVER_PORT", &self.daemon_port),
+            ("SCCACHE_SERVER_PORT", self.daemon_port),
             ("SCCACHE_RECACHE", "1"),
         ]
     }

@@ -1,5 +1,4 @@
-//! The sole right to make one entry of the cache. Without it the work may be done twice, which does
-//! no harm.
+//! Locks that keep processes from repeating work. Going without one does no other harm.
 //!
 //! The system frees the lock of a process that dies, but not of one that is suspended. So a holder
 //! keeps renewing the date of the lock's file, and nobody waits for a file with an old date.
@@ -17,30 +16,37 @@ const RENEW_EVERY: Duration = Duration::from_millis(500);
 const EXPIRES_AFTER: Duration = Duration::from_secs(5);
 const RETRY_EVERY: Duration = Duration::from_millis(10);
 
+/// Locks the file at `path` for as long as the result lives, unless its holder is suspended.
+pub(crate) fn acquire(path: &Path) -> Option<Arc<File>> {
+    fs::create_dir_all(path.parent()?).ok()?;
+    // Truncating the file would renew its date.
+    let mut options = File::options();
+    options.write(true).create(true).truncate(false);
+    let file = Arc::new(options.open(path).ok()?);
+    while let Err(error) = file.try_lock() {
+        let renewed = file.metadata().ok()?.modified().ok()?;
+        // Another machine's clock may be ahead, and some file systems have no locks.
+        let age = renewed.elapsed().unwrap_or_else(|ahead| ahead.duration());
+        if age > EXPIRES_AFTER || !matches!(error, TryLockError::WouldBlock) {
+            return None;
+        }
+        thread::sleep(RETRY_EVERY);
+    }
+    keep_renewing(&file);
+    Some(file)
+}
+
+/// The sole right to make one entry of the cache.
 pub(crate) struct EntryLock {
     path: PathBuf,
-    _file: Arc<File>,
+    _file: Option<Arc<File>>,
 }
 
 impl EntryLock {
-    pub(crate) fn acquire(entry: &Path) -> Option<Self> {
+    pub(crate) fn acquire(entry: &Path) -> Self {
         let path = entry.with_extension("lock");
-        fs::create_dir_all(path.parent()?).ok()?;
-        // Truncating the file would renew its date.
-        let mut options = File::options();
-        options.write(true).create(true).truncate(false);
-        let file = Arc::new(options.open(&path).ok()?);
-        while let Err(TryLockError::WouldBlock) = file.try_lock() {
-            let renewed = file.metadata().ok()?.modified().ok()?;
-            // Another machine's clock may be ahead.
-            let age = renewed.elapsed().unwrap_or_else(|ahead| ahead.duration());
-            if age > EXPIRES_AFTER {
-                return None;
-            }
-            thread::sleep(RETRY_EVERY);
-        }
-        keep_renewing(&file);
-        Some(Self { path, _file: file })
+        let _file = acquire(&path);
+        Self { path, _file }
     }
 }
 
