@@ -174,15 +174,16 @@ pub mod __private {
         cuda::{Fields, Loan, Returns, give_back_each},
         handle::{Instance, InstanceTable, Members, slots_for},
         launch::contract,
-        types::{Hole, TensorMap},
+        types::TensorMap,
     };
     pub use crate::{
         cuda::Entry,
         cudarc_api::{DeviceRepr, ValidAsZeroBits},
         embedded::{Aligned, Fatbin, Part, PtxText},
         types::{
-            Callee, Depth, Described, Fallback, Field, FullDepth, Kind, Layout, LayoutAt, Name,
-            Pointer, Reflect, SizesOnly, Variant, Writes, assert_any_bits, check, device_layout,
+            Callee, Depth, Described, Fallback, Field, FullDepth, Hole, Kind, Layout, LayoutAt,
+            Name, Pointer, Reflect, SizesOnly, Variant, Writes, assert_any_bits, check,
+            device_layout,
         },
     };
     pub use ptx_manifest::Scalar;
