@@ -75,6 +75,10 @@ fn compile_module<'a>(
     let (mut artifact, compiled_by) = match &module.route {
         Route::Ready(artifact) => (Artifact::clone(artifact), None),
         Route::Compile(tools) => (cuda::compile(context, tools, plan)?, Some(tools)),
+        Route::Plain(tools, bundled) => (
+            cuda::plain::compile(context, tools, plan, bundled.as_deref())?,
+            None,
+        ),
     };
     // The CPU comes second, because its entry points are written from the signatures.
     if let Some(compiler) = &module.toolchain.cpu_compiler {

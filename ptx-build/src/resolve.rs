@@ -4,14 +4,17 @@ use crate::{
     artifact::Artifact,
     bundle::{Bundle, Lookup, Mismatch, Need, Vendoring},
     cpu,
-    cuda::{Linkage, Tools},
+    cuda::{
+        Linkage, Tools,
+        plain::{PLAIN_VARIABLE, Plain},
+    },
     error::{Error, ErrorKind, Result},
     exec::{Context, Script},
     opencl,
     plan::{Config, ModulePlan, SourceKind, TargetRequest},
     precompiled,
 };
-use ptx_manifest::Arch;
+use ptx_manifest::{Arch, Interface};
 use ptx_toolkit::{Cache, Env};
 use std::sync::Arc;
 
@@ -81,6 +84,8 @@ pub(crate) enum Route {
     /// It has all that it will get.
     Ready(Box<Artifact>),
     Compile(Arc<Tools>),
+    /// nvcc itself compiles it. It has these signatures from its bundle, or else only sizes.
+    Plain(Arc<Tools>, Option<Box<Interface>>),
 }
 
 pub(crate) fn resolve_build<'a>(
@@ -149,6 +154,18 @@ pub(crate) fn resolve_build<'a>(
             }
         });
     }
+    for (plan, route) in plans.iter().zip(&mut routes) {
+        if let Route::Compile(tools) = route
+            && let Some(reason) = &tools.plain
+        {
+            announce_plain_nvcc(script, reason);
+            if !matches!(plan.kind, SourceKind::Ptx | SourceKind::Cubin) {
+                let bundled =
+                    signatures_for_plain_nvcc(script, mode, plan, bundle.as_ref(), reason)?;
+                *route = Route::Plain(Arc::clone(tools), bundled.map(Box::new));
+            }
+        }
+    }
     if config.fast_compile && tools.is_some() {
         script
             .warn("fast compilation is on, so kernels run slower; PTX_FAST_COMPILE=0 turns it off");
@@ -180,6 +197,54 @@ pub(crate) fn resolve_build<'a>(
             toolchain: Arc::clone(&toolchain),
         });
     Ok(modules.collect())
+}
+
+fn announce_plain_nvcc(script: &Script, reason: &Plain) {
+    let cause = match reason {
+        Plain::Asked => format!("{PLAIN_VARIABLE} is set"),
+        Plain::Forced(cause) => cause.to_string(),
+    };
+    script.warn(&format!(
+        "{cause}\nSo plain nvcc compiles the kernels, with no cache and no check of registers or spills"
+    ));
+}
+
+/// A module does without a bundle's signatures only if the user has asked for plain nvcc.
+fn signatures_for_plain_nvcc(
+    script: &Script,
+    mode: Mode,
+    plan: &ModulePlan<'_>,
+    bundle: Option<&Bundle<'_>>,
+    reason: &Plain,
+) -> Result<Option<Interface>> {
+    let name = &plan.name;
+    if mode.vendoring == Vendoring::Write {
+        return Err(Error::toolkit(format!(
+            "plain nvcc gives no signatures for the bundle of `{name}`; unset {PLAIN_VARIABLE}, or use another toolkit"
+        )));
+    }
+    if let Some(bundle) = bundle
+        && let Lookup::Found(artifact) = bundle.look_up(script, plan, Need::Signatures)?
+    {
+        let interface = artifact.interface(script)?;
+        // The other ABI lays structs out differently.
+        if interface.long_has_32_bits == cfg!(windows) {
+            return Ok(Some(interface));
+        }
+    }
+    let loss = format!(
+        "no bundle has the signatures of `{name}`, so only the sizes of its parameters and variables are checked, and not their types"
+    );
+    match reason {
+        Plain::Asked => script.warn(&loss),
+        Plain::Forced(cause) => {
+            let remedy = format!(
+                "Use another toolkit, or set {PLAIN_VARIABLE}=1 to build with nvcc's documented options alone. But {loss}."
+            );
+            return Err(Error::toolkit(format!("{cause}\n{remedy}")));
+        }
+    }
+    Ok(None)
 }
 
 fn locate_cutlass(script: &Script, config: &Config) -> Result<()> {

@@ -32,7 +32,7 @@ impl Value {
     /// Whether its type is `cudaStream_t`.
     pub fn has_stream_type(&self) -> bool {
         let Some(Type::Pointer { to, .. }) = &self.ty else {
-            return false;
+            return self.ty.is_none() && self.spelling == "cudaStream_t";
         };
         matches!(&**to, Type::Named(key) if key == STREAM_STRUCT)
     }
@@ -42,7 +42,8 @@ impl Value {
         match &self.ty {
             Some(Type::Pointer { to, .. }) => **to == Type::Void || self.has_stream_type(),
             Some(Type::Scalar(scalar)) => scalar.is_integer() && self.size == POINTER_SIZE,
-            _ => false,
+            Some(_) => false,
+            None => self.size == POINTER_SIZE,
         }
     }
 

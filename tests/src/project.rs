@@ -27,6 +27,16 @@ pub fn nvcc() -> PathBuf {
         .path
 }
 
+/// A script that runs the real nvcc, and has `sed` apply `edit` to its plan and its version.
+pub fn future_nvcc(edit: &str) -> String {
+    let nvcc = nvcc();
+    format!(
+        "#!/bin/sh\ncase \"$1\" in\n\
+         --dryrun|--version) {nvcc:?} \"$@\" 2>&1 | sed '{edit}';;\n\
+         *) exec {nvcc:?} \"$@\";;\nesac\n"
+    )
+}
+
 /// Downloads NVRTC, unless the machine has it.
 pub fn install_nvrtc() {
     if ptx_toolkit::find_tool(Tool::Nvrtc, &Env::default(), None).is_err() {

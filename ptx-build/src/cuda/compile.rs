@@ -13,6 +13,7 @@ use super::{
     front_end, host,
     job::ModuleJob,
     pack::{self, Image},
+    plain,
     preprocess::{self, Preprocessed},
     split,
     tools::Tools,
@@ -25,7 +26,7 @@ use crate::{
     interface::{unreadable, untyped},
     plan::{CharSign, ModulePlan, SourceKind},
 };
-use ptx_manifest::{Json, Suffix, Version, readers};
+use ptx_manifest::{Json, Suffix, Version, decode_text, readers};
 use ptx_toolkit::Key;
 
 /// How many times larger a source is taken to be once its macros and headers are expanded.
@@ -124,6 +125,19 @@ fn compile_ptx(job: &ModuleJob<'_>) -> Result<Artifact> {
     let targets = &job.tools.targets;
     let mut archs = targets.embedded_archs();
     archs.retain(|arch| arch.has_features_of(own_arch));
+    if !archs.is_empty() && job.tools.plain.is_some() {
+        let mut wanted = Vec::from_iter(targets.embedded.iter().copied());
+        wanted.retain(|target| archs.contains(&target.arch()));
+        let fatbin = plain::pack(job, "text.ptx", &ptx.text, &wanted)?;
+        let mut interface = untyped(&ptx.contents, &job.plan.file().to_string_lossy());
+        interface
+            .items_mut()
+            .for_each(|item| item.archs.clone_from(&archs));
+        let mut artifact = write_artifact(job, &fatbin, &interface.to_json())?;
+        let text = job.plan.config.ptx_text.then(|| decode_text(&ptx.text));
+        artifact.add_ptx_text(job.context.script, text.as_deref())?;
+        return Ok(artifact);
+    }
     if !archs.is_empty() {
         let unit = Unit::from_ptx(job.plan.file(), ptx, archs);
         let packed = compile_units(job, &[unit])?;
@@ -156,21 +170,29 @@ fn pack_cubin(job: &ModuleJob<'_>) -> Result<Artifact> {
         .add(pack::step(job)?.key())
         .add(&cubin)
         .finish();
-    let fatbin: Vec<u8> = job.context.cache.get_or_make(key, || {
+    let pack_by_steps = || {
         let image = Image {
             target: contents.target,
             name: "ready.cubin".into(),
         };
         job.write(&image.name, &cubin)?;
         pack::run(job, vec![image])
-    })?;
+    };
+    let fatbin: Vec<u8> = match job.tools.plain {
+        Some(_) => plain::pack(job, "ready.cubin", &cubin, &[contents.target])?,
+        None => job.context.cache.get_or_make(key, pack_by_steps)?,
+    };
     let interface = untyped(&contents, &file.to_string_lossy());
     let mut artifact = write_artifact(job, &fatbin, &interface.to_json())?;
     artifact.entry.read_for = vec![contents.target.arch()];
     Ok(artifact)
 }
 
-fn write_artifact(job: &ModuleJob<'_>, fatbin: &[u8], interface: &[u8]) -> Result<Artifact> {
+pub(super) fn write_artifact(
+    job: &ModuleJob<'_>,
+    fatbin: &[u8],
+    interface: &[u8],
+) -> Result<Artifact> {
     let mut artifact =
         Artifact::write(job.context.script, job.plan, Contents { fatbin, interface })?;
     artifact.entry.read_for = job.tools.targets.read.iter().copied().collect();

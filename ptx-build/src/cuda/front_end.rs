@@ -15,6 +15,7 @@ use crate::{
     interface::{CachedInterface, untyped},
 };
 use ptx_manifest::{Body, decode_text};
+use ptx_manifest::{Interface, readers::Contents};
 use ptx_toolkit::{Key, stored};
 
 const INTERMEDIATE_FILE: &str = "unit.ltoir";
@@ -150,11 +151,8 @@ fn compile(
     mentions::add_aliases(&input, &summary.mentions, &mut interface)?;
     let mut stub = Stub::default();
     if config.launchers {
-        let has_variable = interface.variables.iter().any(|known| !known.read_only);
-        let mut globals = contents.globals.iter();
-        let has_static = globals.any(|(symbol, _)| symbol.starts_with(LOCAL_STATIC_PREFIX));
         stub.text = stub_text;
-        stub.has_state = has_variable || has_static;
+        stub.has_state = has_state(&interface, &contents);
     }
     let mut intermediate = Vec::new();
     if config.link_time_optimization {
@@ -172,4 +170,11 @@ fn compile(
         stub,
         digests,
     })
+}
+
+/// Whether the device code has variables that can change.
+pub(super) fn has_state(interface: &Interface, contents: &Contents) -> bool {
+    let mut globals = contents.globals.iter();
+    let has_static = globals.any(|(symbol, _)| symbol.starts_with(LOCAL_STATIC_PREFIX));
+    has_static || interface.variables.iter().any(|known| !known.read_only)
 }

@@ -19,6 +19,7 @@ mod link;
 mod mentions;
 mod nvcc;
 mod pack;
+pub(crate) mod plain;
 mod preprocess;
 mod probe;
 mod ptx_text;

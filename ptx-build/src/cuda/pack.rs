@@ -58,6 +58,18 @@ pub(super) fn step(job: &ModuleJob<'_>) -> Result<Step> {
     Ok(step)
 }
 
+/// The documented option of nvcc for the build's compression, unless its flags have one.
+pub(super) fn compression_flags(job: &ModuleJob<'_>) -> Result<Option<String>> {
+    let config = job.plan.config;
+    let version = job.tools.toolkit.version;
+    let is_chosen = config.flags.iter().any(|flag| flag.contains("-compress"));
+    Ok(match compression_mode(config.compression, version)? {
+        _ if is_chosen => None,
+        Some(mode) => (version >= FIRST_WITH_MODES).then(|| format!("--compress-mode={mode}")),
+        None => Some("--no-compress".into()),
+    })
+}
+
 fn compression_mode(compression: Compression, toolkit: Version) -> Result<Option<&'static str>> {
     match compression {
         Compression::None => Ok(None),

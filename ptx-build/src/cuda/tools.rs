@@ -2,6 +2,7 @@
 
 use super::{
     nvcc::{NvccPlan, Toolkit},
+    plain::{PLAIN_VARIABLE, Plain, try_steps},
     signatures::Abi,
 };
 use crate::{
@@ -10,10 +11,16 @@ use crate::{
     plan::{ARCHS_VARIABLE, Config, TargetRequest, Targets, is_windows},
 };
 use ptx_manifest::Arch;
-use std::{collections::BTreeMap, ffi::OsString};
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    sync::{Arc, OnceLock},
+};
 
 pub(crate) struct Tools {
-    pub(super) toolkit: Toolkit,
+    pub(super) toolkit: Arc<Toolkit>,
+    /// There is a reason if nvcc itself is to compile.
+    pub(crate) plain: Option<Plain>,
     pub(crate) targets: Targets,
     /// A plan for each architecture that is read, and at least one.
     plans: BTreeMap<Arch, NvccPlan>,
@@ -28,9 +35,37 @@ impl Tools {
         request: &TargetRequest,
     ) -> Result<Self> {
         let script = context.script;
-        let toolkit = Toolkit::load(script, config)?;
+        let toolkit = Arc::new(Toolkit::load(script, config)?);
+        let load = |plain| Self::with_plans(context, config, request, Arc::clone(&toolkit), plain);
+        if script.env.switch(PLAIN_VARIABLE)? == Some(true) {
+            return load(Some(Plain::Asked));
+        }
+        let cause = match load(None) {
+            Ok(tools) => match try_steps(context, &tools, config) {
+                Ok(()) => return Ok(tools),
+                Err(cause) => cause,
+            },
+            Err(cause) if cause.kind() == ErrorKind::Toolkit => cause,
+            Err(error) => return Err(error),
+        };
+        // If plain nvcc does not work either, the fault is not in how we follow it.
+        load(Some(Plain::Forced(cause.clone()))).map_err(|_| cause)
+    }
+
+    fn with_plans(
+        context: &Context<'_>,
+        config: &Config,
+        request: &TargetRequest,
+        toolkit: Arc<Toolkit>,
+        plain: Option<Plain>,
+    ) -> Result<Self> {
+        let script = context.script;
+        let plan_for = |arch| match plain {
+            Some(_) => toolkit.plain_plan(script, config, arch),
+            None => toolkit.plan(script, config, arch),
+        };
         // nvcc does not list its targets with a suffix, so only a dry run tells whether it has one.
-        let toolkit_has = |arch| match toolkit.plan(script, config, arch) {
+        let toolkit_has = |arch| match plan_for(arch) {
             Err(error) => error.kind() != ErrorKind::Target,
             Ok(_) => true,
         };
@@ -51,10 +86,16 @@ impl Tools {
         let jobs = archs
             .iter()
             .map(|&arch| Job::coordinator("nvcc's plan", arch));
-        let mut plans = context.scheduler.fork(jobs, |&arch| {
-            let plan = toolkit.plan(script, config, arch);
-            plan.map_err(|error| with_remedy(error, arch, origin))
+        // A job that fails would stop the scheduler for good, and plain nvcc may still need it.
+        let failure = OnceLock::new();
+        let plans = context.scheduler.fork(jobs, |&arch| {
+            let note = |error| failure.set(with_remedy(error, arch, origin));
+            Ok(plan_for(arch).map_err(note).ok())
         })?;
+        if let Some(error) = failure.into_inner() {
+            return Err(error);
+        }
+        let mut plans = Vec::from_iter(plans.into_iter().flatten());
         let announced = targets.announced_archs();
         plans.iter_mut().for_each(|plan| plan.announce(&announced));
         plans.iter().for_each(|plan| script.warn(&plan.warnings));
@@ -62,6 +103,7 @@ impl Tools {
         Ok(Self {
             search_path: ask_search_path(script, config, &toolkit, &plans[0])?,
             toolkit,
+            plain,
             targets,
             plans: archs.into_iter().zip(plans).collect(),
         })

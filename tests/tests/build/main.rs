@@ -18,6 +18,7 @@ mod launchers;
 mod linking;
 mod options;
 mod overrides;
+mod plain_nvcc;
 mod ptx_text;
 mod scheduling;
 mod servers;

@@ -6,6 +6,7 @@ mod launchers;
 mod layouts;
 mod one_checker;
 mod pairs;
+mod plain_nvcc;
 mod quick_start;
 mod released;
 mod shipping;

@@ -178,7 +178,18 @@ impl<'a> HostModule<'a> {
                 linked.has_initialiser |= object.initialisers(LIBRARYS_INITIALISERS) > ours;
             }
         }
-        let glue = glue::compile(&self.compiler, &self.code, &device.fatbin, &driver_calls)?;
+        let text = glue::source(
+            &self.code,
+            job.plan.cuda_files().count(),
+            !device.fatbin.is_empty(),
+        );
+        let glue = glue::compile(
+            &self.compiler,
+            &self.code,
+            text,
+            &device.fatbin,
+            &driver_calls,
+        )?;
         if is_elf {
             let symbols = Object::read(&glue.bytes).and_then(|object| object.symbols());
             add_symbols(&mut linked, symbols.map_err(unreadable(job.plan.file()))?);
@@ -192,7 +203,7 @@ impl<'a> HostModule<'a> {
     }
 }
 
-fn add_symbols(module: &mut HostObjects, symbols: Vec<(&str, Binding)>) {
+pub(super) fn add_symbols(module: &mut HostObjects, symbols: Vec<(&str, Binding)>) {
     for (name, binding) in symbols {
         let known = module.symbols.entry(name.into()).or_insert(binding);
         *known = binding.max(*known);

@@ -18,7 +18,7 @@ const OUTPUT_FILE: &str = "unit.out";
 
 /// The code may end up in a shared library, and rustc's linker reads no compiler's own format.
 /// With a section for each function, the linker drops what the program does not call.
-const GNU_OPTIONS: [&str; 4] = [
+pub(super) const GNU_OPTIONS: [&str; 4] = [
     "-fPIC",
     "-fno-lto",
     "-ffunction-sections",

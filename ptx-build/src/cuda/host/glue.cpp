@@ -2,9 +2,11 @@
 
 #include <cuda_runtime_api.h>
 #include <exception>
-#include <fatbinary_section.h>
 #include <stdio.h>
 #include <stdlib.h>
+#if PTX_HAS_FATBIN
+#include <fatbinary_section.h>
+#endif
 
 // Flags such as `-mabi=ms` and `/Gv` change how every function is called.
 #if defined(_MSC_VER) || defined(__x86_64__)

@@ -33,16 +33,16 @@ pub(super) fn for_stub(code: &HostCode, position: usize) -> String {
         .replace("PTX_PREFIX", &code.prefix)
 }
 
-/// `fatbin` is empty if the module has no device code for the build's targets.
+/// `text` starts with a [`source`]. `fatbin` is empty if the module has no device code for the build's targets.
 pub(super) fn compile(
     compiler: &HostCompiler<'_>,
     code: &HostCode,
+    text: String,
     fatbin: &[u8],
     driver_calls: &BTreeSet<String>,
 ) -> Result<ToolOutput> {
     let job = compiler.job;
-    let text = source(code, job.plan.cuda_files().count(), !fatbin.is_empty())
-        + &driver_calls::source(driver_calls).replace("PTX_PREFIX", &code.prefix);
+    let text = text + &driver_calls::source(driver_calls).replace("PTX_PREFIX", &code.prefix);
     let key = Key::for_purpose("glue").add(&text).add(fatbin);
     compiler.cached(key, "glue", |dir| {
         let symbol = code.fatbin_symbol();
@@ -82,7 +82,7 @@ pub(super) fn forwarder(compiler: &HostCompiler<'_>) -> Result<Vec<u8>> {
     })
 }
 
-fn source(code: &HostCode, file_count: usize, has_fatbin: bool) -> String {
+pub(super) fn source(code: &HostCode, file_count: usize, has_fatbin: bool) -> String {
     let mut text = format!(
         "#define PTX_FILE_COUNT {file_count}\n#define PTX_HAS_FATBIN {}\n",
         u8::from(has_fatbin)

@@ -18,6 +18,7 @@ mod driver_calls;
 mod glue;
 mod link;
 mod object;
+mod plain;
 mod runtime;
 mod signatures;
 mod source;
@@ -26,6 +27,7 @@ mod symbols;
 
 pub(super) use compile::{HostModule, preprocess};
 pub(crate) use link::link_and;
+pub(super) use plain::{ANCHOR_KERNEL, PlainLaunchers, add_plain_objects, plain_flags};
 pub(crate) use runtime::Linkage;
 
 use crate::error::{Error, ErrorKind};

@@ -24,7 +24,7 @@ const FATBIN_FILE: &str = "unit.fatbin.c";
 /// `__ptx_invoke` calls a function with the arguments that an array points to.
 ///
 /// The text follows preprocessed code, so it can include no header. It must also be C++11.
-const TEMPLATES: &str = "
+pub(super) const TEMPLATES: &str = "
 template <int... N> struct __ptx_indices {};
 template <int Count, int... N> struct __ptx_count : __ptx_count<Count - 1, Count - 1, N...> {};
 template <int... N> struct __ptx_count<0, N...> { typedef __ptx_indices<N...> type; };
@@ -131,7 +131,7 @@ pub(super) fn compile(
     })
 }
 
-fn entry_points(launchers: &[LauncherDecl], code: &HostCode) -> Vec<Claim> {
+pub(super) fn entry_points(launchers: &[LauncherDecl], code: &HostCode) -> Vec<Claim> {
     let mut claims = Vec::new();
     for (number, launcher) in callable(launchers) {
         let name = &launcher.name;

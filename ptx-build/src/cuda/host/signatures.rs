@@ -224,7 +224,7 @@ fn unreadable(declared: &[LauncherDecl], log: &str) -> Interface {
 }
 
 /// The launcher with all that its text tells.
-fn untyped(declared: &LauncherDecl) -> Launcher {
+pub(super) fn untyped(declared: &LauncherDecl) -> Launcher {
     let value = |name: &str, spelling: &str| Value {
         name: name.into(),
         spelling: spelling.into(),

@@ -202,18 +202,23 @@ fn run_preprocessor(
     let text = with_source_locations(&raw.text, None);
     files::write(&dir.join(TEXT_FILE), &text)?;
 
-    let users_text = users_lines(&raw.text, &job.tools.any_plan().toolkit_prefix);
-    let users_text = with_source_locations(&users_text, None);
-    let users_text = with_plain_letters(&decode_text(&users_text));
-    let tokens = c_function_tokens(&users_text);
     let summary = HostSummary {
         text_key: key_of(&text, &job.tools.any_plan().toolkit_dirs),
         embedded_files: assembler_inputs(&text),
-        launchers: c_functions(&tokens).iter().map(LauncherDecl::new).collect(),
+        launchers: launchers_in(job, &raw.text),
         log: raw.log,
     };
     Ok(Tracked {
         value: summary,
         inputs: raw.inputs,
     })
+}
+
+/// The launchers that the preprocessor's output defines.
+pub(super) fn launchers_in(job: &ModuleJob<'_>, raw: &[u8]) -> Vec<LauncherDecl> {
+    let users_text = users_lines(raw, &job.tools.any_plan().toolkit_prefix);
+    let users_text = with_source_locations(&users_text, None);
+    let users_text = with_plain_letters(&decode_text(&users_text));
+    let tokens = c_function_tokens(&users_text);
+    c_functions(&tokens).iter().map(LauncherDecl::new).collect()
 }

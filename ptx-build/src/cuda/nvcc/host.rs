@@ -26,9 +26,9 @@ const MAJOR_IN_TABLE: &str = "13";
 
 #[derive(Default)]
 pub(super) struct HostCompiler {
-    program: PathBuf,
+    pub(super) program: PathBuf,
     /// What the user's flags tell it, which may choose another C library.
-    users_args: Vec<String>,
+    pub(super) users_args: Vec<String>,
     /// What nvcc is told about it.
     pub(super) nvcc_flags: Vec<String>,
     /// The variables that it needs.

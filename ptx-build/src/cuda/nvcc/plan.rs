@@ -13,9 +13,10 @@ use crate::{
     cuda::signatures::Abi,
     error::{Error, Result},
     exec::Script,
-    plan::{Config, Flags, Language},
+    plan::{CharSign, Config, Flags, Language},
 };
 use ptx_manifest::Arch;
+use ptx_toolkit::Env;
 use std::{
     ffi::OsString,
     path::{Path, PathBuf},
@@ -27,6 +28,17 @@ const LIBDEVICE_VARIABLE: &str = "NVVMIR_LIBRARY_DIR";
 const TOOL_VARIABLES: [&str; 4] = ["PATH", "LD_LIBRARY_PATH", "INCLUDE", LIBDEVICE_VARIABLE];
 /// The options by which nvcc tells a linker where the toolkit's libraries are.
 const LIBRARY_DIR_OPTIONS: [&str; 2] = ["-L", "/LIBPATH:"];
+/// What a plan may run on its files besides the host compiler. nvcc's own reports start with `--`.
+const KNOWN_PROGRAMS: [&str; 8] = [
+    "cicc",
+    "ptxas",
+    "fatbinary",
+    "nvlink",
+    "cudafe++",
+    "rm",
+    "erase",
+    "--",
+];
 const ARCH_LIST_DEFINE: &str = "-D__CUDA_ARCH_LIST__=";
 
 /// The languages that nvcc hands straight to the host compiler, with their extensions.
@@ -145,6 +157,7 @@ impl NvccPlan {
         let real_dir = Path::new(&toolkit_prefix).canonicalize();
         toolkit_dirs.extend(real_dir.map(|dir| dir.display().to_string()));
 
+        require_known_commands(&run)?;
         let only_step = |description: &str, is_wanted: &dyn Fn(&[String]) -> bool| {
             let wanted = Vec::from_iter(run.commands.iter().filter(|words| is_wanted(words)));
             match wanted[..] {
@@ -245,6 +258,48 @@ impl NvccPlan {
         })
     }
 
+    /// What a build with plain nvcc needs of a plan. It runs only the host compiler by itself.
+    ///
+    /// `include_dir` holds the toolkit's headers.
+    pub(super) fn plain(
+        config: &Config,
+        host: &HostCompiler,
+        arch: Arch,
+        include_dir: &Path,
+    ) -> Result<Self> {
+        let root = include_dir.parent().unwrap_or(include_dir);
+        let toolkit_dirs = vec![root.display().to_string()];
+        let mut args = vec![INCLUDES_MARK.into(), format!("-I{}", include_dir.display())];
+        args.extend_from_slice(&host.users_args);
+        args.extend((!cfg!(windows)).then(|| "-xc++".into()));
+        let mut env = vec![("PATH".into(), Env::unwatched("PATH").unwrap_or_default())];
+        env.extend_from_slice(&host.env);
+        let step = Step::new(&host.program.to_string_lossy(), &args, &env, &toolkit_dirs)?;
+        let host = HostPlan {
+            preprocess: PreprocessStep::new(step.clone(), arch)?,
+            plain: Vec::new(),
+            translate: step.clone(),
+            compile: step.clone(),
+            library_dirs: vec![root.join("lib64")],
+        };
+        Ok(Self {
+            preprocess: PreprocessStep::new(step.clone(), arch)?,
+            front_end: step.clone(),
+            assemble: step.clone(),
+            pack: step,
+            link: None,
+            host: config.launchers.then_some(host),
+            users_libraries: Vec::new(),
+            toolkit_prefix: toolkit_dirs[0].clone(),
+            toolkit_dirs,
+            abi: Abi {
+                microsoft: cfg!(windows),
+                unsigned_char: CharSign::of_target() == CharSign::new(true),
+            },
+            warnings: String::new(),
+        })
+    }
+
     /// Tells the source of all the build's targets, as one run of nvcc for them all would.
     ///
     /// CUB puts that list into its symbols, and picks from it the tuning that it launches.
@@ -277,6 +332,23 @@ impl NvccPlan {
         let asks_for_lines =
             |word: &String| matches!(word.as_str(), "-generate-line-info" | "-g" | "--debug_mode");
         self.front_end.args.iter().any(asks_for_lines)
+    }
+}
+
+/// Leaving out a step that a newer nvcc has added would give other code than nvcc's.
+fn require_known_commands(run: &DryRun<'_>) -> Result<()> {
+    let compilers = Vec::from_iter(run.commands.iter().filter(|words| preprocesses(words)));
+    let is_unknown = |words: &&Vec<String>| {
+        words.iter().any(|word| word.contains(PLANNED_STEM))
+            && !KNOWN_PROGRAMS.iter().any(|name| runs_program(words, name))
+            && !compilers.iter().any(|compiler| compiler[0] == words[0])
+    };
+    match run.commands.iter().find(is_unknown) {
+        Some(words) => Err(Error::toolkit(format!(
+            "its `--dryrun` shows a run of `{}`, which is not known",
+            words[0]
+        ))),
+        None => Ok(()),
     }
 }
 

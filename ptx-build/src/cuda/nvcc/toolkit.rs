@@ -11,8 +11,9 @@ use super::{
     plan::{self, NvccPlan},
 };
 use crate::{
+    cuda::plain::prerequisites,
     error::{Error, ErrorKind, Result},
-    exec::{Script, programs, why_no_answer},
+    exec::{Script, files, programs, why_no_answer},
     plan::{Config, FLAG_VARIABLES, Flags},
 };
 use ptx_manifest::{Arch, Version, join};
@@ -100,16 +101,56 @@ impl Toolkit {
     pub(crate) fn plan(&self, script: &Script, config: &Config, arch: Arch) -> Result<NvccPlan> {
         let mut printed = String::new();
         for arguments in plan::dry_runs(config, arch, &self.host) {
-            printed += &self.dry_run(script, &arguments, arch)?;
+            let mut command = Command::new(&self.nvcc.path);
+            command.args(arguments).envs(self.host.env.iter().cloned());
+            printed += &self.ask_for(script, &mut command, arch)?;
         }
         NvccPlan::parse(script, &printed, config, &self.flags, &self.host, arch)
             .map_err(|cause| unusable(&self.nvcc.path, &cause.to_string()))
     }
 
-    fn dry_run(&self, script: &Script, arguments: &[String], arch: Arch) -> Result<String> {
+    /// Like [`plan`](Self::plan), for a build with plain nvcc.
+    pub(crate) fn plain_plan(
+        &self,
+        script: &Script,
+        config: &Config,
+        arch: Arch,
+    ) -> Result<NvccPlan> {
+        if config.launchers && cfg!(windows) {
+            return Err(unusable(
+                &self.nvcc.path,
+                "plain nvcc builds no launchers on Windows",
+            ));
+        }
+        // nvcc may be a wrapper, so only the headers that it reads tell where the toolkit is.
+        let scratch = script.new_scratch_dir()?;
+        let source = scratch.path().join("empty.cu");
+        files::write(&source, "")?;
+        let mut command = self.command(script, config, scratch.path());
+        command.arg("-M").arg(format!("-arch={arch}")).arg(source);
+        let headers = prerequisites(self.ask_for(script, &mut command, arch)?.as_bytes());
+        let runtime = headers.iter().find(|path| path.ends_with("cuda_runtime.h"));
+        let dir = runtime.and_then(|path| path.parent());
+        let dir =
+            dir.ok_or_else(|| unusable(&self.nvcc.path, "its `-M` names no cuda_runtime.h"))?;
+        NvccPlan::plain(config, &self.host, arch, dir)
+    }
+
+    /// nvcc with the build's flags, to run in the package.
+    pub(crate) fn command(&self, script: &Script, config: &Config, scratch: &Path) -> Command {
         let mut command = Command::new(&self.nvcc.path);
-        command.args(arguments).envs(self.host.env.iter().cloned());
-        let text = match ask(script, &mut command)? {
+        command
+            .args(&self.host.nvcc_flags)
+            .args(config.nvcc_flags());
+        command
+            .current_dir(&script.root)
+            .envs(self.host.env.iter().cloned());
+        choose_temp_dir(&mut command, scratch);
+        command
+    }
+
+    fn ask_for(&self, script: &Script, command: &mut Command, arch: Arch) -> Result<String> {
+        let text = match ask(script, command)? {
             Ok(plan) => return Ok(plan),
             Err(text) => text,
         };

@@ -1,0 +1,260 @@
+//! Launchers in objects that nvcc itself has compiled.
+//!
+//! Such an object registers its own fatbin, so the glue's copy serves Rust alone. Text is added to
+//! the source for the functions that Rust calls, and for a table of each launcher's sizes.
+
+use super::{
+    compile::add_symbols,
+    compiler::{GNU_OPTIONS, HostCompiler},
+    declared::LauncherDecl,
+    driver_calls, glue, object,
+    signatures::{self, callable},
+    source::launchers_in,
+    stream_calls, unreadable,
+};
+use crate::{
+    artifact::{Artifact, HostObjects},
+    cpp::find_all,
+    cuda::{front_end::has_state, job::ModuleJob, plain::CompiledFile, probe::OpenQuestions},
+    error::Result,
+    exec::{Inputs, files},
+    plan::{Config, Language},
+};
+use ptx_manifest::{
+    HostCode, Interface, Launcher, Problem, Type,
+    readers::object::{Binding, Object},
+};
+use ptx_toolkit::Key;
+use std::collections::{BTreeSet, HashMap};
+
+/// Starts the name of an empty kernel, which leads to the library that the CUDA runtime loads.
+pub(in crate::cuda) const ANCHOR_KERNEL: &str = "__ptx_anchor";
+
+/// A table is this mark, the launcher's number, its count of parameters, and the sizes of its result
+/// and those.
+const SIZES_MARK: &str = "ptxsizes";
+const SIZES: &str = "
+template <class T> struct __ptx_size { enum { value = sizeof(typename __ptx_passed<T>::type) }; };
+template <> struct __ptx_size<void> { enum { value = 0 }; };
+template <int Number, class R, class... A> const void* __ptx_sizes(R (*)(A...)) {
+    static const unsigned long long table[] = {PTX_MARK, Number, sizeof...(A), __ptx_size<R>::value, __ptx_size<A>::value...};
+    return table;
+}
+";
+
+/// What is known of one file's launchers before it is compiled.
+#[derive(Default)]
+pub(in crate::cuda) struct PlainLaunchers {
+    declared: Vec<LauncherDecl>,
+    /// The C++ that the `questions` need.
+    prelude: String,
+    /// The C++ for each launcher, which may not compile.
+    pub(in crate::cuda) questions: Vec<String>,
+    /// The functions that stand in for the CUDA runtime's.
+    stream_calls: String,
+}
+
+/// What nvcc needs to be told for its objects to suit Rust.
+pub(in crate::cuda) fn plain_flags(config: &Config) -> Option<String> {
+    let flag = || format!("-Xcompiler={}", GNU_OPTIONS.join(","));
+    config.launchers.then(flag)
+}
+
+/// The directory is that of one package in one profile, so no other module has these symbols.
+fn host_code(job: &ModuleJob<'_>) -> HostCode {
+    let key = Key::for_purpose("plain host symbols").add_all([job
+        .context
+        .script
+        .dir()
+        .join(job.plan.stem())]);
+    HostCode {
+        prefix: format!("ptx_{:.16}", key.finish()),
+        has_state: false,
+    }
+}
+
+impl PlainLaunchers {
+    /// `text` is the file as nvcc preprocesses it for the host.
+    pub(in crate::cuda) fn new(job: &ModuleJob<'_>, file: &std::path::Path, text: &[u8]) -> Self {
+        let config = job.plan.config;
+        if !config.launchers || config.language_of(file) == Language::C {
+            return Self::default();
+        }
+        let code = host_code(job);
+        let prefix = &code.prefix;
+        let declared = launchers_in(job, text);
+        let mut prelude = String::new();
+        if job
+            .plan
+            .cuda_files()
+            .next()
+            .is_some_and(|first| first == file)
+        {
+            prelude = format!(
+                "__global__ void {ANCHOR_KERNEL}_{prefix}() {{}}\n\
+                 extern \"C\" const char* {prefix}_anchor() {{ return (const char*){ANCHOR_KERNEL}_{prefix}; }}\n"
+            );
+        }
+        let mark = SIZES_MARK
+            .bytes()
+            .rfold(0, |mark, byte| mark << 8 | u64::from(byte));
+        prelude += "#ifndef __CUDA_ARCH__\n";
+        prelude += &signatures::TEMPLATES.replace("__ptx_global", "");
+        prelude.extend([
+            object::TEMPLATES,
+            &SIZES.replace("PTX_MARK", &format!("{mark}ull")),
+        ]);
+
+        let entry_points = object::entry_points(&declared, &code);
+        let questions = callable(&declared).zip(entry_points.chunks(2));
+        let questions = questions.map(|((number, launcher), claims)| {
+            let code = String::from_iter(claims.iter().map(|claim| claim.code.as_str()));
+            let name = &launcher.name;
+            format!("{code}\nextern \"C\" const void* {prefix}_sizes_{name}() {{ return __ptx_sizes<{number}>(__ptx_type_{number}()); }}")
+        });
+        Self {
+            questions: questions.collect(),
+            stream_calls: stream_calls::intercept(text, &code).definitions,
+            declared,
+            prelude,
+        }
+    }
+
+    /// What follows the file's own text.
+    pub(in crate::cuda) fn text(&self, questions: &OpenQuestions<'_>) -> String {
+        if self.prelude.is_empty() {
+            return String::new();
+        }
+        let questions = questions.text(|file| format!("\n#line 1 \"{file}\"\n"));
+        format!("{}{questions}#endif\n", self.prelude)
+    }
+
+    /// The launchers, with the sizes that the file's object gives them.
+    pub(in crate::cuda) fn launchers(&self, object: &[u8]) -> Vec<Launcher> {
+        let numbers_at = |at: usize| {
+            let (words, _) = object[at + SIZES_MARK.len()..].as_chunks();
+            words.iter().map(|word| u64::from_le_bytes(*word))
+        };
+        let tables = find_all(object, SIZES_MARK).map(numbers_at);
+        let mut tables =
+            HashMap::<_, _>::from_iter(tables.filter_map(|mut table| Some((table.next()?, table))));
+        let mut launchers = Vec::new();
+        for (number, declared) in (0..).zip(&self.declared) {
+            let mut launcher = signatures::untyped(declared);
+            let mut sizes = tables.remove(&number);
+            if let Some(count) = sizes.as_mut().and_then(Iterator::next) {
+                launcher
+                    .params
+                    .resize_with(count as usize, Default::default);
+            }
+            let reason = "the host compiler cannot call it as an ordinary C function";
+            launcher.item.problem = sizes.is_none().then(|| Problem::Conflicting(reason.into()));
+            let values = [&mut launcher.result]
+                .into_iter()
+                .chain(&mut launcher.params);
+            for (value, size) in values.zip(sizes.into_iter().flatten()) {
+                value.size = size;
+                value.ty = (size == 0).then_some(Type::Void);
+            }
+            launchers.push(launcher);
+        }
+        launchers
+    }
+}
+
+/// Adds the glue to the objects of a module's files, and has them all linked.
+///
+/// `linked` is the object with the device code of a relocatable module.
+pub(in crate::cuda) fn add_plain_objects(
+    job: &ModuleJob<'_>,
+    compiled: &[CompiledFile],
+    linked: Option<&[u8]>,
+    fatbin: &[u8],
+    interface: &Interface,
+    artifact: &mut Artifact,
+) -> Result<()> {
+    let script = job.context.script;
+    let mut code = host_code(job);
+    let prefix = &code.prefix;
+    let unreadable = unreadable(job.plan.file());
+    let mut module = HostObjects {
+        name: job.plan.name.clone(),
+        ..HostObjects::default()
+    };
+    let mut objects = Vec::from_iter(linked.map(<[u8]>::to_vec));
+    let mut driver_calls = BTreeSet::new();
+    let mut stream_calls = BTreeSet::new();
+    let mut stand_ins = BTreeSet::new();
+    for file in compiled {
+        let object = Object::read(&file.output).map_err(&unreadable)?;
+        let symbols = object.symbols().map_err(&unreadable)?;
+        let mut inputs = Inputs::default();
+        inputs.system_files = file.inputs.clone();
+        driver_calls.extend(driver_calls::among(&symbols, &inputs)?);
+        // One initialiser registers the kernels.
+        module.has_initialiser |=
+            object.initialisers(object::LIBRARYS_INITIALISERS) > u64::from(!file.ptx.is_empty());
+
+        let stand_in = |name: &str| {
+            let stand_in = format!("{prefix}_{name}");
+            let is_defined =
+                name.contains("cuda") && file.host.stream_calls.contains(&format!("{stand_in}("));
+            is_defined.then_some(stand_in)
+        };
+        let called = symbols
+            .iter()
+            .filter(|(_, binding)| *binding == Binding::Undefined);
+        stand_ins.extend(called.filter_map(|(name, _)| stand_in(name)));
+        stream_calls.insert(file.host.stream_calls.as_str());
+        objects.push(object.renamed(&stand_in).map_err(&unreadable)?);
+        let places = file
+            .host
+            .declared
+            .iter()
+            .map(|each| (each.name.clone(), format!("{}:{}", each.file, each.line)));
+        module.launchers.extend(places);
+    }
+
+    // The stand-ins are inline, and so are compiled only if something here refers to them.
+    let mut text = glue::source(&code, 1, false) + &String::from_iter(stream_calls);
+    let addresses = String::from_iter(stand_ins.iter().map(|name| format!("(void*)&{name}, ")));
+    text += &format!("void* {prefix}_stand_ins[] = {{{addresses}0}};\n");
+    if job.plan.cuda_files().next().is_some() {
+        text += &format!(
+            "extern \"C\" const char* {prefix}_anchor();\nstatic const char* anchor = {prefix}_kernel = {prefix}_anchor();\n"
+        );
+    }
+    let compiler = HostCompiler::new(job)?;
+    objects.push(glue::compile(&compiler, &code, text, fatbin, &driver_calls)?.bytes);
+    module.forwarder = glue::forwarder(&compiler)?;
+    for (position, object) in objects.iter().enumerate() {
+        let symbols = Object::read(object).and_then(|object| object.symbols());
+        add_symbols(&mut module, symbols.map_err(&unreadable)?);
+        let path = script
+            .dir()
+            .join(format!("{}-host{position}.o", artifact.entry.stem));
+        files::write_if_changed(&path, object)?;
+        module.paths.push(path);
+    }
+    module.kernels = interface
+        .kernels
+        .iter()
+        .map(|kernel| kernel.item.symbol.clone())
+        .collect();
+    let mut all_ptx = compiled.iter().flat_map(|file| &file.ptx);
+    code.has_state = all_ptx.any(|ptx| has_state(interface, &ptx.contents));
+    // A checked declaration names the private symbol, so a weak launcher needs one too.
+    for (name, _) in &module.launchers {
+        let binding = module
+            .symbols
+            .get_mut(name)
+            .filter(|binding| **binding != Binding::Undefined);
+        binding
+            .into_iter()
+            .for_each(|binding| *binding = Binding::Function);
+    }
+    module.code = code.clone();
+    artifact.host = Some(module);
+    artifact.entry.host = Some(code);
+    Ok(())
+}
