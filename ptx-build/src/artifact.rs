@@ -52,6 +52,8 @@ pub(crate) struct HostObjects {
     pub(crate) has_initialiser: bool,
     /// The object from which each forwarder is made.
     pub(crate) forwarder: Vec<u8>,
+    /// The object that tells lld of the forwarders.
+    pub(crate) request_to_lld: Vec<u8>,
 }
 
 /// What goes into a module's files.

@@ -161,7 +161,7 @@ pub fn launchers(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let launchers = block.launchers.iter().map(|(declaration, _)| declaration);
     let checked =
         Vec::from_iter(launchers.map(|each| check::declaration(each, catalog.as_deref())));
-    expand::extern_block(&block, &checked).into()
+    expand::extern_block(&block, &checked, catalog.as_deref().ok()).into()
 }
 
 /// Embeds the kernels that the build script compiled. Call it once, at the crate root.

@@ -173,6 +173,8 @@ pub(crate) struct ExternBlock {
     pub(crate) inner_attributes: TokenStream,
     /// Each function, with its tokens less its `#[link_name]`.
     pub(crate) launchers: Vec<(Declaration, TokenStream)>,
+    /// Likewise for the functions that are not checked, each with its name in C++.
+    pub(crate) unchecked: Vec<(String, TokenStream)>,
     /// The other items, as rustc is to get them.
     pub(crate) others: TokenStream,
     /// Why some of those are refused. Each error counts where its `#[cfg]` attributes hold.

@@ -11,7 +11,8 @@ use std::{
 use tempfile::TempDir;
 
 /// Variables of the test's own process that would change what a build script does.
-const NOT_INHERITED: [&str; 6] = [
+const NOT_INHERITED: [&str; 7] = [
+    "RUSTC",
     "PTX_ARCHS",
     "CUDAARCHS",
     "CUDA_COMPUTE_CAP",

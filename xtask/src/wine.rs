@@ -16,9 +16,10 @@ const WINE_SERVER: &str = "/usr/lib/wine/wineserver";
 const DEBIAN_PACKAGES: [&str; 5] = ["wine", "wine64", "gcc-mingw-w64-x86-64", "clang", "llvm"];
 const WHEELS: &str = "cuda-toolkit[nvcc,cudart,cccl,crt,nvvm,nvrtc]==13.0.2";
 
-const IMPORT_LIBRARIES: [&str; 10] = [
-    "advapi32", "bcrypt", "dbghelp", "kernel32", "ntdll", "ole32", "oleaut32", "userenv", "uuid",
-    "ws2_32",
+/// Here the case of a file's name matters, and NVIDIA's runtime asks for two with capitals.
+const IMPORT_LIBRARIES: [&str; 12] = [
+    "advapi32", "Advapi32", "bcrypt", "dbghelp", "kernel32", "ntdll", "ole32", "oleaut32",
+    "Shell32", "userenv", "uuid", "ws2_32",
 ];
 const C_RUNTIME: [&str; 4] = ["mingw32", "gcc", "mingwex", "msvcrt"];
 
@@ -117,9 +118,14 @@ impl Windows<'_> {
             cmd!(sh, "ln -sf {file} {lib}/{name}").quiet().run()
         };
         for name in IMPORT_LIBRARIES.iter().chain(&C_RUNTIME) {
-            link(&format!("lib{name}.a"), &format!("{name}.lib"))?;
+            let lowercase = name.to_lowercase();
+            link(&format!("lib{lowercase}.a"), &format!("{name}.lib"))?;
         }
         link("crt2.o", "crt2.o")?;
+        // Objects with host code ask for these, and get all that they need from MinGW's.
+        for name in ["libcmt", "LIBCMT", "oldnames", "OLDNAMES"] {
+            sh.write_file(lib.join(format!("lib{name}.a")), "!<arch>\n")?;
+        }
 
         let _in_sources = sh.push_dir("msvc/runtime");
         let system = self.drive_c.join("windows/system32");

@@ -60,15 +60,15 @@ fn compile_cuda(job: &ModuleJob<'_>) -> Result<Artifact> {
         let for_host = || host::preprocess(job);
         let (runs, files) = scheduler.join(&job.plan.name, || preprocess_all(job), for_host)?;
         let units = unit::group(job, runs.clone());
-        let host = host::HostModule::new(job, files, code::code_key(job, &units)?)?;
+        let mut host = host::HostModule::new(job, files, code::code_key(job, &units)?)?;
         let mut packed = code::compile(job, &units, Some(&host), |unit| {
             Ok(host.beside_front_end(unit, || Ok(front_end::run(job, unit)?))?)
         })?;
-        let mut compiled = host.finish(&packed)?;
+        host.finish(&packed)?;
         let mut interface = packed.description.interface.into_interface()?;
-        compiled.add_launchers(script, &mut interface)?;
+        host.add_launchers(script, &mut interface)?;
         packed.description.interface = interface.into();
-        (runs, packed, Some(compiled))
+        (runs, packed, Some(host))
     } else {
         let runs = preprocess_all(job)?;
         let packed = compile_device_code(job, &runs)?;

@@ -77,6 +77,12 @@ impl Script {
             .to_string()
     }
 
+    /// The flags that Cargo gives rustc for the target.
+    pub(crate) fn rustflags() -> Vec<String> {
+        let flags = Self::cargo_variable("CARGO_ENCODED_RUSTFLAGS");
+        Vec::from_iter(flags.split_terminator('\x1f').map(String::from))
+    }
+
     /// Whether the target has the C runtime built in. All of a program's objects must agree on that.
     pub(crate) fn links_c_runtime_statically() -> bool {
         let features = Self::cargo_variable("CARGO_CFG_TARGET_FEATURE");

@@ -1,21 +1,32 @@
 //! What `#[launchers]` makes of an `extern` block: the block, and its checks.
 
 use super::assertions;
-use crate::{checked::Checked, syntax::ExternBlock};
+use crate::{catalog::Catalog, checked::Checked, syntax::ExternBlock};
 use proc_macro2::TokenStream;
+use ptx_manifest::Interface;
 use quote::quote;
 
 /// `checked` has one element for each of the block's launchers, in their order.
-pub(crate) fn extern_block(block: &ExternBlock, checked: &[Checked<'_>]) -> TokenStream {
+pub(crate) fn extern_block(
+    block: &ExternBlock,
+    checked: &[Checked<'_>],
+    catalog: Option<&Catalog>,
+) -> TokenStream {
     let mut items = block.inner_attributes.clone();
     items.extend(block.others.clone());
+    for (name, tokens) in &block.unchecked {
+        items.extend([link_name(name, catalog), tokens.clone()]);
+    }
     let mut checks = TokenStream::new();
     for (cfgs, error) in &block.errors {
         let error = error.to_compile_error();
         checks.extend(quote!(#cfgs const _: () = { #error };));
     }
     for ((declaration, tokens), checked) in block.launchers.iter().zip(checked) {
-        items.extend([link_name(checked), tokens.clone()]);
+        items.extend([
+            link_name(&declaration.symbols[0].name, catalog),
+            tokens.clone(),
+        ]);
         let cfgs = &declaration.cfgs;
         let own_checks = assertions::checks(declaration, &checked.bindings[0]);
         checks.extend(quote!(#cfgs const _: () = { #own_checks };));
@@ -30,13 +41,16 @@ pub(crate) fn extern_block(block: &ExternBlock, checked: &[Checked<'_>]) -> Toke
     code
 }
 
-/// Has the declaration reach the very function that it was compared with.
+/// Has a declaration reach this crate's launcher, if that has one of the name.
 ///
 /// Under its own name, a linker would silently take a function of that name from another crate.
-fn link_name(checked: &Checked<'_>) -> TokenStream {
-    let name = &checked.declaration.symbols[0].name;
-    let found = checked.bindings[0].found().first();
-    let Some(code) = found.and_then(|found| found.compiled.module.host.as_ref()) else {
+fn link_name(name: &str, catalog: Option<&Catalog>) -> TokenStream {
+    let code = catalog.and_then(|catalog| {
+        let has_it = |known: &Interface| known.launchers.iter().any(|each| each.item.name == name);
+        let position = catalog.interfaces.iter().position(has_it)?;
+        catalog.manifest.modules[position].host.as_ref()
+    });
+    let Some(code) = code else {
         return quote!(#[link_name = #name]);
     };
     let private = code.private_symbol(name);

@@ -60,6 +60,7 @@ fn block(input: ParseStream<'_>) -> Result<ExternBlock> {
         braces,
         inner_attributes: quote!(#(#inner_attributes)*),
         launchers: Vec::new(),
+        unchecked: Vec::new(),
         others: TokenStream::new(),
         errors: Vec::new(),
     };
@@ -86,7 +87,18 @@ fn add_item(input: ParseStream<'_>, foreign: &ForeignTypes, block: &mut ExternBl
             Err(error) => block.errors.push((cfgs_among(&attributes), error)),
         }
     }
-    block.others.extend(quote!(#(#attributes)* #rest));
+    let mut words = rest.clone().into_iter().map(|token| token.to_string());
+    let mut kept = attributes.clone();
+    // `fn` may also start the type of a `static`, where no name follows it.
+    if words.any(|word| word == "fn")
+        && let Some(Ok(name)) = words.next().map(|word| syn::parse_str(&word))
+        && let Ok(written) = take_link_name(&mut kept)
+    {
+        let symbol = Symbol::new(written.as_ref(), &name, Scope::default());
+        block.unchecked.push((symbol.name, quote!(#(#kept)* #rest)));
+    } else {
+        block.others.extend(quote!(#(#attributes)* #rest));
+    }
     Ok(())
 }
 

@@ -68,6 +68,12 @@ fn handles_arrays_and_enums_come_back() {
     assert!(matches!(raw::flip(Sign::Plus), Sign::Minus));
 }
 
+/// This crate's own function, which must not take the place of the library's launcher.
+#[unsafe(no_mangle)]
+extern "C" fn takes_any() -> i32 {
+    -1
+}
+
 #[test]
 fn unchecked_items_are_passed_on() {
     assert_eq!(raw::abs(-3), 3);

@@ -17,10 +17,10 @@ extern "C" int launch(float* x) { if (x) k<<<1, 1>>>(x); return 10 + HOST_VALUE;
 const MAIN: &str = "extern \"C\" int launch(float*);\nint main() { return launch(nullptr); }\n";
 
 /// Links a C++ program as the script's output tells Cargo to.
-fn link(project: &Project, output: &str) -> Ran {
-    let mut linker = Command::new("cc");
+fn link(project: &Project, output: &str, compiler: &str) -> Ran {
+    let mut linker = Command::new(compiler);
     linker
-        .args(["main.cpp", "-o", "main"])
+        .args(["main.cpp", "-o", "main", "-Wl,--gc-sections"])
         .current_dir(project.path(""));
     for line in output.lines() {
         if let Some(dir) = line.strip_prefix("cargo:rustc-link-search=native=") {
@@ -41,7 +41,7 @@ fn link(project: &Project, output: &str) -> Ran {
 }
 
 fn exit_status(project: &Project, output: &str) -> i32 {
-    link(project, output).succeeds(&[]);
+    link(project, output, "cc").succeeds(&[]);
     let status = Command::new(project.path("main")).status().unwrap();
     status.code().unwrap()
 }
@@ -123,6 +123,42 @@ fn what_a_cross_build_lacks_is_named() {
         "links the CUDA runtime for aarch64-unknown-linux-gnu",
         "`cuda-cross`",
     ]);
+}
+
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn a_cross_build_takes_the_runtime_that_a_flag_names_and_its_program_runs() {
+    const GCC: &str = "aarch64-linux-gnu-gcc";
+    let source = "#include <cuda.h>\n#include <cuda_runtime_api.h>
+        extern \"C\" int launch(float*) { return cuInit(0) + cudaPeekAtLastError(); }";
+    let runtime = "int cudaPeekAtLastError() { return 3; }";
+    let project = project(&[("a.cpp", source), ("arm/r.c", runtime), ("main.cpp", MAIN)]);
+    let script = format!("{GCC} -c r.c && ar crs libcudart_static.a r.o");
+    Ran::of(
+        Command::new("sh")
+            .args(["-c", &script])
+            .current_dir(project.path("arm")),
+    )
+    .succeeds(&[]);
+
+    let for_arm = ("TARGET", "aarch64-unknown-linux-gnu");
+    let arguments = "file=a.cpp archs=80-real launchers";
+    let rustflags = format!("-L\x1fnative={}", project.path("arm").display());
+    project
+        .build_with(
+            arguments,
+            &[for_arm, ("CARGO_ENCODED_RUSTFLAGS", &rustflags)],
+        )
+        .succeeds(&[]);
+    let output = project
+        .build_with(&format!("{arguments} flag=-Larm"), &[for_arm])
+        .succeeds(&[]);
+    link(&project, &output, GCC).succeeds(&[]);
+    let mut qemu = Command::new("qemu-aarch64");
+    qemu.args(["-L", "/usr/aarch64-linux-gnu"])
+        .arg(project.path("main"));
+    // There is no driver for Arm here, which makes 34.
+    assert_eq!(qemu.status().unwrap().code(), Some(34 + 3));
 }
 
 #[test]

@@ -174,6 +174,39 @@ fn each_build_and_each_crate_reaches_its_own_definitions() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn with_lld_a_dependency_keeps_its_own_function_too() {
+    let source = r#"extern "C" { int gemm() { return 1; } int only_here() { return 7; } }"#;
+    let mut down = Crate::with_ptx(
+        "down",
+        &[("a.cpp", source)],
+        &format!("file=a.cpp {OPTIONS}"),
+    );
+    let up = Crate::without_ptx("up", "int gemm() { return 2; }", "dylib", "own");
+    up.compile(&["gemm"], &[]);
+    for flags in LINKERS {
+        let variables = [
+            ("CARGO_PKG_NAME", "down"),
+            ("RUSTC", "rustc"),
+            ("CARGO_ENCODED_RUSTFLAGS", &flags.concat()),
+        ];
+        let built = down
+            .project
+            .build_with(&format!("file=a.cpp {OPTIONS}"), &variables);
+        down.instructions = built.succeeds(&[]);
+        down.compile(&[&down.symbol("gemm"), "only_here"], &[&up]);
+        // GNU's linker cannot be told to read a library last, so there only the link is tested.
+        let expected = if flags.is_empty() {
+            "[[1, 7], [2]]"
+        } else {
+            "[[1, 7], "
+        };
+        Ran::of(&mut program(&[&down, &up], flags)).succeeds(&[expected]);
+    }
+}
+
+#[test]
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
 fn plain_files_are_linked_as_from_nvcc_unless_they_have_no_effect() {
     let registry = r#"

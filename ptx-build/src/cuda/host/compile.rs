@@ -3,7 +3,7 @@
 use super::{
     claims::Claim,
     compiler::HostCompiler,
-    driver_calls, glue,
+    driver_calls, exports, glue,
     object::{self, HostObject, LIBRARYS_INITIALISERS},
     signatures::{self, Signatures},
     source::HostSource,
@@ -22,11 +22,14 @@ use crate::{
     interface::add_launchers,
 };
 use ptx_manifest::{
-    HostCode, Interface, Location, Problem,
-    readers::object::{Binding, Object},
+    Interface, Location, Problem,
+    readers::{
+        elf,
+        object::{Binding, Object},
+    },
 };
 use ptx_toolkit::Key;
-use std::{collections::BTreeSet, path::Path, sync::OnceLock};
+use std::{path::Path, sync::OnceLock};
 
 /// One file's host code. Each step is taken once, by whichever job comes to it first.
 pub(in crate::cuda) struct HostFile<'a> {
@@ -48,11 +51,12 @@ pub(in crate::cuda) fn preprocess<'a>(job: &'a ModuleJob<'a>) -> Result<Vec<Host
     })
 }
 
-/// A module's host code while it is compiled.
+/// A module's host code.
 pub(in crate::cuda) struct HostModule<'a> {
     compiler: HostCompiler<'a>,
     files: Vec<HostFile<'a>>,
-    code: HostCode,
+    linked: HostObjects,
+    glue: Option<ToolOutput>,
 }
 
 impl<'a> HostModule<'a> {
@@ -71,14 +75,14 @@ impl<'a> HostModule<'a> {
         for file in &files {
             key = key.add(file.source.key);
         }
-        let code = HostCode {
-            prefix: format!("ptx_{:.16}", key.finish()),
-            has_state: false,
-        };
+        let mut linked = HostObjects::default();
+        linked.name.clone_from(&job.plan.name);
+        linked.code.prefix = format!("ptx_{:.16}", key.finish());
         Ok(Self {
             compiler,
             files,
-            code,
+            linked,
+            glue: None,
         })
     }
 
@@ -115,14 +119,11 @@ impl<'a> HostModule<'a> {
     ) -> Result<T> {
         let HostCompiler { job, arch, .. } = self.compiler;
         let file = self.files.iter().find(|file| file.source.file == unit.file);
-        match file.filter(|_| unit.archs.contains(&arch)) {
-            Some(file) => Ok(job
-                .context
-                .scheduler
-                .join(&job.plan.name, device, || host(file))?
-                .0),
-            None => device(),
-        }
+        let Some(file) = file.filter(|_| unit.archs.contains(&arch)) else {
+            return device();
+        };
+        let scheduler = &job.context.scheduler;
+        Ok(scheduler.join(&job.plan.name, device, || host(file))?.0)
     }
 
     fn signatures<'f>(&self, file: &'f HostFile<'_>) -> Result<&'f Signatures> {
@@ -134,97 +135,43 @@ impl<'a> HostModule<'a> {
     fn object<'f>(&self, file: &'f HostFile<'_>, stub: &Stub) -> Result<&'f HostObject> {
         get_or_make(&file.object, || {
             let claims = &self.signatures(file)?.claims;
-            let cuda_files = self.compiler.job.plan.cuda_files();
-            let position = cuda_files
-                .take_while(|other| *other != file.source.file)
-                .count();
-            object::compile(
-                &self.compiler,
-                &file.source,
-                claims,
-                stub,
-                &self.code,
-                position,
-            )
+            let code = &self.linked.code;
+            object::compile(&self.compiler, &file.source, claims, stub, code)
         })
     }
 
     /// Takes the steps that are left. Those are all of them if the cache had the device code.
-    pub(in crate::cuda) fn finish(mut self, device: &Packed) -> Result<CompiledHost<'a>> {
+    pub(in crate::cuda) fn finish(&mut self, device: &Packed) -> Result<()> {
         let job = self.compiler.job;
         let stubs = &device.description.stubs;
-        self.code.has_state = stubs.iter().any(|stub| stub.has_state);
         let with_stubs = self.files.iter().zip(stubs);
         let jobs = with_stubs.map(|(file, stub)| host_job(job, file.source.file, (file, stub)));
-        let scheduler = &job.context.scheduler;
-        let compiled = scheduler.fork(jobs, |&(file, stub)| self.object(file, stub))?;
+        let compile = |&(file, stub): &_| self.object(file, stub).map(drop);
+        job.context.scheduler.fork(jobs, compile)?;
 
-        let mut linked = HostObjects {
-            name: job.plan.name.clone(),
-            code: self.code.clone(),
-            ..HostObjects::default()
-        };
-        let is_elf = !self.compiler.is_msvc;
-        let mut driver_calls = BTreeSet::new();
-        for ((file, stub), compiled) in self.files.iter().zip(stubs).zip(&compiled) {
-            if is_elf {
-                let unreadable = unreadable(file.source.file);
-                let object = Object::read(&compiled.output.bytes).map_err(&unreadable)?;
-                let symbols = object.symbols().map_err(unreadable)?;
-                driver_calls.extend(driver_calls::among(&symbols, &file.source.inputs)?);
-                add_symbols(&mut linked, symbols);
-                // A stub has one initialiser, which registers the kernels.
-                let ours = u64::from(!stub.text.is_empty());
-                linked.has_initialiser |= object.initialisers(LIBRARYS_INITIALISERS) > ours;
-            }
+        let linked = &mut self.linked;
+        linked.code.has_state = stubs.iter().any(|stub| stub.has_state);
+        let objects = self.files.iter().filter_map(|file| file.object.get());
+        for (object, stub) in objects.zip(stubs) {
+            let initialisers = add_symbols(linked, &object.output.bytes)?;
+            // A stub has one initialiser, which registers the kernels.
+            linked.has_initialiser |= initialisers > u64::from(!stub.text.is_empty());
         }
-        let text = glue::source(
-            &self.code,
-            job.plan.cuda_files().count(),
-            !device.fatbin.is_empty(),
-        );
-        let glue = glue::compile(
-            &self.compiler,
-            &self.code,
-            text,
-            &device.fatbin,
-            &driver_calls,
-        )?;
-        if is_elf {
-            let symbols = Object::read(&glue.bytes).and_then(|object| object.symbols());
-            add_symbols(&mut linked, symbols.map_err(unreadable(job.plan.file()))?);
-            linked.forwarder = glue::forwarder(&self.compiler)?;
+        let inputs = self
+            .files
+            .iter()
+            .flat_map(|file| &file.source.inputs.system_files);
+        let file_count = job.plan.cuda_files().count();
+        let text = glue::source(&linked.code, file_count, !device.fatbin.is_empty())
+            + &driver_calls::source(linked, inputs)?;
+        let glue = glue::compile(&self.compiler, &linked.code, &text, &device.fatbin)?;
+        add_symbols(linked, &self.glue.insert(glue).bytes)?;
+        if !self.compiler.is_msvc {
+            exports::add_objects(&self.compiler, linked)?;
         }
-        Ok(CompiledHost {
-            files: self.files,
-            glue,
-            linked,
-        })
+        Ok(())
     }
-}
 
-pub(super) fn add_symbols(module: &mut HostObjects, symbols: Vec<(&str, Binding)>) {
-    for (name, binding) in symbols {
-        let known = module.symbols.entry(name.into()).or_insert(binding);
-        *known = binding.max(*known);
-    }
-}
-
-fn get_or_make<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => make().map(|value| cell.get_or_init(|| value)),
-    }
-}
-
-/// A module's host code, with each step taken for each file.
-pub(in crate::cuda) struct CompiledHost<'a> {
-    files: Vec<HostFile<'a>>,
-    glue: ToolOutput,
-    linked: HostObjects,
-}
-
-impl CompiledHost<'_> {
     /// Adds the launchers of its files to the module's interface.
     pub(in crate::cuda) fn add_launchers(
         &mut self,
@@ -259,7 +206,7 @@ impl CompiledHost<'_> {
     ) -> Result<()> {
         let mut paths = Vec::new();
         let outputs = self.objects().map(|object| &object.output);
-        let outputs = Vec::from_iter(outputs.chain([&self.glue]));
+        let outputs = Vec::from_iter(outputs.chain(&self.glue));
         for (position, object) in outputs.iter().enumerate() {
             let name = format!("{}-host{position}.o", artifact.entry.stem);
             let path = script.dir().join(name);
@@ -282,10 +229,9 @@ impl CompiledHost<'_> {
         let mut launchers = definitions(script, &self.files);
         launchers.retain(|(name, _)| self.defines(name));
         // A checked declaration names the private symbol, so a weak launcher needs one too.
-        let as_functions = launchers
-            .iter()
-            .map(|(name, _)| (name.clone(), Binding::Function));
-        self.linked.symbols.extend(as_functions);
+        for (name, _) in &launchers {
+            self.linked.symbols.insert(name.clone(), Binding::Function);
+        }
         artifact.entry.host = Some(self.linked.code.clone());
         artifact.host = Some(HostObjects {
             paths,
@@ -310,6 +256,27 @@ impl CompiledHost<'_> {
     fn defines(&self, launcher: &str) -> bool {
         let known = &self.linked.symbols;
         known.is_empty() || known.get(launcher) > Some(&Binding::Undefined)
+    }
+}
+
+/// Notes the symbols of an object, unless it is MSVC's. Returns the number of its initialisers.
+pub(super) fn add_symbols(module: &mut HostObjects, bytes: &[u8]) -> Result<u64> {
+    if !bytes.starts_with(elf::MAGIC) {
+        return Ok(0);
+    }
+    let unreadable = unreadable(module.name.as_ref());
+    let object = Object::read(bytes).map_err(&unreadable)?;
+    for (name, binding) in object.symbols().map_err(unreadable)? {
+        let known = module.symbols.entry(name.into()).or_insert(binding);
+        *known = binding.max(*known);
+    }
+    Ok(object.initialisers(LIBRARYS_INITIALISERS))
+}
+
+fn get_or_make<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
     }
 }
 

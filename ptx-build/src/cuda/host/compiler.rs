@@ -26,16 +26,9 @@ pub(super) const GNU_OPTIONS: [&str; 4] = [
 ];
 
 /// How the options start with which an object names its directories, or comes with other files.
+#[rustfmt::skip]
 const RECORDS_PATHS: [&str; 9] = [
-    "-g",
-    "--coverage",
-    "-coverage",
-    "-ftest-coverage",
-    "-fprofile-",
-    "-Z7",
-    "/Z7",
-    "-Zi",
-    "/Zi",
+    "-g", "--coverage", "-coverage", "-ftest-coverage", "-fprofile-", "-Z7", "/Z7", "-Zi", "/Zi",
 ];
 
 /// How the options start that move values to other registers. No macro or type shows them all.

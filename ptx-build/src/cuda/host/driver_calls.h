@@ -1,4 +1,4 @@
-// The stand-ins for the driver's functions. glue.rs fills in the prefix.
+// The stand-ins for the driver's functions. driver_calls.rs fills in the prefix.
 
 #include <dlfcn.h>
 

@@ -2,48 +2,35 @@
 //!
 //! The glue defines a stand-in for each such function, which jumps to the driver's if there is one.
 
-use crate::{
-    artifact::HostObjects,
-    cpp::contains_any,
-    error::Result,
-    exec::{Inputs, files},
-};
+use crate::{artifact::HostObjects, cpp::contains_any, error::Result, exec::files};
 use ptx_manifest::readers::object::Binding;
-use std::collections::BTreeSet;
+use std::path::PathBuf;
 
-/// The driver's functions among a file's symbols, if it has included their header.
-pub(super) fn among(symbols: &[(&str, Binding)], inputs: &Inputs) -> Result<Vec<String>> {
-    let is_candidate = |(name, binding): &&(&str, Binding)| {
-        *binding == Binding::Undefined && name.starts_with("cu") && !name.starts_with("cuda")
-    };
-    let mut names = Vec::from_iter(
-        symbols
-            .iter()
-            .filter(is_candidate)
-            .map(|(name, _)| name.to_string()),
-    );
-    let mut read = inputs.system_files.iter().filter(|_| !names.is_empty());
-    let Some(header) = read.find(|path| path.ends_with("cuda.h")) else {
-        return Ok(Vec::new());
+/// The C++ that defines a stand-in for each function of the driver that a module's files call.
+pub(super) fn source<'a>(
+    module: &HostObjects,
+    mut headers: impl Iterator<Item = &'a PathBuf>,
+) -> Result<String> {
+    let mut names = Vec::from_iter(module.symbols.keys());
+    names.retain(|name| module.symbols[*name] == Binding::Undefined);
+    names.retain(|name| name.starts_with("cu") && !name.starts_with("cuda"));
+    let Some(header) = headers.find(|path| !names.is_empty() && path.ends_with("cuda.h")) else {
+        return Ok(String::new());
     };
     let header = files::read(header)?;
-    // Macros add endings such as `_v2` to the names that the header declares.
-    names.retain(|name| {
-        let declared = name.split('_').next().unwrap_or_default();
-        contains_any(&header, &[&format!("CUDAAPI {declared}")])
-    });
-    Ok(names)
-}
-
-/// The C++ that defines the stand-ins.
-pub(super) fn source(names: &BTreeSet<String>) -> String {
-    if names.is_empty() {
-        return String::new();
+    let mut text = include_str!("driver_calls.h").replace("PTX_PREFIX", &module.code.prefix);
+    for name in names {
+        // Macros add endings such as `_v2` and `_ptsz` to the names that the header declares.
+        let ending = name.find("_v").or(name.find("_pt"));
+        let declared = &name[..ending.unwrap_or(name.len())];
+        if contains_any(
+            &header,
+            &[&format!(" {declared}("), &format!("\n{declared}(")],
+        ) {
+            text += &format!("PTX_DRIVER_CALL({name})\n");
+        }
     }
-    let definitions = names
-        .iter()
-        .map(|name| format!("PTX_DRIVER_CALL({name})\n"));
-    include_str!("driver_calls.h").to_owned() + &String::from_iter(definitions)
+    Ok(text)
 }
 
 /// The symbol of a module's stand-in for `name`, if it has one.

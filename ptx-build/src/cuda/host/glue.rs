@@ -5,7 +5,7 @@
 //! callbacks to the glue, which registers the module's once it has them all. That serves a
 //! relocatable module too, whose files share one fatbin.
 
-use super::{compiler::HostCompiler, driver_calls};
+use super::compiler::HostCompiler;
 use crate::{
     cuda::{job::ToolOutput, probe::OpenQuestions},
     error::Result,
@@ -13,13 +13,9 @@ use crate::{
 };
 use ptx_manifest::HostCode;
 use ptx_toolkit::Key;
-use std::{collections::BTreeSet, fmt::Write, path::Path};
+use std::{fmt::Write, path::Path};
 
 const FATBIN_FILE: &str = "module.fatbin";
-
-/// The function that a [`forwarder`] defines, and the one that it jumps to.
-pub(super) const FORWARDER: &str = "ptx_forwarder";
-pub(super) const FORWARDED: &str = "ptx_forwarded";
 
 /// A symbol of each file's object, through which the glue has the linker take that object.
 fn anchor_symbol(code: &HostCode, position: usize) -> String {
@@ -37,13 +33,11 @@ pub(super) fn for_stub(code: &HostCode, position: usize) -> String {
 pub(super) fn compile(
     compiler: &HostCompiler<'_>,
     code: &HostCode,
-    text: String,
+    text: &str,
     fatbin: &[u8],
-    driver_calls: &BTreeSet<String>,
 ) -> Result<ToolOutput> {
     let job = compiler.job;
-    let text = text + &driver_calls::source(driver_calls).replace("PTX_PREFIX", &code.prefix);
-    let key = Key::for_purpose("glue").add(&text).add(fatbin);
+    let key = Key::for_purpose("glue").add(text).add(fatbin);
     compiler.cached(key, "glue", |dir| {
         let symbol = code.fatbin_symbol();
         let data = if compiler.is_msvc {
@@ -59,26 +53,6 @@ pub(super) fn compile(
             dir,
             job.plan.file(),
         )
-    })
-}
-
-/// An object whose one function jumps to another. It is weak, so any other definition comes first,
-/// and hidden, so that it does not replace one in a shared library as the program starts.
-pub(super) fn forwarder(compiler: &HostCompiler<'_>) -> Result<Vec<u8>> {
-    let text = format!(
-        r#"#ifdef __x86_64__
-        #define JUMP "jmp {FORWARDED}@PLT"
-        #else
-        #define JUMP "b {FORWARDED}"
-        #endif
-        asm(".pushsection .text; .balign 4; .weak {FORWARDER}; .hidden {FORWARDER};"
-            ".type {FORWARDER}, %function; {FORWARDER}: " JUMP "; .popsection");"#
-    );
-    compiler.cached(Key::for_purpose("forwarder"), "forwarder", |dir| {
-        let text = compiler.own_text_marker() + &text;
-        let file = compiler.job.plan.file();
-        let output = compiler.compile(text.as_bytes(), &mut OpenQuestions::default(), dir, file)?;
-        Ok(output.bytes)
     })
 }
 

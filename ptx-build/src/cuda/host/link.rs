@@ -5,11 +5,11 @@
 //! | Archive | Holds | The linker gets it |
 //! |---|---|---|
 //! | `…_always` | the modules that count even if nothing refers to them | whole, with the crate |
-//! | `…` | the other modules, and a static CUDA runtime | with the crate, and again after the next |
-//! | `…_exports` | for each function, a forwarder that has its own name | after all crates |
+//! | `…` | the other modules, and a static CUDA runtime | with the crate; except for lld, again after the next |
+//! | `…_exports` | for each function, a forwarder that has its own name | after all crates; for lld, after all libraries too |
 
 use super::{
-    archiver, glue,
+    archiver, exports,
     runtime::{Linkage, Runtime},
     symbols::{Member, Symbols},
     unreadable,
@@ -34,6 +34,7 @@ static LINKED: Mutex<BTreeMap<PathBuf, Linked>> = Mutex::new(BTreeMap::new());
 struct Linked {
     /// What Cargo has been told to link.
     linkage: Linkage,
+    is_lld: bool,
     /// What is in the archives.
     members: Vec<Member>,
 }
@@ -65,22 +66,29 @@ pub(crate) fn link_and<T>(
         }
     }
     require_distinct_launchers(&members)?;
-    let library = format!("ptx_host_{:.12}", Key::of(Script::package()));
+    let is_lld = match earlier {
+        Some(earlier) => earlier.is_lld,
+        None => !linkage.is_msvc && exports::links_with_lld(context)?,
+    };
     let runtime_dir = script.new_scratch_dir()?;
     let runtime = Runtime::copy(context, linkage, runtime_dir.path())?;
     if linkage.is_msvc {
-        write_for_msvc(context, &library, &members)?;
+        // Its objects keep their names.
+        let paths = members.iter().flat_map(|member| &member.objects.paths);
+        let names = Vec::from_iter(paths.filter_map(|path| path.file_name()).map(PathBuf::from));
+        archiver::write(context, &(library() + ".lib"), &script.dir(), &names)?;
     } else {
-        write_archives(context, &library, &members, &runtime)?;
+        write_archives(context, &members, &runtime, is_lld)?;
     }
 
     // rustc refuses a library that is named twice with a modifier:
     // https://github.com/rust-lang/rust/issues/97299
     if earlier.is_none() {
-        instruct_cargo(script, linkage, &library, &members, &runtime)?;
+        instruct_cargo(script, linkage, &members, &runtime, is_lld)?;
     }
     let linked = all_linked.entry(script.dir()).or_insert_with(|| Linked {
         linkage: first_linkage.clone(),
+        is_lld,
         members: Vec::new(),
     });
     let published = publish()?;
@@ -88,23 +96,16 @@ pub(crate) fn link_and<T>(
     Ok(published)
 }
 
-/// MSVC's objects keep their names.
-fn write_for_msvc(context: &Context<'_>, library: &str, members: &[Member]) -> Result<()> {
-    let paths = members.iter().flat_map(|member| &member.objects.paths);
-    let names = Vec::from_iter(paths.filter_map(|path| path.file_name()).map(PathBuf::from));
-    archiver::write(
-        context,
-        &format!("{library}.lib"),
-        &context.script.dir(),
-        &names,
-    )
+/// The name of the main archive, which the others' names start with.
+pub(super) fn library() -> String {
+    format!("ptx_host_{:.12}", Key::of(Script::package()))
 }
 
 fn write_archives(
     context: &Context<'_>,
-    library: &str,
     members: &[Member],
     runtime: &Runtime,
+    is_lld: bool,
 ) -> Result<()> {
     let scratch = context.script.new_scratch_dir()?;
     let dir = scratch.path();
@@ -116,14 +117,16 @@ fn write_archives(
     };
     let symbols = Symbols::new(members, runtime);
     let mut always = Vec::new();
+    if is_lld {
+        files::write(&dir.join("request.o"), &members[0].objects.request_to_lld)?;
+        always.push("request.o".into());
+    }
     let mut on_demand = runtime.objects.clone();
     for member in members {
         let renames = symbols.renames(member)?;
-        let is_always_linked = symbols.is_always_linked(member);
-        let archive = if is_always_linked {
-            &mut always
-        } else {
-            &mut on_demand
+        let archive = match symbols.is_always_linked(member) {
+            true => &mut always,
+            false => &mut on_demand,
         };
         for path in &member.objects.paths {
             let name = path.file_name().unwrap_or_default();
@@ -131,18 +134,27 @@ fn write_archives(
         }
     }
     // Each is an object of its own, so that a call of one does not bring in another's name.
-    let mut exports = Vec::new();
+    let mut forwarders = Vec::new();
     for (name, private_name) in symbols.exports() {
         let renames = [
-            (glue::FORWARDER, name.into()),
-            (glue::FORWARDED, private_name),
+            (exports::FORWARDER, name.into()),
+            (exports::FORWARDED, private_name),
         ];
-        let file = format!("{}.o", exports.len());
+        let file = format!("{}.o", forwarders.len());
         let forwarder = &members[0].objects.forwarder;
-        exports.push(write_renamed(file.into(), forwarder, &renames.into())?);
+        forwarders.push(write_renamed(file.into(), forwarder, &renames.into())?);
     }
-    for (ending, objects) in [("_always", always), ("", on_demand), ("_exports", exports)] {
-        archiver::write(context, &format!("lib{library}{ending}.a"), dir, &objects)?;
+    for (ending, objects) in [
+        ("_always", always),
+        ("", on_demand),
+        ("_exports", forwarders),
+    ] {
+        archiver::write(
+            context,
+            &format!("lib{}{ending}.a", library()),
+            dir,
+            &objects,
+        )?;
     }
     Ok(())
 }
@@ -150,10 +162,11 @@ fn write_archives(
 fn instruct_cargo(
     script: &Script,
     linkage: &Linkage,
-    library: &str,
     members: &[Member],
     runtime: &Runtime,
+    is_lld: bool,
 ) -> Result<()> {
+    let library = library();
     script.instruct_path("rustc-link-search", "native=", &script.dir())?;
     // The toolkit's other libraries, such as cuBLAS, lie beside its runtime.
     let toolkit_dir = linkage.runtime.parent().unwrap_or(&linkage.runtime);
@@ -164,7 +177,7 @@ fn instruct_cargo(
         libraries.insert(0, format!("static:+whole-archive={library}_always"));
         // rustc hands the linker this kind last, and the linker takes an archive for it too.
         let late = ["_exports", ""].map(|ending| format!("dylib:+verbatim=lib{library}{ending}.a"));
-        libraries.extend(late);
+        libraries.extend(late.into_iter().filter(|_| !is_lld));
         // MSVC's objects name their C++ library themselves.
         libraries.extend(cpp_library(script, members));
     }

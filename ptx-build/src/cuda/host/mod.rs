@@ -15,6 +15,7 @@ mod compile;
 mod compiler;
 mod declared;
 mod driver_calls;
+mod exports;
 mod glue;
 mod link;
 mod object;

@@ -73,15 +73,13 @@ pub(super) struct HostObject {
 
 stored!(HostObject { output, refuted });
 
-/// `layouts` are the claims about the launchers' types, and `position` is that of the file among
-/// its module's CUDA files.
+/// `layouts` are the claims about the launchers' types.
 pub(super) fn compile(
     compiler: &HostCompiler<'_>,
     source: &HostSource<'_>,
     layouts: &[Claim],
     stub: &Stub,
     code: &HostCode,
-    position: usize,
 ) -> Result<HostObject> {
     let job = compiler.job;
     let name = format!("{:.8}", Key::of(source.file.as_os_str().as_encoded_bytes()));
@@ -97,7 +95,11 @@ pub(super) fn compile(
     let templates = claims::templates(job.tools.plan(compiler.arch).abi) + TEMPLATES;
     let mut claims = entry_points(&source.summary.launchers, code);
     claims.extend_from_slice(layouts);
-    let for_stub = glue::for_stub(code, position);
+    let earlier = job
+        .plan
+        .cuda_files()
+        .take_while(|file| *file != source.file);
+    let for_stub = glue::for_stub(code, earlier.count());
     let key = Key::for_purpose("host object")
         .add(source.key)
         .add(&stub.text)

@@ -7,7 +7,7 @@ use super::{
     compile::add_symbols,
     compiler::{GNU_OPTIONS, HostCompiler},
     declared::LauncherDecl,
-    driver_calls, glue, object,
+    driver_calls, exports, glue, object,
     signatures::{self, callable},
     source::launchers_in,
     stream_calls, unreadable,
@@ -17,7 +17,7 @@ use crate::{
     cpp::find_all,
     cuda::{front_end::has_state, job::ModuleJob, plain::CompiledFile, probe::OpenQuestions},
     error::Result,
-    exec::{Inputs, files},
+    exec::files,
     plan::{Config, Language},
 };
 use ptx_manifest::{
@@ -179,18 +179,15 @@ pub(in crate::cuda) fn add_plain_objects(
     let unreadable = unreadable(job.plan.file());
     let mut module = HostObjects {
         name: job.plan.name.clone(),
+        code: code.clone(),
         ..HostObjects::default()
     };
     let mut objects = Vec::from_iter(linked.map(<[u8]>::to_vec));
-    let mut driver_calls = BTreeSet::new();
     let mut stream_calls = BTreeSet::new();
     let mut stand_ins = BTreeSet::new();
     for file in compiled {
         let object = Object::read(&file.output).map_err(&unreadable)?;
         let symbols = object.symbols().map_err(&unreadable)?;
-        let mut inputs = Inputs::default();
-        inputs.system_files = file.inputs.clone();
-        driver_calls.extend(driver_calls::among(&symbols, &inputs)?);
         // One initialiser registers the kernels.
         module.has_initialiser |=
             object.initialisers(object::LIBRARYS_INITIALISERS) > u64::from(!file.ptx.is_empty());
@@ -224,12 +221,16 @@ pub(in crate::cuda) fn add_plain_objects(
             "extern \"C\" const char* {prefix}_anchor();\nstatic const char* anchor = {prefix}_kernel = {prefix}_anchor();\n"
         );
     }
+    for object in &objects {
+        add_symbols(&mut module, object)?;
+    }
+    text += &driver_calls::source(&module, compiled.iter().flat_map(|file| &file.inputs))?;
     let compiler = HostCompiler::new(job)?;
-    objects.push(glue::compile(&compiler, &code, text, fatbin, &driver_calls)?.bytes);
-    module.forwarder = glue::forwarder(&compiler)?;
+    let glue = glue::compile(&compiler, &code, &text, fatbin)?.bytes;
+    add_symbols(&mut module, &glue)?;
+    objects.push(glue);
+    exports::add_objects(&compiler, &mut module)?;
     for (position, object) in objects.iter().enumerate() {
-        let symbols = Object::read(object).and_then(|object| object.symbols());
-        add_symbols(&mut module, symbols.map_err(&unreadable)?);
         let path = script
             .dir()
             .join(format!("{}-host{position}.o", artifact.entry.stem));

@@ -196,7 +196,14 @@ fn find_runtime(
     // These come last, since they may hold another toolkit's runtime beside what they are meant for.
     let named = tools.toolkit.flags.library_dirs();
     dirs.extend(named.iter().map(|dir| script.root.join(dir)));
-    dirs.extend(rustflags_library_dirs());
+    // Any word of rustc's flags may be the directory that follows its `-L`.
+    for word in Script::rustflags() {
+        dirs.push(
+            word.trim_start_matches("-L")
+                .trim_start_matches("native=")
+                .into(),
+        );
+    }
     let in_dirs = dirs
         .iter()
         .flat_map(|dir| names.iter().map(|name| Ok(dir.join(name))));
@@ -223,14 +230,6 @@ fn find_runtime(
          toolkit's package `cuda-cudart-dev` or `cuda-cudart-static`, or for another processor \
          its `cuda-cross` package, or name the directory with `-L`"
     )))
-}
-
-fn rustflags_library_dirs() -> Vec<PathBuf> {
-    let flags = Script::cargo_variable("CARGO_ENCODED_RUSTFLAGS").replace("-L\x1f", "-L");
-    let dirs = flags
-        .split('\x1f')
-        .filter_map(|flag| flag.strip_prefix("-L"));
-    Vec::from_iter(dirs.map(|dir| dir.trim_start_matches("native=").into()))
 }
 
 /// Whether the library suits the target, as far as can be told.

@@ -15,14 +15,8 @@ use std::collections::{BTreeMap, HashMap};
 
 /// How the names start of which a program must have one definition: the forms of `new` and `delete`,
 /// what Clang tells its profiler's library, and the state that all modules' glue shares.
-const PROGRAM_WIDE: [&str; 6] = [
-    "_Znw",
-    "_Zna",
-    "_Zdl",
-    "_Zda",
-    "__llvm_",
-    "_ZZ17ptx_launcher_call",
-];
+#[rustfmt::skip]
+const PROGRAM_WIDE: [&str; 6] = ["_Znw", "_Zna", "_Zdl", "_Zda", "__llvm_", "_ZZ17ptx_launcher_call"];
 
 /// One module, among those of all the script's builds.
 #[derive(Clone)]

@@ -2,6 +2,13 @@
 // makes each standard header a file that includes this one.
 #pragma once
 
+// The linker refuses objects that were preprocessed for different C runtimes.
+#ifdef _DLL
+#pragma detect_mismatch("RuntimeLibrary", "MD_DynamicRelease")
+#else
+#pragma detect_mismatch("RuntimeLibrary", "MT_StaticRelease")
+#endif
+
 #define _ACRTIMP
 #define _CRTIMP
 #define __CRTDECL __cdecl
