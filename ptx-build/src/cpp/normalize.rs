@@ -220,8 +220,10 @@ pub(crate) fn users_lines(raw: &[u8], toolkit_prefix: &str) -> Vec<u8> {
         {
             is_users = files.enter(marker).is_users;
         }
-        if is_users {
-            text.extend_from_slice(line.bytes);
+        match line.kind {
+            _ if !is_users => {}
+            LineKind::Include(_) => text.push(b'\n'),
+            _ => text.extend_from_slice(line.bytes),
         }
     }
     text

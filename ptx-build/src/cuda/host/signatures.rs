@@ -146,15 +146,17 @@ fn ask(compiler: &HostCompiler<'_>, source: &HostSource<'_>) -> Result<Reading, 
     text.extend(compiler.own_text_marker().bytes());
     text.extend(job.tools.plan(arch).abi.with_attributes(TEMPLATES).bytes());
 
+    let source_len = text.len();
     let questions = questions(&source.summary.launchers);
     let mut open = OpenQuestions::new(questions.iter().map(String::as_str));
     loop {
-        let added = open.text(|file| compiler.marker(file));
+        text.truncate(source_len);
+        text.extend(open.text(|file| compiler.marker(file)).bytes());
         let input = cicc::Input {
             job,
             file: source.file,
             arch,
-            text: &[&text, added.as_bytes()].concat(),
+            text: &text,
             lines: &LineMap::default(),
         };
         match input.run("launchers", &MESSAGE_OPTIONS, None) {

@@ -6,7 +6,7 @@
 use super::{compiler::HostCompiler, declared::LauncherDecl};
 use crate::{
     cpp::{
-        assembler_inputs, depends_on_layout,
+        assembler_inputs, contains_any, depends_on_layout,
         items::{c_function_tokens, c_functions},
         lines, users_lines, with_source_locations,
     },
@@ -199,13 +199,15 @@ fn run_preprocessor(
 ) -> Result<Tracked<HostSummary>> {
     let refusal = |failure| host_error(failure, file);
     let raw = preprocess::run_raw(job, preprocessor, file, dir, refusal)?;
+    let launchers = launchers_in(job, &raw.text);
     let text = with_source_locations(&raw.text, None);
+    drop(raw.text);
     files::write(&dir.join(TEXT_FILE), &text)?;
 
     let summary = HostSummary {
         text_key: key_of(&text, &job.tools.any_plan().toolkit_dirs),
         embedded_files: assembler_inputs(&text),
-        launchers: launchers_in(job, &raw.text),
+        launchers,
         log: raw.log,
     };
     Ok(Tracked {
@@ -217,8 +219,10 @@ fn run_preprocessor(
 /// The launchers that the preprocessor's output defines.
 pub(super) fn launchers_in(job: &ModuleJob<'_>, raw: &[u8]) -> Vec<LauncherDecl> {
     let users_text = users_lines(raw, &job.tools.any_plan().toolkit_prefix);
-    let users_text = with_source_locations(&users_text, None);
-    let users_text = with_plain_letters(&decode_text(&users_text));
+    let mut users_text = decode_text(&users_text);
+    if contains_any(users_text.as_bytes(), &["\\U"]) {
+        users_text = with_plain_letters(&users_text).into();
+    }
     let tokens = c_function_tokens(&users_text);
     c_functions(&tokens).iter().map(LauncherDecl::new).collect()
 }

@@ -33,6 +33,10 @@ use crate::{
 use ptx_manifest::{Body, Type};
 use std::collections::{HashSet, VecDeque};
 
+/// The structs whose layout Rust never sees. No header defines what a stream or an event points to,
+/// and the last stands for a launcher's `void`.
+const UNSEEN: [&str; 3] = ["CUstream_st", "CUevent_st", "__ptx_nothing"];
+
 /// The templates that the questions use, with the marks of [`Abi::with_attributes`].
 pub(crate) fn prelude(abi: Abi) -> String {
     let mut templates = String::from(include_str!("prelude.h"));
@@ -189,9 +193,7 @@ impl<'a> Walk<'a> {
         let key = ty.leaf_key();
         // CUDA fixes the layout of its vectors, so they speak for themselves as keywords do. That
         // spares the many heavy kernels that take `int4*` a second run of the front end.
-        // No header defines what a stream or an event points to.
-        let is_handle = matches!(key, Some("CUstream_st" | "CUevent_st"));
-        if is_handle || key.is_some_and(|key| self.abi.vector(key).is_some()) {
+        if key.is_some_and(|key| self.abi.vector(key).is_some() || UNSEEN.contains(&key)) {
             return;
         }
         let is_by_value = matches!(ty, Type::Scalar(_) | Type::Named(_));
