@@ -37,7 +37,7 @@ pub(super) fn run(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch) -> Result<Ob
         .add(job.tools.plan(arch).assemble.key())
         .finish();
     let cache = job.context.cache;
-    let cubin = cache.get_or_make(key, || run_ptxas(job, unit, arch, &ptx))?;
+    let cubin = cache.get_or_make(key, || run_ptxas(job, unit, arch, ptx))?;
     let name = unit.file_name(arch, "cubin");
     job.write(&name, &cubin.bytes)?;
     Ok(Object {
@@ -47,10 +47,12 @@ pub(super) fn run(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch) -> Result<Ob
     })
 }
 
-fn run_ptxas(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch, ptx: &[u8]) -> Result<ToolOutput> {
+fn run_ptxas(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch, ptx: Vec<u8>) -> Result<ToolOutput> {
     let scratch = job.context.script.new_scratch_dir()?;
     let dir = scratch.path();
-    files::write(&dir.join(PTX_FILE), ptx)?;
+    files::write(&dir.join(PTX_FILE), &ptx)?;
+    let ignored_options = warn_of_ignored_options(&job.plan.config.options, &ptx);
+    drop(ptx);
 
     let ptxas = &job.tools.plan(arch).assemble;
     let mut command = ptxas.command(dir, job.context.wrapper.as_deref());
@@ -68,7 +70,7 @@ fn run_ptxas(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch, ptx: &[u8]) -> Re
     })?;
     Ok(ToolOutput {
         bytes: files::read_output(&dir.join(CUBIN_FILE))?,
-        log: log + &warn_of_ignored_options(&job.plan.config.options, ptx),
+        log: log + &ignored_options,
     })
 }
 

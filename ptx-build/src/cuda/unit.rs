@@ -19,7 +19,7 @@ use std::{borrow::Cow, path::Path};
 /// how loops are unrolled, for example.
 const AMPERE: u32 = 8;
 /// The newest toolkit for which that was compared with nvcc. A later one may tell them apart.
-const NEWEST_COMPARED: Version = Version::new(13, 0);
+const NEWEST_COMPARED: Version = Version::new(13, 5);
 /// How many bytes of PTX take as long to compile as one byte of C++.
 const PTX_BYTES_PER_WEIGHT: u64 = 16;
 

@@ -1,7 +1,10 @@
 //! Which targets a build has, and the code that each one gets.
 
 use crate::*;
-use ptx_manifest::readers::{cubin, fatbin};
+use ptx_manifest::{
+    Version,
+    readers::{cubin, fatbin},
+};
 
 #[test]
 fn the_builder_of_the_program_overrides_the_author_who_overrides_the_machine() {
@@ -115,7 +118,9 @@ fn shared_front_ends_give_the_machine_code_of_plain_nvcc() {
         .succeeds(&[]);
     // Targets of later toolkits have not been shown to get the same PTX, so they share nothing.
     let version = Ran::of(Command::new(nvcc()).arg("--version")).succeeds(&["release"]);
-    let is_shared = version.contains("release 12.") || version.contains("release 13.0,");
+    let (_, release) = version.split_once("release ").unwrap();
+    let release = Version::parse(release.split(',').next().unwrap()).unwrap();
+    let is_shared = release <= Version::new(13, 5);
     let expected = match is_shared {
         true => "cicc ptxas ptxas",
         false => "cicc cicc ptxas ptxas",
