@@ -4,9 +4,9 @@
 //! parameters, and nothing of how the source spells an instance.
 
 use crate::cpp::{
-    Cursor, KERNEL_ATTRIBUTES, as_written,
+    Cursor, KERNEL_ATTRIBUTES, as_written, find_all,
     items::{self, Item},
-    lexer::Token,
+    lexer::{Lexer, Token},
     split, tokens_around,
 };
 use ptx_manifest::cpp_name::unqualified;
@@ -60,16 +60,51 @@ pub(crate) fn kernel_templates(source: &str) -> (Vec<KernelTemplate>, Vec<Mentio
 
 /// Whether the source may have a template of variables on the device, which its code instantiates.
 pub(crate) fn has_variable_template(source: &str) -> bool {
-    const ATTRIBUTES: [&str; 3] = ["device", "constant", "managed"];
-    let tokens = tokens_around(source, &["namespace", "extern"]);
-    items::read(&tokens).iter().any(|item| {
-        // What stands in a class or an initialiser is not the item's own.
-        let head = tokens[item.head.tokens.clone()].iter();
-        let mut words = head.map(|token| token.text).take_while(|word| *word != "{");
-        item.head.is_template
-            && !item.head.is_function
-            && words.any(|word| ATTRIBUTES.contains(&word.trim_matches('_')))
-    })
+    #[rustfmt::skip]
+    const ATTRIBUTES: [&str; 6] = [
+        "((device))", "((constant))", "((managed))",
+        "(__device__)", "(__constant__)", "(__managed__)",
+    ];
+    let is_in_variable_template = |at: usize| {
+        let head = || source[..at].rsplit([';', '}']).next().unwrap_or_default();
+        !reaches_parameters(&source[at..]) && head().contains("template")
+    };
+    let each = ATTRIBUTES
+        .iter()
+        .map(|word| find_all(source.as_bytes(), word));
+    each.flatten().any(is_in_variable_template)
+}
+
+/// Whether the rest of a declaration, from an attribute's parenthesis on, is that of a function.
+fn reaches_parameters(rest: &str) -> bool {
+    const NO_FUNCTIONS: [&str; 9] = [
+        "",
+        "(",
+        "<",
+        ",",
+        "__attribute__",
+        "__declspec",
+        "alignas",
+        "decltype",
+        "sizeof",
+    ];
+    let mut previous = "";
+    let mut depth = 0;
+    for token in Lexer::new(rest) {
+        match token.text.as_bytes() {
+            [b'('] if depth == 0 && !NO_FUNCTIONS.contains(&previous) => return true,
+            [b'('] => depth += 1,
+            [b')'] => depth -= 1,
+            b"operator" => return true,
+            // The second half of a comparison starts no initialiser, and nor does the first.
+            [b'='] if matches!(previous, "=" | "!" | "<" | ">") => {}
+            [b'='] if rest[token.at..].starts_with("==") => {}
+            [b'=' | b';' | b'{'] if depth == 0 => break,
+            _ => {}
+        }
+        previous = token.text;
+    }
+    false
 }
 
 fn parameter_names(item: &[Token<'_>]) -> Vec<String> {
@@ -120,6 +155,27 @@ fn mentions_in(
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn variable_templates_are_told_from_functions_and_plain_variables() {
+        for (declaration, is_one) in [
+            ("template <class T> DEVICE T pi = T(3.14);", true),
+            (
+                "template <int N> DEVICE __attribute__((aligned(8))) A<sizeof(N)> a[2];",
+                true,
+            ),
+            ("template <int N> DEVICE If<N == 1, A<N < 3>> f() {}", false),
+            ("template <class T> DEVICE T& operator=(T);", false),
+            ("template <class T> struct S {}; DEVICE int plain;", false),
+        ] {
+            let source = declaration.replace("DEVICE", "__attribute__((device))");
+            assert_eq!(
+                super::has_variable_template(&source),
+                is_one,
+                "{declaration}"
+            );
+        }
+    }
+
     #[test]
     fn templates_and_their_mentions_carry_their_namespaces() {
         let source = "namespace a::b { namespace { template <class T> __attribute__((global)) void \
