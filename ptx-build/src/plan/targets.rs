@@ -178,8 +178,11 @@ impl TargetRequest {
         let mut optional = self.expand(&self.optional, &choices, &mut warnings)?;
         optional.retain(|request| toolkit_has(request.arch));
         let mut authors = self.expand(&self.overridden, &choices, &mut warnings)?;
+        let all_authors = [&authors[..], &optional].concat();
+        let mut also_read = self.targets_of(all_authors, plain_archs).read;
+        // The `90` in `all-major` is not the author's word that the code does without `90a`.
+        authors.retain(|&request| self.overridden.contains(&ListEntry::One(request)));
         authors.extend(&optional);
-        let mut also_read = self.targets_of(authors.clone(), plain_archs).read;
         let needed_suffix = self.min_arch.filter(|arch| arch.suffix() != Suffix::Plain);
         authors.extend(needed_suffix.map(with_auto_form));
         choices.authors = self.targets_of(authors, plain_archs).embedded;

@@ -88,6 +88,8 @@ fn a_gpu_gets_the_code_that_uses_all_of_it() {
         ("", "CUDA_COMPUTE_CAP=90", "90a"),
         ("", "CUDA_COMPUTE_CAP=90-real", "90"),
         ("archs=80 also_arch=90a", "PTX_ARCHS=90", "90a"),
+        ("also_arch=90a", "PTX_ARCHS=90", "90a"),
+        ("archs=all,90a also_arch=89", "PTX_ARCHS=90", "90a"),
         ("also_arch=90a", "CUDAARCHS=90", "90, 90a"),
     ];
     // The first card is older than any toolkit that we support, and gets no code.
