@@ -24,7 +24,7 @@ pub(crate) struct Script {
     pub(crate) out_dir: PathBuf,
     /// Each way to write `root`. Cargo's may lead through a symbolic link.
     root_spellings: Vec<PathBuf>,
-    /// The real paths of the directories that Cargo writes to.
+    /// The directories that Cargo writes to.
     output_dirs: Vec<PathBuf>,
     watched: Mutex<BTreeSet<PathBuf>>,
     immutable_dirs: Mutex<Vec<PathBuf>>,

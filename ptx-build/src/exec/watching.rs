@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 /// Cargo puts this file into each target directory that it creates.
 pub(crate) const CACHE_DIR_TAG: &str = "CACHEDIR.TAG";
 
-/// The real paths of the directories that Cargo writes to.
+/// The real paths of the directories that Cargo writes to, and the links to them, which it follows.
 ///
 /// With `build.build-dir` the target directory does not hold `OUT_DIR`, and Cargo does not name it.
 pub(super) fn output_dirs(root: &Path, out_dir: &Path) -> Vec<PathBuf> {
@@ -17,9 +17,11 @@ pub(super) fn output_dirs(root: &Path, out_dir: &Path) -> Vec<PathBuf> {
     let mut dirs = Vec::from_iter(entries.map(|entry| entry.path()));
     dirs.retain(|dir| dir.join(CACHE_DIR_TAG).exists());
     dirs.extend(root.ancestors().map(|dir| dir.join("target")));
+    let links = Vec::from_iter(dirs.iter().filter(|dir| dir.is_symlink()).cloned());
     dirs.extend(Env::unwatched("CARGO_TARGET_DIR").map(PathBuf::from));
     dirs.push(out_dir.into());
-    Vec::from_iter(dirs.iter().filter_map(|dir| dir.canonicalize().ok()))
+    let real_dirs = dirs.iter().filter_map(|dir| dir.canonicalize().ok());
+    real_dirs.chain(links).collect()
 }
 
 /// Makes a directory in `parent` that looks changed once any of the missing paths exists.

@@ -227,6 +227,10 @@ fn cargo_reruns_the_script_for_new_headers_and_compilers_and_for_nothing_else() 
     project.write("../local/over.h", "");
     expect(&path, 3333);
 
+    // Cargo follows a link to a target directory on another disk.
+    fs::rename(project.path("target"), project.path("../disk")).unwrap();
+    let mut link = Command::new("ln");
+    Ran::of(link.args(["-s", "../disk"]).arg(project.path("target"))).succeeds(&[]);
     let compiler = |value| format!("#!/bin/sh\nexec g++ -DV={value} \"$@\"");
     project.write("k.cu", STORES_V);
     expect(&path, 1111);
