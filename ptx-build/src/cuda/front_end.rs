@@ -139,7 +139,8 @@ fn compile(
     {
         let log = format!(
             "{} uses the `extern` device variable `{name}`, but would get its own, full of zeros; \
-             link it with the file that defines it by `.relocatable(true)`, or remove `extern`",
+             link it with the file that defines it by `.relocatable(true)`, or remove `extern` \
+             (write `extern \"C\" {{ … }}` to keep a C name)",
             source.file.display()
         );
         let error = Error::input(log.clone());

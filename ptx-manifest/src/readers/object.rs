@@ -7,6 +7,7 @@ use super::{
 };
 
 const SHN_UNDEF: u64 = 0;
+const SHN_COMMON: u64 = 0xfff2;
 const SHT_DYNSYM: u64 = 11;
 const SHT_INIT_ARRAY: u64 = 14;
 const SHT_FINI_ARRAY: u64 = 15;
@@ -17,17 +18,20 @@ const STB_LOCAL: u64 = 0;
 const STB_GLOBAL: u64 = 1;
 const STB_WEAK: u64 = 2;
 const STT_FUNC: u64 = 2;
+const STT_TLS: u64 = 6;
 const STT_GNU_IFUNC: u64 = 10;
 const WORD_LEN: u64 = 8;
 
 /// What an object says of a name that the linker compares across objects, the weakest claim first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Binding {
+    /// Another object must define it, as a thread-local variable.
+    UndefinedThreadLocal,
     /// Another object must define it.
     Undefined,
     /// The source declares it `weak`, so another object may define it.
     Weak,
-    /// It belongs to a template or an inline function, of which the linker keeps any one copy.
+    /// It is inline, a template's or a common variable of C, of which the linker keeps any one copy.
     Inline,
     /// An ordinary variable.
     Variable,
@@ -83,22 +87,33 @@ impl<'a> Object<'a> {
         lists.map(|list| list.data.len() / WORD_LEN).sum()
     }
 
-    /// A copy with the names that `rename` gives. A variable keeps its old name too, as a weak one.
+    /// A copy with the names that `rename` gives. What no forwarder can stand for keeps its old
+    /// name too, as a weak one.
     pub fn renamed(&self, rename: &dyn Fn(&str) -> Option<String>) -> Result<Vec<u8>> {
         let table = &self.sections[self.table];
         let mut names = self.names.as_slice().to_vec();
         let mut records = Vec::new();
         let mut aliases = Vec::new();
+        let mut functions = self.symbols()?;
+        functions.retain(|&(_, binding)| binding == Binding::Function);
         for (record, number) in table.data.records(SYMBOL_LEN).zip(0..) {
             let start = records.len();
             records.extend_from_slice(record.as_slice());
             if let Some(binding) = self.binding(record, number)?
-                && let Some(name) = rename(string_at(self.names, record.read(ST_NAME)?)?)
+                && let old_name = string_at(self.names, record.read(ST_NAME)?)?
+                && let Some(name) = rename(old_name)
             {
                 ST_NAME.write(&mut records[start..], names.len() as u64);
                 names.extend_from_slice(name.as_bytes());
                 names.push(0);
-                aliases.extend((binding == Binding::Variable).then_some((record, number)));
+                let keeps_name = match binding {
+                    Binding::Variable => true,
+                    // A thread-local variable's users refer to its initialiser only weakly.
+                    Binding::Function => old_name.starts_with("_ZTH"),
+                    Binding::Inline => describes_class_of(old_name, &functions),
+                    _ => false,
+                };
+                aliases.extend(keeps_name.then_some((record, number)));
             }
         }
         let mut extension = self.extension_table().as_slice().to_vec();
@@ -143,6 +158,9 @@ impl<'a> Object<'a> {
     fn binding(&self, record: Bytes<'_>, number: u64) -> Result<Option<Binding>> {
         let info = record.read(ST_INFO)?;
         let mut position = record.read(ST_SHNDX)?;
+        if position == SHN_COMMON {
+            return Ok(Some(Binding::Inline));
+        }
         if position == SHN_XINDEX {
             position = self.extended_position(number)?.into();
         }
@@ -154,10 +172,31 @@ impl<'a> Object<'a> {
         Ok(Some(match (info >> ST_BIND_SHIFT, info & ST_TYPE_MASK) {
             (STB_LOCAL, _) if !names_group => return Ok(None),
             _ if names_group || is_in_group => Binding::Inline,
+            (STB_GLOBAL, STT_TLS) if position == SHN_UNDEF => Binding::UndefinedThreadLocal,
             (STB_GLOBAL, _) if position == SHN_UNDEF => Binding::Undefined,
             (STB_GLOBAL, STT_FUNC | STT_GNU_IFUNC) => Binding::Function,
             (STB_GLOBAL, _) => Binding::Variable,
             _ => Binding::Weak,
         }))
     }
+}
+
+/// Whether a symbol is the vtable or the `type_info` of a class with a member among `functions`.
+///
+/// Only the file with the class's first virtual function that is not inline has those.
+fn describes_class_of(symbol: &str, functions: &[(&str, Binding)]) -> bool {
+    let Some(("_ZTV" | "_ZTT" | "_ZTI", class)) = symbol.split_at_checked(4) else {
+        return false;
+    };
+    let nested = class
+        .strip_prefix('N')
+        .and_then(|rest| rest.strip_suffix('E'));
+    let mut members = functions
+        .iter()
+        .filter_map(|(name, _)| name.strip_prefix("_ZN"));
+    members.any(|member| {
+        member
+            .trim_start_matches('K')
+            .starts_with(nested.unwrap_or(class))
+    })
 }

@@ -27,10 +27,11 @@ impl Crate {
         }
     }
 
-    /// It links the C in `source` as the library `kind=library`.
+    /// It links the C in `source`, or the C++ if that has `extern "C"`, as the library `kind=library`.
     fn without_ptx(name: &'static str, source: &str, kind: &str, library: &str) -> Self {
         let project = project(&[("own.c", source)]);
-        let script = format!("cc -fPIC -c own.c && ar crs lib{library}.a own.o");
+        let language = if source.contains("\"C\"") { "c++" } else { "c" };
+        let script = format!("cc -x {language} -fPIC -c own.c && ar crs lib{library}.a own.o");
         Ran::of(
             Command::new("sh")
                 .args(["-c", &script])
@@ -141,34 +142,58 @@ const NAMESAKES: &str = r#"
 #[test]
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
 fn each_build_and_each_crate_reaches_its_own_definitions() {
-    let exported = r#"extern "C" { int gemm() { return 1; } __attribute__((weak)) int only_here() { return 7; } int shared = 8; }"#;
+    let exported = r#"
+        extern "C" { int gemm() { return 1; } int only_here() { return 7; } int shared = 8; }
+        extern "C" __attribute__((weak)) int hook() { return 0; }
+        extern "C" int hooked() { return hook(); }
+        namespace n { struct Error { virtual int code() const; }; }
+        int n::Error::code() const { return 5; }
+        void fail() { throw n::Error(); }
+        thread_local int per_thread = shared;"#;
+    // Only a forwarder brings it in, by when GNU's linker has read the other crates.
+    let late = r#"extern "C" { int below(); extern thread_local int one; int late() { return below() + one; } }"#;
     let files = [
         ("a.cu", NAMESAKES),
         ("b.cpp", NAMESAKES),
         ("exported.cpp", exported),
+        ("late.cpp", late),
     ];
     let arguments = format!(
         "file=a.cu define=VALUE=1 define=RUN=run {OPTIONS} then \
-         file=b.cpp file=exported.cpp define=VALUE=2 define=RUN=run_b {OPTIONS}"
+         file=b.cpp file=exported.cpp file=late.cpp define=VALUE=2 define=RUN=run_b {OPTIONS}"
     );
     let up = Crate::with_ptx("up", &files, &arguments);
-    up.compile(
-        &[&up.symbol("run"), &up.symbol("run_b"), &up.symbol("gemm")],
-        &[],
-    );
+    let below = "thread_local int one = 1; extern \"C\" int below() { return 3; }";
+    let base = Crate::without_ptx("base", below, "static", "base");
+    base.compile(&[], &[]);
+    let checked = ["run", "run_b", "gemm", "hook", "hooked"].map(|name| up.symbol(name));
+    up.compile(&checked.each_ref().map(String::as_str), &[&base]);
 
     let arguments =
         format!("file=a.cu define=VALUE=3 define=RUN=run {OPTIONS} host_compiler=clang++");
     let other = Crate::with_ptx("other", &files, &arguments);
     other.compile(&[&other.symbol("run")], &[]);
 
-    let own = "extern int shared; int gemm() { return 2; } int read_shared() { return shared; }";
+    let own = r#"
+        namespace n { struct Error { virtual int code() const; }; }
+        void fail();
+        extern thread_local int per_thread;
+        extern "C" {
+        extern int shared;
+        int gemm() { return 2; }
+        int hook() { return 6; }
+        int read() { return shared * 10 + per_thread; }
+        int caught() { try { fail(); } catch (n::Error&) {} return (new n::Error)->code(); }
+        }"#;
     for kind in ["dylib", "static"] {
         let down = Crate::without_ptx("down", own, kind, "own");
-        down.compile(&["gemm", "only_here", "read_shared"], &[&up]);
+        down.compile(
+            &["gemm", "only_here", "read", "caught", "late"],
+            &[&up, &base],
+        );
         for flags in LINKERS {
-            let expected = "[[11111, 22222, 1], [33333], [2, 7, 8]]";
-            assert_prints(&mut program(&[&up, &other, &down], flags), expected);
+            let expected = "[[11111, 22222, 1, 6, 6], [33333], [2, 7, 88, 5, 4], []]";
+            assert_prints(&mut program(&[&up, &other, &down, &base], flags), expected);
         }
     }
 }
@@ -231,15 +256,16 @@ fn plain_files_are_linked_as_from_nvcc_unless_they_have_no_effect() {
         ("tile.cc", "int tile() { return 64; }"),
         (
             "sum.c",
-            "int twice(int class) { return sizeof('a') / 2 * class; }",
+            "int common; void set(); int twice(int class) { set(); return sizeof('a') / common * class; }",
         ),
+        ("set.c", "int common; void set() { common = 2; }"),
         ("unused.cu", unused),
     ];
     let named = String::from_iter(files.iter().map(|(name, _)| format!("file={name} ")));
     let only = Crate::with_ptx(
         "only",
         &files,
-        &format!("{named} flag=-std=c++17 {OPTIONS}"),
+        &format!("{named} flag=-std=c++17 flag=-Xcompiler=-fcommon {OPTIONS}"),
     );
     let symbols = ["count", "tile_size", "from_c"].map(|name| only.symbol(name));
     only.compile(&[&symbols[0], &symbols[1], &symbols[2]], &[]);
@@ -248,7 +274,8 @@ fn plain_files_are_linked_as_from_nvcc_unless_they_have_no_effect() {
     }
 
     only.project.write("second.cpp", "int registered = 5;");
-    let with_rival = format!("{named} file=second.cpp flag=-std=c++17 {OPTIONS}");
+    let with_rival =
+        format!("{named} file=second.cpp flag=-std=c++17 flag=-Xcompiler=-fcommon {OPTIONS}");
     let built = only
         .project
         .build_with(&with_rival, &[("CARGO_PKG_NAME", "only")]);

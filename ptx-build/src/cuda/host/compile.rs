@@ -199,11 +199,7 @@ impl<'a> HostModule<'a> {
     }
 
     /// Writes the objects, and tells the artifact of them.
-    pub(in crate::cuda) fn add_to(
-        mut self,
-        script: &Script,
-        artifact: &mut Artifact,
-    ) -> Result<()> {
+    pub(in crate::cuda) fn add_to(self, script: &Script, artifact: &mut Artifact) -> Result<()> {
         let mut paths = Vec::new();
         let outputs = self.objects().map(|object| &object.output);
         let outputs = Vec::from_iter(outputs.chain(&self.glue));
@@ -228,10 +224,6 @@ impl<'a> HostModule<'a> {
         artifact.inputs.extend(inputs);
         let mut launchers = definitions(script, &self.files);
         launchers.retain(|(name, _)| self.defines(name));
-        // A checked declaration names the private symbol, so a weak launcher needs one too.
-        for (name, _) in &launchers {
-            self.linked.symbols.insert(name.clone(), Binding::Function);
-        }
         artifact.entry.host = Some(self.linked.code.clone());
         artifact.host = Some(HostObjects {
             paths,

@@ -6,10 +6,12 @@
 //! |---|---|---|
 //! | `…_always` | the modules that count even if nothing refers to them | whole, with the crate |
 //! | `…` | the other modules, and a static CUDA runtime | with the crate; except for lld, again after the next |
+//! | `…_needs` | what has the linker provide for a module that only a forwarder brings in | whole, after the crate; a `staticlib` does not hold it |
 //! | `…_exports` | for each function, a forwarder that has its own name | after all crates; for lld, after all libraries too |
 
 use super::{
-    archiver, exports,
+    archiver,
+    exports::{self, FORWARDED, FORWARDER},
     runtime::{Linkage, Runtime},
     symbols::{Member, Symbols},
     unreadable,
@@ -22,7 +24,7 @@ use crate::{
 use ptx_manifest::readers::object::Object;
 use ptx_toolkit::Key;
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     path::PathBuf,
     sync::Mutex,
 };
@@ -115,12 +117,16 @@ fn write_archives(
         files::write(&dir.join(&name), renamed.map_err(unreadable(&name))?)?;
         Ok::<_, Error>(name)
     };
+    // Each is an object of its own, so that a call of one does not bring in another's name.
+    let mut numbers = 0..;
+    let mut write_forwarder = |name: &str, target: &str| {
+        let renames = [(FORWARDER, name.into()), (FORWARDED, target.into())];
+        let file = format!("{}.o", numbers.next().unwrap_or_default());
+        write_renamed(file.into(), &members[0].objects.forwarder, &renames.into())
+    };
     let symbols = Symbols::new(members, runtime);
     let mut always = Vec::new();
-    if is_lld {
-        files::write(&dir.join("request.o"), &members[0].objects.request_to_lld)?;
-        always.push("request.o".into());
-    }
+    let mut foreign = BTreeSet::new();
     let mut on_demand = runtime.objects.clone();
     for member in members {
         let renames = symbols.renames(member)?;
@@ -132,21 +138,34 @@ fn write_archives(
             let name = path.file_name().unwrap_or_default();
             archive.push(write_renamed(name.into(), &files::read(path)?, &renames)?);
         }
+        // A checked declaration names the private symbol, even if the launcher is weak.
+        for (name, _) in &member.objects.launchers {
+            let private_name = member.objects.code.private_symbol(name);
+            let meant = renames.get(name.as_str()).unwrap_or(name);
+            if *meant != private_name {
+                on_demand.push(write_forwarder(&private_name, meant)?);
+            }
+        }
+        foreign.extend(member.uses().filter(|name| !renames.contains_key(name)));
     }
-    // Each is an object of its own, so that a call of one does not bring in another's name.
     let mut forwarders = Vec::new();
     for (name, private_name) in symbols.exports() {
-        let renames = [
-            (exports::FORWARDER, name.into()),
-            (exports::FORWARDED, private_name),
-        ];
-        let file = format!("{}.o", forwarders.len());
-        let forwarder = &members[0].objects.forwarder;
-        forwarders.push(write_renamed(file.into(), forwarder, &renames.into())?);
+        forwarders.push(write_forwarder(name, &private_name)?);
+    }
+    let mut needs = Vec::new();
+    if is_lld {
+        files::write(&dir.join("request.o"), &members[0].objects.request_to_lld)?;
+        needs.push("request.o".into());
+    } else {
+        // GNU's linker does not go back to the crates' libraries. Nothing calls these forwarders.
+        for name in foreign {
+            needs.push(write_forwarder(FORWARDER, name)?);
+        }
     }
     for (ending, objects) in [
         ("_always", always),
         ("", on_demand),
+        ("_needs", needs),
         ("_exports", forwarders),
     ] {
         archiver::write(
@@ -175,6 +194,7 @@ fn instruct_cargo(
     let mut libraries = vec![format!("static={library}")];
     if !linkage.is_msvc {
         libraries.insert(0, format!("static:+whole-archive={library}_always"));
+        libraries.push(format!("static:+whole-archive,-bundle={library}_needs"));
         // rustc hands the linker this kind last, and the linker takes an archive for it too.
         let late = ["_exports", ""].map(|ending| format!("dylib:+verbatim=lib{library}{ending}.a"));
         libraries.extend(late.into_iter().filter(|_| !is_lld));

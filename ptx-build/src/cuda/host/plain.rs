@@ -244,16 +244,6 @@ pub(in crate::cuda) fn add_plain_objects(
         .collect();
     let mut all_ptx = compiled.iter().flat_map(|file| &file.ptx);
     code.has_state = all_ptx.any(|ptx| has_state(interface, &ptx.contents));
-    // A checked declaration names the private symbol, so a weak launcher needs one too.
-    for (name, _) in &module.launchers {
-        let binding = module
-            .symbols
-            .get_mut(name)
-            .filter(|binding| **binding != Binding::Undefined);
-        binding
-            .into_iter()
-            .for_each(|binding| *binding = Binding::Function);
-    }
     module.code = code.clone();
     artifact.host = Some(module);
     artifact.entry.host = Some(code);

@@ -26,6 +26,16 @@ pub(super) struct Member {
     pub(super) build: Key,
 }
 
+impl Member {
+    /// The names that it leaves to others, except those of the compiler's own libraries.
+    pub(super) fn uses(&self) -> impl Iterator<Item = &str> {
+        let symbols = self.objects.symbols.iter();
+        let undefined = symbols.filter(|(_, binding)| **binding == Binding::Undefined);
+        let names = undefined.map(|(name, _)| name.as_str());
+        names.filter(|name| !name.starts_with('_') || name.starts_with("_Z"))
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Definition<'a> {
     member: &'a Member,
