@@ -160,7 +160,7 @@ impl Param {
 
 /// What `#[launchers]` stands on.
 pub(crate) enum Annotated {
-    Block(ExternBlock),
+    Block(Box<ExternBlock>),
     Type(Box<DeriveInput>),
 }
 

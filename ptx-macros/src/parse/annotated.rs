@@ -33,7 +33,7 @@ pub(crate) fn annotated(input: ParseStream<'_>) -> Result<Annotated> {
     Attribute::parse_outer(&ahead)?;
     ahead.parse::<Option<Token![unsafe]>>()?;
     if ahead.peek(Token![extern]) {
-        return block(input).map(Annotated::Block);
+        return block(input).map(Box::new).map(Annotated::Block);
     }
     input.parse().map(Annotated::Type).map_err(|error| {
         let message = "`#[launchers]` goes on an `extern \"C\"` block, or on a type that one uses";
