@@ -23,7 +23,8 @@ pub(super) fn first_in_use(stub: &[u8], ptx: &[u8], host_code: &[u8]) -> Option<
         }
         let name = demangle(symbol);
         // The first mention is its definition.
-        let is_used_on_device = mentions(ptx, symbol).count() > 1;
+        let in_code = mentions(ptx, symbol).filter(|&start| !is_debug_information(&ptx[..start]));
+        let is_used_on_device = in_code.count() > 1;
         // The host reaches it only through such functions as `cudaMemcpyToSymbol`.
         let is_used_on_host = mentions(host_code, name.rsplit("::").next()?).any(|start| {
             let statement = host_code[..start]
@@ -33,6 +34,13 @@ pub(super) fn first_in_use(stub: &[u8], ptx: &[u8], host_code: &[u8]) -> Option<
         });
         (is_used_on_device || is_used_on_host).then_some(name)
     })
+}
+
+/// Whether the PTX ends in a line that names a source file, or is data of a debug section.
+fn is_debug_information(ptx: &[u8]) -> bool {
+    let line = ptx.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+    let line = line.trim_ascii_start();
+    line.starts_with(b".file") || line.starts_with(b".b")
 }
 
 /// Where a text has the whole name.

@@ -431,7 +431,7 @@ fn another_files_device_variable_needs_relocatable() {
         ),
         (
             "__global__ void k(int* table) { *table = threadIdx.x; }",
-            "",
+            "device_debug",
             false,
         ),
     ] {
