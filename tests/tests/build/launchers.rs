@@ -131,7 +131,8 @@ fn a_cross_build_takes_the_runtime_that_a_flag_names_and_its_program_runs() {
     const GCC: &str = "aarch64-linux-gnu-gcc";
     let source = "#include <cuda.h>\n#include <cuda_runtime_api.h>
         extern \"C\" int launch(float*) { return cuInit(0) + cudaPeekAtLastError(); }";
-    let runtime = "int cudaPeekAtLastError() { return 3; }";
+    let runtime =
+        "int cudaPeekAtLastError() { return 3; } int cudaRuntimeGetVersion() { return 1; }";
     let project = project(&[("a.cpp", source), ("arm/r.c", runtime), ("main.cpp", MAIN)]);
     let script = format!("{GCC} -c r.c && ar crs libcudart_static.a r.o");
     Ran::of(

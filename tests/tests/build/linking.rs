@@ -310,7 +310,7 @@ fn a_call_of_the_driver_links_and_starts_without_one() {
 
 #[test]
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
-fn each_crate_gets_the_runtime_that_it_was_built_for() {
+fn each_crate_gets_the_runtime_that_it_was_built_for_or_an_error() {
     let source = r#"
         #include <cuda_runtime_api.h>
         #include <dlfcn.h>
@@ -337,17 +337,22 @@ fn each_crate_gets_the_runtime_that_it_was_built_for() {
         each.instructions = format!("cargo:rustc-link-search=native={}", own_dir.display());
     }
 
+    // A program that needs the shared runtime may use it for all its crates.
+    for flags in LINKERS {
+        let mut program = program(&[&fixed, &shared], flags);
+        Ran::of(program.env("LD_LIBRARY_PATH", &real_dir)).succeeds(&["[[1, ", "[1, 1]]"]);
+    }
+
     let older = r#"
-        __attribute__((visibility("hidden"))) const char* cudaGetErrorName(int e) { return "older"; }
+        const char* cudaGetErrorName(int e) { return "older"; }
+        int cudaRuntimeGetVersion(int* version) { *version = 11080; return 0; }
+        void cudaGetLastError() {} void cudaGetErrorString() {}
+        void cudaStreamIsCapturing() {} void cudaGetKernel() {}
         int is_older() { return *cudaGetErrorName(0) == 'o'; }"#;
     let older = Crate::without_ptx("older", older, "static", "cudart_static");
-    older.compile(&["is_older"], &[&fixed, &shared]);
+    older.compile(&["is_older"], &[&fixed]);
     for flags in LINKERS {
-        let mut program = program(&[&older, &fixed, &shared], flags);
-        assert_prints(
-            program.env("LD_LIBRARY_PATH", &real_dir),
-            "[[1], [1, 0], [1, 1]]",
-        );
+        Ran::of(&mut program(&[&older, &fixed], flags)).fails(&["the runtime of CUDA 11"]);
     }
 
     // Code that links no runtime itself shares the launchers'.

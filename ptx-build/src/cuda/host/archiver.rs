@@ -27,14 +27,10 @@ pub(super) fn write(
     } else {
         command.arg("qcs").arg(&fresh);
     }
-    run(context, command.args(objects), name.as_ref())?;
+    let scratch = context.script.new_scratch_dir()?;
+    let outcome = context.run(command.args(objects), scratch.path());
+    outcome.map_err(|failure| failure.into_error(name.as_ref(), "the host", str::to_owned))?;
     std::fs::rename(&fresh, context.script.dir().join(name)).map_err(Error::io("move", &fresh))
-}
-
-/// Writes the objects of an archive into `dir`.
-pub(super) fn extract(context: &Context<'_>, archive: &Path, dir: &Path) -> Result<()> {
-    let mut command = command(context.script, dir)?;
-    run(context, command.arg("x").arg(archive), archive)
 }
 
 fn command(script: &Script, dir: &Path) -> Result<Command> {
@@ -49,11 +45,4 @@ fn command(script: &Script, dir: &Path) -> Result<Command> {
         })?;
     command.current_dir(dir);
     Ok(command)
-}
-
-fn run(context: &Context<'_>, command: &mut Command, archive: &Path) -> Result<()> {
-    let scratch = context.script.new_scratch_dir()?;
-    let outcome = context.run(command, scratch.path());
-    outcome.map_err(|failure| failure.into_error(archive, "the host", str::to_owned))?;
-    Ok(())
 }

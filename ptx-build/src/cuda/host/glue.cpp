@@ -42,6 +42,17 @@ static void** handle;
 static void unregister() { __cudaUnregisterFatBinary(handle); }
 #endif
 
+// The linker may have taken another crate's runtime, and structs differ between major versions.
+static struct PTX_PREFIX_runtime_check {
+    PTX_PREFIX_runtime_check() {
+        int linked = 0;
+        if (cudaRuntimeGetVersion(&linked) != cudaSuccess || linked / 1000 == CUDART_VERSION / 1000) return;
+        fprintf(stderr, "launchers that were compiled with CUDA %d are linked with the runtime of CUDA %d, "
+                "which another crate brings; build both with one toolkit\n", CUDART_VERSION / 1000, linked / 1000);
+        abort();
+    }
+} runtime_check;
+
 // What has happened during this thread's call of a launcher. The function is inline so that all
 // modules share it, since a launcher may call into any of them.
 struct PtxLauncherCall {

@@ -5,7 +5,7 @@
 //! | Archive | Holds | The linker gets it |
 //! |---|---|---|
 //! | `…_always` | the modules that count even if nothing refers to them | whole, with the crate |
-//! | `…` | the other modules, and a static CUDA runtime | with the crate; except for lld, again after the next |
+//! | `…` | the other modules | with the crate; except for lld, again after the next |
 //! | `…_needs` | what has the linker provide for a module that only a forwarder brings in | whole, after the crate; a `staticlib` does not hold it |
 //! | `…_exports` | for each function, a forwarder that has its own name | after all crates; for lld, after all libraries too |
 
@@ -72,8 +72,7 @@ pub(crate) fn link_and<T>(
         Some(earlier) => earlier.is_lld,
         None => !linkage.is_msvc && exports::links_with_lld(context)?,
     };
-    let runtime_dir = script.new_scratch_dir()?;
-    let runtime = Runtime::copy(context, linkage, runtime_dir.path())?;
+    let runtime = Runtime::copy(script, linkage)?;
     if linkage.is_msvc {
         // Its objects keep their names.
         let paths = members.iter().flat_map(|member| &member.objects.paths);
@@ -127,7 +126,7 @@ fn write_archives(
     let symbols = Symbols::new(members, runtime);
     let mut always = Vec::new();
     let mut foreign = BTreeSet::new();
-    let mut on_demand = runtime.objects.clone();
+    let mut on_demand = Vec::new();
     for member in members {
         let renames = symbols.renames(member)?;
         let archive = match symbols.is_always_linked(member) {
@@ -201,7 +200,7 @@ fn instruct_cargo(
         // MSVC's objects name their C++ library themselves.
         libraries.extend(cpp_library(script, members));
     }
-    for library in libraries.iter().chain(&runtime.library) {
+    for library in libraries.iter().chain([&runtime.library]) {
         script.instruct("rustc-link-lib", library);
     }
     Ok(())

@@ -1,17 +1,18 @@
-//! Finds the CUDA runtime whose headers were compiled with, and makes sure that it is the one linked.
+//! Finds the CUDA runtime whose headers were compiled with.
 //!
-//! Other crates may link another, or add its directory to the linker's path. And the toolkit may be
-//! gone by the time of the link. So the script keeps a copy, under private names.
+//! Other crates may add another's directory to the linker's path, and the toolkit may be gone by the
+//! time of the link. So the script keeps a copy under a name of its own. NVIDIA's licence forbids
+//! changing that, so a runtime that another crate links can still win. The glue checks its version.
 
-use super::{archiver, unreadable};
+use super::unreadable;
 use crate::{
     cuda::{nvcc::HostPlan, tools::Tools},
     error::{Error, Result},
-    exec::{Context, Script, files, programs},
+    exec::{Script, files, programs},
     plan::Config,
 };
 use ptx_manifest::{
-    ReadError, Version, decode_text,
+    Version, decode_text,
     readers::{
         elf,
         object::{Binding, Object},
@@ -19,7 +20,7 @@ use ptx_manifest::{
 };
 use ptx_toolkit::{Key, path_from_bytes};
 use std::{
-    collections::BTreeSet,
+    collections::HashMap,
     fs::File,
     io::Read,
     path::{Path, PathBuf},
@@ -85,74 +86,38 @@ impl Linkage {
 }
 
 /// The script's copy of the CUDA runtime.
-#[derive(Default)]
 pub(super) struct Runtime {
-    /// The objects of a static runtime, which go into the script's archive.
-    pub(super) objects: Vec<PathBuf>,
-    /// What Cargo must link for any other runtime.
-    pub(super) library: Option<String>,
-    defined: BTreeSet<String>,
-    /// What its names end in. Crates with the same runtime agree on that, and so share one copy.
-    suffix: String,
+    /// What Cargo must link. rustc hands the linker this kind last, so that other crates get theirs.
+    pub(super) library: String,
+    /// For each name in a shared runtime, that name with the version which no static one has.
+    pub(super) versioned_names: HashMap<String, String>,
 }
 
 impl Runtime {
-    /// Leaves its objects in `dir`, which is empty.
-    pub(super) fn copy(context: &Context<'_>, linkage: &Linkage, dir: &Path) -> Result<Self> {
-        let path = &linkage.runtime;
-        let bytes = files::read(path)?;
-        let hash = Key::of(&bytes);
-        let mut runtime = Self::default();
-        if linkage.is_msvc || linkage.is_shared {
-            let extension = if linkage.is_msvc { "lib" } else { "so" };
-            let name = format!("ptx_cudart_{hash:.16}.{extension}");
-            files::write_if_changed(&context.script.dir().join(&name), &bytes)?;
-            runtime.library = Some(format!("dylib:+verbatim={name}"));
-            if !linkage.is_msvc {
-                // No other library has this version of a symbol.
-                runtime.suffix = format!("@libcudart.so.{}", linkage.version.major());
-                runtime.add_symbols(&bytes).map_err(unreadable(path))?;
+    pub(super) fn copy(script: &Script, linkage: &Linkage) -> Result<Self> {
+        let bytes = files::read(&linkage.runtime)?;
+        let extension = match (linkage.is_msvc, linkage.is_shared) {
+            (true, _) => "lib",
+            (false, true) => "so",
+            (false, false) => "a",
+        };
+        let file = format!("ptx_cudart_{:.16}.{extension}", Key::of(&bytes));
+        files::write_if_changed(&script.dir().join(&file), &bytes)?;
+
+        let mut versioned_names = HashMap::new();
+        if linkage.is_shared && !linkage.is_msvc {
+            let major = linkage.version.major();
+            let symbols = Object::read(&bytes).and_then(|object| object.symbols());
+            for (name, binding) in symbols.map_err(unreadable(&linkage.runtime))? {
+                if binding > Binding::Weak {
+                    versioned_names.insert(name.into(), format!("{name}@libcudart.so.{major}"));
+                }
             }
-            return Ok(runtime);
         }
-
-        runtime.suffix = format!(".ptx_{hash:.16}");
-        archiver::extract(context, path, dir)?;
-        runtime.objects = Vec::from_iter(files::names_in(dir)?.iter().map(|name| dir.join(name)));
-        for object in runtime.objects.clone() {
-            runtime
-                .add_symbols(&files::read(&object)?)
-                .map_err(unreadable(path))?;
-        }
-        for object in &runtime.objects {
-            let bytes = files::read(object)?;
-            let rename = |name: &str| runtime.private_name(name);
-            let renamed = Object::read(&bytes).and_then(|object| object.renamed(&rename));
-            files::write(object, renamed.map_err(unreadable(path))?)?;
-        }
-        Ok(runtime)
-    }
-
-    fn add_symbols(&mut self, bytes: &[u8]) -> Result<(), ReadError> {
-        let mut symbols = Object::read(bytes)?.symbols()?;
-        symbols.retain(|&(_, binding)| binding > Binding::Weak);
-        self.defined
-            .extend(symbols.iter().map(|&(name, _)| name.into()));
-        Ok(())
-    }
-
-    /// The name by which one of its symbols is reached.
-    pub(super) fn private_name(&self, name: &str) -> Option<String> {
-        let is_defined = self.defined.contains(name);
-        is_defined.then(|| format!("{name}{}", self.suffix))
-    }
-
-    /// The functions of a static runtime with their private names, for other code that calls them.
-    pub(super) fn exports(&self) -> impl Iterator<Item = (&str, String)> {
-        let is_public = |name: &&String| name.trim_start_matches('_').starts_with("cuda");
-        let names = self.defined.iter().filter(|_| self.library.is_none());
-        let public = names.filter(is_public);
-        public.map(|name| (name.as_str(), format!("{name}{}", self.suffix)))
+        Ok(Self {
+            library: format!("dylib:+verbatim={file}"),
+            versioned_names,
+        })
     }
 }
 

@@ -68,8 +68,10 @@ pub(super) fn intercept(host_code: &[u8], code: &HostCode) -> Interception {
     let is_per_thread = host_code[first..].starts_with(b"cudaMemsetAsync_ptsz");
     let prefix = &code.prefix;
     let mut renames = String::new();
+    // The assembly has even a plain file bring in the glue, which checks the runtime's version.
     let mut definitions = format!(
-        "extern \"C\" {{\n\
+        "#ifndef _MSC_VER\n__asm__(\".globl {prefix}_admit\");\n#endif\n\
+         extern \"C\" {{\n\
          cudaError_t {prefix}_admit(cudaStream_t stream, bool is_per_thread);\n\
          cudaError_t {prefix}_launched(cudaError_t status);\n"
     );

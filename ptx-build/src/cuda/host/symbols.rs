@@ -90,7 +90,7 @@ impl<'a> Symbols<'a> {
             let new_name = match self.meant_by(member, name)? {
                 Some(definition) => Some(definition.private_name(name)),
                 None => driver_calls::stand_in(&member.objects, name)
-                    .or_else(|| self.runtime.private_name(name)),
+                    .or_else(|| self.runtime.versioned_names.get(name).cloned()),
             };
             renames.extend(new_name.map(|new_name| (name.as_str(), new_name)));
         }
@@ -113,7 +113,7 @@ impl<'a> Symbols<'a> {
 
     /// The private name of each function that other crates may call, by its own name.
     pub(super) fn exports(&self) -> BTreeMap<&'a str, String> {
-        let mut exports = BTreeMap::from_iter(self.runtime.exports());
+        let mut exports = BTreeMap::new();
         for (&name, definitions) in &self.definitions {
             let ordinary = Vec::from_iter(definitions.iter().filter(|each| each.is_ordinary()));
             if let [only] = ordinary[..]
