@@ -161,7 +161,7 @@ pub(crate) fn resolve_build<'a>(
             announce_plain_nvcc(script, reason);
             if !matches!(plan.kind, SourceKind::Ptx | SourceKind::Cubin) {
                 let bundled =
-                    signatures_for_plain_nvcc(script, mode, plan, bundle.as_ref(), reason)?;
+                    signatures_for_plain_nvcc(script, mode, plan, bundle.as_ref(), tools)?;
                 *route = Route::Plain(Arc::clone(tools), bundled.map(Box::new));
             }
         }
@@ -209,13 +209,13 @@ fn announce_plain_nvcc(script: &Script, reason: &Plain) {
     ));
 }
 
-/// A module does without a bundle's signatures only if the user has asked for plain nvcc.
+/// A module's types may be unknown or in doubt only if the user has asked for plain nvcc.
 fn signatures_for_plain_nvcc(
     script: &Script,
     mode: Mode,
     plan: &ModulePlan<'_>,
     bundle: Option<&Bundle<'_>>,
-    reason: &Plain,
+    tools: &Tools,
 ) -> Result<Option<Interface>> {
     let name = &plan.name;
     if mode.vendoring == Vendoring::Write {
@@ -223,28 +223,31 @@ fn signatures_for_plain_nvcc(
             "plain nvcc gives no signatures for the bundle of `{name}`; unset {PLAIN_VARIABLE}, or use another toolkit"
         )));
     }
-    if let Some(bundle) = bundle
-        && let Lookup::Found(artifact) = bundle.look_up(script, plan, Need::Signatures)?
-    {
-        let interface = artifact.interface(script)?;
-        // The other ABI lays structs out differently.
-        if interface.long_has_32_bits == cfg!(windows) {
-            return Ok(Some(interface));
-        }
-    }
-    let loss = format!(
+    let mut bundled = None;
+    let mut loss = format!(
         "no bundle has the signatures of `{name}`, so only the sizes of its parameters and variables are checked, and not their types"
     );
-    match reason {
-        Plain::Asked => script.warn(&loss),
-        Plain::Forced(cause) => {
-            let remedy = format!(
-                "Use another toolkit, or set {PLAIN_VARIABLE}=1 to build with nvcc's documented options alone. But {loss}."
-            );
-            return Err(Error::toolkit(format!("{cause}\n{remedy}")));
-        }
+    if let Some(bundle) = bundle
+        && let Lookup::Found(artifact) = bundle.look_up(script, plan, Need::Signatures)?
+        && let interface = artifact.interface(script)?
+        // The other ABI lays structs out differently.
+        && interface.long_has_32_bits == cfg!(windows)
+    {
+        bundled = Some(interface);
+        let version = tools.toolkit.version;
+        let Some(doubt) = bundle.why_types_may_differ(script, plan, version, &tools.targets.read)
+        else {
+            return Ok(bundled);
+        };
+        loss = format!("the bundle may have the wrong types for `{name}`: {doubt}");
     }
-    Ok(None)
+    if let Some(Plain::Forced(cause)) = &tools.plain {
+        return Err(Error::toolkit(format!(
+            "{cause}\nUse another toolkit, or set {PLAIN_VARIABLE}=1 to build with nvcc's documented options alone. But {loss}."
+        )));
+    }
+    script.warn(&loss);
+    Ok(bundled)
 }
 
 fn locate_cutlass(script: &Script, config: &Config) -> Result<()> {

@@ -87,19 +87,21 @@ impl Provenance {
         changes
     }
 
-    /// A file or setting whose meaning may depend on the sign of `char`.
+    /// A file or setting with a line for which `mentions` holds.
     ///
     /// A bundle's users may have no compiler to ask, so any mention counts, even in a comment.
-    pub(super) fn use_of_char_sign(&self, script: &Script) -> Option<&str> {
+    pub(super) fn first_with(
+        &self,
+        script: &Script,
+        mentions: impl Fn(&str) -> bool,
+    ) -> Option<&str> {
         let is_use = |path: &&String| {
             let text = files::read_text(&script.local(path));
-            text.map_or(true, |text| text.lines().any(mentions_plain_char))
+            text.map_or(true, |text| text.lines().any(&mentions))
         };
         let file = self.files.keys().find(is_use).map(String::as_str);
         let mut settings = self.settings.values().flatten();
-        file.or(settings
-            .any(|value| mentions_plain_char(value))
-            .then_some("a setting"))
+        file.or(settings.any(|value| mentions(value)).then_some("a setting"))
     }
 
     /// The files that were not read, and could be found in place of a header that was.
@@ -119,7 +121,7 @@ impl Provenance {
 }
 
 /// A literal counts too if it may hold a byte above 127.
-fn mentions_plain_char(line: &str) -> bool {
+pub(super) fn mentions_plain_char(line: &str) -> bool {
     let line = line.replace("signed char", "");
     let mut words = line.split(|c: char| !c.is_alphanumeric() && c != '_');
     let has_high_byte = !line.is_ascii()

@@ -3,6 +3,7 @@
 use super::{
     format::{Index, Record},
     load::{load_file, load_index, load_text},
+    provenance::mentions_plain_char,
 };
 use crate::{
     artifact::{Artifact, Contents},
@@ -10,8 +11,11 @@ use crate::{
     exec::Script,
     plan::{CharSign, ModulePlan, SourceKind, TargetRequest, is_windows},
 };
-use ptx_manifest::{Arch, join};
+use ptx_manifest::{Arch, Version, join};
 use std::{collections::BTreeSet, path::Path};
+
+/// How the macros start by which a source can tell one toolkit from another.
+const VERSION_MACROS: [&str; 3] = ["__CUDACC_VER", "CUDA_VERSION", "CUDART_VERSION"];
 
 pub(crate) struct Bundle<'a> {
     dir: &'a Path,
@@ -103,6 +107,38 @@ impl<'a> Bundle<'a> {
         Ok(Lookup::Found(Box::new(artifact)))
     }
 
+    /// Why a matching module may have other types with this toolkit and these architectures.
+    pub(crate) fn why_types_may_differ(
+        &self,
+        script: &Script,
+        plan: &ModulePlan<'_>,
+        toolkit: Version,
+        archs: &BTreeSet<Arch>,
+    ) -> Option<String> {
+        let mut records = self.index.as_ref()?.modules.iter();
+        let record = records.find(|known| known.name == plan.name)?;
+        let first_with = |words: &[&str]| {
+            let mentions = |line: &str| words.iter().any(|word| line.contains(word));
+            record.made_from.first_with(script, mentions)
+        };
+        let by_setting = (!plan.config.defines_below.is_empty()).then_some("`define_below`");
+        if let Some(arch) = archs.iter().find(|arch| !record.read_for.contains(arch))
+            && let Some(place) = by_setting.or_else(|| first_with(&["__CUDA_ARCH"]))
+        {
+            return Some(format!(
+                "it was not made for {arch}, and {place} may depend on that"
+            ));
+        }
+        if record.toolkit != Some(toolkit)
+            && let Some(place) = first_with(&VERSION_MACROS)
+        {
+            return Some(format!(
+                "it was not made with CUDA {toolkit}, and {place} may depend on that"
+            ));
+        }
+        why_char_is_unfit(script, plan, record)
+    }
+
     fn extract(
         &self,
         script: &Script,
@@ -152,13 +188,8 @@ fn why_code_is_unfit(
     record: &Record,
     request: &TargetRequest,
 ) -> Result<Option<String>> {
-    // A bundle that records no sign is from x86-64.
-    let sign = record.char_sign.unwrap_or(CharSign::Signed);
-    let has_other_sign = plan.kind == SourceKind::Cuda && sign != CharSign::of_target();
-    if has_other_sign && let Some(place) = record.made_from.use_of_char_sign(script) {
-        return Ok(Some(format!(
-            "its `char` is {sign}, unlike this target's, and {place} may depend on that"
-        )));
+    if let Some(reason) = why_char_is_unfit(script, plan, record) {
+        return Ok(Some(reason));
     }
     let has_default_list = plan.config.archs.is_none() && plan.config.default_archs.is_none();
     let missing = request.missing_from(&record.targets, has_default_list)?;
@@ -168,6 +199,18 @@ fn why_code_is_unfit(
         let bundled = join(&record.targets);
         format!("{origin} asks for {missing}, but the bundle has only {bundled}")
     }))
+}
+
+fn why_char_is_unfit(script: &Script, plan: &ModulePlan<'_>, record: &Record) -> Option<String> {
+    // A bundle that records no sign is from x86-64.
+    let sign = record.char_sign.unwrap_or(CharSign::Signed);
+    if plan.kind != SourceKind::Cuda || sign == CharSign::of_target() {
+        return None;
+    }
+    let place = record.made_from.first_with(script, mentions_plain_char)?;
+    Some(format!(
+        "its `char` is {sign}, unlike this target's, and {place} may depend on that"
+    ))
 }
 
 /// Whether a module from a bundle would get no code for the CPU, and the user has the remedy.

@@ -5,12 +5,22 @@
 
 use crate::cpp::{demangle, find_all, lexer::is_word_byte};
 use ptx_manifest::decode_text;
+use std::path::Path;
 
 /// How the stub starts to register a variable: `…(handle, __shadow_var(symbol,::name), is_extern, …)`.
 const REGISTRATION: &str = "__shadow_var(";
 
-/// The name of the first one. `host_code` is the source's text, if its host code is linked.
-pub(super) fn first_in_use(stub: &[u8], ptx: &[u8], host_code: &[u8]) -> Option<String> {
+/// Why the file is refused, if it is. `host_code` is its text, if its host code is linked.
+pub(super) fn refusal(file: &Path, stub: &[u8], ptx: &[u8], host_code: &[u8]) -> Option<String> {
+    let name = first_in_use(stub, ptx, host_code)?;
+    Some(format!(
+        "{} uses the `extern` device variable `{name}`, but would get its own, full of zeros; \
+         link it with the file that defines it by `.relocatable(true)`, or remove `extern`",
+        file.display()
+    ))
+}
+
+fn first_in_use(stub: &[u8], ptx: &[u8], host_code: &[u8]) -> Option<String> {
     find_all(stub, REGISTRATION).find_map(|start| {
         let statement = stub[start + REGISTRATION.len()..]
             .split(|&byte| byte == b';')

@@ -135,14 +135,8 @@ fn compile(
     let stub_text = output.read(STUB_FILE)?;
     let host_code = if config.launchers { input.text } else { &[] };
     if !config.relocatable
-        && let Some(name) = externs::first_in_use(&stub_text, &ptx, host_code)
+        && let Some(log) = externs::refusal(source.file, &stub_text, &ptx, host_code)
     {
-        let log = format!(
-            "{} uses the `extern` device variable `{name}`, but would get its own, full of zeros; \
-             link it with the file that defines it by `.relocatable(true)`, or remove `extern` \
-             (write `extern \"C\" {{ … }}` to keep a C name)",
-            source.file.display()
-        );
         let error = Error::input(log.clone());
         return Err(CiccError::Rejected { log, error });
     }

@@ -18,7 +18,7 @@ use std::{
 };
 
 pub(crate) struct Tools {
-    pub(super) toolkit: Arc<Toolkit>,
+    pub(crate) toolkit: Arc<Toolkit>,
     /// There is a reason if nvcc itself is to compile.
     pub(crate) plain: Option<Plain>,
     pub(crate) targets: Targets,

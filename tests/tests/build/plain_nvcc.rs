@@ -17,6 +17,7 @@ fn the_code_is_nvccs_and_the_settings_reach_it() {
         template <class T> __global__ void fill(T* x) { *x = N; }\n";
     let project = project(&[
         ("a b/n.h", "#define N 7\n"),
+        ("later/n.h", "#error\n"),
         ("t.cu", source),
         ("k.cu", KERNEL),
         (
@@ -31,6 +32,7 @@ fn the_code_is_nvccs_and_the_settings_reach_it() {
             "file=t.cu",
             "archs=80,90",
             "include=a b",
+            "flag=-Ilater",
             "define=TEXT=\"$HOME, `x`\"",
         ],
         &["define_below=90:OLD", "instantiate=fill<int>", "then"],
@@ -95,6 +97,12 @@ fn each_way_in_which_a_toolkit_can_differ_is_noticed() {
     let newer = "s/release [0-9.]*/release 99.0/";
     let output = build(newer, "exec \"$@\"").succeeds(&[]);
     assert!(!output.contains("plain nvcc"));
+    project.write("strict.cu", "extern \"C\" void f(); void f() {}");
+    let strict =
+        "file=strict.cu archs=80-real launchers flag=-Xcompiler=-Werror=missing-declarations";
+    project
+        .build_with(strict, &[("NVCC", &future)])
+        .succeeds(&[]);
 
     for (edit, tools, cause) in [
         ("/cicc/d", "", "one run of cicc"),
@@ -118,4 +126,54 @@ fn each_way_in_which_a_toolkit_can_differ_is_noticed() {
     ] {
         build(edit, tools).fails(&[cause, "PTX_PLAIN_NVCC=1"]);
     }
+}
+
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn private_and_extern_items_are_as_in_any_build() {
+    let private = "#if __CUDA_ARCH__ == 800\n#include \"old/only.h\"\n#endif\n\
+        namespace { __global__ void k() {} }\n\
+        extern \"C\" void launch() { k<<<1, 1>>>(); }\n";
+    let external = "extern __device__ int t; __global__ void k(int* x) { *x = t; }";
+    let project = project(&[("k.cu", private), ("old/only.h", ""), ("e.cu", external)]);
+    project
+        .build_with(
+            "file=k.cu archs=80,90 launchers",
+            &[PLAIN, ("PTX_ARCHS", "90-real")],
+        )
+        .succeeds(&["old/only.h"]);
+    let kernels = project.module().interface.kernels;
+    assert_eq!(
+        Vec::from_iter(kernels.iter().map(|k| k.item.archs.len())),
+        [2]
+    );
+    project
+        .build_with("file=e.cu archs=80-real", &[PLAIN])
+        .fails(&["`extern` device variable `t`"]);
+}
+
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn a_bundle_vouches_only_for_what_it_was_made_with() {
+    let source = "#if __CUDA_ARCH__ >= 900 || __CUDACC_VER_MAJOR__ > 90\n\
+        #define T int\n#else\n#define T float\n#endif\n\
+        extern \"C\" __global__ void k(T*, char) {}\n";
+    let project = project(&[("k.cu", source)]);
+    // No bundle holds the code of launchers.
+    let build = "file=k.cu archs=80-real prebuilt=prebuilt launchers";
+    project.vendor(build, &[]);
+    let future = project.path("../nvcc").display().to_string();
+    let build_with = |edit: &str, variables: &[(&str, &str)]| {
+        project.write("../nvcc", future_nvcc(&format!("s/_HERE_/_BIN_/; {edit}")));
+        project.build_with(build, &[&[("NVCC", future.as_str())], variables].concat())
+    };
+    build_with("", &[]).succeeds(&["plain nvcc"]);
+    let newer = ("PTX_ARCHS", "90-real");
+    build_with("", &[newer]).fails(&["not made for sm_90, and k.cu", "PTX_PLAIN_NVCC=1"]);
+    build_with("s/release [0-9.]*/release 99.0/", &[]).fails(&["not made with CUDA 99.0"]);
+    let other_sign = match std::ffi::c_char::MIN {
+        0 => "x86_64-unknown-linux-gnu",
+        _ => "aarch64-unknown-linux-gnu",
+    };
+    build_with("", &[("TARGET", other_sign), ("NVCC_CCBIN", "g++")]).fails(&["its `char` is"]);
 }

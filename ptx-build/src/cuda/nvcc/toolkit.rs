@@ -19,6 +19,7 @@ use crate::{
 use ptx_manifest::{Arch, Version, join};
 use ptx_toolkit::{Env, Found, Release, decode_output, spelling_with};
 use std::{
+    ffi::OsString,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
@@ -126,7 +127,7 @@ impl Toolkit {
         let scratch = script.new_scratch_dir()?;
         let source = scratch.path().join("empty.cu");
         files::write(&source, "")?;
-        let mut command = self.command(script, config, scratch.path());
+        let mut command = self.command(script, config, &[], scratch.path());
         command.arg("-M").arg(format!("-arch={arch}")).arg(source);
         let headers = prerequisites(self.ask_for(script, &mut command, arch)?.as_bytes());
         let runtime = headers.iter().find(|path| path.ends_with("cuda_runtime.h"));
@@ -136,13 +137,19 @@ impl Toolkit {
         NvccPlan::plain(config, &self.host, arch, dir)
     }
 
-    /// nvcc with the build's flags, to run in the package.
-    pub(crate) fn command(&self, script: &Script, config: &Config, scratch: &Path) -> Command {
+    /// nvcc with `settings` and then the build's flags, as in a plan. It runs in the package.
+    pub(crate) fn command(
+        &self,
+        script: &Script,
+        config: &Config,
+        settings: &[OsString],
+        scratch: &Path,
+    ) -> Command {
         let mut command = Command::new(&self.nvcc.path);
         command
+            .args(settings)
             .args(&self.host.nvcc_flags)
-            .args(config.nvcc_flags());
-        command
+            .args(config.nvcc_flags())
             .current_dir(&script.root)
             .envs(self.host.env.iter().cloned());
         choose_temp_dir(&mut command, scratch);

@@ -3,10 +3,11 @@
 //! Nothing is cached or split. Types come from a bundle, and otherwise PTX gives only sizes.
 
 mod bundled;
+mod nvcc;
 mod run;
 mod trial;
 
-pub(super) use run::{CompiledFile, pack, prerequisites};
+pub(super) use run::{CompiledFile, prerequisites};
 pub(super) use trial::try_steps;
 
 use super::{compile::write_artifact, host, job::ModuleJob, tools::Tools};
@@ -17,7 +18,8 @@ use crate::{
     interface::{merge, untyped},
     plan::{CharSign, ModulePlan},
 };
-use ptx_manifest::{Interface, Json, decode_text};
+use nvcc::Nvcc;
+use ptx_manifest::{Interface, Json, Target, decode_text, readers::fatbin};
 
 pub(crate) const PLAIN_VARIABLE: &str = "PTX_PLAIN_NVCC";
 
@@ -47,19 +49,19 @@ pub(crate) fn compile(
     let is_asked = matches!(tools.plain, Some(Plain::Asked));
     let numbered = plan.files.iter().enumerate();
     let jobs = numbered.map(|file| job.job(tools.host_arch(), files::size(file.1), file));
-    let compile_file = |&(position, file): &(_, &std::path::PathBuf)| {
-        CompiledFile::new(run::Nvcc::new(job, file, position)?)
-    };
-    let files = context.scheduler.fork(jobs, compile_file)?;
-    let linked = run::link(job, &files)?;
-    let fatbin = run::fatbin_in(job, linked.as_ref().unwrap_or(&files[0].output))?;
+    let files = context.scheduler.fork(jobs, |&(position, file)| {
+        CompiledFile::new(job, file, position)
+    })?;
+    let linked = link(job, &files)?;
+    let fatbin = fatbin_in(job, linked.as_ref().unwrap_or(&files[0].output))?;
 
     let mut interfaces = Vec::new();
     for file in &files {
         for ptx in &file.ptx {
             let mut interface = untyped(&ptx.contents, "");
             interface.items_mut().for_each(|item| item.location = None);
-            interface.templates = file.templates.clone();
+            let templates = file.summary.templates.iter();
+            interface.templates = templates.map(|known| known.name.clone()).collect();
             interfaces.push(interface);
         }
     }
@@ -67,10 +69,7 @@ pub(crate) fn compile(
     let kernels = &mut interface.kernels;
     kernels.retain(|kernel| !kernel.item.name.starts_with(host::ANCHOR_KERNEL));
     interface.long_has_32_bits = tools.any_plan().abi.microsoft;
-    interface.launchers = files
-        .iter()
-        .flat_map(|file| file.launchers.clone())
-        .collect();
+    interface.launchers = Vec::from_iter(files.iter().flat_map(|file| file.launchers.clone()));
     if let Some(bundled) = bundled {
         bundled::add_types(&mut interface, bundled, is_asked);
     }
@@ -84,17 +83,56 @@ pub(crate) fn compile(
     artifact.char_sign = Some(CharSign::of_target());
     for file in &files {
         artifact.warnings.extend(messages_in(&file.log));
-        artifact.instances.extend(file.instances.iter().cloned());
+        artifact.instances.extend(file.summary.instances.clone());
     }
     if plan.config.launchers {
-        host::add_plain_objects(
-            job,
-            &files,
-            linked.as_deref(),
-            fatbin,
-            &interface,
-            &mut artifact,
-        )?;
+        let linked = linked.as_deref();
+        host::add_plain_objects(job, &files, linked, fatbin, &interface, &mut artifact)?;
     }
     Ok(artifact)
+}
+
+/// The device code of a relocatable module, in the same form as that of its files.
+fn link(job: &ModuleJob<'_>, files: &[CompiledFile]) -> Result<Option<Vec<u8>>> {
+    let config = job.plan.config;
+    if !config.relocatable || job.tools.targets.embedded.is_empty() {
+        return Ok(None);
+    }
+    let nvcc = Nvcc::new(job, job.plan.name.as_ref(), files.len())?;
+    let mut command = nvcc.command("-dlink", &nvcc.targets(), &[])?;
+    command.args((!config.launchers).then_some("-fatbin"));
+    // NVIDIA's wheels keep the device runtime in `lib`, where nvcc does not look.
+    command.arg(format!("-L{}/lib", job.tools.any_plan().toolkit_prefix));
+    let extension = if config.launchers { "o" } else { "fatbin" };
+    for (position, file) in files.iter().enumerate() {
+        let path = nvcc.dir().join(format!("file{position}.{extension}"));
+        files::write(&path, &file.output)?;
+        command.arg(path);
+    }
+    nvcc.output_of(&mut command).map(Some)
+}
+
+/// The fatbin in what nvcc wrote. In an object it follows the host code's own data.
+fn fatbin_in<'o>(job: &ModuleJob<'_>, output: &'o [u8]) -> Result<&'o [u8]> {
+    if job.tools.targets.embedded.is_empty() || job.plan.cuda_files().next().is_none() {
+        return Ok(&[]);
+    }
+    let starts = (0..output.len()).filter(|&at| output[at] == fatbin::MAGIC[0]);
+    let fatbin_at = |at: usize| output[at..].get(..fatbin::read(&output[at..]).ok()?.len);
+    let name = &job.plan.name;
+    let lack = || Error::toolkit(format!("nvcc wrote no readable fatbin for `{name}`"));
+    starts.rev().find_map(fatbin_at).ok_or_else(lack)
+}
+
+/// The fatbin of PTX or machine code, which nvcc tells apart by `name`.
+pub(super) fn pack(
+    job: &ModuleJob<'_>,
+    name: &str,
+    code: &[u8],
+    targets: &[Target],
+) -> Result<Vec<u8>> {
+    let nvcc = Nvcc::new(job, job.plan.file(), 0)?;
+    let path = nvcc.dir().join(name);
+    files::write(&path, code)?;
+    nvcc.output_of(nvcc.command("-fatbin", targets, &[])?.arg(path))
 }

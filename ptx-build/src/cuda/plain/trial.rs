@@ -10,9 +10,11 @@ use ptx_manifest::{Code, Version};
 
 const NEWEST_KNOWN: Version = Version::new(13, 5);
 
-/// The struct has the front end asked about a layout too.
-const SOURCE: &str = "struct ptx_pair { char ptx_a; double ptx_b; };
-__global__ void ptx_kernel(ptx_pair* ptx_p) { ptx_p->ptx_b = ptx_p->ptx_a; }
+/// The struct has the front end asked about a layout too. The rest suits users' strict warnings.
+const SOURCE: &str = "struct ptx_pair { int ptx_a; float ptx_b; };
+__global__ void ptx_kernel(ptx_pair*);
+__global__ void __launch_bounds__(32) ptx_kernel(ptx_pair* ptx_p) { ptx_p->ptx_a = 1; }
+extern \"C\" void ptx_launcher(ptx_pair*);
 extern \"C\" void ptx_launcher(ptx_pair*) {}
 ";
 
@@ -39,23 +41,16 @@ pub(in crate::cuda) fn try_steps(
     let interface = cuda::compile(&context, tools, &plan)?.interface(context.script)?;
 
     let embedded = tools.targets.embedded.iter();
-    let cubins = embedded
-        .filter(|target| target.code() == Code::Machine)
-        .count();
-    let kernel = interface
-        .kernels
-        .iter()
-        .find(|kernel| kernel.item.name == "ptx_kernel");
+    let cubins = embedded.filter(|target| target.code() == Code::Machine);
+    let mut kernels = interface.kernels.iter();
+    let kernel = kernels.find(|kernel| kernel.item.name == "ptx_kernel");
     let reports = kernel.iter().flat_map(|kernel| &kernel.resources);
-    let launchers = interface
-        .launchers
-        .iter()
-        .filter(|each| each.item.problem.is_none());
+    let mut launchers = interface.launchers.iter();
     let unreadable = if kernel.is_none_or(|kernel| kernel.item.problem.is_some()) {
         "a kernel's signature"
-    } else if config.launchers && launchers.count() == 0 {
+    } else if config.launchers && launchers.all(|each| each.item.problem.is_some()) {
         "a launcher's signature"
-    } else if reports.filter(|used| used.registers > 0).count() != cubins {
+    } else if reports.filter(|used| used.registers > 0).count() != cubins.count() {
         "ptxas's report"
     } else {
         return Ok(());

@@ -1,0 +1,202 @@
+//! The command lines for nvcc itself.
+
+use crate::{
+    cpp::lexer::Lexer,
+    cuda::{
+        host,
+        job::{ModuleJob, ToolOutput, compile_error},
+        pack::compression_flags,
+        resources,
+    },
+    error::{Error, Result},
+    exec::{Failure, files},
+    plan::Language,
+};
+use ptx_manifest::{Code, Target};
+use ptx_toolkit::TempDir;
+use std::{
+    collections::BTreeSet,
+    ffi::OsString,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+/// nvcc splits its lists at commas, and pastes their items into commands for a shell.
+const UNSAFE_IN_PATHS: [char; 4] = [',', '$', '`', '"'];
+
+/// nvcc, as it is run on one file.
+pub(super) struct Nvcc<'a> {
+    job: &'a ModuleJob<'a>,
+    file: &'a Path,
+    /// Tells our own files for it from those for the module's others.
+    position: usize,
+    scratch: TempDir,
+}
+
+impl<'a> Nvcc<'a> {
+    pub(super) fn new(job: &'a ModuleJob<'a>, file: &'a Path, position: usize) -> Result<Self> {
+        let scratch = job.context.script.new_scratch_dir()?;
+        Ok(Self {
+            job,
+            file,
+            position,
+            scratch,
+        })
+    }
+
+    pub(super) fn dir(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    pub(super) fn output_file(&self) -> PathBuf {
+        self.dir().join("output")
+    }
+
+    /// The targets that get code. Host code needs one even if none is embedded.
+    pub(super) fn targets(&self) -> Vec<Target> {
+        let tools = self.job.tools;
+        if tools.targets.embedded.is_empty() {
+            return vec![Target::new(tools.host_arch(), Code::Ptx)];
+        }
+        tools.targets.embedded.iter().copied().collect()
+    }
+
+    /// A command that has no input yet.
+    pub(super) fn command(
+        &self,
+        phase: &str,
+        targets: &[Target],
+        settings: &[OsString],
+    ) -> Result<Command> {
+        let ModuleJob {
+            context,
+            tools,
+            plan,
+            ..
+        } = self.job;
+        let mut command = tools
+            .toolkit
+            .command(context.script, plan.config, settings, self.dir());
+        command.arg(phase).arg("-o").arg(self.output_file());
+        command.args(plan.config.relocatable.then_some("-rdc=true"));
+        command.args(compression_flags(self.job)?);
+        command.args(host::plain_flags(plan.config));
+        for target in targets {
+            let arch = target.arch().short_name();
+            command.arg(format!("-gencode=arch=compute_{arch},code={target}"));
+        }
+        Ok(command)
+    }
+
+    /// A command that reads the file, and then the text `added`.
+    pub(super) fn on_source(
+        &self,
+        phase: &str,
+        targets: &[Target],
+        added: &str,
+    ) -> Result<Command> {
+        let settings = self.includes_and_defines()?;
+        let is_cuda = self.job.plan.config.language_of(self.file) == Language::Cuda;
+        let mut source = vec![OsString::from(files::as_argument(self.file))];
+        if !added.is_empty() {
+            let extension = if is_cuda { "cu" } else { "cpp" };
+            source.insert(0, "-include".into());
+            source.push(self.write(extension, &without_macros(added))?);
+        }
+        for word in settings
+            .iter()
+            .chain(&source)
+            .map(Path::new)
+            .chain([self.dir()])
+        {
+            if word.to_string_lossy().contains(UNSAFE_IN_PATHS) {
+                return Err(Error::input(format!(
+                    "plain nvcc cannot be given `{}`; move it to a path with none of {UNSAFE_IN_PATHS:?}",
+                    word.display()
+                )));
+            }
+        }
+        let mut command = self.command(phase, targets, &settings)?;
+        command.args(is_cuda.then_some("-x=cu")).args(source);
+        Ok(command)
+    }
+
+    /// A macro goes into a header if a shell could change it, or if the targets differ in it.
+    fn includes_and_defines(&self) -> Result<Vec<OsString>> {
+        let ModuleJob {
+            context,
+            tools,
+            plan,
+            ..
+        } = self.job;
+        let options_for = |arch| plan.config.includes_and_defines(context.script, arch);
+        let mut args = options_for(tools.host_arch());
+        let mut passes = vec![("!defined(__CUDA_ARCH__)".to_owned(), args.clone())];
+        for &arch in &tools.targets.read {
+            let number = arch.major() * 100 + arch.minor() * 10;
+            let condition = format!("defined(__CUDA_ARCH__) && __CUDA_ARCH__ == {number}");
+            passes.push((condition, options_for(arch)));
+        }
+        args.retain(|word| {
+            let text = word.to_string_lossy();
+            let is_plain = text
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_-=.+".contains(c));
+            let is_common = passes.iter().all(|(_, options)| options.contains(word));
+            !text.starts_with("-D") || (is_plain && is_common)
+        });
+        let mut header = String::new();
+        for (condition, options) in passes {
+            for option in options.iter().filter(|option| !args.contains(option)) {
+                let define = &option.to_string_lossy()["-D".len()..];
+                let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+                header += &format!("#if {condition}\n#define {name} {value}\n#endif\n");
+            }
+        }
+        if !header.is_empty() {
+            args.extend(["-include".into(), self.write("h", &header)?]);
+        }
+        Ok(args)
+    }
+
+    /// Our own files have lasting paths, since nvcc makes symbols from those.
+    fn write(&self, extension: &str, text: &str) -> Result<OsString> {
+        let name = format!(
+            "{}-plain{}.{extension}",
+            self.job.plan.stem(),
+            self.position
+        );
+        let path = self.job.context.script.dir().join(name);
+        files::write_if_changed(&path, text)?;
+        Ok(path.into())
+    }
+
+    pub(super) fn run(&self, command: &mut Command) -> Result<ToolOutput, Failure> {
+        let said = resources::without_reports(&self.job.context.run(command, self.dir())?);
+        let messages = said.lines().filter(|line| !line.starts_with("#$ "));
+        let bytes = files::read_output(&self.output_file());
+        Ok(ToolOutput {
+            bytes: bytes.map_err(|error| Failure::Broken(error.to_string()))?,
+            log: messages.flat_map(|line| [line, "\n"]).collect(),
+        })
+    }
+
+    pub(super) fn output_of(&self, command: &mut Command) -> Result<Vec<u8>> {
+        Ok(self
+            .run(command)
+            .map_err(|failure| self.error(failure))?
+            .bytes)
+    }
+
+    pub(super) fn error(&self, failure: Failure) -> Error {
+        let arch = self.job.tools.host_arch();
+        compile_error(failure, self.file, arch, str::to_owned)
+    }
+}
+
+/// Text that is to mean what it says, whatever macros the source before it has defined.
+fn without_macros(text: &str) -> String {
+    let words = Lexer::new(text).filter(|token| token.is_word() && !token.text.starts_with("__"));
+    let names = BTreeSet::from_iter(words.map(|token| token.text));
+    String::from_iter(names.iter().map(|name| format!("#undef {name}\n"))) + text
+}
