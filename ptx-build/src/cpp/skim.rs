@@ -22,8 +22,9 @@ fn offsets_of(text: &str, words: &[&str]) -> Vec<usize> {
 
 /// The tokens of the text, with nothing between the braces of a block that has none of `words`.
 ///
-/// A block's head counts as part of it. A namespace that was read once is read wherever it is
-/// opened again, since a definition there may belong to a declaration that has such a word.
+/// A block's head counts as part of it, and of the namespaces inside. A namespace that was read
+/// once is read wherever it is opened again, since a definition there may belong to a declaration
+/// that has such a word.
 pub(crate) fn tokens_around<'a>(text: &'a str, words: &[&str]) -> Vec<Token<'a>> {
     let offsets = offsets_of(text, words);
     let mut tokens: Vec<Token<'a>> = Vec::new();
@@ -31,6 +32,8 @@ pub(crate) fn tokens_around<'a>(text: &'a str, words: &[&str]) -> Vec<Token<'a>>
         return tokens;
     }
     let mut read_namespaces = HashSet::new();
+    // The end of the blocks so far that have a word in their head, as `extern "C" {` may.
+    let mut governed_until = 0;
     let mut head_start = 0;
     let mut lexer = Lexer::new(text);
     while let Some(token) = lexer.next() {
@@ -38,14 +41,21 @@ pub(crate) fn tokens_around<'a>(text: &'a str, words: &[&str]) -> Vec<Token<'a>>
         if let [b'{'] = token.text.as_bytes() {
             let head = &tokens[head_start..tokens.len() - 1];
             let keyword = head.iter().position(|token| token.text == "namespace");
-            let namespace = keyword.map(|at| head.get(at + 1).map_or("", |name| name.text));
+            // A namespace's names, and the brace, which stands for the name of an unnamed one.
+            let names = keyword.map_or(&[][..], |at| &tokens[head_start + at + 1..]);
             let mut after = lexer.clone();
             let close = after.skip_block();
             let start = tokens[head_start].at;
             let next_word = offsets.get(offsets.partition_point(|&at| at < start));
-            if next_word.is_some_and(|&at| at < close.at) {
-                read_namespaces.extend(namespace);
-            } else if !namespace.is_some_and(|name| read_namespaces.contains(name)) {
+            if next_word.is_some_and(|&at| at < token.at) {
+                governed_until = governed_until.max(close.at);
+            }
+            let is_wanted_namespace = names.first().is_some_and(|outer| {
+                start < governed_until || read_namespaces.contains(outer.text)
+            });
+            if is_wanted_namespace || next_word.is_some_and(|&at| at < close.at) {
+                read_namespaces.extend(names.iter().map(|name| name.text));
+            } else {
                 tokens.push(close);
                 lexer = after;
             }

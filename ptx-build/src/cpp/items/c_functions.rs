@@ -152,12 +152,14 @@ mod tests {
             namespace a { extern "C" { namespace b { int block() try {} catch (...) {} } } }
             extern "C" void declared(); void declared() {}
             namespace c { extern "C" void outside(); } void c::outside() {}
+            namespace d::e { extern "C" void again(); } namespace d { namespace e { void again() {} } }
             extern "C" __attribute__((host)) __attribute__((device)) void both() {}"#;
         let expected = [
             "::own 2",
             "a::b::block 0",
             "::declared 0",
             "c::outside 0",
+            "d::e::again 0",
             "::both 0",
         ];
         assert_eq!(found(source), expected);
