@@ -62,11 +62,8 @@ pub(in crate::cuda) fn plain_flags(config: &Config) -> Option<String> {
 
 /// The directory is that of one package in one profile, so no other module has these symbols.
 fn host_code(job: &ModuleJob<'_>) -> HostCode {
-    let key = Key::for_purpose("plain host symbols").add_all([job
-        .context
-        .script
-        .dir()
-        .join(job.plan.stem())]);
+    let path = job.context.script.dir().join(job.plan.stem());
+    let key = Key::for_purpose("plain host symbols").add_all([path]);
     HostCode {
         prefix: format!("ptx_{:.16}", key.finish()),
         has_state: false,
@@ -84,26 +81,17 @@ impl PlainLaunchers {
         let prefix = &code.prefix;
         let declared = launchers_in(job, text);
         let mut prelude = String::new();
-        if job
-            .plan
-            .cuda_files()
-            .next()
-            .is_some_and(|first| first == file)
-        {
+        if job.plan.cuda_files().take(1).any(|first| first == file) {
             prelude = format!(
                 "__global__ void {ANCHOR_KERNEL}_{prefix}() {{}}\n\
                  extern \"C\" const char* {prefix}_anchor() {{ return (const char*){ANCHOR_KERNEL}_{prefix}; }}\n"
             );
         }
-        let mark = SIZES_MARK
-            .bytes()
-            .rfold(0, |mark, byte| mark << 8 | u64::from(byte));
+        let (words, _) = SIZES_MARK.as_bytes().as_chunks();
+        let mark = format!("{}ull", u64::from_le_bytes(words[0]));
         prelude += "#ifndef __CUDA_ARCH__\n";
         prelude += &signatures::TEMPLATES.replace("__ptx_global", "");
-        prelude.extend([
-            object::TEMPLATES,
-            &SIZES.replace("PTX_MARK", &format!("{mark}ull")),
-        ]);
+        prelude.extend([object::TEMPLATES, &SIZES.replace("PTX_MARK", &mark)]);
 
         let entry_points = object::entry_points(&declared, &code);
         let questions = callable(&declared).zip(entry_points.chunks(2));
@@ -143,9 +131,8 @@ impl PlainLaunchers {
             let mut launcher = signatures::untyped(declared);
             let mut sizes = tables.remove(&number);
             if let Some(count) = sizes.as_mut().and_then(Iterator::next) {
-                launcher
-                    .params
-                    .resize_with(count as usize, Default::default);
+                let params = &mut launcher.params;
+                params.resize_with(count as usize, Default::default);
             }
             let reason = "the host compiler cannot call it as an ordinary C function";
             launcher.item.problem = sizes.is_none().then(|| Problem::Conflicting(reason.into()));
@@ -173,7 +160,6 @@ pub(in crate::cuda) fn add_plain_objects(
     interface: &Interface,
     artifact: &mut Artifact,
 ) -> Result<()> {
-    let script = job.context.script;
     let mut code = host_code(job);
     let prefix = &code.prefix;
     let unreadable = unreadable(job.plan.file());
@@ -204,12 +190,10 @@ pub(in crate::cuda) fn add_plain_objects(
         stand_ins.extend(called.filter_map(|(name, _)| stand_in(name)));
         stream_calls.insert(file.host.stream_calls.as_str());
         objects.push(object.renamed(&stand_in).map_err(&unreadable)?);
-        let places = file
-            .host
-            .declared
-            .iter()
-            .map(|each| (each.name.clone(), format!("{}:{}", each.file, each.line)));
-        module.launchers.extend(places);
+        let place = |each: &LauncherDecl| format!("{}:{}", each.file, each.line);
+        for each in &file.host.declared {
+            module.launchers.push((each.name.clone(), place(each)));
+        }
     }
 
     // The stand-ins are inline, and so are compiled only if something here refers to them.
@@ -231,17 +215,13 @@ pub(in crate::cuda) fn add_plain_objects(
     objects.push(glue);
     exports::add_objects(&compiler, &mut module)?;
     for (position, object) in objects.iter().enumerate() {
-        let path = script
-            .dir()
-            .join(format!("{}-host{position}.o", artifact.entry.stem));
+        let name = format!("{}-host{position}.o", artifact.entry.stem);
+        let path = job.context.script.dir().join(name);
         files::write_if_changed(&path, object)?;
         module.paths.push(path);
     }
-    module.kernels = interface
-        .kernels
-        .iter()
-        .map(|kernel| kernel.item.symbol.clone())
-        .collect();
+    let kernels = interface.kernels.iter();
+    module.kernels = kernels.map(|kernel| kernel.item.symbol.clone()).collect();
     let mut all_ptx = compiled.iter().flat_map(|file| &file.ptx);
     code.has_state = all_ptx.any(|ptx| has_state(interface, &ptx.contents));
     module.code = code.clone();
