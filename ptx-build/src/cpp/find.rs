@@ -37,6 +37,18 @@ pub(crate) fn contains_any(text: &[u8], words: &[&str]) -> bool {
         .any(|word| find_all(text, word).next().is_some())
 }
 
+/// The offsets at which `name` stands as a whole word of PTX.
+pub(crate) fn mentions<'a>(ptx: &'a [u8], name: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let continues = |byte: Option<&u8>| byte.is_some_and(|&byte| is_in_ptx_word(byte.into()));
+    find_all(ptx, name)
+        .filter(move |&at| !continues(ptx[..at].last()) && !continues(ptx.get(at + name.len())))
+}
+
+/// Whether this is part of a name, or of a word such as `%tid.x` or `add.s32`.
+pub(crate) fn is_in_ptx_word(c: char) -> bool {
+    !c.is_ascii() || c.is_ascii_alphanumeric() || matches!(c, '_' | '$' | '%' | '.')
+}
+
 /// The decimal number that the text starts with, and the rest.
 pub(crate) fn split_number<T: FromStr>(text: &str) -> Option<(T, &str)> {
     let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());

@@ -18,7 +18,7 @@ pub(crate) use asserts::with_literal_assert_locations;
 pub(crate) use cursor::{Cursor, as_written, spell, split, type_tokens};
 pub(crate) use demangle::{demangle, source_address, source_name, source_params};
 pub(crate) use excerpt::WholeText;
-pub(crate) use find::{contains_any, find_all, split_number};
+pub(crate) use find::{contains_any, find_all, is_in_ptx_word, mentions, split_number};
 pub(crate) use hidden_inputs::{HiddenInputs, SourceText, assembler_inputs};
 pub(crate) use includes::{Includes, Lookup};
 pub(crate) use line_map::{Jump, LineMap};

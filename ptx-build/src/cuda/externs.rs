@@ -3,7 +3,7 @@
 //! Without `-rdc`, nvcc gives such a file a variable of its own, full of zeros. Its warning can be
 //! turned off, and does not tell whether the variable is used.
 
-use crate::cpp::{demangle, find_all, lexer::is_word_byte};
+use crate::cpp::{demangle, find_all, mentions};
 use ptx_manifest::decode_text;
 use std::path::Path;
 
@@ -36,11 +36,12 @@ fn first_in_use(stub: &[u8], ptx: &[u8], host_code: &[u8]) -> Option<String> {
         let in_code = mentions(ptx, symbol).filter(|&start| !is_debug_information(&ptx[..start]));
         let is_used_on_device = in_code.count() > 1;
         // The host reaches it only through such functions as `cudaMemcpyToSymbol`.
-        let is_used_on_host = mentions(host_code, name.rsplit("::").next()?).any(|start| {
-            let statement = host_code[..start]
-                .rsplit(|byte| b";{}".contains(byte))
-                .next();
-            statement.is_some_and(|before| find_all(before, "Symbol").next().is_some())
+        let unqualified = name.rsplit("::").next()?;
+        let is_used_on_host = find_all(host_code, "Symbol").any(|start| {
+            let mut statements = host_code[start..].split(|byte| b";{}".contains(byte));
+            // In C++, a dot ends the name before it.
+            let call = decode_text(statements.next().unwrap_or_default()).replace('.', " .");
+            mentions(call.as_bytes(), unqualified).next().is_some()
         });
         (is_used_on_device || is_used_on_host).then_some(name)
     })
@@ -51,15 +52,4 @@ fn is_debug_information(ptx: &[u8]) -> bool {
     let line = ptx.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
     let line = line.trim_ascii_start();
     line.starts_with(b".file") || line.starts_with(b".b")
-}
-
-/// Where a text has the whole name.
-fn mentions<'a>(text: &'a [u8], name: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let continues_name = |byte: &u8| is_word_byte(*byte) || b".%".contains(byte);
-    find_all(text, name).filter(move |&start| {
-        !text[..start].last().is_some_and(continues_name)
-            && !text
-                .get(start + name.len())
-                .is_some_and(|&byte| is_word_byte(byte))
-    })
 }

@@ -1,7 +1,10 @@
 //! A module's PTX as one text, for `Build::ptx_text`.
 
 use super::{code::front_end_job, front_end, job::ModuleJob, unit::Unit};
-use crate::{cpp::find_all, error::Result};
+use crate::{
+    cpp::{find_all, is_in_ptx_word, mentions},
+    error::Result,
+};
 use ptx_manifest::decode_text;
 use std::collections::{HashMap, HashSet};
 
@@ -70,24 +73,18 @@ fn declarations(text: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 fn names_in(line: &str) -> impl Iterator<Item = &str> {
-    let words = line.split(|c| !is_in_word(c));
+    let words = line.split(|c| !is_in_ptx_word(c));
     words.filter(|word| word.starts_with(|first: char| first != '.' && !first.is_ascii_digit()))
-}
-
-fn is_in_word(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '_' | '$' | '%' | '.')
 }
 
 /// The text with `suffix` after each occurrence of the whole word `name`.
 fn with_suffix(text: &str, name: &str, suffix: &str) -> String {
     let mut renamed = String::new();
     let mut copied = 0;
-    for start in find_all(text.as_bytes(), name) {
+    for start in mentions(text.as_bytes(), name) {
         let end = start + name.len();
-        if !text[..start].ends_with(is_in_word) && !text[end..].starts_with(is_in_word) {
-            renamed.extend([&text[copied..end], suffix]);
-            copied = end;
-        }
+        renamed.extend([&text[copied..end], suffix]);
+        copied = end;
     }
     renamed + &text[copied..]
 }

@@ -3,7 +3,7 @@
 //! Each part has its own copy of the constants and functions that it uses. Only their addresses
 //! tell the copies apart.
 
-use crate::cpp::{find_all, lines};
+use crate::cpp::{find_all, is_in_ptx_word, lines, mentions};
 use std::collections::HashSet;
 
 /// The instructions that work out one address from another.
@@ -39,13 +39,6 @@ pub(super) fn shows_address(ptx: &[u8], symbol: &str) -> bool {
     })
 }
 
-/// The offsets at which `symbol` stands as a whole word.
-pub(super) fn mentions<'a>(ptx: &'a [u8], symbol: &'a str) -> impl Iterator<Item = usize> {
-    let is_in_word = |byte: Option<&u8>| byte.is_some_and(|&byte| is_word_char(byte.into()));
-    find_all(ptx, symbol)
-        .filter(move |&at| !is_in_word(ptx[..at].last()) && !is_in_word(ptx.get(at + symbol.len())))
-}
-
 /// Follows the address through a function's registers, in whatever order its statements run.
 fn escapes(function: &[u8], symbol: &str) -> bool {
     let mut statements = Vec::new();
@@ -63,7 +56,8 @@ fn escapes(function: &[u8], symbol: &str) -> bool {
         let known = holders.len();
         for statement in &statements {
             // A guard starts with `@`, and a list of registers with a brace.
-            let all_words = statement.split(|c| !is_word_char(c) && !matches!(c, '@' | '!' | '{'));
+            let all_words =
+                statement.split(|c| !is_in_ptx_word(c) && !matches!(c, '@' | '!' | '{'));
             let mut words = all_words.filter(|word| !word.is_empty() && !word.starts_with('@'));
             if !words
                 .clone()
@@ -87,10 +81,6 @@ fn escapes(function: &[u8], symbol: &str) -> bool {
             return false;
         }
     }
-}
-
-fn is_word_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '_' | '$' | '%' | '.')
 }
 
 #[cfg(test)]

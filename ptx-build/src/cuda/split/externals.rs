@@ -1,8 +1,8 @@
 //! Checks, from the parts' PTX, that they run as one module would.
 
-use super::addresses::{mentions, shows_address};
+use super::addresses::shows_address;
 use crate::{
-    cpp::{contains_any, demangle, find_all, lines, split_number},
+    cpp::{contains_any, demangle, find_all, lines, mentions, split_number},
     cuda::signatures::Digest,
     interface::is_users_variable,
 };
