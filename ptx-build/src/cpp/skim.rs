@@ -90,6 +90,11 @@ pub(crate) fn without_kernel_bodies(text: &[u8]) -> Vec<u8> {
             continue;
         };
         let body = start + open.at + 1..start + lexer.skip_block().at;
+        // After other braces, such as those of `k<Tile{8, 4}>`, the declaration goes on.
+        let goes_on = |next: Token<'_>| !next.is_word() && !next.text.starts_with(['}', ';', '#']);
+        if lexer.next().is_some_and(goes_on) {
+            continue;
+        }
         hollow.extend_from_slice(&text[copied..body.start]);
         for line in output_lines(&text[body.clone()]) {
             match line.kind {
@@ -147,7 +152,8 @@ mod tests {
             let hollow = String::from_utf8(without_kernel_bodies(text.as_bytes())).unwrap();
             hollow.replace("__attribute__((global))", "KERNEL")
         };
-        let kept = "auto s = \"KERNEL\"; struct S { int i; }; KERNEL void d(); int f() { return 1; } KERNEL void k(S s = S{1}) {";
+        let kept = "auto s = \"KERNEL\"; struct S { int i; }; KERNEL void d(); int f() { return 1; } \
+            template KERNEL void t<S{8}>(); KERNEL void k(S s = S{1}) {";
         let body =
             "a('}', 1'0, '{', R\"(\n\"})\");\n# 7 \"h\" 3\n#pragma unroll\n#pragma pack(2)\n{}";
         assert_eq!(

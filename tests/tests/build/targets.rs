@@ -51,7 +51,8 @@ fn a_narrower_list_keeps_the_authors_signatures() {
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
 fn targets_that_are_left_out_give_their_whole_interface_and_no_code() {
     let plain = "struct P { float x; long long n; }; static __device__ int seen;\n\
-        __global__ void __launch_bounds__(64) k(P* p) { p->x = seen++; asm(\"pmevent 1;\"); }";
+        __global__ void __launch_bounds__(64) k(P* p) { p->x = seen++; asm(\"pmevent 1;\"); }\n\
+        template <int> __global__ void t() {} template __global__ void t<int{3}>();";
     let behind_member = "struct Leaf { int i; }; struct Node { Leaf* leaf; };\n\
         __global__ void k(Node n) { n.leaf->i = 1; }";
     let template = "template <class T> __constant__ T scale;\n\
