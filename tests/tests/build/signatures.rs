@@ -24,6 +24,9 @@ __global__ void overloaded(u128*) {}
 __global__ void overloaded(Same<long long>*) {}
 template <class A, class B> __global__ void generic(A* a, B* b) {}
 template __global__ void generic<u128, long long>(u128*, long long*);
+struct Traits { enum class Kind : short { A }; using Mode = Kind; };
+template <class T> __global__ void dependent(typename T::Mode a, const typename T::Mode* b) {}
+template __global__ void dependent<Traits>(Traits::Mode, const Traits::Mode*);
 "#;
 
 const LEFT_OUT: &str = r#"
@@ -106,6 +109,7 @@ fn a_128_bit_integer_is_told_from_long_long_however_it_is_named() {
             declarations(&project.module().interface),
             [
                 "aliases(*u128, *i128, u128, *i64, *enum i128, *[u128; 2], *u128)",
+                "dependent(enum i16, *enum i16)",
                 "generic(*u128, *i64)",
                 "members({u128@0, i64@16, *u128@24, 16 bytes@32}, {{i128@0}@0, i64@16}, \
                  {{i64@0, u128@16}@0, i32@32})",

@@ -144,7 +144,8 @@ fn add_types(
     let outcome = adopt_types(&mut kernel.params, &declaration.params, &code.reader.types);
 
     if let Some(address) = kernel_address(symbol, stub) {
-        let is_mangled = symbol.starts_with("_Z");
+        // The symbol of a template's instance keeps such a type as `typename T::Mode` unresolved.
+        let symbol_has_types = symbol.starts_with("_Z") && !kernel.item.name.ends_with('>');
         let stub_types = stub.parameters(symbol).unwrap_or_default();
         for (position, declared) in declaration.params.into_iter().enumerate() {
             let stub_type = stub_types.get(position);
@@ -154,7 +155,7 @@ fn add_types(
                 declared,
                 ty: questions::parameter_type(&address, position),
                 agrees_with_ptx: outcome.is_ok(),
-                may_hide_enum: !is_mangled && stub_type.is_none_or(|ty| has_own_typedef(ty)),
+                may_hide_enum: !symbol_has_types && stub_type.is_none_or(|ty| has_own_typedef(ty)),
             });
         }
     }
