@@ -5,7 +5,10 @@
 
 use crate::types::Name;
 use ptx_manifest::{decode_text, join};
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Display,
+};
 
 /// No field or enumerator has one of these names, and to ask for it is a syntax error.
 const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch \
@@ -35,31 +38,27 @@ impl Names {
     pub(super) fn words_in(&self, sources: &[&[u8]]) -> String {
         let sources = Vec::from_iter(sources.iter().map(|source| decode_text(source)));
         let sources = sources.iter().filter(|_| !self.by_folded.is_empty());
-        let mut asked = Vec::from_iter(self.by_folded.values().map(|name| name.text));
+        let mut spellings = BTreeSet::from_iter(self.by_folded.values().map(|name| name.text));
         let mut bodies = Vec::new();
         for source in sources {
-            asked.extend(words(source).filter(|word| self.by_folded.contains_key(&folded(word))));
+            let is_spelling = |word: &&str| self.by_folded.contains_key(&folded(word));
+            spellings.extend(words(source).filter(is_spelling));
             bodies.extend(enum_bodies(source).filter(|_| self.has_enum));
         }
-        asked.extend(bodies.iter().flat_map(|body| words(body)));
-        asked.sort_unstable();
-        asked.dedup();
-        asked.retain(|word| can_be_asked(word));
+        spellings.retain(|word| can_be_asked(word));
+        let mut all = BTreeSet::from_iter(bodies.iter().flat_map(|body| words(body)));
+        all.retain(|word| can_be_asked(word));
+        all.extend(&spellings);
 
-        let mut text = String::from_iter(asked.iter().map(|word| self.questions_about(word)));
-        let list = |words: &[&str]| {
-            format!(
-                "List<{}>",
-                join(words.iter().map(|word| format!("Word_{word}")))
-            )
-        };
-        let all = list(&asked);
+        let questions = String::from_iter(all.iter().map(|word| self.questions_about(word)));
         let plain_bodies = bodies.iter().filter_map(|body| enumerators(body));
-        let bodies = join(plain_bodies.map(|names| list(&names)));
-        text += &format!(
-            "template <class T> struct Words {{ using All = {all}; using Bodies = List<{bodies}>; }};\n"
-        );
-        text
+        format!(
+            "{questions}template <class T> struct Words {{ \
+             using Spellings = {}; using All = {}; using Bodies = List<{}>; }};\n",
+            list_of(spellings),
+            list_of(all),
+            join(plain_bodies.map(list_of))
+        )
     }
 
     fn questions_about(&self, word: &str) -> String {
@@ -86,13 +85,22 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }
 
+fn list_of(words: impl IntoIterator<Item = impl Display>) -> String {
+    let structs = words.into_iter().map(|word| format!("Word_{word}"));
+    format!("List<{}>", join(structs))
+}
+
 fn folded(word: &str) -> String {
     word.replace('_', "").to_lowercase()
 }
 
-/// The names with an underscore in front are the compiler's, such as `__shared__`.
+/// Names such as `__shared__` and `_Pragma` are the compiler's, and may have to be macros.
+pub(super) fn is_users_name(word: &str) -> bool {
+    matches!(word.as_bytes(), [b'_', b'a'..=b'z', ..]) || word.starts_with(char::is_alphabetic)
+}
+
 fn can_be_asked(word: &str) -> bool {
-    word.starts_with(char::is_alphabetic)
+    is_users_name(word)
         && word
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
@@ -113,7 +121,7 @@ fn enum_bodies(source: &str) -> impl Iterator<Item = String> {
             body += code;
             rest = match from_mark.as_bytes() {
                 [b'}', ..] => return Some(body),
-                [b'/', b'/', ..] => from_mark.split_once('\n')?.1,
+                [b'/', b'/', ..] => &from_mark[from_mark.find('\n')?..],
                 [b'/', b'*', ..] => from_mark.split_once("*/")?.1,
                 _ => &from_mark[1..],
             };
@@ -122,11 +130,29 @@ fn enum_bodies(source: &str) -> impl Iterator<Item = String> {
     })
 }
 
-/// The names in `A, B = 7`. There are none if a directive or the like may hide some.
-fn enumerators(body: &str) -> Option<Vec<&str>> {
-    let entries = body.trim_end().trim_end_matches(',').split(',');
-    let names = entries.filter_map(|entry| entry.split('=').next());
-    let names = Vec::from_iter(names.map(str::trim));
-    let is_plain = !body.contains('#') && names.iter().all(|name| can_be_asked(name));
+/// The names in `A, B = 7` that no `#if` can take away. There are none if the body may hide some.
+fn enumerators(body: &str) -> Option<Vec<String>> {
+    let mut entries = String::new();
+    let mut open_conditions = 0;
+    for line in body.lines().map(str::trim) {
+        match line.strip_prefix('#').and_then(first_word) {
+            Some("if" | "ifdef" | "ifndef") => open_conditions += 1,
+            Some("endif") => open_conditions -= 1,
+            Some("else" | "elif") => {}
+            // A macro or an included file can hold more, and a brace has cut the body short.
+            Some(_) => return None,
+            None if line.contains('{') || (open_conditions > 0 && line.contains('(')) => {
+                return None;
+            }
+            None if open_conditions > 0 => {}
+            None => entries.extend([line, " "]),
+        }
+    }
+    let names = Vec::from_iter(entries.split(',').filter_map(first_word).map(String::from));
+    let is_plain = !names.is_empty() && names.iter().all(|name| can_be_asked(name));
     is_plain.then_some(names)
+}
+
+fn first_word(text: &str) -> Option<&str> {
+    words(text).find(|word| !word.is_empty())
 }

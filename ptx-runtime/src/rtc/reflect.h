@@ -58,7 +58,8 @@ template <class T> __device__ constexpr Number offset_of(const volatile void* fi
 }
 
 // Nor can C++ tell a name, but it can be asked whether a type has one. names.rs writes a struct for
-// each word that may be a name, and defines `Words`: `All` of them, and a list for each enum's body.
+// each word that may be a name, and defines `Words`: the `Spellings` of Rust's names, a list for each
+// of the enums' `Bodies`, and `All`.
 template <class T> struct Words;
 template <class F, class C> __device__ const volatile void* member_address(F C::*, const volatile void*);
 
@@ -96,7 +97,7 @@ template <class T, int Count, Number From, class F, class... Rest, class Shape, 
 __device__ auto fields(List<F, Rest...>, List<Shape, Shapes...>) {
     constexpr auto bound = Bind<Count>::template of<T>();
     constexpr Number offset = offset_of<T>(bound.addresses[Count - 1 - sizeof...(Rest)], From);
-    return Numbers<offset, !is_const<F>>() + field_name<T, offset>(typename Words<T>::All()) +
+    return Numbers<offset, !is_const<F>>() + field_name<T, offset>(typename Words<T>::Spellings()) +
         describe(bare<F>(), Shape()) + fields<T, Count, offset + sizeof(F)>(List<Rest...>(), List<Shapes...>());
 }
 

@@ -3,7 +3,7 @@
 //! The templates of `reflect.h` turn the parameters into a list of numbers. Those become the
 //! template arguments of a variable, whose mangled name NVRTC tells.
 
-use super::names::{Names, words};
+use super::names::{Names, is_users_name, words};
 use crate::types::{Field, Kind, Layout, Name, Variant, Writes};
 use ptx_manifest::{Scalar, join};
 use std::{
@@ -58,8 +58,7 @@ pub(super) fn questions(kernel: &str, declared: &[Layout], sources: &[&[u8]]) ->
 fn undefine_words(code: &str) -> String {
     let lines = code.lines().filter_map(|line| line.split("//").next());
     let words = lines.flat_map(words);
-    // The names with an underscore in front are CUDA's, and may have to be macros.
-    let names = BTreeSet::from_iter(words.filter(|word| word.starts_with(char::is_alphabetic)));
+    let names = BTreeSet::from_iter(words.filter(|word| is_users_name(word)));
     String::from_iter(names.iter().map(|name| format!("#undef {name}\n")))
 }
 

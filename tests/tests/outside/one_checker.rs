@@ -36,6 +36,13 @@ enum class Fixed : int { ADD, /* }, */ MAX, // an enum's entry, twice
     MUL = 4 / 2, FAR = -700, };
 #define REST Max, Mul, Div
 enum class Listed { Add, REST };
+enum class Optional { Add, Max [[maybe_unused]], Mul, // the last is rare
+#ifdef WITH_DIV
+    Div,
+#endif
+};
+enum class Braced { kAdd, kMax = int{1}, kMul };
+struct Extent { int _width, _height; };
 typedef Fixed fixed_t;
 struct OneFixed { Fixed only; };
 typedef enum { first, second, float_ } Unnamed;
@@ -93,6 +100,7 @@ const CASES: &[(&str, &str, Verdict)] = &[
     ("Renamed", "Size", Right),
     ("Turned", "Size", WrongType("C++ has `height` in another position")),
     ("Tile", "Tile", WrongType("C++ has `numCols` in another position")),
+    ("Turned", "Extent", WrongType("C++ has `_height` in another position")),
     ("Statics", "Tile", Right),
     ("Keywords", "Tile", Right),
     ("Size", "Floats", WrongType("Rust has `i32` but C++ has `f32`")),
@@ -114,6 +122,8 @@ const CASES: &[(&str, &str, Verdict)] = &[
     ("Args<Stale>", "Args", WrongType("Rust's `Mul` is 1")),
     ("Negative", "Fixed", Right),
     ("More", "Listed", Right),
+    ("More", "Optional", WrongType("Rust's `Div` is 3, for which C++ has no enumerator")),
+    ("Op", "Braced", Right),
     ("Stale", "Listed", WrongType("Rust's `Mul` is 1")),
     ("Stale", "Fixed", WrongType("Rust's `Mul` is 1, but C++'s `MUL` is 2")),
     ("i32", "fixed_t", Right),
