@@ -51,13 +51,11 @@ impl Names {
         all.extend(&spellings);
 
         let questions = String::from_iter(all.iter().map(|word| self.questions_about(word)));
-        let plain_bodies = bodies.iter().filter_map(|body| enumerators(body));
         format!(
             "{questions}template <class T> struct Words {{ \
-             using Spellings = {}; using All = {}; using Bodies = List<{}>; }};\n",
+             using Spellings = {}; using All = {}; }};\n",
             list_of(spellings),
-            list_of(all),
-            join(plain_bodies.map(list_of))
+            list_of(all)
         )
     }
 
@@ -107,52 +105,22 @@ fn can_be_asked(word: &str) -> bool {
         && !RESERVED.split(' ').any(|reserved| reserved == word)
 }
 
-/// What stands between the braces of each enum, less its comments.
-fn enum_bodies(source: &str) -> impl Iterator<Item = String> {
+/// The text of each enum. What is no enum, or no enumerator in it, only costs a question.
+fn enum_bodies(source: &str) -> impl Iterator<Item = &str> {
     source.match_indices("enum").filter_map(|(start, _)| {
-        let (head, mut rest) = source[start..].split_once('{')?;
+        let (head, rest) = source[start..].split_once('{')?;
         // A mere use of the word, as in a parameter or a comment, is followed by other code.
         if head.contains([';', '}']) || head.trim_end().ends_with(')') {
             return None;
         }
-        let mut body = String::new();
-        loop {
-            let (code, from_mark) = rest.split_at(rest.find(['}', '/'])?);
-            body += code;
-            rest = match from_mark.as_bytes() {
-                [b'}', ..] => return Some(body),
-                [b'/', b'/', ..] => &from_mark[from_mark.find('\n')?..],
-                [b'/', b'*', ..] => from_mark.split_once("*/")?.1,
-                _ => &from_mark[1..],
-            };
-            body.push(' ');
-        }
+        // A comment or a value may hold a brace, but no semicolon follows that on its line.
+        let ends_enum = |&(at, _): &(usize, &str)| {
+            let mut after = rest[at..].lines();
+            after
+                .next()
+                .is_some_and(|line| line.contains(';') && !line[1..].contains('}'))
+        };
+        let (end, _) = rest.match_indices('}').find(ends_enum)?;
+        Some(&rest[..end])
     })
-}
-
-/// The names in `A, B = 7` that no `#if` can take away. There are none if the body may hide some.
-fn enumerators(body: &str) -> Option<Vec<String>> {
-    let mut entries = String::new();
-    let mut open_conditions = 0;
-    for line in body.lines().map(str::trim) {
-        match line.strip_prefix('#').and_then(first_word) {
-            Some("if" | "ifdef" | "ifndef") => open_conditions += 1,
-            Some("endif") => open_conditions -= 1,
-            Some("else" | "elif") => {}
-            // A macro or an included file can hold more, and a brace has cut the body short.
-            Some(_) => return None,
-            None if line.contains('{') || (open_conditions > 0 && line.contains('(')) => {
-                return None;
-            }
-            None if open_conditions > 0 => {}
-            None => entries.extend([line, " "]),
-        }
-    }
-    let names = Vec::from_iter(entries.split(',').filter_map(first_word).map(String::from));
-    let is_plain = !names.is_empty() && names.iter().all(|name| can_be_asked(name));
-    is_plain.then_some(names)
-}
-
-fn first_word(text: &str) -> Option<&str> {
-    words(text).find(|word| !word.is_empty())
 }

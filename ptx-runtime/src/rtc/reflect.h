@@ -40,9 +40,8 @@ template <class T> struct Type {};
 template <class T> using bare = Type<typename Bare<T>::type>;
 
 // C++ cannot list a struct's fields, but a structured binding names them if it is told how many
-// there are. So each parameter has a shape, after what it is or leads to in Rust: a `List` with a
-// shape for each field of a struct, the `Numbers` of an enum's values (none for a number), or
-// `Unread`. reflect.rs specialises `Bind` for each count.
+// there are. So each parameter has a shape: `Unread`, or else a `List` with a shape for each field
+// of the struct that it is or leads to. reflect.rs specialises `Bind` for each count.
 template <class...> struct List {};
 struct Unread {};
 template <int Count> struct Bind;
@@ -58,8 +57,7 @@ template <class T> __device__ constexpr Number offset_of(const volatile void* fi
 }
 
 // Nor can C++ tell a name, but it can be asked whether a type has one. names.rs writes a struct for
-// each word that may be a name, and defines `Words`: the `Spellings` of Rust's names, a list for each
-// of the enums' `Bodies`, and `All`.
+// each word that may be a name, and defines `Words`: the `Spellings` of Rust's names, and `All`.
 template <class T> struct Words;
 template <class F, class C> __device__ const volatile void* member_address(F C::*, const volatile void*);
 
@@ -74,22 +72,9 @@ template <class T, Number Offset, class... Word> __device__ auto field_name(List
 
 template <auto V> using value = Numbers<(__underlying_type(decltype(V))(V) < 0), Number(V)>;
 
-template <class T, class... Word> __device__ constexpr bool has_all(List<Word...>) {
-    return (!same<decltype(Word::template enumerator<T>(0)), Numbers<>> && ...);
+template <class T, class... Word> __device__ auto enumerators(List<Word...>) {
+    return (Word::template enumerator<T>(0) + ... + Numbers<0>());
 }
-
-// An enum's list is complete if the sources have its body. Else any of Rust's values may exist.
-template <class T, Number... Rust, class... Word, class... Body>
-__device__ auto enumerators(Numbers<Rust...>, List<Word...>, List<Body...>) {
-    constexpr bool is_complete = (has_all<T>(Body()) || ...);
-    return (Word::template enumerator<T>(0) + ... + Numbers<0>()) +
-        (only_if<!is_complete>(Numbers<1>() + value<T(Rust)>()) + ... + Numbers<0>());
-}
-template <class T, class Shape> __device__ Numbers<0, 0> enumerators(Shape) { return {}; }
-template <class T, Number First, Number... Rest> __device__ auto enumerators(Numbers<First, Rest...> values) {
-    return enumerators<T>(values, typename Words<T>::All(), typename Words<T>::Bodies());
-}
-template <class T, class Shape> __device__ auto enumerators(List<Shape>) { return enumerators<T>(Shape()); }
 
 // Each field is its offset, whether it is `mutable`, its name, and its type.
 template <class T, int Count, Number From> __device__ Numbers<> fields(List<>, List<>) { return {}; }
@@ -108,7 +93,7 @@ template <class T, class... Shapes> __device__ auto record(List<Shapes...> shape
     return record<T>(Bind<sizeof...(Shapes)>::template of<T>(), shapes);
 }
 // Where Rust has no fields, only a struct that wraps a single one can match.
-template <class T, Number... V> __device__ auto record(Numbers<V...>) { return record<T>(List<Numbers<V...>>()); }
+template <class T> __device__ auto record(List<>) { return record<T>(List<List<>>()); }
 
 template <char Letter, class T> using leaf = Numbers<Letter, sizeof(T), alignof(T)>;
 
@@ -128,9 +113,9 @@ template <class T, class Shape> __device__ auto describe(Type<T>, Shape shape) {
     else if constexpr (same<T, __nv_bfloat16>) return leaf<'B', T>();
     else if constexpr (same<T, __nv_fp8_e4m3>) return leaf<'4', T>();
     else if constexpr (same<T, __nv_fp8_e5m2>) return leaf<'5', T>();
-    else if constexpr (__is_enum(T) && !is_fixed<T>) return leaf<'e', T>() + enumerators<T>(shape);
+    else if constexpr (__is_enum(T) && !is_fixed<T>) return leaf<'e', T>() + enumerators<T>(typename Words<T>::All());
     else if constexpr (__is_enum(T))
-        return leaf<'E', T>() + describe(Type<__underlying_type(T)>(), shape) + enumerators<T>(shape);
+        return leaf<'E', T>() + describe(Type<__underlying_type(T)>(), shape) + enumerators<T>(typename Words<T>::All());
     else if constexpr (is_integer<T>) return leaf<(T(-1) < T(1)) ? 'i' : 'u', T>();
     else if constexpr (__is_union(T)) return leaf<'o', T>();
     else if constexpr (!__is_class(T)) return leaf<'?', T>();

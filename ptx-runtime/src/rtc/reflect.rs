@@ -90,19 +90,15 @@ impl Shapes {
                 let shapes = Vec::from_iter(with_data.map(|field| self.of(field.layout)));
                 self.enclosing.pop();
                 self.names.add(fields.iter().map(|field| field.name));
-                if shapes.is_empty() {
-                    return "Numbers<>".into();
-                }
-                self.counts.insert(shapes.len());
+                self.counts.insert(shapes.len().max(1));
                 format!("List<{}>", join(shapes))
             }
             Kind::Enum(_, variants) => {
                 self.names.has_enum = true;
                 self.names.add(variants.iter().map(|variant| variant.name));
-                let bits = variants.iter().map(|variant| variant.value as u64);
-                format!("Numbers<{}>", join(bits.map(|bits| format!("{bits}u"))))
+                "List<>".into()
             }
-            Kind::Scalar(_) => "Numbers<>".into(),
+            Kind::Scalar(_) => "List<>".into(),
             _ => "Unread".into(),
         }
     }
@@ -193,7 +189,9 @@ impl Reader {
         for position in 0..self.numbers.next()? {
             let offset = self.numbers.next()?;
             self.has_mutable |= self.numbers.next()? != 0;
-            let mut name = unknown_name(position);
+            // A field whose name Rust does not use goes by its position.
+            let text = position.to_string().leak();
+            let mut name = Name { text, key: 0 };
             while let Some(known) = self.name() {
                 name = known;
             }
@@ -210,11 +208,6 @@ impl Reader {
         let mut variants = Vec::new();
         while let Some(name) = self.name() {
             let value = self.value()?;
-            variants.push(Variant { name, value });
-        }
-        while self.numbers.next()? != 0 {
-            let value = self.value()?;
-            let name = unknown_name(value);
             variants.push(Variant { name, value });
         }
         Some(variants.leak())
@@ -237,10 +230,4 @@ impl Reader {
             false => bits as i128,
         })
     }
-}
-
-/// A field or enumerator whose name is not known goes by its position or value.
-fn unknown_name(number: impl ToString) -> Name {
-    let text = number.to_string().leak();
-    Name { text, key: 0 }
 }

@@ -352,15 +352,22 @@ impl Site<'_> {
 
     /// Variants of one name have one value, and each value that a side can get exists there.
     const fn compare_variants(self, rust: &[Variant], cpp: &[Variant]) -> Option<Text> {
-        if cpp.is_empty() {
+        // At run time, none may only mean that none was found.
+        let is_at_run_time = matches!(self.callee, Callee::RunTimeKernel);
+        if cpp.is_empty() && !is_at_run_time {
             return None;
         }
         if let Some(conflict) = conflicting_variants(rust, cpp) {
             return self.error("{}", &[Argument::Conflict(conflict)]);
         }
         if let Some(ours) = unmatched_variant(rust, cpp) {
-            let message = "Rust's `{}` is {}, for which C++ has no enumerator";
-            return self.error(message, &[Str(ours.name.text), Number(ours.value)]);
+            let message = "Rust's `{}` is {}, for which C++ has no enumerator{}";
+            let remedy = match is_at_run_time {
+                true => "; if a macro or the toolkit defines it, use its name, or an integer",
+                false => "",
+            };
+            let parts = [Str(ours.name.text), Number(ours.value), Str(remedy)];
+            return self.error(message, &parts);
         }
         if self.is_output
             && let Some(theirs) = unmatched_variant(cpp, rust)

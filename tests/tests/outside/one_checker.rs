@@ -36,6 +36,8 @@ enum class Fixed : int { ADD, /* }, */ MAX, // an enum's entry, twice
     MUL = 4 / 2, FAR = -700, };
 #define REST Max, Mul, Div
 enum class Listed { Add, REST };
+#define SOME Add, Max, Mul
+enum class Shorter { SOME };
 enum class Optional { Add, Max [[maybe_unused]], Mul, // the last is rare
 #ifdef WITH_DIV
     Div,
@@ -123,6 +125,7 @@ const CASES: &[(&str, &str, Verdict)] = &[
     ("Negative", "Fixed", Right),
     ("More", "Listed", Right),
     ("More", "Optional", WrongType("Rust's `Div` is 3, for which C++ has no enumerator")),
+    ("More", "Shorter", WrongType("Rust's `Div` is 3, for which C++ has no enumerator")),
     ("Op", "Braced", Right),
     ("Stale", "Listed", WrongType("Rust's `Mul` is 1")),
     ("Stale", "Fixed", WrongType("Rust's `Mul` is 1, but C++'s `MUL` is 2")),
