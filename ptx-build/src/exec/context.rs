@@ -1,6 +1,8 @@
 //! What all the jobs of one run share.
 
-use super::{cargo::Script, farm, process::Failure, scheduler::Scheduler, tracked::Tracker};
+use super::{
+    cargo::Script, farm, memory, process::Failure, scheduler::Scheduler, tracked::Tracker,
+};
 use crate::error::{Error, Result};
 use ptx_toolkit::{Cache, Env, find_on_path};
 use std::{
@@ -24,6 +26,7 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub(crate) fn new(script: &'a Script, cache: &'a Cache) -> Result<Self> {
+        memory::return_freed_buffers();
         Ok(Self {
             script,
             cache,

@@ -82,6 +82,25 @@ pub(super) fn of_process(id: u32) -> Option<u64> {
     Some(size)
 }
 
+/// Has the allocator give each large buffer back to the system when it is freed.
+///
+/// By default glibc raises its limit for that to the largest buffer freed so far, and each thread
+/// then keeps tens of megabytes: <https://man7.org/linux/man-pages/man3/mallopt.3.html>
+pub(super) fn return_freed_buffers() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        use std::ffi::c_int;
+        const M_MMAP_THRESHOLD: c_int = -3;
+        /// The limit that glibc starts with.
+        const LARGE_BYTES: c_int = 128 << 10;
+        unsafe extern "C" {
+            fn mallopt(parameter: c_int, value: c_int) -> c_int;
+        }
+        // SAFETY: It takes only numbers, and this one only decides where later buffers come from.
+        unsafe { mallopt(M_MMAP_THRESHOLD, LARGE_BYTES) };
+    }
+}
+
 /// The number after `label`, in the first line that starts with that.
 fn read_number(path: &Path, label: &str) -> Option<u64> {
     let text = fs::read_to_string(path).ok()?;
