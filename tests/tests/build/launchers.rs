@@ -61,7 +61,17 @@ fn an_edit_of_host_code_is_linked_and_runs_no_ptxas() {
         (status, take_log(&project))
     };
     assert_eq!(build(BUILD), (11, "cicc ptxas".into()));
+
+    // The archives are not written again, except for one that was damaged.
+    let mut archives = ptx_tests::files_below(&project.path("../out/ptx"));
+    archives.retain(|path| path.extension().is_some_and(|end| end == "a"));
+    archives.retain(|path| path.to_string_lossy().contains("libptx_host"));
+    let damaged = archives.remove(0);
+    std::fs::write(damaged, "damaged").unwrap();
+    let date = |path: &std::path::PathBuf| path.metadata().unwrap().modified().unwrap();
+    let dates = Vec::from_iter(archives.iter().map(date));
     assert_eq!(build(BUILD), (11, String::new()));
+    assert!(!dates.is_empty() && archives.iter().map(date).eq(dates));
 
     project.edit("kernels/a.cu", "10 +", "20 +");
     assert_eq!(build(BUILD), (21, "cicc".into()));

@@ -2,8 +2,9 @@
 
 use crate::{
     error::{Error, Result},
-    exec::{Context, Script, cc_build},
+    exec::{Context, Script, cc_build, files},
 };
+use ptx_toolkit::Key;
 use std::{
     ffi::OsString,
     path::{Path, PathBuf},
@@ -11,6 +12,8 @@ use std::{
 };
 
 /// Writes the archive `name` in the script's directory. `objects` are relative to `dir`.
+///
+/// An archive that already holds them is kept, since an edit of a kernel often changes none.
 pub(super) fn write(
     context: &Context<'_>,
     name: &str,
@@ -18,6 +21,22 @@ pub(super) fn write(
     objects: &[PathBuf],
 ) -> Result<()> {
     let mut command = command(context.script, dir)?;
+    let mut inputs = Key::for_purpose("archive").add_all([command.get_program()]);
+    inputs = inputs.add_all(command.get_args()).add_all(objects);
+    for object in objects {
+        inputs = inputs.add(files::read(&dir.join(object))?);
+    }
+    let inputs = inputs.finish();
+    // The stamp covers the archive too, so it cannot vouch for one that was replaced or damaged.
+    let archive = context.script.dir().join(name);
+    let stamp = || Key::of_file(&archive).map(|contents| format!("{inputs} {contents}"));
+    let stamp_file = context.script.dir().join(format!("{name}.stamp"));
+    if let Ok(recorded) = files::read_text(&stamp_file)
+        && stamp().is_ok_and(|stamp| stamp == recorded)
+    {
+        return Ok(());
+    }
+
     // An archiver would add to an old file, so the new one is made elsewhere.
     let fresh = dir.join(name);
     if name.ends_with(".lib") {
@@ -30,7 +49,8 @@ pub(super) fn write(
     let scratch = context.script.new_scratch_dir()?;
     let outcome = context.run(command.args(objects), scratch.path());
     outcome.map_err(|failure| failure.into_error(name.as_ref(), "the host", str::to_owned))?;
-    std::fs::rename(&fresh, context.script.dir().join(name)).map_err(Error::io("move", &fresh))
+    std::fs::rename(&fresh, &archive).map_err(Error::io("move", &fresh))?;
+    files::write(&stamp_file, stamp().map_err(Error::io("read", &archive))?)
 }
 
 fn command(script: &Script, dir: &Path) -> Result<Command> {
