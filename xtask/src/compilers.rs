@@ -1,7 +1,6 @@
 //! The checks against NVIDIA's compilers that take too long for CI.
 
-use crate::{Result, root, workspace};
-use cargo_metadata::MetadataCommand;
+use crate::{Result, candle_kernels_dir, root, workspace};
 use xshell::{Shell, cmd};
 
 const CORPUS: [&str; 11] = [
@@ -28,14 +27,7 @@ pub(crate) fn differential(sh: &Shell) -> Result {
     cmd!(sh, "cargo build --quiet -p ptx-tests --bin differential").run()?;
     let program = workspace()?.target_directory.join("debug/differential");
 
-    let benchmarks = MetadataCommand::new()
-        .current_dir(root().join("bench"))
-        .exec()?;
-    let mut packages = benchmarks.packages.iter();
-    let candle = packages.find(|package| package.name.as_str() == "candle-kernels");
-    let candle = candle.ok_or("the benchmarks do not depend on candle-kernels")?;
-
-    sh.change_dir(candle.manifest_path.with_file_name("src"));
+    sh.change_dir(candle_kernels_dir()?.join("src"));
     let files = CORPUS.map(|module| format!("{module}.cu"));
     Ok(cmd!(
         sh,

@@ -1,13 +1,17 @@
 //! The repository's chores, run as `cargo xtask TASK`.
 
 mod api;
+mod candle;
 mod ci;
 mod compilers;
 mod pack;
 mod wine;
 
 use cargo_metadata::{Metadata, MetadataCommand};
-use std::{path::Path, process::ExitCode};
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 use xshell::Shell;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -17,6 +21,7 @@ usage: cargo xtask TASK
 
   ci [PART...]       everything that needs no GPU, or only these parts of it
   pack-gpu           packs the GPU tests and the examples into gpu-pack/
+  candle             moves the published candle to ptx, and packs its GPU tests into target/candle/
   api                compares the public API with the release's
   differential       compares the corpus's machine code with plain nvcc's
   toolkits           runs the tests that depend on the compiler with four versions of CUDA
@@ -39,6 +44,7 @@ fn run(arguments: &[&str]) -> Result {
     match arguments {
         ["ci", parts @ ..] => ci::run(sh, parts),
         ["pack-gpu"] => pack::run(sh),
+        ["candle"] => candle::run(sh),
         ["api"] => api::run(sh),
         ["differential"] => compilers::differential(sh),
         ["toolkits"] => compilers::toolkits(sh),
@@ -63,4 +69,18 @@ fn workspace() -> Result<Metadata> {
         .current_dir(root())
         .no_deps()
         .exec()?)
+}
+
+/// The published candle-kernels, in Cargo's registry.
+fn candle_kernels_dir() -> Result<PathBuf> {
+    let benchmarks = MetadataCommand::new()
+        .current_dir(root().join("bench"))
+        .exec()?;
+    let mut packages = benchmarks.packages.into_iter();
+    let candle = packages.find(|package| package.name.as_str() == "candle-kernels");
+    let mut dir = candle
+        .ok_or("the benchmarks do not depend on candle-kernels")?
+        .manifest_path;
+    dir.pop();
+    Ok(dir.into())
 }
