@@ -1,18 +1,17 @@
-//! Compiles the light files of openvm-cuda-backend as they are, and takes their declarations.
+//! Compiles the light files of openvm-cuda-backend as docs/migrating.md says for `cc`, and takes
+//! their declarations.
 
 use ptx_build::Build;
 use sources::engines::{checked_blocks, crate_dir};
 use std::{env, fs, path::Path};
 
-const FILES: [&str; 8] = [
-    "src/batch_ntt_small.cu",
-    "src/device_info.cu",
-    "src/matrix.cu",
-    "src/mle_interpolate.cu",
-    "src/poly.cu",
-    "supra/ntt.cu",
-    "supra/ntt_bitrev.cu",
-    "supra/ntt_params.cu",
+/// The light files of the first of its two libraries.
+const BACKEND_FILES: [&str; 5] = [
+    "batch_ntt_small.cu",
+    "device_info.cu",
+    "matrix.cu",
+    "mle_interpolate.cu",
+    "poly.cu",
 ];
 
 const DECLARATIONS: [&str; 6] = [
@@ -29,18 +28,25 @@ const IN_HEAVY_FILE: &str = "fn _bit_rev_frac_ext_build_k2";
 
 fn main() {
     let dir = crate_dir("openvm-cuda-backend", "2.0.1");
-    Build::new()
-        .files(FILES.map(|file| dir.join("cuda").join(file)))
+    let mut common = Build::new();
+    common
+        .default_archs(["native"])
         .include(crate_dir("openvm-cuda-common", "2.0.1").join("include"))
         .include(dir.join("cuda/include"))
-        .include(dir.join("cuda/supra/include"))
         .flag("--std=c++17")
         .flag("--expt-relaxed-constexpr")
-        .name("openvm")
-        .relocatable(true)
-        .archs(["80"])
+        .flag("-O3")
         .launchers(true)
-        .compile();
+        .relocatable(true);
+
+    // Its script calls `cc` twice, and each call links its own device code.
+    let mut backend = common.clone();
+    backend.files(BACKEND_FILES.map(|file| dir.join("cuda/src").join(file)));
+    backend.name("cuda_backend");
+    let mut ntt = common.clone();
+    ntt.dir(dir.join("cuda/supra")).name("supra_ntt");
+    ntt.include(dir.join("cuda/supra/include"));
+    ptx_build::compile_all([&backend, &ntt]);
 
     let blocks = |name| checked_blocks(&dir.join(format!("src/cuda/{name}.rs")), "F, EF");
     let out_dir = env::var_os("OUT_DIR").unwrap();

@@ -2,6 +2,9 @@
 
 #![allow(dead_code, non_camel_case_types)]
 
+#[cfg(test)]
+mod tests;
+
 use std::ffi::c_void;
 
 type F = p3_baby_bear::BabyBear;
