@@ -56,7 +56,8 @@ pub(crate) fn tokens_around<'a>(text: &'a str, words: &[&str]) -> Vec<Token<'a>>
             if is_wanted_namespace || next_word.is_some_and(|&at| at < close.at) {
                 read_namespaces.extend(names.iter().map(|name| name.text));
             } else {
-                tokens.push(close);
+                // A reader takes an empty token for the end, and would never get past it.
+                tokens.extend((!close.text.is_empty()).then_some(close));
                 lexer = after;
             }
         }
@@ -143,6 +144,12 @@ mod tests {
             "namespacea{}namespaceb{voidf(){word;{}}voidg(){}}wordh(){in;}\
              namespaceb{intagain;}namespacea{}"
         );
+    }
+
+    #[test]
+    fn a_block_that_is_never_closed_has_no_last_token() {
+        let tokens = tokens_around("word; namespace a { int x;", &["word"]);
+        assert_eq!(tokens.last().map(|token| token.text), Some("{"));
     }
 
     #[test]
