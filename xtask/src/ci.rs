@@ -43,6 +43,13 @@ pub(crate) fn run(sh: &Shell, names: &[&str]) -> Result {
         return Err(format!("there is no part `{unknown}`; name any of {}", part_names()).into());
     }
     sh.set_var("CARGO_INCREMENTAL", "0");
+    // The slow tests' servers are there. All parts share it, as another `PATH` reruns build scripts.
+    let tools = root().join("target/tools/bin");
+    let path = sh.var_os("PATH").unwrap_or_default();
+    sh.set_var(
+        "PATH",
+        env::join_paths(env::split_paths(&path).chain([tools]))?,
+    );
     for Part { name, run } in PARTS {
         if names.is_empty() || names.contains(&name) {
             eprintln!("\n== {name}");
@@ -150,12 +157,7 @@ fn test(sh: &Shell) -> Result {
 }
 
 fn slow(sh: &Shell) -> Result {
-    // sccache and redis-server are there.
-    let tools = root().join("target/tools/bin");
-    let path = sh.var_os("PATH").unwrap_or_default();
-    let path = env::join_paths(env::split_paths(&path).chain([tools]))?;
-    let tests = cmd!(sh, "cargo test --workspace --features slow --tests");
-    Ok(tests.env("PATH", path).run()?)
+    Ok(cmd!(sh, "cargo test --workspace --features slow --tests").run()?)
 }
 
 fn arm(sh: &Shell) -> Result {
