@@ -126,7 +126,10 @@ fn doc(sh: &Shell) -> Result {
 /// The benchmarks take too long to run, so they are only linted.
 fn bench(sh: &Shell) -> Result {
     let _in_bench = sh.push_dir("bench");
-    cmd!(sh, "cargo clippy --locked --all-targets {DENY_WARNINGS...}").run()?;
+    // A lint needs no machine code.
+    cmd!(sh, "cargo clippy --locked --all-targets {DENY_WARNINGS...}")
+        .env("PTX_ARCHS", "compute_90")
+        .run()?;
     cmd!(
         sh,
         "cargo clippy --locked -p candle -p mistral --all-targets {DENY_WARNINGS...}"
@@ -156,8 +159,29 @@ fn test(sh: &Shell) -> Result {
     Ok(cmd!(sh, "cargo test --workspace").run()?)
 }
 
+/// The tests that the README's command leaves out.
 fn slow(sh: &Shell) -> Result {
-    Ok(cmd!(sh, "cargo test --workspace --features slow --tests").run()?)
+    let listed = |option: Option<&str>| {
+        cmd!(
+            sh,
+            "cargo test --quiet --workspace --tests -- --list {option...}"
+        )
+        .read()
+    };
+    let all = listed(None)?;
+    let ignored = listed(Some("--ignored"))?;
+    // Two programs may have tests of one name, so only what is never ignored is skipped.
+    let quick = all
+        .lines()
+        .filter(|line| !ignored.lines().any(|other| other == *line));
+    let names = quick.filter_map(|line| line.strip_suffix(": test"));
+    let skips = names.map(|name| format!("--skip={name}"));
+    let tests = cmd!(
+        sh,
+        "cargo test --workspace --features slow --tests -- --exact"
+    );
+    eprintln!("$ {tests}");
+    Ok(tests.args(skips).quiet().run()?)
 }
 
 fn arm(sh: &Shell) -> Result {
