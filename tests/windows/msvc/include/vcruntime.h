@@ -49,6 +49,11 @@ double _yn(int, double);
 __declspec(noreturn) void exit(int);
 int atexit(void (*)());
 int snprintf(char*, size_t, const char*, ...);
+typedef struct _iobuf FILE;
+FILE* __acrt_iob_func(unsigned);
+#define stderr (__acrt_iob_func(2))
+int fprintf(FILE*, const char*, ...);
+void abort();
 }
 
 namespace std {

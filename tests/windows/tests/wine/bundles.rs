@@ -32,7 +32,9 @@ fn build_on_linux(project: &Project, arguments: &str, variables: &[(&str, &str)]
 /// Asserts that the bundle alone gives the last build's module, until a header is edited.
 fn assert_serves(project: &Project, build: impl Fn() -> Ran) {
     let vendored = project.module();
-    fs::remove_dir_all(project.path("../out")).unwrap();
+    // Wine does not show the dangling links that a build on Linux leaves.
+    let remove = ["rm", "-r", "../out"].map(String::from);
+    Ran::from(linux::run(&project.path(""), &remove)).succeeds(&[]);
     build().succeeds(&[]);
     assert!(project.module() == vendored);
     project.edit("en-têtes/offset.h", "4", "5");
