@@ -31,7 +31,6 @@ FOR_BOTH(fma, THREE)
 #undef BINARY
 
 extern "C" {
-struct FILE* __acrt_iob_func(unsigned);
 int abs(int);
 clock_t clock();
 int fflush(FILE*);
