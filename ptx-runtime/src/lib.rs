@@ -9,10 +9,10 @@
 //! ```toml
 //! [dependencies]
 //! # A program names one `cuda-*` feature. A library names none.
-//! ptx-runtime = { version = "0.1", features = ["cuda-12000"] }
+//! ptx-runtime = { version = "0.2", features = ["cuda-12000"] }
 //!
 //! [build-dependencies]
-//! ptx-build = "0.1"
+//! ptx-build = "0.2"
 //! ```
 //!
 //! Write a kernel in `kernels/blas.cu`:

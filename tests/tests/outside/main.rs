@@ -57,9 +57,9 @@ name = "{name}"
 version = "0.1.0"
 edition = "2024"
 [dependencies]
-ptx-runtime = {{ path = "{checkout}/ptx-runtime", version = "0.1", features = [{features}] }}
+ptx-runtime = {{ path = "{checkout}/ptx-runtime", version = "0.2", features = [{features}] }}
 [build-dependencies]
-ptx-build = {{ path = "{checkout}/ptx-build", version = "0.1" }}
+ptx-build = {{ path = "{checkout}/ptx-build", version = "0.2" }}
 "#
     );
     project.write("Cargo.toml", manifest);

@@ -21,9 +21,11 @@ fn bare_path(project: &Project) -> PathBuf {
     dir
 }
 
+const OUR_VERSION: &str = "0.2.0";
+
 /// Unpacks what `cargo package` wrote for this crate, beside the project's package.
-fn unpack(project: &Project, name: &str) {
-    let archive = target_dir().join(format!("package/{name}-0.1.0.crate"));
+fn unpack(project: &Project, name: &str, version: &str) {
+    let archive = target_dir().join(format!("package/{name}-{version}.crate"));
     let mut tar = Command::new("tar");
     // `-m` dates the files now, or Cargo would take an earlier run's build of them as fresh.
     tar.arg("-xmf")
@@ -59,17 +61,17 @@ fn install_our_packaged_crates(project: &Project) {
     );
     cargo(project, &arguments).succeeds(&[]);
     for name in crates {
-        unpack(project, name);
+        unpack(project, name, OUR_VERSION);
     }
 
     let mut config = String::from("[patch.crates-io]\n");
     for name in LIBRARIES {
-        config += &format!("{name}.path = \"{name}-0.1.0\"\n");
+        config += &format!("{name}.path = \"{name}-{OUR_VERSION}\"\n");
     }
     project.write("../.cargo/config.toml", config);
     cargo(
         project,
-        "install --debug --path ../cargo-ptx-0.1.0 --root ../installed",
+        &format!("install --debug --path ../cargo-ptx-{OUR_VERSION} --root ../installed"),
     )
     .succeeds(&[]);
 }
@@ -104,7 +106,7 @@ fn vendor_and_package_a_library(project: &Project) {
     cargo_ptx("ptx vendor").succeeds(&[]);
 
     cargo(project, "package --no-verify --exclude-lockfile").succeeds(&[]);
-    unpack(project, "library");
+    unpack(project, "library", "0.1.0");
 }
 
 fn use_the_library_without_a_toolkit(project: &Project) {
