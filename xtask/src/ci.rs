@@ -1,17 +1,11 @@
 //! Everything that can be checked without a GPU. `.ci/run` installs what this needs.
 
-use crate::{Result, root, workspace};
-use std::{env, time::Instant};
+use crate::{Result, parts::Part, workspace};
 use xshell::{Shell, cmd};
-
-struct Part {
-    name: &'static str,
-    run: fn(&Shell) -> Result,
-}
 
 /// The quick ones come first.
 #[rustfmt::skip]
-const PARTS: [Part; 11] = [
+pub(crate) const PARTS: [Part; 11] = [
     Part { name: "fmt", run: fmt },
     Part { name: "clippy", run: clippy },
     Part { name: "doc", run: doc },
@@ -31,35 +25,6 @@ const WITHOUT_FEATURES: [&str; 2] = ["ptx-toolkit", "cargo-ptx"];
 
 const OTHER_WORKSPACES: [&str; 2] = ["bench", "examples/cutlass"];
 const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
-
-pub(crate) fn part_names() -> String {
-    PARTS.map(|part| part.name).join(", ")
-}
-
-/// Runs the parts with these names, or all if there are none.
-pub(crate) fn run(sh: &Shell, names: &[&str]) -> Result {
-    let is_known = |name: &&&str| PARTS.iter().any(|part| part.name == **name);
-    if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
-        return Err(format!("there is no part `{unknown}`; name any of {}", part_names()).into());
-    }
-    sh.set_var("CARGO_INCREMENTAL", "0");
-    // The slow tests' servers are there. All parts share it, as another `PATH` reruns build scripts.
-    let tools = root().join("target/tools/bin");
-    let path = sh.var_os("PATH").unwrap_or_default();
-    sh.set_var(
-        "PATH",
-        env::join_paths(env::split_paths(&path).chain([tools]))?,
-    );
-    for Part { name, run } in PARTS {
-        if names.is_empty() || names.contains(&name) {
-            eprintln!("\n== {name}");
-            let start = Instant::now();
-            run(sh).map_err(|error| format!("{error}\nTo repeat it: cargo xtask ci {name}"))?;
-            eprintln!("== {name} took {} s", start.elapsed().as_secs());
-        }
-    }
-    Ok(())
-}
 
 fn fmt(sh: &Shell) -> Result {
     cmd!(sh, "cargo fmt --all --check").run()?;
@@ -246,7 +211,7 @@ fn package(sh: &Shell) -> Result {
     .run()?)
 }
 
-fn published_packages() -> Vec<String> {
+pub(crate) fn published_packages() -> Vec<String> {
     let names = WITH_FEATURES.iter().chain(&WITHOUT_FEATURES);
     Vec::from_iter(names.map(|name| format!("--package={name}")))
 }
@@ -265,7 +230,7 @@ fn features_of(name: &str) -> Result<Vec<String>> {
 }
 
 /// The value of `--features` that turns on all of those.
-fn all_features() -> Result<String> {
+pub(crate) fn all_features() -> Result<String> {
     let mut all = Vec::new();
     for package in WITH_FEATURES {
         all.extend(

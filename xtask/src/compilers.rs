@@ -1,6 +1,6 @@
 //! The checks against NVIDIA's compilers that take too long for CI.
 
-use crate::{Result, candle_kernels_dir, root, workspace};
+use crate::{Result, candle_kernels_dir, from_conda_forge, root, workspace};
 use xshell::{Shell, cmd};
 
 const CORPUS: [&str; 11] = [
@@ -38,18 +38,10 @@ pub(crate) fn differential(sh: &Shell) -> Result {
 
 /// Runs the tests that depend on the compiler with several versions of CUDA.
 ///
-/// They are downloaded into `target/toolkits`, under NVIDIA's licence.
+/// They are downloaded into `target`, under NVIDIA's licence.
 pub(crate) fn toolkits(sh: &Shell) -> Result {
     let home = root().join("target/toolkits");
-    let dir = home.join(FROM_CONDA);
-    if !dir.exists() {
-        cmd!(
-            sh,
-            "micromamba create -q -y -p {dir} -c conda-forge cuda-nvcc={FROM_CONDA}"
-        )
-        .run()?;
-    }
-    let mut compilers = vec![dir.join("bin/nvcc")];
+    let mut compilers = vec![from_conda_forge(sh, "cuda-nvcc", FROM_CONDA)?.join("nvcc")];
     for version in FROM_WHEELS {
         let dir = home.join(version);
         if !dir.exists() {

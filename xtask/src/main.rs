@@ -5,6 +5,8 @@ mod candle;
 mod ci;
 mod compilers;
 mod pack;
+mod parts;
+mod release;
 mod wine;
 
 use cargo_metadata::{Metadata, MetadataCommand};
@@ -12,19 +14,17 @@ use std::{
     path::{Path, PathBuf},
     process::ExitCode,
 };
-use xshell::Shell;
+use xshell::{Shell, cmd};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "\
 usage: cargo xtask TASK
 
-  ci [PART...]       everything that needs no GPU, or only these parts of it
+  ci [PART...]       what CI checks, or only these parts of it
+  release [PART...]  the other checks that need no GPU, or only these parts of them
   pack-gpu           packs the GPU tests and the examples into gpu-pack/
   candle             moves the published candle to ptx, and packs its GPU tests into target/candle/
-  api                compares the public API with the release's
-  differential       compares the corpus's machine code with plain nvcc's
-  toolkits           runs the tests that depend on the compiler with four versions of CUDA
   windows [ARG...]   runs the tests in tests/windows under Wine, with these arguments of `cargo test`";
 
 fn main() -> ExitCode {
@@ -42,15 +42,15 @@ fn run(arguments: &[&str]) -> Result {
     let sh = &Shell::new()?;
     sh.change_dir(root());
     match arguments {
-        ["ci", parts @ ..] => ci::run(sh, parts),
+        ["ci", chosen @ ..] => parts::run(sh, "ci", &ci::PARTS, chosen),
+        ["release", chosen @ ..] => parts::run(sh, "release", &release::PARTS, chosen),
         ["pack-gpu"] => pack::run(sh),
         ["candle"] => candle::run(sh),
-        ["api"] => api::run(sh),
-        ["differential"] => compilers::differential(sh),
-        ["toolkits"] => compilers::toolkits(sh),
         ["windows", test_arguments @ ..] => wine::run(sh, test_arguments),
         [] | ["help" | "--help" | "-h"] => {
-            println!("{USAGE}\n\nThe parts of `ci` are {}.", ci::part_names());
+            println!("{USAGE}\n");
+            println!("The parts of `ci` are {}.", parts::names(&ci::PARTS));
+            println!("Those of `release` are {}.", parts::names(&release::PARTS));
             Ok(())
         }
         _ => Err(format!("there is no task `{}`\n\n{USAGE}", arguments.join(" ")).into()),
@@ -69,6 +69,20 @@ fn workspace() -> Result<Metadata> {
         .current_dir(root())
         .no_deps()
         .exec()?)
+}
+
+/// Installs a package into `target` unless it is there, and returns the directory of its programs.
+fn from_conda_forge(sh: &Shell, package: &str, version: &str) -> Result<PathBuf> {
+    let prefix = root().join(format!("target/conda/{package}-{version}"));
+    let programs = prefix.join("bin");
+    if !programs.exists() {
+        cmd!(
+            sh,
+            "micromamba create -q -y -p {prefix} -c conda-forge {package}={version}"
+        )
+        .run()?;
+    }
+    Ok(programs)
 }
 
 /// The published candle-kernels, in Cargo's registry.
