@@ -1,8 +1,9 @@
 //! What can be added to a fetched toolkit: the headers of NVIDIA's libraries, and the disassembler.
 
 use crate::{
-    Error, Release, Result, TempDir, Tool,
-    pip::{self, DownloadDir, Request},
+    Error, Mirror, Release, Result, Tool,
+    download::DownloadDir,
+    pip::{self, Request},
     tool::wheel_roots,
 };
 use std::{
@@ -88,9 +89,9 @@ impl Addition {
             with_dependencies: true,
             show_progress,
         };
-        let staging =
-            TempDir::new_in(&downloads.path).map_err(|error| failed(error.to_string()))?;
-        pip::install(&request, staging.path())?;
+        let mirror = Mirror::for_download(&request.requirement)?;
+        let staging = downloads.new_staging_dir()?;
+        pip::install(&request, staging.path(), mirror.as_ref())?;
         let fetched = wheel_roots(staging.path())
             .into_iter()
             .map(|root| root.join(self.main_file()))

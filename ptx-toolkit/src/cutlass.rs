@@ -2,9 +2,10 @@
 
 use crate::{
     Env, Error, FETCH_VARIABLE, Result,
+    download::download_dirs,
     fetch::{covers, is_version},
     paths::newest_first,
-    pip::{self, Request, download_dirs},
+    pip::{self, Request},
     search::site_packages,
 };
 use std::{

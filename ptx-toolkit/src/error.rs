@@ -1,6 +1,6 @@
 //! Why a tool, the cache or the driver cannot be used.
 
-use std::fmt;
+use std::{fmt, io, path::Path};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -15,6 +15,13 @@ pub enum Error {
     Install(String),
     /// NVIDIA's driver is missing, or does not work.
     Driver(String),
+}
+
+impl Error {
+    /// For `map_err`: says where a download could not be put.
+    pub(crate) fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self::Install(format!("cannot write {}: {error}", path.display()))
+    }
 }
 
 impl fmt::Display for Error {

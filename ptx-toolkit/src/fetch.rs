@@ -2,8 +2,9 @@
 
 use crate::{
     Env, Error, Found, Result, Tool,
+    download::download_dirs,
     paths::newest_first,
-    pip::{self, Request, download_dirs},
+    pip::{self, Request},
     tool::wheel_roots,
 };
 use std::{

@@ -16,6 +16,7 @@
 mod additions;
 mod cache;
 mod cutlass;
+mod download;
 mod driver;
 mod env;
 mod error;
@@ -35,6 +36,7 @@ mod ziglang;
 pub use additions::Addition;
 pub use cache::{Cache, Usage};
 pub use cutlass::CutlassVersion;
+pub use download::{Download, Mirror, without_credentials};
 pub use driver::{Gpu, Machine};
 pub use env::Env;
 pub use error::Error;

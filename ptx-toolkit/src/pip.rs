@@ -1,12 +1,10 @@
 //! Installs wheels into the cache with pip.
 
-use crate::{Env, Error, Result, TempDir, lock, paths::newest_first, temp::TEMPORARY_PREFIX};
+use crate::{Download, Error, Mirror, Result, download::offline_variable, paths::newest_first};
 use ptx_manifest::decode_text;
 use std::{
-    fs::{self, File},
-    path::{Path, PathBuf},
+    path::Path,
     process::{Command, Stdio},
-    sync::Arc,
 };
 
 /// The ways in which pip is started on Linux, macOS and Windows, and last uv's stand-in for it.
@@ -36,72 +34,23 @@ pub(crate) struct Request {
     pub(crate) show_progress: bool,
 }
 
-/// The directories that downloads are kept in.
-pub(crate) fn download_dirs() -> impl Iterator<Item = PathBuf> {
-    Env::cache_dirs().map(|dir| dir.join("toolkits"))
-}
-
-/// A writable directory for downloads, locked against other processes until it is dropped.
-pub(crate) struct DownloadDir {
-    pub(crate) path: PathBuf,
-    /// There is none if the file system has no locks, or their holder is suspended.
-    lock: Option<Arc<File>>,
-}
-
-impl DownloadDir {
-    pub(crate) fn open(fallback: Option<&Path>) -> Result<Self> {
-        for dir in download_dirs().chain(fallback.map(|dir| dir.join("toolkits"))) {
-            let path = dir.join("lock");
-            if fs::create_dir_all(&dir).is_ok() && File::create(&path).is_ok() {
-                let lock = lock::acquire(&path);
-                return Ok(Self { path: dir, lock });
-            }
-        }
-        Err(Error::Install(
-            "no directory for downloads can be written; set PTX_CACHE_DIR to one".into(),
-        ))
-    }
-}
-
-/// What `find` finds in the directory `name`, in the cache or else in `fallback`.
-///
-/// The wheels are installed there first, unless some process has done so.
+/// What `find` finds in the download called `name`. The wheels are installed there if need be.
 pub(crate) fn fetch<T>(
     request: &Request,
     name: &str,
     fallback: Option<&Path>,
     find: impl Fn(&Path) -> Option<T>,
 ) -> Result<T> {
-    let downloads = DownloadDir::open(fallback)?;
-    let dir = &downloads.path;
-    let target = dir.join(name);
-    if let Some(found) = find(&target) {
-        return Ok(found);
-    }
-    // Interrupted downloads leave files behind. Without the lock they could still be running.
-    if downloads.lock.is_some() {
-        let _ = fs::remove_dir_all(&target);
-        for staging in newest_first(dir, |name| name.starts_with(TEMPORARY_PREFIX)) {
-            let _ = fs::remove_dir_all(staging);
-        }
-    }
-    // The wheels are installed aside and then renamed, so that an install is always whole.
-    let failed = |error| Error::Install(format!("cannot install in {}: {error}", dir.display()));
-    let staging = TempDir::new_in(dir).map_err(failed)?;
-    let packages = staging.path().join("packages");
-    install(request, &packages)?;
-    let renamed = fs::rename(packages, &target);
-    find(&target).ok_or_else(|| match renamed {
-        Err(error) => failed(error),
-        Ok(()) => Error::Install(format!(
-            "the wheels of {} do not have the expected files",
-            request.requirement
-        )),
-    })
+    let download = Download {
+        name,
+        description: &request.requirement,
+        fallback,
+    };
+    download.get(find, |dir, mirror| install(request, dir, mirror))
 }
 
 /// Installs the wheels that satisfy the request into `target`.
-pub(crate) fn install(request: &Request, target: &Path) -> Result<()> {
+pub(crate) fn install(request: &Request, target: &Path, mirror: Option<&Mirror>) -> Result<()> {
     let requirement = &request.requirement;
     let pip = COMMANDS.into_iter().find(|words| works(words));
     let pip = pip.ok_or_else(|| {
@@ -117,6 +66,12 @@ pub(crate) fn install(request: &Request, target: &Path) -> Result<()> {
         .arg(target)
         .args((!request.with_dependencies).then_some("--no-deps"))
         .arg(requirement);
+    // While there is a network, pip's own settings say where packages come from.
+    if let Some(mirror) = mirror
+        && offline_variable()?.is_some()
+    {
+        install.args(["--no-index", "--find-links", &mirror.address_of("")]);
+    }
     // The user's settings for Python's own packages would make `--target` fail, warn or do less.
     if pip != UV {
         install.args(["--no-input", "--prefix="]);

@@ -5,7 +5,8 @@
 
 use crate::{
     Result,
-    pip::{self, Request, download_dirs},
+    download::download_dirs,
+    pip::{self, Request},
 };
 use std::{
     env::consts::EXE_SUFFIX,
