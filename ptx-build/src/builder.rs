@@ -1,7 +1,15 @@
 //! What a build script calls once it has chosen its settings, which are in `plan::settings`.
 
-use crate::{error::Error, exec::Script, output::Output, pipeline, plan::Build, resolve};
+use crate::{
+    error::Error,
+    exec::Script,
+    output::Output,
+    pipeline,
+    plan::{self, Build},
+    resolve,
+};
 use ptx_manifest::Arch;
+use std::path::Path;
 
 /// # Compiling
 impl Build {
@@ -110,10 +118,6 @@ impl Build {
 /// ]);
 /// ```
 pub fn compile_all<'a>(builds: impl IntoIterator<Item = &'a Build>) -> Output {
-    let exit = |error| -> Output {
-        eprintln!("error: {error}");
-        std::process::exit(1)
-    };
     let builds = Vec::from_iter(builds);
     // A failed build exits before it prints Cargo's instructions, which would bury the message.
     let build_or_exit = |script: &Script| Ok(pipeline::build(script, &builds).unwrap_or_else(exit));
@@ -141,4 +145,24 @@ pub fn compile_all<'a>(builds: impl IntoIterator<Item = &'a Build>) -> Output {
 /// name.
 pub fn try_compile_all<'a>(builds: impl IntoIterator<Item = &'a Build>) -> Result<Output, Error> {
     Script::run(|script| pipeline::build(script, &Vec::from_iter(builds)))
+}
+
+/// Offers a directory of headers to the packages that depend on this one.
+///
+/// This package needs a `links` key in its Cargo.toml, which they pass to [`Build::include_dep`].
+/// They also get the headers that this package's own dependencies offer. No toolkit is needed, and
+/// each call adds a directory.
+///
+/// If there is no such key or directory, this prints the error and exits with status 1.
+///
+/// ```no_run
+/// ptx_build::export_include("include");
+/// ```
+pub fn export_include(dir: impl AsRef<Path>) {
+    Script::run(|script| plan::export(script, dir.as_ref())).unwrap_or_else(exit)
+}
+
+fn exit<T>(error: Error) -> T {
+    eprintln!("error: {error}");
+    std::process::exit(1)
 }

@@ -30,6 +30,7 @@
 //! | choose the GPUs to compile for | [`Build::archs`], [`Build::min_arch`] |
 //! | set compiler options | [`Build::options`], [`Build::define`], [`Build::flag`] |
 //! | give some files other settings | [`compile_all`] |
+//! | use the headers of another crate or repository | [`export_include`], [`Build::include_dep`], [`Build::include_git`] |
 //! | compile kernel templates | [`Build::instantiate`], [`Build::cutlass`] |
 //! | link host functions that use `<<<…>>>` | [`Build::launchers`] |
 //! | run the same kernels without a GPU | [`Build::cpu`] |
@@ -80,7 +81,7 @@ mod resolve;
 #[doc(hidden)]
 pub mod tooling;
 
-pub use builder::{compile_all, try_compile_all};
+pub use builder::{compile_all, export_include, try_compile_all};
 pub use error::{Error, ErrorKind};
 pub use output::{CpuKernel, CpuObject, Module, Output};
 pub use plan::{Build, Compression, CpuOptions, Relocation};

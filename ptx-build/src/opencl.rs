@@ -20,12 +20,7 @@ const MAX_DEPTH: usize = 200;
 pub(crate) fn embed(script: &Script, plan: &ModulePlan<'_>) -> Result<Artifact> {
     let mut inliner = Inliner {
         script,
-        include_dirs: plan
-            .config
-            .includes
-            .iter()
-            .map(|dir| script.relative(dir))
-            .collect(),
+        include_dirs: plan.config.include_dirs(script),
         text: String::new(),
         open_files: Vec::new(),
         included_once: HashSet::new(),

@@ -104,6 +104,9 @@ pub(crate) fn resolve_build<'a>(
             plans[0].name
         )));
     }
+    if !mode.is_check_only() && plans.iter().any(|plan| plan.kind == SourceKind::OpenCl) {
+        config.fetch_commits(script)?;
+    }
     let bundle = open_bundle(script, mode, config)?;
     let need = if mode.is_check_only() {
         Need::Signatures
@@ -147,7 +150,8 @@ pub(crate) fn resolve_build<'a>(
             (Some(artifact), _) => Route::Ready(Box::new(artifact)),
             (None, Some(tools)) => Route::Compile(Arc::clone(tools)),
             (None, None) => {
-                let loaded = locate_cutlass(script, config)
+                let loaded = config
+                    .locate_libraries(script)
                     .and_then(|()| Tools::load(context, config, &request))
                     .map_err(|error| explain_need_for_tools(error, &mismatches))?;
                 Route::Compile(Arc::clone(tools.insert(Arc::new(loaded))))
@@ -180,7 +184,7 @@ pub(crate) fn resolve_build<'a>(
     };
     let mut cpu_compiler = None;
     if config.cpu && !mode.is_check_only() {
-        locate_cutlass(script, config)?;
+        config.locate_libraries(script)?;
         cpu_compiler = cpu::Compiler::find(script, config)?;
     }
     let toolchain = Arc::new(Toolchain {
@@ -248,11 +252,6 @@ fn signatures_for_plain_nvcc(
     }
     script.warn(&loss);
     Ok(bundled)
-}
-
-fn locate_cutlass(script: &Script, config: &Config) -> Result<()> {
-    let cutlass = config.cutlass.as_ref();
-    cutlass.map_or(Ok(()), |cutlass| cutlass.locate(script))
 }
 
 /// The build's bundle, unless a new one is about to replace it.

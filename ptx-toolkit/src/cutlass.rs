@@ -21,6 +21,20 @@ const IN_WHEEL: &str = "cutlass_library/source";
 const MAIN_HEADER: &str = "include/cutlass/cutlass.h";
 const VERSION_HEADER: &str = "include/cutlass/version.h";
 
+/// The versions of the wheel, newest first, each with the SHA-256 of its file.
+#[rustfmt::skip]
+const WHEELS: [(&str, &str); 9] = [
+    ("4.2.0.0", "f9599ada45c7bcb6bf53f7d3f0a7d154183e53451c01bfa59eecd37dd4a693f6"),
+    ("3.8.0.0", "013147221a63500205da233ae02e6262463917f3fe39cb09efbca37bfd1c39f9"),
+    ("3.7.0.0", "0a44b03359686206254d70c7a9ac79b59a14cb23e9ab04012edd78801794e4be"),
+    ("3.6.0.0", "8b51469514e119d771e571ade9623a28de05c9ed01030666d17d4ce0b6737454"),
+    ("3.5.1.0", "cb90ec9fec86504c1602175fa8a96756e9502884b6aac62a03f814e6b1bb35f1"),
+    ("3.5.0.0", "4ec3ab4820dd4ae3ebc2c5ddf23352b0dc90f779435284e7dce822006adc51f6"),
+    ("3.4.1.0", "743c0ef66233c6ffaf348d9509ddb541d5c68f320ae85076bec0c3e047964f15"),
+    ("3.4.0.0", "c745344dd6a5a7050925e49110aa2f7f16f687362ad3fd6c0d67cd85005c2b37"),
+    ("3.3.0.0", "bfae7a8bc6441e42e4171723257ea6cb1ac1cf2f107f5f946a1968503822eccc"),
+];
+
 /// A version of CUTLASS: `3.5.1`, or `3.5` for any of its updates.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CutlassVersion(String);
@@ -71,10 +85,26 @@ impl CutlassVersion {
         })
     }
 
+    /// Whether its wheel is known by a hash, so that a build may fetch it without asking.
+    pub fn is_pinned(&self) -> bool {
+        self.wheel().is_some()
+    }
+
+    fn wheel(&self) -> Option<(&str, &'static str)> {
+        WHEELS
+            .into_iter()
+            .find(|(version, _)| covers(&self.0, version))
+    }
+
     /// Installs the wheel unless another process has done so, in the cache or else in `fallback`.
     pub fn fetch(&self, fallback: Option<&Path>, show_progress: bool) -> Result<PathBuf> {
+        let (version, sha256) = self.wheel().unzip();
         let request = Request {
-            requirement: format!("nvidia-cutlass=={self}.*"),
+            requirement: match version {
+                Some(version) => format!("nvidia-cutlass=={version}"),
+                None => format!("nvidia-cutlass=={self}.*"),
+            },
+            sha256,
             // It depends on large Python packages, which the headers do not need.
             with_dependencies: false,
             show_progress,

@@ -3,7 +3,7 @@
 use crate::{
     Env, Error, Found, Result, Tool,
     download::download_dirs,
-    paths::newest_first,
+    paths::{newest_first, numbers_in},
     pip::{self, Request},
     tool::wheel_roots,
 };
@@ -90,6 +90,21 @@ impl Release {
         installs.iter().flat_map(|dir| wheel_roots(dir)).collect()
     }
 
+    /// The oldest fetched compiler from this release on in its major version, or else itself.
+    pub fn or_later_fetched(self) -> Self {
+        let oldest = numbers_in(&self.0);
+        let is_compiler = |name: &str| name.starts_with(COMPILER.dir_prefix);
+        let installs = download_dirs().flat_map(|dir| newest_first(&dir, is_compiler));
+        let fetched = installs
+            .filter(|dir| Tool::Nvcc.in_wheels(dir).is_some())
+            .filter_map(|dir| Some(numbers_in(dir.file_name()?.to_str()?)))
+            .filter(|version| *version >= oldest && version.first() == oldest.first());
+        match fetched.min().as_deref() {
+            Some([major, minor, ..]) => Self(format!("{major}.{minor}")),
+            _ => self,
+        }
+    }
+
     /// Installs the tool unless another process has done so, in the cache or else in `fallback`.
     ///
     /// With `show_progress`, pip writes to this process's standard error.
@@ -107,13 +122,13 @@ impl Release {
         let wildcard = if names_no_update { ".*" } else { "" };
         let request = Request {
             requirement: format!("cuda-toolkit[{}]=={version}{wildcard}", wheels.extras),
+            sha256: None,
             with_dependencies: true,
             show_progress,
         };
         let name = format!("{}{version}", wheels.dir_prefix);
-        let find = |dir: &Path| wheel_roots(dir).iter().find_map(|root| tool.inside(root));
         Ok(Found {
-            path: pip::fetch(&request, &name, fallback, find)?,
+            path: pip::fetch(&request, &name, fallback, |dir| tool.in_wheels(dir))?,
             origin: Self::ORIGIN,
         })
     }

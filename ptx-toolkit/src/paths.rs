@@ -55,7 +55,7 @@ pub(crate) fn newest_first(dir: &Path, matches: impl Fn(&str) -> bool) -> Vec<Pa
     names.iter().map(|name| dir.join(name)).collect()
 }
 
-fn numbers_in(name: &str) -> Vec<u32> {
+pub(crate) fn numbers_in(name: &str) -> Vec<u32> {
     name.split(|c: char| !c.is_ascii_digit())
         .filter_map(|digits| digits.parse().ok())
         .collect()

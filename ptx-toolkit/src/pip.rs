@@ -3,6 +3,7 @@
 use crate::{Download, Error, Mirror, Result, download::offline_variable, paths::newest_first};
 use ptx_manifest::decode_text;
 use std::{
+    fs,
     path::Path,
     process::{Command, Stdio},
 };
@@ -29,6 +30,8 @@ const SETTINGS_TURNED_OFF: [&str; 5] = [
 /// What to install.
 pub(crate) struct Request {
     pub(crate) requirement: String,
+    /// The hash that the wheel must have.
+    pub(crate) sha256: Option<&'static str>,
     pub(crate) with_dependencies: bool,
     /// Whether pip writes to this process's standard error.
     pub(crate) show_progress: bool,
@@ -64,11 +67,19 @@ pub(crate) fn install(request: &Request, target: &Path, mirror: Option<&Mirror>)
         .args(["install", "--only-binary=:all:", "--no-compile"])
         .args(["--no-cache-dir", "--disable-pip-version-check", "--target"])
         .arg(target)
-        .args((!request.with_dependencies).then_some("--no-deps"))
-        .arg(requirement);
-    // While there is a network, pip's own settings say where packages come from.
+        .args((!request.with_dependencies).then_some("--no-deps"));
+    if let Some(hash) = request.sha256 {
+        // pip takes hashes only from a file.
+        let file = target.with_extension("txt");
+        fs::write(&file, format!("{requirement} --hash=sha256:{hash}\n"))
+            .map_err(Error::cannot_write(&file))?;
+        install.args(["--require-hashes", "-r"]).arg(file);
+    } else {
+        install.arg(requirement);
+    }
+    // A toolkit comes from where pip's own settings say, as long as there is a network.
     if let Some(mirror) = mirror
-        && offline_variable()?.is_some()
+        && (request.sha256.is_some() || offline_variable()?.is_some())
     {
         install.args(["--no-index", "--find-links", &mirror.address_of("")]);
     }

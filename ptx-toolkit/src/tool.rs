@@ -64,6 +64,13 @@ impl Tool {
         };
         std::path::absolute(found?).ok()
     }
+
+    /// The tool in a directory that pip has installed NVIDIA's wheels into.
+    pub(crate) fn in_wheels(self, target: &Path) -> Option<PathBuf> {
+        wheel_roots(target)
+            .iter()
+            .find_map(|root| self.inside(root))
+    }
 }
 
 /// Some toolkits have a second build of the library, with `alt` in its name, which is left alone.

@@ -36,6 +36,7 @@ impl Ziglang {
     pub fn fetch(fallback: Option<&Path>, show_progress: bool) -> Result<Self> {
         let request = Request {
             requirement: format!("ziglang=={VERSION}"),
+            sha256: None,
             with_dependencies: false,
             show_progress,
         };

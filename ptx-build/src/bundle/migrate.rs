@@ -30,6 +30,7 @@ fn record(old: Node<'_, '_>) -> Result<Record, NodeError> {
             include_dirs: read(old, "header_dirs")?,
             header_names: read(old, "header_names")?,
             unused_headers: read(old, "bystanders")?,
+            ..Provenance::default()
         },
         // Where the toolkit was not recorded, the oldest driver still tells its major version.
         toolkit: toolkit.or(code.as_ref().map(|code| code.min_driver)),

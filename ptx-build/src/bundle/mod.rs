@@ -6,6 +6,7 @@ mod migrate;
 mod provenance;
 mod read;
 mod shadowing;
+mod tokens;
 mod vendoring;
 mod write;
 

@@ -1,12 +1,15 @@
 //! What a module is made from, in terms that hold in any checkout.
 
-use super::shadowing::{files_named_like, probed_files};
+use super::{
+    shadowing::{files_named_like, probed_files},
+    tokens::{self, TokenHashes},
+};
 use crate::{
     artifact::Artifact,
     cpp::lines,
     error::Result,
     exec::{Script, files},
-    plan::{ModulePlan, code_shaping_variables},
+    plan::{Libraries, ModulePlan, Origin, code_shaping_variables},
 };
 use ptx_manifest::json;
 use ptx_toolkit::Key;
@@ -18,11 +21,20 @@ use std::{
 /// The values of each setting or environment variable that shapes the code and is set.
 pub(super) type Settings = BTreeMap<String, Vec<String>>;
 
+/// How the macros start by which a source can tell one target from another.
+pub(super) const ARCH_MACROS: [&str; 1] = ["__CUDA_ARCH"];
+/// How the macros start by which a source can tell one toolkit from another.
+pub(super) const VERSION_MACROS: [&str; 3] = ["__CUDACC_VER", "CUDA_VERSION", "CUDART_VERSION"];
+
 #[derive(Clone, Default)]
 pub(super) struct Provenance {
     pub(super) settings: Settings,
     /// The hash of each of the user's files that was read, with LF line ends.
     pub(super) files: BTreeMap<String, String>,
+    /// Those of `files` that are a dependency's and may change in their comments.
+    pub(super) tokens: TokenHashes,
+    /// What [`first_with`](Self::first_with) would find in the files of `include_git`.
+    pub(super) git_mentions: BTreeSet<String>,
     /// The directories that were searched for headers.
     pub(super) include_dirs: BTreeSet<String>,
     /// The names of the other headers that were read or probed for, separated by `|`. A new file
@@ -33,53 +45,83 @@ pub(super) struct Provenance {
 }
 
 json!(#[deny_unknown_members] struct Provenance {
-    settings, files, include_dirs, header_names, #[optional] unused_headers,
+    settings, files, #[optional] tokens, #[optional] git_mentions, include_dirs, header_names,
+    #[optional] unused_headers,
 });
 
 impl Provenance {
     /// That of a module that was just compiled.
     pub(super) fn of(script: &Script, plan: &ModulePlan<'_>, artifact: &Artifact) -> Result<Self> {
+        let libraries = plan.config.libraries(script);
+        let origin = |path| libraries.header(path).map(|header| header.origin);
+        // A version or a commit stands for its files, which the bundle's users do not have.
+        let is_pinned = |path| matches!(origin(path), Some(Origin::Commit | Origin::Cutlass));
         let mut provenance = Self::default();
         let mut user_files: BTreeSet<&PathBuf> = plan.files.iter().collect();
         let mut header_names = BTreeSet::new();
+        let mut name_in_dir = BTreeMap::new();
         for inputs in &artifact.inputs {
-            // CUTLASS's version stands for its files, which the bundle's users do not have.
-            let is_own = |path: &&PathBuf| plan.config.cutlass_header(path).is_none();
-            let (own_files, cutlass_files): (Vec<_>, _) =
-                inputs.user_files.iter().partition(is_own);
-            user_files.extend(own_files);
-            let own_dirs = inputs.dirs.iter().filter(is_own);
-            provenance
-                .include_dirs
-                .extend(own_dirs.map(|dir| script.portable(dir)));
-            let others = inputs.system_files.iter().chain(cutlass_files);
+            user_files.extend(&inputs.user_files);
+            for dir in inputs.dirs.iter().filter(|dir| !is_pinned(dir)) {
+                provenance
+                    .include_dirs
+                    .insert(libraries.portable(script, dir));
+            }
+            let pinned_files = inputs.user_files.iter().filter(|path| is_pinned(path));
+            let others = inputs.system_files.iter().chain(pinned_files);
             let system_names = others.filter_map(|path| path.file_name());
             header_names.extend(system_names.map(|name| name.to_string_lossy()));
             header_names.extend(inputs.probed.iter().map(|name| name.to_string_lossy()));
+            // One name such as `sys/types.h` is enough to have each `sys` searched.
+            let names = inputs
+                .searched_names
+                .iter()
+                .filter(|name| name.is_relative());
+            name_in_dir.extend(names.map(|name| (name.parent(), name.to_string_lossy())));
         }
-        for path in user_files {
-            provenance.files.insert(script.portable(path), hash(path)?);
+        header_names.extend(name_in_dir.into_values());
+        let mut in_dependencies = Vec::new();
+        for &path in &user_files {
+            let name = libraries.portable(script, path);
+            match origin(path) {
+                Some(Origin::Cutlass) => continue,
+                Some(Origin::Commit) => {
+                    provenance.git_mentions.extend(mentions_in(path)?);
+                    continue;
+                }
+                Some(Origin::Dependency(_)) => in_dependencies.push((name.clone(), path)),
+                None => {}
+            }
+            provenance.files.insert(name, hash(path)?);
         }
-        provenance.settings = settings(script, plan);
+        provenance.settings = settings(script, plan, &libraries);
+        provenance.tokens = tokens::hashes(in_dependencies, &user_files, &provenance.settings)?;
         provenance.header_names = Vec::from_iter(header_names).join("|");
-        provenance.unused_headers = provenance.shadowing_files(script);
+        provenance.unused_headers = provenance.shadowing_files(script, &libraries);
         Ok(provenance)
     }
 
     /// How the present sources and settings differ from these.
     pub(super) fn changes(&self, script: &Script, plan: &ModulePlan<'_>) -> Vec<String> {
-        let mut changes = changed_settings(&self.settings, &settings(script, plan));
+        let libraries = plan.config.libraries(script);
+        let mut changes = changed_settings(&self.settings, &settings(script, plan, &libraries));
         for (path, recorded) in &self.files {
+            let file = libraries.local(script, path);
             // Reading anything but a file could block.
-            let file = Some(script.local(path)).filter(|file| file.is_file());
-            match file.and_then(|file| hash(&file).ok()) {
+            let present = file.is_file().then(|| hash(&file).ok()).flatten();
+            match present {
                 Some(present) if present == *recorded => {}
+                Some(_)
+                    if self
+                        .tokens
+                        .get(path)
+                        .is_some_and(|hash| tokens::matches(&file, hash)) => {}
                 Some(_) => changes.push(format!("{path} changed")),
                 None => changes.push(format!("{path} is missing")),
             }
         }
         for path in self
-            .shadowing_files(script)
+            .shadowing_files(script, &libraries)
             .difference(&self.unused_headers)
         {
             changes.push(format!("{path} is new"));
@@ -93,31 +135,50 @@ impl Provenance {
     pub(super) fn first_with(
         &self,
         script: &Script,
+        plan: &ModulePlan<'_>,
         mentions: impl Fn(&str) -> bool,
     ) -> Option<&str> {
+        let libraries = plan.config.libraries(script);
         let is_use = |path: &&String| {
-            let text = files::read_text(&script.local(path));
+            let text = files::read_text(&libraries.local(script, path));
             text.map_or(true, |text| text.lines().any(&mentions))
         };
         let file = self.files.keys().find(is_use).map(String::as_str);
         let mut settings = self.settings.values().flatten();
+        let in_git = self.git_mentions.iter().any(|word| mentions(word));
         file.or(settings.any(|value| mentions(value)).then_some("a setting"))
+            .or(in_git.then_some("a header of `include_git`"))
     }
 
     /// The files that were not read, and could be found in place of a header that was.
-    fn shadowing_files(&self, script: &Script) -> BTreeSet<String> {
-        let files = Vec::from_iter(self.files.keys().map(|path| script.local(path)));
-        let dirs = Vec::from_iter(self.include_dirs.iter().map(|dir| script.local(dir)));
+    fn shadowing_files(&self, script: &Script, libraries: &Libraries) -> BTreeSet<String> {
+        let local = |path: &String| libraries.local(script, path);
+        let files = Vec::from_iter(self.files.keys().map(local));
+        files.iter().for_each(|file| script.watch(file));
+        let mut dirs = Vec::from_iter(self.include_dirs.iter().map(local));
+        // A dependency's new release may offer more directories.
+        dirs.extend(libraries.dependency_dirs().cloned());
+        // These hold no name of a directory that only this machine has.
+        let portable_files = Vec::from_iter(self.files.keys().map(PathBuf::from));
         let names = Vec::from_iter(self.header_names.split_terminator('|').map(PathBuf::from));
         // PTX and cubins have no headers.
         let sources = if names.is_empty() { &[] } else { &files[..] };
-        files_named_like(script, &dirs, &files, &names)
+        files_named_like(script, &dirs, &portable_files, &names)
             .into_iter()
             .chain(probed_files(script, &dirs, sources))
-            .map(|path| script.portable(&path))
+            .map(|path| libraries.portable(script, &path))
             .filter(|path| !self.files.contains_key(path))
             .collect()
     }
+}
+
+/// The words for which [`Provenance::first_with`] may search, as far as this file has them.
+fn mentions_in(path: &Path) -> Result<Vec<String>> {
+    let text = files::read_text(path)?;
+    let macros = ARCH_MACROS.into_iter().chain(VERSION_MACROS);
+    let mut words = Vec::from_iter(macros.filter(|word| text.contains(word)).map(String::from));
+    words.extend(text.lines().any(mentions_plain_char).then(|| "char".into()));
+    Ok(words)
 }
 
 /// A literal counts too if it may hold a byte above 127.
@@ -132,7 +193,7 @@ pub(super) fn mentions_plain_char(line: &str) -> bool {
         || (has_high_byte && line.contains(['"', '\'']))
 }
 
-fn settings(script: &Script, plan: &ModulePlan<'_>) -> Settings {
+fn settings(script: &Script, plan: &ModulePlan<'_>, libraries: &Libraries) -> Settings {
     let mut settings = Settings::new();
     let mut add = |name: &str, value| settings.entry(name.into()).or_default().push(value);
     for path in &plan.files {
@@ -142,6 +203,14 @@ fn settings(script: &Script, plan: &ModulePlan<'_>) -> Settings {
     for (name, words) in code_shaping_variables(script) {
         if !words.is_empty() {
             add(name, words.join(" "));
+        }
+    }
+    for (name, values) in &mut settings {
+        for path in values
+            .iter_mut()
+            .filter(|_| name == "file" || name == "include")
+        {
+            *path = libraries.portable(script, path.as_ref());
         }
     }
     settings

@@ -3,7 +3,7 @@
 use super::{
     format::{Index, Record},
     load::{load_file, load_index, load_text},
-    provenance::mentions_plain_char,
+    provenance::{ARCH_MACROS, VERSION_MACROS, mentions_plain_char},
 };
 use crate::{
     artifact::{Artifact, Contents},
@@ -13,9 +13,6 @@ use crate::{
 };
 use ptx_manifest::{Arch, Version, join};
 use std::{collections::BTreeSet, path::Path};
-
-/// How the macros start by which a source can tell one toolkit from another.
-const VERSION_MACROS: [&str; 3] = ["__CUDACC_VER", "CUDA_VERSION", "CUDART_VERSION"];
 
 pub(crate) struct Bundle<'a> {
     dir: &'a Path,
@@ -119,11 +116,11 @@ impl<'a> Bundle<'a> {
         let record = records.find(|known| known.name == plan.name)?;
         let first_with = |words: &[&str]| {
             let mentions = |line: &str| words.iter().any(|word| line.contains(word));
-            record.made_from.first_with(script, mentions)
+            record.made_from.first_with(script, plan, mentions)
         };
         let by_setting = (!plan.config.defines_below.is_empty()).then_some("`define_below`");
         if let Some(arch) = archs.iter().find(|arch| !record.read_for.contains(arch))
-            && let Some(place) = by_setting.or_else(|| first_with(&["__CUDA_ARCH"]))
+            && let Some(place) = by_setting.or_else(|| first_with(&ARCH_MACROS))
         {
             return Some(format!(
                 "it was not made for {arch}, and {place} may depend on that"
@@ -207,7 +204,9 @@ fn why_char_is_unfit(script: &Script, plan: &ModulePlan<'_>, record: &Record) ->
     if plan.kind != SourceKind::Cuda || sign == CharSign::of_target() {
         return None;
     }
-    let place = record.made_from.first_with(script, mentions_plain_char)?;
+    let place = record
+        .made_from
+        .first_with(script, plan, mentions_plain_char)?;
     Some(format!(
         "its `char` is {sign}, unlike this target's, and {place} may depend on that"
     ))

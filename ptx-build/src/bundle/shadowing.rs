@@ -22,7 +22,6 @@ pub(super) fn files_named_like(
     names: &[PathBuf],
 ) -> BTreeSet<PathBuf> {
     let mut found = BTreeSet::new();
-    files.iter().for_each(|file| script.watch(file));
     let own_names = files.iter().flatten().map(PathBuf::from);
     let all_names = Vec::from_iter(own_names.chain(names.iter().cloned()));
     for dir in dirs {

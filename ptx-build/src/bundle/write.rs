@@ -177,7 +177,7 @@ fn refuse_inputs_outside<'a>(records: impl Iterator<Item = &'a Record>) -> Resul
         "Name CUTLASS with `Build::cutlass` in place of `include`, so that only its version is \
          recorded"
     } else {
-        "Move them into the package"
+        "Move them into the package, name them with `include_dep` or `include_git`"
     };
     Err(ErrorKind::Bundle.with(format!(
         "{}{others} outside the package, so the bundle would not match once it is published.\n\

@@ -1,6 +1,7 @@
 //! C++ as text: tokens, top-level items, and the preprocessor's output.
 
 mod asserts;
+mod comments;
 mod cursor;
 mod demangle;
 mod excerpt;
@@ -15,6 +16,7 @@ mod output;
 mod skim;
 
 pub(crate) use asserts::with_literal_assert_locations;
+pub(crate) use comments::{Spaces, without_comments};
 pub(crate) use cursor::{Cursor, as_written, spell, split, type_tokens};
 pub(crate) use demangle::{demangle, source_address, source_name, source_params};
 pub(crate) use excerpt::WholeText;

@@ -14,7 +14,7 @@ use crate::{
     error::Result,
     exec::messages_in,
     interface::{CachedInterface, add_archs, merge},
-    plan::Cutlass,
+    plan::Origin,
 };
 use ptx_manifest::{Arch, Interface, Kernel, Location, Resources, cpp_name::base_name, readers};
 use ptx_toolkit::{Key, stored};
@@ -36,11 +36,12 @@ stored!(Description {
 /// Covers what [`run`] uses beyond the code: above all the places, which a new comment moves.
 pub(super) fn key(job: &ModuleJob<'_>, code_key: Key, units: &[Unit<'_>]) -> Key {
     // These decide which of the places are a library's.
-    let cutlass = job.plan.config.cutlass.iter();
+    let libraries = job.plan.config.libraries(job.context.script);
     let mut key = Key::for_purpose("describe")
         .add(code_key)
         .add_all(&job.tools.search_path.users_dirs)
-        .add_all(cutlass.flat_map(Cutlass::include_dirs));
+        .add_all(libraries.dirs())
+        .add([u8::from(job.plan.config.cutlass.is_some())]);
     for unit in units {
         key = key.add_all([unit.file]);
         if let Some(preprocessed) = unit.preprocessed() {
@@ -130,6 +131,7 @@ fn restore_locations(
     interface: &mut Interface,
 ) {
     let script = job.context.script;
+    let libraries = job.plan.config.libraries(script);
     let resolve = preprocessed.lines.resolver();
     let source_location = |place: Location| {
         if LineMap::is_placeholder(&place.file) {
@@ -145,9 +147,9 @@ fn restore_locations(
             continue;
         };
         item.in_library = !job.tools.search_path.is_users(file.as_ref());
-        if let Some(header) = job.plan.config.cutlass_header(file.as_ref()) {
-            item.in_library = true;
-            *file = header.to_string_lossy().replace('\\', "/");
+        if let Some(header) = libraries.header(file.as_ref()) {
+            item.in_library |= *header.origin == Origin::Cutlass;
+            *file = header.name.to_string_lossy().replace('\\', "/");
         }
     }
 }

@@ -22,7 +22,7 @@ pub(crate) struct Inputs {
     /// The names that `__has_include` asked about.
     pub(crate) probed: Vec<PathBuf>,
     /// Every name that was looked for along the search path.
-    searched_names: Vec<PathBuf>,
+    pub(crate) searched_names: Vec<PathBuf>,
     /// The places off the search path that were tried, and whose file was not read.
     tried_paths: Vec<PathBuf>,
     /// The places that the user's files had it try, where watching `dirs` may not show a new file.

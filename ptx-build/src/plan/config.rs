@@ -1,7 +1,6 @@
 //! What follows from the settings of a build, and which of them cannot work.
 
 use super::{
-    cutlass::Cutlass,
     declare::Recorded,
     instances,
     nvcc_options::{Role, parse},
@@ -48,10 +47,9 @@ impl Config {
     /// Host code takes those of the newest target, which is below a limit only if all are.
     pub(crate) fn includes_and_defines(&self, script: &Script, arch: Arch) -> Vec<OsString> {
         let mut args = Vec::new();
-        let cutlass_dirs = self.cutlass.iter().flat_map(Cutlass::include_dirs);
-        for dir in self.includes.iter().cloned().chain(cutlass_dirs) {
+        for dir in self.include_dirs(script) {
             let mut arg = OsString::from("-I");
-            arg.push(as_argument(&script.relative(&dir)));
+            arg.push(as_argument(&dir));
             args.push(arg);
         }
         for define in self.defines_for(arch) {
@@ -70,11 +68,6 @@ impl Config {
             defines.push(define);
         }
         defines
-    }
-
-    /// The name by which sources include `path`, if it belongs to the CUTLASS that was found.
-    pub(crate) fn cutlass_header<'p>(&self, path: &'p Path) -> Option<&'p Path> {
-        self.cutlass.as_ref()?.header_name(path)
     }
 
     /// The host compiler that the build or a variable names.
@@ -124,9 +117,6 @@ impl Config {
             return Err(Error::input(
                 "`link_time_optimization` works across files; add `.relocatable(true)`",
             ));
-        }
-        if let Some(cutlass) = &self.cutlass {
-            cutlass.parsed_version()?;
         }
         for define in &self.defines {
             validate_define(define)?;

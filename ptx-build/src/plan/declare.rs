@@ -1,6 +1,6 @@
 //! The macro that declares settings. It makes each one say how it enters the cache and a bundle.
 
-use super::{compression::Compression, cutlass::Cutlass};
+use super::compression::Compression;
 use crate::exec::Script;
 use ptx_toolkit::Options;
 use std::path::PathBuf;
@@ -122,12 +122,6 @@ impl Recorded for Options {
 impl Recorded for Compression {
     fn values(&self, _: &Script) -> Vec<String> {
         Vec::from_iter((*self != Self::default()).then(|| format!("{self:?}")))
-    }
-}
-
-impl Recorded for Cutlass {
-    fn values(&self, script: &Script) -> Vec<String> {
-        self.version.values(script)
     }
 }
 

@@ -3,10 +3,11 @@
 mod compression;
 mod config;
 mod cpu_options;
-mod cutlass;
 mod declare;
+mod dependencies;
 mod flags;
 mod instances;
+mod libraries;
 mod modules;
 mod nvcc_options;
 mod option_files;
@@ -18,9 +19,10 @@ mod triple;
 
 pub use compression::Compression;
 pub use cpu_options::{CpuOptions, Relocation};
-pub(crate) use cutlass::Cutlass;
 pub(crate) use declare::CachedStep;
+pub(crate) use dependencies::export;
 pub(crate) use flags::{FLAG_VARIABLES, Flags, OPTIONS_FILE, code_shaping_variables};
+pub(crate) use libraries::{Libraries, Origin};
 pub(crate) use modules::{ModulePlan, plan_modules};
 pub(crate) use option_files::expand_option_files;
 pub use settings::Build;

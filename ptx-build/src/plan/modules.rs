@@ -52,6 +52,7 @@ impl ModulePlan<'_> {
 /// Checks a build's settings and finds its modules, of which there is at least one.
 pub(crate) fn plan_modules<'a>(script: &Script, config: &'a Config) -> Result<Vec<ModulePlan<'a>>> {
     config.validate()?;
+    config.plan_libraries(script)?;
     let sources = sources::discover(script, config)?;
     validate_grouping(config, &sources)?;
     let files_per_module = if config.relocatable { sources.len() } else { 1 };

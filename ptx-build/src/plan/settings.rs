@@ -4,9 +4,9 @@ use super::{
     compression::Compression,
     config::{DefineBelow, definition},
     cpu_options::CpuOptions,
-    cutlass::Cutlass,
     declare::{CachedStep, Recorded, settings},
     instances::expand_lists,
+    libraries::{Cutlass, GitInclude},
     spelling::join_list,
 };
 use crate::exec::Script;
@@ -105,12 +105,38 @@ settings! {
     /// ```
     fn include(dir: impl AsRef<Path>) { includes.push(dir.as_ref().into()) }
 
+    dependencies: Vec<String> { cache: commands, bundle: "include_dep" }
+    /// Adds the headers of the dependency that has this `links` value, and those that it passes on.
+    ///
+    /// They are what its build script gave [`export_include`](crate::export_include). It need not
+    /// know ptx: for `field`, the first of Cargo's `DEP_FIELD_INCLUDE`, `DEP_FIELD_ROOT` and
+    /// `DEP_FIELD` counts. So `blst_c_src` finds `DEP_BLST_C_SRC`.
+    ///
+    /// ```no_run
+    /// ptx_build::Build::new().dir("kernels").include_dep("field").compile();
+    /// ```
+    fn include_dep(links: impl AsRef<str>) { dependencies.push(links.as_ref().into()) }
+
+    git_includes: Vec<GitInclude> { cache: commands, bundle: "include_git" }
+    /// Adds a directory of one commit of a Git repository. `commit` is its whole hash.
+    ///
+    /// git fetches it into the cache, once for each machine, without submodules or Git LFS. Users of
+    /// a [bundle](Self::prebuilt) do not need it.
+    ///
+    /// ```no_run
+    /// let url = "https://example.org/tiles.git";
+    /// let commit = "3f1c0b7e9a5d4c2b8e6f0a1d7c9b5e3a2f4d6c80";
+    /// ptx_build::Build::new().dir("kernels").include_git(url, commit, "include").compile();
+    /// ```
+    fn include_git(url: impl AsRef<str>, commit: impl AsRef<str>, dir: impl AsRef<Path>) {
+        git_includes.push(GitInclude::new(url.as_ref(), commit.as_ref(), dir.as_ref()));
+    }
+
     cutlass: Option<Cutlass> { cache: commands, bundle: "cutlass" }
     /// Adds the headers of this version of CUTLASS and CuTe, such as `4.2` or `3.5.1`.
     ///
     /// The build looks for them in `CUTLASS_DIR`, the active Python environment and the cache. If
-    /// they are missing and `PTX_FETCH_TOOLKIT` is set, it downloads them. Users of a
-    /// [bundle](Self::prebuilt) do not need them.
+    /// they are missing, it downloads them with pip. Users of a [bundle](Self::prebuilt) need neither.
     ///
     /// ```no_run
     /// ptx_build::Build::new()
@@ -208,7 +234,8 @@ settings! {
     /// Skips the targets that lack the features of `arch`, wherever the list of targets comes from.
     ///
     /// Use it for sources that do not compile for older GPUs. If no target is left, the kernels can
-    /// still be declared, and launching one returns an error.
+    /// still be declared, and launching one returns an error. One with a suffix, such as `90a`,
+    /// joins `all` and the default list.
     ///
     /// ```no_run
     /// // With `PTX_ARCHS=75,80`, this file is compiled for 80 only.

@@ -278,10 +278,20 @@ impl TargetRequest {
         warnings: &mut Vec<String>,
     ) -> Result<Vec<ArchRequest>> {
         let plain_archs = choices.plain_archs;
-        let all = plain_archs.iter().copied().map(with_auto_form);
+        // No plain target has the features of a `min_arch` with a suffix, so that one joins them.
+        let suffixed = self.min_arch.filter(|arch| {
+            arch.suffix() != Suffix::Plain && plain_archs.contains(&arch.with_suffix(Suffix::Plain))
+        });
+        let all = plain_archs
+            .iter()
+            .copied()
+            .chain(suffixed)
+            .map(with_auto_form);
         let all_major = all.clone().filter(|&ArchRequest { arch, .. }| {
             let precedes = |other: &Arch| other.major() == arch.major() && *other < arch;
-            !plain_archs.iter().any(precedes) || self.jetsons(plain_archs).contains(&arch)
+            !plain_archs.iter().any(precedes)
+                || Some(arch) == suffixed
+                || self.jetsons(plain_archs).contains(&arch)
         });
         let mut requests = Vec::new();
         for &entry in list {

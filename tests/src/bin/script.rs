@@ -8,6 +8,13 @@ use ptx_build::{
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
+    // `export=DIR` stands alone.
+    if let Some(dir) = arguments
+        .first()
+        .and_then(|first| first.strip_prefix("export="))
+    {
+        return ptx_build::export_include(dir);
+    }
     let builds: Vec<_> = arguments
         .split(|argument| argument == "then")
         .map(build)
@@ -44,6 +51,12 @@ fn build(arguments: &[String]) -> Build {
             "exclude" => build.exclude(value),
             "name" => build.name(value),
             "include" => build.include(value),
+            "include_dep" => build.include_dep(value),
+            // The value is `URL,COMMIT,DIR`.
+            "include_git" => {
+                let parts = Vec::from_iter(value.splitn(3, ','));
+                build.include_git(parts[0], parts[1], parts[2])
+            }
             "define" => match value.split_once('=') {
                 Some((name, value)) => build.define(name, value),
                 None => build.define(value, None),

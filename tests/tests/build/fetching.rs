@@ -41,6 +41,13 @@ fn the_major_version_takes_the_oldest_release_that_the_host_can_use() {
             .build_with("file=k.cu host_compiler=./cxx", &NOTHING_INSTALLED)
             .fails(&[&format!("this is {release}")]);
     }
+    // A later release that is here already spares the download.
+    for release in ["13.0.2", "13.1"] {
+        fs::remove_dir_all(project.path(&format!("../cache/toolkits/cuda-{release}"))).unwrap();
+    }
+    project
+        .build_with("file=k.cu", &NOTHING_INSTALLED)
+        .fails(&["this is 13.2"]);
     let exact = [&NOTHING_INSTALLED[..], &[("PTX_FETCH_TOOLKIT", "13.5")]].concat();
     project
         .build_with("file=k.cu", &exact)
@@ -105,4 +112,20 @@ fn uv_serves_where_there_is_no_pip() {
         .fails(&["uv pip install --only-binary", "==13.2.*"]);
     // uv refuses these.
     assert!(!output.contains("--prefix") && !output.contains("--no-input"));
+}
+
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn a_release_of_cutlass_needs_no_consent_but_the_right_hash() {
+    let project = project(&[
+        ("k.cu", KERNEL),
+        ("nvidia_cutlass-3.5.1.0-py3-none-any.whl", ""),
+    ]);
+    let build = |variable| {
+        let variables = [("PTX_FETCH_TOOLKIT", ""), ("CUTLASS_DIR", ""), variable];
+        let variables = [&NOTHING_INSTALLED[..], &variables].concat();
+        project.build_with("file=k.cu cutlass=3.5", &variables)
+    };
+    build(("PTX_OFFLINE", "1")).fails(&["nvidia-cutlass==3.5.1.0", "PTX_OFFLINE forbids"]);
+    build(("PTX_MIRROR", ".")).fails(&["cb90ec9fec86504c1602175fa8a96756e9502884"]);
 }

@@ -15,6 +15,7 @@ mod hazards;
 mod hidden_inputs;
 mod host_types;
 mod launchers;
+mod libraries;
 mod linking;
 mod options;
 mod overrides;

@@ -88,6 +88,8 @@ impl HostCompiler {
     }
 
     /// For a major version alone, its oldest release that works with this compiler.
+    ///
+    /// One that was fetched already comes first.
     pub(super) fn narrow(&self, script: &Script, release: Release) -> Result<Release> {
         if release != MAJOR_IN_TABLE.parse()? {
             return Ok(release);
@@ -108,7 +110,7 @@ impl HostCompiler {
         })?;
         let text = decode_text(&answer.output);
         let mut releases = text.lines().filter_map(|line| line.trim().parse().ok());
-        Ok(releases.next_back().unwrap_or(release))
+        Ok(releases.next_back().unwrap_or(release).or_later_fetched())
     }
 
     /// Returns cl.exe. Where Visual Studio is not found, nvcc is left to look for it.

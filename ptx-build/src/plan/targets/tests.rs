@@ -66,6 +66,22 @@ fn suffixes_and_forms_are_kept() {
 }
 
 #[test]
+fn a_minimum_with_a_suffix_joins_the_toolkits_lists() {
+    for (list, min_arch, expected) in [
+        ("all-major", "90a", "sm_90a"),
+        ("all", "100f", "sm_100f"),
+        ("all-major", "103a", "sm_103a"),
+        ("all-major", "121a", ""),
+        ("80", "90a", ""),
+    ] {
+        let mut request = request(list);
+        request.min_arch = min_arch.parse().ok();
+        let embedded = request.select(&archs(SOME), |_| true).unwrap().embedded;
+        assert_eq!(ptx_manifest::join(embedded), expected);
+    }
+}
+
+#[test]
 fn misspellings_are_named() {
     for word in ["hopper", "8", "80-ptx", "compute_80+PTX", "native-real"] {
         let message = parse_list(word, "X").unwrap_err().to_string();
