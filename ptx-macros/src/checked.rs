@@ -8,15 +8,17 @@ use crate::{
     syntax::{Declaration, Param},
 };
 use proc_macro2::TokenStream;
-use ptx_manifest::{Arch, Interface, Module, Value};
+use ptx_manifest::{Arch, Constant, Interface, Module, Value};
 use syn::{Error, Result};
 
 pub(crate) struct Checked<'a> {
     pub(crate) declaration: &'a Declaration,
-    /// One for each of its symbols. A `mod` has none.
+    /// One for each of its symbols. A `mod` or `const` has none.
     pub(crate) bindings: Vec<Binding<'a>>,
     /// The contents of a `mod`, if there is a catalog.
     pub(crate) inferred: Option<Result<Inferred<'a>>>,
+    /// The value of a `const`, if there is a catalog.
+    pub(crate) constant: Option<Result<&'a Constant>>,
 }
 
 /// What one symbol stands for.
@@ -90,6 +92,8 @@ pub(crate) struct Inferred<'a> {
     pub(crate) interface: &'a Interface,
     /// The definitions of the structs that the declarations need.
     pub(crate) types: TokenStream,
+    /// The key of each C++ type that `#[types]` names, with its position there.
+    pub(crate) given: Vec<(&'a str, usize)>,
     pub(crate) declarations: Vec<(Declaration, Binding<'a>)>,
     /// The C++ name of each item that could not be inferred, with the reason.
     pub(crate) refused: Vec<(String, String)>,

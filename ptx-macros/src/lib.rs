@@ -10,7 +10,7 @@
 //! | Macro | Purpose |
 //! |---|---|
 //! | [`embed!`] | puts the compiled kernels into the program |
-//! | [`kernel!`] | declares kernels, variables and host functions, and checks them against the C++ |
+//! | [`kernel!`] | declares kernels, variables, constants and host functions, and checks them against the C++ |
 //! | [`macro@launchers`] | checks an existing `extern "C"` block against the C++ |
 //! | [`module!`], [`modules!`] | give one embedded module by name, or list them all |
 //! | [`DeviceType`] | lets kernels take your struct or enum |

@@ -12,7 +12,7 @@ pub(crate) struct Block {
     pub(crate) id: u64,
 }
 
-/// One `fn`, `static` or `mod`.
+/// One `fn`, `static`, `const` or `mod`.
 pub(crate) struct Declaration {
     pub(crate) kind: Kind,
     /// The `#[cfg]` attributes, which every generated item repeats.
@@ -25,7 +25,7 @@ pub(crate) struct Declaration {
     pub(crate) generics: Vec<TypeParam>,
     /// One for each member of a family, and otherwise exactly one.
     pub(crate) symbols: Vec<Symbol>,
-    /// A `static` has one, which is the variable itself.
+    /// A `static` or `const` has one, which is its value. A `mod` has one for each of its `types`.
     pub(crate) params: Vec<Param>,
     /// A launcher's result. Where none is written, it is `()` at the place of the name.
     pub(crate) result: Option<Param>,
@@ -33,6 +33,8 @@ pub(crate) struct Declaration {
     pub(crate) sizes_only: bool,
     pub(crate) foreign: ForeignTypes,
     pub(crate) contract: Option<Contract>,
+    /// The C++ names in a module's `#[types(…)]`.
+    pub(crate) types: Vec<LitStr>,
 }
 
 impl Declaration {
@@ -51,6 +53,7 @@ impl Declaration {
             sizes_only: false,
             foreign: ForeignTypes::default(),
             contract: None,
+            types: Vec::new(),
         }
     }
 
@@ -73,6 +76,7 @@ pub(crate) enum Kind {
     /// A launcher in an `extern` block, which is called as it is.
     Extern,
     Variable,
+    Constant,
     /// A module, whose contents are inferred.
     Module,
 }

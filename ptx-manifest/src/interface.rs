@@ -3,7 +3,7 @@
 //! Users' bundles hold these types in serialised form, so they may only gain optional fields.
 
 use crate::{
-    Arch, Body, Definition, Launcher, POINTER_SIZE, Type, cpp_name::DataModel, join, json,
+    Arch, Body, Constant, Definition, Launcher, POINTER_SIZE, Type, cpp_name::DataModel, join, json,
 };
 use std::{
     collections::{BTreeMap, HashSet, VecDeque},
@@ -17,6 +17,8 @@ pub struct Interface {
     pub kernels: Vec<Kernel>,
     /// The `__constant__` and `__device__` variables.
     pub variables: Vec<Variable>,
+    /// Those arguments of `Build::constant` that the module knows.
+    pub constants: BTreeMap<String, Constant>,
     /// The definitions that [`Type::Named`] refers to.
     pub types: BTreeMap<String, Definition>,
     /// The qualified names of the `__global__` templates, instantiated or not.
@@ -33,7 +35,7 @@ pub struct Interface {
 
 json!(struct Interface {
     kernels, variables, types, templates, #[optional] template_parameters, #[optional] launchers,
-    #[optional] unlinked_launchers, #[optional] long_has_32_bits,
+    #[optional] unlinked_launchers, #[optional] long_has_32_bits, #[optional] constants,
 });
 
 impl Interface {

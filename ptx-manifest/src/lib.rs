@@ -34,6 +34,8 @@ mod version;
 
 #[cfg(feature = "bindings")]
 pub mod bindings;
+#[cfg(feature = "json")]
+mod constant;
 pub mod cpp_name;
 #[cfg(feature = "json")]
 mod interface;
@@ -49,6 +51,8 @@ pub mod readers;
 mod types;
 
 pub use arch::{Arch, ParseArchError, Suffix};
+#[cfg(feature = "json")]
+pub use constant::Constant;
 #[cfg(feature = "json")]
 pub use interface::{Interface, Item, Kernel, Location, Problem, Resources, Value, Variable};
 #[cfg(feature = "json")]

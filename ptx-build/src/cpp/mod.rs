@@ -5,6 +5,7 @@ mod comments;
 mod cursor;
 mod demangle;
 mod excerpt;
+pub(crate) mod expressions;
 mod find;
 mod hidden_inputs;
 mod includes;

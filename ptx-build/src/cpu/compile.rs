@@ -132,8 +132,15 @@ impl CpuJob<'_> {
     fn run(&self, interface_hash: &str) -> Result<Compiled> {
         let scratch = self.context.script.new_scratch_dir()?;
         let dir = scratch.path();
-        let preprocessed =
-            preprocess::run(self.context, self.compiler, self.plan, &self.view, dir)?;
+        let constants = &self.interface.constants;
+        let preprocessed = preprocess::run(
+            self.context,
+            self.compiler,
+            self.plan,
+            &self.view,
+            constants,
+            dir,
+        )?;
         let key = Key::for_purpose("cpu code")
             .add(self.compiler.key)
             .add(preprocessed.key)

@@ -6,6 +6,7 @@ mod assembly;
 mod clang;
 mod compile;
 mod compiler;
+mod constants;
 mod entries;
 mod flags;
 mod headers;

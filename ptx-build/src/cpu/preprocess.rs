@@ -4,19 +4,20 @@
 
 use super::{
     compiler::Compiler,
+    constants::assertion,
     headers::{PRELUDE, write_stubs},
     nvcc_view::NvccView,
     report,
 };
 use crate::{
-    cpp::with_source_locations,
+    cpp::{expressions, with_source_locations},
     error::Result,
     exec::{Context, Preprocessor, SearchPath, files},
     plan::ModulePlan,
 };
-use ptx_manifest::decode_text;
+use ptx_manifest::{Constant, decode_text};
 use ptx_toolkit::Key;
-use std::path::Path;
+use std::{collections::BTreeMap, ffi::OsStr, path::Path};
 
 const OUTPUT_FILE: &str = "preprocessed";
 
@@ -35,6 +36,7 @@ pub(super) fn run(
     compiler: &Compiler,
     plan: &ModulePlan<'_>,
     view: &NvccView,
+    constants: &BTreeMap<String, Constant>,
     dir: &Path,
 ) -> Result<Preprocessed> {
     let script = context.script;
@@ -49,7 +51,8 @@ pub(super) fn run(
     };
     let stubs_dir = dir.join("stubs");
     let output = dir.join(OUTPUT_FILE);
-    let run_with = |mode: [&str; 2]| {
+    let source = files::as_argument(plan.file());
+    let run_on = |mode: [&str; 2], sources: &[&OsStr]| {
         let mut command = base_command();
         command
             .args(mode)
@@ -57,11 +60,10 @@ pub(super) fn run(
             .arg(&compiler.headers_dir);
         command.arg("-idirafter").arg(&stubs_dir);
         command.args(["-include", PRELUDE]);
-        command
-            .args(&view.first_files)
-            .arg(files::as_argument(plan.file()));
+        command.args(&view.first_files).args(sources);
         context.run_into(&mut command, dir, &output)
     };
+    let run_with = |mode| run_on(mode, &[source.as_os_str()]);
 
     const PREPROCESS: [&str; 2] = ["-E", "-dI"];
     const LIST_HEADERS: [&str; 2] = ["-M", "-MG"];
@@ -88,6 +90,16 @@ pub(super) fn run(
     let mut text = decode_text(&with_source_locations(&raw, None)).into_owned();
     for dir in [&compiler.headers_dir, &stubs_dir] {
         text = text.replace(&*dir.to_string_lossy(), "ptx-build/include");
+    }
+    if !constants.is_empty() {
+        let listed = dir.join("constants.cu");
+        files::write(&listed, expressions::to_expand(constants.keys()))?;
+        let sources = ["-include".as_ref(), source.as_os_str(), listed.as_os_str()];
+        run_on(PREPROCESS, &sources).map_err(|failure| report::failure(plan, failure, &[]))?;
+        let expansions = expressions::expansions_in(&files::read(&output)?);
+        for ((expression, value), expansion) in constants.iter().zip(expansions) {
+            text += &assertion(expression, &expansion, value);
+        }
     }
     let key = Key::for_purpose("cpu text")
         .add(search_path.key)

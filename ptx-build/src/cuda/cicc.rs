@@ -45,7 +45,7 @@ pub(super) struct Input<'a> {
 pub(super) struct Output {
     pub(super) log: String,
     dir: TempDir,
-    ptx_file: String,
+    pub(super) ptx_file: String,
 }
 
 /// Why there is no [`Output`].

@@ -10,7 +10,7 @@
 
 use super::{
     code::{self, Packed},
-    front_end, host,
+    constants, front_end, host,
     job::ModuleJob,
     pack::{self, Image},
     plain,
@@ -74,6 +74,17 @@ fn compile_cuda(job: &ModuleJob<'_>) -> Result<Artifact> {
         let packed = compile_device_code(job, &runs)?;
         (runs, packed, None)
     };
+
+    let expressions = &job.plan.config.constants;
+    if !expressions.is_empty() {
+        let jobs = runs
+            .iter()
+            .map(|run| job.job(run.arch, run.output.summary.weight, run));
+        let answers = scheduler.fork(jobs, |run| constants::ask(job, run))?;
+        let mut interface = packed.description.interface.into_interface()?;
+        interface.constants = constants::merge(expressions, &answers);
+        packed.description.interface = interface.into();
+    }
 
     let description = &packed.description;
     let mut artifact = write_artifact(job, &packed.fatbin, &description.interface.json())?;

@@ -8,6 +8,7 @@ mod cicc;
 mod code;
 mod compile;
 mod confirm;
+mod constants;
 mod describe;
 mod externs;
 mod file_macro;

@@ -4,10 +4,10 @@ use super::{
     file_macro::FileMacro,
     input::{InputSettings, Summary, prepare_input},
     job::{ModuleJob, compile_error},
-    nvcc::PreprocessStep,
+    nvcc::{NvccPlan, PreprocessStep},
 };
 use crate::{
-    cpp::{Includes, LineMap, WholeText, with_literal_assert_locations},
+    cpp::{Includes, LineMap, WholeText, expressions, with_literal_assert_locations},
     error::{Error, Result},
     exec::{Failure, Inputs, Tracked, files, lock, msvc},
     plan::CachedStep,
@@ -30,6 +30,8 @@ pub(super) struct PreprocessorOutput {
     pub(super) text_key: Key,
     pub(super) summary: Summary,
     pub(super) lines: LineMap,
+    /// The arguments of `Build::constant`, with this file's macros expanded.
+    pub(super) constants: Vec<String>,
     pub(super) log: String,
 }
 
@@ -37,6 +39,7 @@ stored!(PreprocessorOutput {
     text_key,
     summary,
     lines,
+    constants,
     log
 });
 
@@ -165,12 +168,39 @@ fn run_preprocessor(
         text_key: Key::of(&input.text),
         summary: input.summary,
         lines: input.lines,
+        constants: expand_constants(job, file, arch, dir)?,
         log: raw.log,
     };
     Ok(Tracked {
         value: output,
         inputs: raw.inputs,
     })
+}
+
+/// This takes a run of its own, in which the source is a header, so that it can change no code.
+fn expand_constants(
+    job: &ModuleJob<'_>,
+    file: &Path,
+    arch: Arch,
+    dir: &Path,
+) -> Result<Vec<String>> {
+    let constants = &job.plan.config.constants;
+    if constants.is_empty() {
+        return Ok(Vec::new());
+    }
+    let script = job.context.script;
+    let NvccPlan {
+        preprocess, abi, ..
+    } = job.tools.plan(arch);
+    let [input, output] = ["constants.cu", "constants.ii"].map(|name| dir.join(name));
+    files::write(&input, expressions::to_expand(constants))?;
+    let mut command = preprocess.step.bare_command(&script.root, None);
+    command.args(preprocess.args(script, job.plan.config));
+    command.arg(if abi.microsoft { "-FI" } else { "-include" });
+    command.args([script.root.join(file), input]);
+    let outcome = job.context.run_into(&mut command, dir, &output);
+    outcome.map_err(|failure| compile_error(failure, file, arch, str::to_owned))?;
+    Ok(expressions::expansions_in(&files::read(&output)?))
 }
 
 /// What the preprocessor wrote, said and read.

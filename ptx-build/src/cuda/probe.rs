@@ -36,6 +36,31 @@ pub(super) fn ask(
     if source.job.tools.toolkit.version >= FIRST_WITH_SYNTAX_ONLY {
         options.push(SYNTAX_ONLY);
     }
+    match run(source, prelude, questions, &options) {
+        Ok(Some(output)) => output.read_text(DEVICE_FILE).map(Some),
+        Ok(None) | Err(CiccError::Rejected { .. }) => Ok(None),
+        Err(CiccError::Failed(error)) => Err(error),
+    }
+}
+
+/// The same, but returns the PTX, which is empty if the compiler rejects every question.
+pub(super) fn ask_for_ptx(
+    source: &cicc::Input<'_>,
+    prelude: &str,
+    questions: &[String],
+) -> Result<String> {
+    let output = run(source, prelude, questions, &MESSAGE_OPTIONS)?;
+    output.map_or(Ok(String::new()), |output| {
+        output.read_text(&output.ptx_file)
+    })
+}
+
+fn run(
+    source: &cicc::Input<'_>,
+    prelude: &str,
+    questions: &[String],
+    options: &[&str],
+) -> Result<Option<cicc::Output>, CiccError> {
     let mut open = OpenQuestions::new(questions.iter().map(String::as_str));
     let mut has_bodies = false;
     while !open.is_empty() {
@@ -48,13 +73,11 @@ pub(super) fn ask(
         text.extend_from_slice(added.as_bytes());
         let text = &text;
         // A wrapper such as sccache has no code to keep here.
-        match (cicc::Input { text, ..*source }).run("probe", &options, None) {
-            Ok(output) => return output.read_text(DEVICE_FILE).map(Some),
+        match (cicc::Input { text, ..*source }).run("probe", options, None) {
             Err(CiccError::Rejected { log, .. }) if open.drop_blamed(&log) => {}
             // The fault may lie in how the bodies were cut out.
             Err(CiccError::Rejected { .. }) if !has_bodies => has_bodies = true,
-            Err(CiccError::Rejected { .. }) => break,
-            Err(CiccError::Failed(error)) => return Err(error),
+            outcome => return outcome.map(Some),
         }
     }
     Ok(None)

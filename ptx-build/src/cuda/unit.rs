@@ -140,7 +140,7 @@ fn can_share_front_end(
     has_same_text && are_treated_alike && !job.plan.config.link_time_optimization
 }
 
-fn front_end_key(job: &ModuleJob<'_>, run: &Preprocessed<'_>) -> Key {
+pub(super) fn front_end_key(job: &ModuleJob<'_>, run: &Preprocessed<'_>) -> Key {
     Key::for_purpose("front end")
         .add(job.tools.plan(run.arch).front_end.key())
         .add(run.output.text_key)

@@ -8,6 +8,7 @@ use super::{
     sources::Language,
 };
 use crate::{
+    cpp::expressions::is_self_contained,
     error::{Error, ErrorKind, Result},
     exec::{Script, files::as_argument},
 };
@@ -129,6 +130,11 @@ impl Config {
         }
         for instance in &self.instances {
             instances::validate(instance)?;
+        }
+        if let Some(wrong) = self.constants.iter().find(|text| !is_self_contained(text)) {
+            return Err(Error::input(format!(
+                "the constant {wrong:?} is wrong: write one expression on one line, with no comment"
+            )));
         }
         Ok(())
     }

@@ -193,6 +193,18 @@ settings! {
     /// ```
     fn instantiate(instance: impl AsRef<str>) { instances.extend(expand_lists(instance.as_ref())) }
 
+    constants: Vec<String> { cache: preprocessor, bundle: "constant" }
+    /// Reads a C++ constant, so that `kernel!` can declare it as a `const`.
+    ///
+    /// It may be any constant expression of an integer, enum, `bool`, `float` or `double`, with
+    /// macros too. It means what it would in device code at the end of each file that knows its
+    /// names, and must be the same on every target, the [CPU](Self::cpu) included.
+    ///
+    /// ```no_run
+    /// ptx_build::Build::new().dir("kernels").constant("TILE").constant("sizeof(Row)").compile();
+    /// ```
+    fn constant(expression: impl AsRef<str>) { constants.push(expression.as_ref().trim().into()) }
+
     "# Targets"
 
     archs: Option<String> { cache: commands, bundle: "archs" }

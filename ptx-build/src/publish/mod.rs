@@ -15,6 +15,7 @@ use crate::{
     plan::ModulePlan,
 };
 use manifest::Published;
+use ptx_manifest::Constant;
 
 pub(crate) struct FinishedModule<'a> {
     pub(crate) plan: &'a ModulePlan<'a>,
@@ -37,6 +38,7 @@ pub(crate) fn publish(
             }
         }
         refuse_unknown_instances(build)?;
+        refuse_unknown_constants(script, build)?;
     }
 
     let mut modules = Vec::new();
@@ -77,6 +79,29 @@ fn refuse_unknown_instances(build: &[FinishedModule<'_>]) -> Result<()> {
                  template of that name; check it and its namespace"
             )));
         }
+    }
+    Ok(())
+}
+
+/// One module with a value is enough, since a declaration can name its module.
+fn refuse_unknown_constants(script: &Script, build: &[FinishedModule<'_>]) -> Result<()> {
+    let expressions = &build[0].plan.config.constants;
+    let artifacts = build.iter().map(|module| &module.artifact);
+    if expressions.is_empty() || artifacts.clone().any(|each| each.entry.lacks_signatures()) {
+        return Ok(());
+    }
+    let interfaces = Result::<Vec<_>>::from_iter(artifacts.map(|each| each.interface(script)))?;
+    for expression in expressions {
+        let known = interfaces
+            .iter()
+            .filter_map(|each| each.constants.get(expression));
+        let reason = match known.min_by_key(|each| matches!(each, Constant::Refused(_))) {
+            Some(Constant::Refused(reason)) => reason,
+            Some(_) => continue,
+            None => "no expression that a source of this build knows; check it and its namespace",
+        };
+        let message = format!("cannot read the constant `{expression}`: it is {reason}");
+        return Err(Error::input(message));
     }
     Ok(())
 }

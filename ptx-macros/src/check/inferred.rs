@@ -8,10 +8,10 @@ use crate::{
     syntax::{Declaration, Kind, Param, Scope, Symbol},
 };
 use proc_macro2::{Ident, Span, TokenStream};
-use ptx_manifest::{bindings, join};
+use ptx_manifest::{Interface, bindings, cpp_name::normalise, join};
 use quote::quote;
 use std::collections::HashMap;
-use syn::{Error, Result, Visibility};
+use syn::{Error, LitStr, Result, Visibility};
 
 /// The features of `ptx-runtime` that inferred types can need, and whether each is on.
 const FEATURES: [(&str, bool); 2] = [
@@ -19,11 +19,17 @@ const FEATURES: [(&str, bool); 2] = [
     ("float8", cfg!(feature = "float8")),
 ];
 
-pub(super) fn module<'a>(catalog: &'a Catalog, symbol: &Symbol) -> Result<Inferred<'a>> {
+pub(super) fn module<'a>(catalog: &'a Catalog, declaration: &Declaration) -> Result<Inferred<'a>> {
+    let symbol = &declaration.symbols[0];
     let span = symbol.span;
     let module = find_module(catalog, &symbol.name, span)?;
     let interface = &catalog.interfaces[module];
-    let bindings = bindings::infer(interface);
+    let given = match catalog.manifest.modules[module].lacks_signatures() {
+        true => Vec::new(),
+        false => find_types(interface, &declaration.types)?,
+    };
+    let path = |&(key, position)| (key, format!("__ptx_given::Type{position}"));
+    let bindings = bindings::infer_with(interface, given.iter().map(path).collect());
     require_features(&bindings.features, span)?;
 
     let mut lexer = Lexer {
@@ -61,9 +67,35 @@ pub(super) fn module<'a>(catalog: &'a Catalog, symbol: &Symbol) -> Result<Inferr
         module: &catalog.manifest.modules[module],
         interface,
         types: lexer.lex(bindings.types),
+        given,
         declarations,
         refused: bindings.refused,
     })
+}
+
+/// The key of each type that has one of these names, with the position of that name.
+fn find_types<'a>(interface: &'a Interface, names: &[LitStr]) -> Result<Vec<(&'a str, usize)>> {
+    let normal = |name: &str| normalise(name, interface.data_model());
+    let mut found = Vec::new();
+    for (position, literal) in names.iter().enumerate() {
+        let name = normal(&literal.value());
+        let mut types = interface.types.iter();
+        let Some((key, _)) = types.find(|(_, each)| normal(&each.name) == name) else {
+            let known = join(
+                interface
+                    .types
+                    .values()
+                    .map(|each| format!("`{}`", each.name)),
+            );
+            let message = format!("no kernel or variable here uses `{name}`; they use: {known}");
+            return Err(Error::new_spanned(literal, message));
+        };
+        if found.iter().any(|(known, _)| known == key) {
+            return Err(Error::new_spanned(literal, "this type is listed twice"));
+        }
+        found.push((key.as_str(), position));
+    }
+    Ok(found)
 }
 
 fn require_features(needed: &[&str], span: Span) -> Result<()> {

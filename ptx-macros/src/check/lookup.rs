@@ -24,7 +24,7 @@ pub(super) fn find<'a>(search: &Search<'a>, kind: &Kind) -> Result<Vec<Candidate
         Kind::Set => set(search)?,
         Kind::Variable => variable(search)?,
         Kind::Launcher | Kind::Extern => Vec::from_iter(launcher(search)),
-        Kind::Module => Vec::new(),
+        Kind::Module | Kind::Constant => Vec::new(),
     };
     Ok(found.into_iter().map(Candidate::new).collect())
 }

@@ -3,6 +3,7 @@
 //! Names and counts are compared here. Types are only turned into assertions, since rustc alone
 //! knows what a path or an alias means.
 
+mod constant;
 mod inferred;
 mod lookup;
 mod not_found;
@@ -30,11 +31,16 @@ pub(crate) fn declaration<'a>(
         declaration,
         bindings: Vec::new(),
         inferred: None,
+        constant: None,
     };
     for symbol in &declaration.symbols {
         if declaration.kind == Kind::Module {
-            let infer = |catalog| inferred::module(catalog, symbol);
+            let infer = |catalog| inferred::module(catalog, declaration);
             checked.inferred = catalog.ok().map(infer);
+            continue;
+        }
+        if declaration.kind == Kind::Constant {
+            checked.constant = catalog.ok().map(|catalog| constant::find(catalog, symbol));
             continue;
         }
         checked.bindings.push(match catalog {

@@ -18,7 +18,7 @@ const CORRECT_THE_NAME: &str = "; correct the name, or give one of these in `#[s
 pub(super) fn message(search: &Search<'_>, kind: &Kind) -> String {
     let name = search.symbol.name.trim().trim_start_matches("::");
     match kind {
-        Kind::Kernel | Kind::Module => kernel(search, name),
+        Kind::Kernel | Kind::Module | Kind::Constant => kernel(search, name),
         Kind::Set => format!("no kernel matches `{name}`"),
         Kind::Instances(_) => instances(search, name),
         Kind::Launcher | Kind::Extern => launcher(search, name, kind),

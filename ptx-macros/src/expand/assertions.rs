@@ -8,7 +8,7 @@ use crate::{
     tokens::{panic_at, panic_under},
 };
 use proc_macro2::{Span, TokenStream};
-use ptx_manifest::{TENSOR_MAP, Type, bindings::Passing};
+use ptx_manifest::{Body, Definition, TENSOR_MAP, Type, bindings::Passing};
 use quote::quote;
 
 /// Statements that fail to compile unless the declaration is right for what it is bound to.
@@ -23,14 +23,43 @@ pub(super) fn checks(declaration: &Declaration, binding: &Binding<'_>) -> TokenS
     for candidate in binding.found() {
         checks.extend(assert_all(declaration, candidate));
     }
-
-    // Any bits that a kernel writes must be a valid element.
-    let params = declaration.params.iter();
-    for ty in params.filter_map(|param| (param.passing == Passing::Out).then_some(&param.ty)) {
-        checks.extend(quote!(::ptx_runtime::__private::assert_any_bits::<#ty>();));
-    }
+    checks.extend(any_bits(declaration));
     checks.extend(contract::assert_no_addresses(declaration));
     checks
+}
+
+/// Any bits that a kernel writes must be a valid element.
+pub(super) fn any_bits(declaration: &Declaration) -> TokenStream {
+    let params = declaration.params.iter();
+    let written = params.filter_map(|param| (param.passing == Passing::Out).then_some(&param.ty));
+    quote!(#(::ptx_runtime::__private::assert_any_bits::<#written>();)*)
+}
+
+/// Asserts that `rust`, which the user has `written`, can stand for a C++ type with this layout.
+///
+/// It does so wherever a module has that type, so it must hold every value, as a result does.
+pub(super) fn stands_for(
+    rust: &TokenStream,
+    written: &TokenStream,
+    layout: TokenStream,
+    cpp: &Definition,
+) -> TokenStream {
+    let has_values = cpp.body != Body::Fields(Vec::new());
+    let message_start = format!("the type does not match `{}`: ", cpp.name);
+    let comparison = quote!(::ptx_runtime::__private::check(
+        *<#rust as ::ptx_runtime::DeviceType>::FULL_LAYOUT,
+        *#layout,
+        ::ptx_runtime::__private::Callee::Kernel,
+        #has_values,
+        [#message_start, ""]
+    ));
+    assert(&comparison, written)
+}
+
+/// A constant that fails under the tokens `written` if the comparison gives a message.
+fn assert(comparison: &TokenStream, written: &TokenStream) -> TokenStream {
+    let panic = panic_under(written, &quote!(message.as_str()));
+    quote!(const _: () = if let ::core::option::Option::Some(message) = #comparison { #panic };)
 }
 
 fn assert_all(declaration: &Declaration, candidate: &Candidate<'_>) -> TokenStream {
@@ -40,10 +69,7 @@ fn assert_all(declaration: &Declaration, candidate: &Candidate<'_>) -> TokenStre
         constants.extend(match assertion {
             Ok(assertion) => {
                 let comparison = comparison(declaration, assertion, &mut layouts);
-                let panic = panic_under(&assertion.rust.written, &quote!(message.as_str()));
-                quote!(const _: () = if let ::core::option::Option::Some(message) = #comparison {
-                    #panic
-                };)
+                assert(&comparison, &assertion.rust.written)
             }
             Err(error) => error.to_compile_error(),
         });

@@ -1,12 +1,12 @@
 //! The Rust module that `pub mod name;` gives.
 
-use super::{module_table::ModuleTable, single};
+use super::{assertions, layouts::Layouts, module_table::ModuleTable, single};
 use crate::{
     checked::{Checked, Inferred},
     syntax::Declaration,
 };
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 
 pub(super) fn module(table: &ModuleTable, checked: &Checked<'_>) -> TokenStream {
     let symbol = &checked.declaration.symbols[0];
@@ -21,6 +21,9 @@ pub(super) fn module(table: &ModuleTable, checked: &Checked<'_>) -> TokenStream 
             items.extend([table.define(symbol.span, ""), inferred.types.clone()]);
             for (declaration, binding) in &inferred.declarations {
                 items.extend(single(table, declaration, binding));
+            }
+            if !inferred.given.is_empty() {
+                items.extend(given_types(checked.declaration, inferred));
             }
         }
         Some(Err(error)) => items = error.to_compile_error(),
@@ -40,6 +43,42 @@ pub(super) fn module(table: &ModuleTable, checked: &Checked<'_>) -> TokenStream 
         #[doc = #doc]
         #[allow(dead_code)]
         #visibility mod #name { #items }
+    }
+}
+
+/// An alias for each type in `#[types]`, and the checks that let it stand for the C++ type.
+fn given_types(declaration: &Declaration, inferred: &Inferred<'_>) -> TokenStream {
+    let mut layouts = Layouts::new(inferred.interface);
+    let mut aliases = TokenStream::new();
+    let mut checks = TokenStream::new();
+    for &(key, position) in &inferred.given {
+        let ty = &declaration.params[position].ty;
+        let alias = format_ident!("Type{position}");
+        // The aliases are two modules further in than the path was written.
+        let first = ty.clone().into_iter().next();
+        let out = first
+            .filter(|word| word.to_string() == "super")
+            .map(|_| quote!(super::super::));
+        aliases.extend(quote!(pub(super) type #alias = #out #ty;));
+        let rust = quote!(__ptx_given::#alias);
+        checks.extend(assertions::stands_for(
+            &rust,
+            ty,
+            layouts.named(key),
+            &inferred.interface.types[key],
+        ));
+    }
+    let definitions = layouts.into_definitions();
+    let functions = inferred.declarations.iter();
+    checks.extend(functions.map(|(function, _)| assertions::any_bits(function)));
+    quote! {
+        // Here no inferred name can hide one of the user's.
+        mod __ptx_given {
+            #[allow(unused_imports, clippy::wildcard_imports)]
+            use super::super::*;
+            #aliases
+        }
+        const _: () = { #definitions #checks };
     }
 }
 

@@ -93,8 +93,8 @@ impl<'a> Layouts<'a> {
         }
     }
 
-    /// The layout of a type that was measured, so that its definition is known to exist.
-    fn named(&mut self, key: &'a str) -> TokenStream {
+    /// The layout of a type whose definition is known to exist.
+    pub(super) fn named(&mut self, key: &'a str) -> TokenStream {
         let definition = &self.interface.types[key];
         let Definition { size, align, .. } = *definition;
         match self.constants.get(key) {

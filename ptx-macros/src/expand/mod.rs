@@ -3,6 +3,7 @@
 //! Generated code names everything by an absolute path, since it lands among the user's own items.
 
 mod assertions;
+mod constant;
 mod contract;
 mod docs;
 mod embed;
@@ -50,6 +51,8 @@ pub(crate) fn block(id: u64, all: &[Checked<'_>], no_catalog: Option<&String>) -
         let declaration = checked.declaration;
         if declaration.kind == Kind::Module {
             code.extend(inferred::module(&table, checked));
+        } else if declaration.kind == Kind::Constant {
+            code.extend(constant::item(checked));
         } else if declaration.generics.is_empty() {
             let binding = &checked.bindings[0];
             let cfgs = &declaration.cfgs;

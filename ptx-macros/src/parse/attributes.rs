@@ -6,8 +6,8 @@ use ptx_manifest::join;
 use quote::ToTokens;
 use std::collections::BTreeSet;
 use syn::{
-    Attribute, Error, LitStr, Meta, MetaList, Result, Token, ext::IdentExt, meta::ParseNestedMeta,
-    parse::ParseStream, punctuated::Punctuated,
+    Attribute, Error, LitStr, Meta, MetaList, Result, Token, Type, ext::IdentExt,
+    meta::ParseNestedMeta, parse::ParseStream, punctuated::Punctuated,
 };
 
 /// The attributes before a declaration, sorted by what they mean.
@@ -20,6 +20,8 @@ pub(super) struct Attributes {
     pub(super) members: Option<Attribute>,
     /// What `#[hole(…)]` lists for each name.
     pub(super) words: Vec<(Ident, Vec<String>)>,
+    /// The pairs of `#[types(…)]`.
+    pub(super) types: Vec<(LitStr, Type)>,
     pub(super) sizes_only: bool,
     pub(super) foreign: ForeignTypes,
     /// The `contract(…)`, which cannot be read until the parameters are known.
@@ -70,6 +72,11 @@ pub(super) fn of_declaration(input: ParseStream<'_>) -> Result<Attributes> {
             attribute.parse_nested_meta(|list| add_words(&mut attributes.words, &list))?;
             continue;
         }
+        if attribute.path().is_ident("types") {
+            let pairs = |list: ParseStream<'_>| list.parse_terminated(type_pair, Token![,]);
+            attributes.types.extend(attribute.parse_args_with(pairs)?);
+            continue;
+        }
         if add_to_scope(&mut attributes.scope, &attribute)? {
             continue;
         }
@@ -88,6 +95,13 @@ pub(super) fn of_declaration(input: ParseStream<'_>) -> Result<Attributes> {
         }
     }
     Ok(attributes)
+}
+
+/// Reads `"cpp::Name" = rust::Type`.
+fn type_pair(input: ParseStream<'_>) -> Result<(LitStr, Type)> {
+    let name = input.parse()?;
+    input.parse::<Token![=]>()?;
+    Ok((name, input.parse()?))
 }
 
 /// Reads `name = ["word", …]`.

@@ -26,7 +26,7 @@ pub(super) fn function(
     let is_unsafe = input.parse::<Option<Token![unsafe]>>()?.is_some();
     let abi: Option<Abi> = input.parse()?;
     if input.parse::<Option<Token![fn]>>()?.is_none() {
-        return Err(input.error("expected `unsafe fn`, `static` or `mod`"));
+        return Err(input.error("expected `unsafe fn`, `static`, `const` or `mod`"));
     }
     if !is_unsafe && attributes.contract.is_none() {
         let (expected, subject) = match abi {

@@ -18,7 +18,7 @@ use attributes::Attributes;
 use proc_macro2::Ident;
 use quote::ToTokens;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use syn::{Error, Result, Token, Type, Visibility, parse::ParseStream};
+use syn::{Error, LitStr, Result, Token, Type, Visibility, ext::IdentExt, parse::ParseStream};
 
 /// Reads the contents of one `kernel!`.
 pub(crate) fn block(input: ParseStream<'_>) -> Result<Block> {
@@ -29,8 +29,9 @@ pub(crate) fn block(input: ParseStream<'_>) -> Result<Block> {
     while !input.is_empty() {
         let attributes = attributes::of_declaration(input)?;
         let visibility = input.parse()?;
-        let declaration = if input.peek(Token![mod]) || input.peek(Token![static]) {
-            module_or_variable(input, &attributes, visibility)?
+        let is_value = input.peek(Token![static]) || input.peek(Token![const]);
+        let declaration = if is_value || input.peek(Token![mod]) {
+            module_or_value(input, &attributes, visibility)?
         } else {
             function::function(input, &attributes, visibility)?
         };
@@ -43,6 +44,11 @@ pub(crate) fn block(input: ParseStream<'_>) -> Result<Block> {
             let message = "only a launcher takes `sizes_only` with a list; device code needs a \
                            type that derives `DeviceType`";
             return Err(Error::new_spanned(&declaration.name, message));
+        }
+        if let Some((name, _)) = attributes.types.first()
+            && declaration.kind != Kind::Module
+        {
+            return Err(Error::new_spanned(name, "only a `mod` takes `#[types]`"));
         }
         declarations.push(Declaration {
             attributes: attributes.passed_on,
@@ -57,8 +63,8 @@ pub(crate) fn block(input: ParseStream<'_>) -> Result<Block> {
     })
 }
 
-/// Reads `mod name` or `static NAME: Type`.
-fn module_or_variable(
+/// Reads `mod name`, `static NAME: Type` or `const NAME: Type`.
+fn module_or_value(
     input: ParseStream<'_>,
     attributes: &Attributes,
     visibility: Visibility,
@@ -77,21 +83,40 @@ fn module_or_variable(
 
     if input.parse::<Option<Token![mod]>>()?.is_some() {
         if attributes.symbol.is_some() || attributes.sizes_only || scope.min_arch.is_some() {
-            let message = "a module is inferred whole, and takes only `#[module = \"…\"]`";
+            let message = "a module is inferred whole, and takes only `#[module]` and `#[types]`";
             return Err(input.error(message));
         }
-        let name = input.parse()?;
+        let name: Ident = input.parse()?;
         let symbol = Symbol::new(attributes.scope.module.as_ref(), &name, scope);
-        return Ok(Declaration::new(Kind::Module, visibility, name, symbol));
+        let pair = |(cpp, rust): &(LitStr, Type)| {
+            (
+                cpp.clone(),
+                Param::new(name.clone(), rust.to_token_stream()),
+            )
+        };
+        let (types, params) = attributes.types.iter().map(pair).unzip();
+        return Ok(Declaration {
+            params,
+            types,
+            ..Declaration::new(Kind::Module, visibility, name, symbol)
+        });
     }
 
-    input.parse::<Token![static]>()?;
+    let kind = match input.call(Ident::parse_any)? == "const" {
+        true => Kind::Constant,
+        false => Kind::Variable,
+    };
+    if kind == Kind::Constant && (attributes.sizes_only || scope.min_arch.is_some()) {
+        let message =
+            "a constant has one value on all targets, and takes only `#[symbol]` and `#[module]`";
+        return Err(input.error(message));
+    }
     let name: Ident = input.parse()?;
     input.parse::<Token![:]>()?;
     let ty = input.parse::<Type>()?.into_token_stream();
     let symbol = Symbol::new(attributes.symbol.as_ref(), &name, scope);
     Ok(Declaration {
         params: vec![Param::new(name.clone(), ty)],
-        ..Declaration::new(Kind::Variable, visibility, name, symbol)
+        ..Declaration::new(kind, visibility, name, symbol)
     })
 }

@@ -14,7 +14,12 @@ const WRAPPER_PARAMETERS: [&str; 2] = ["queue", "launch"];
 
 /// Infers the declarations of every kernel and variable.
 pub fn infer(interface: &Interface) -> Bindings {
-    let mut mirrors = Mirrors::new(interface);
+    infer_with(interface, HashMap::new())
+}
+
+/// The same, `given` the Rust paths of some types by their keys.
+pub fn infer_with<'a>(interface: &'a Interface, given: HashMap<&'a str, String>) -> Bindings {
+    let mut mirrors = Mirrors::new(interface, given);
     let mut refused = Vec::new();
 
     // Types come first. Until all are known the items keep their C++ names, since the types'

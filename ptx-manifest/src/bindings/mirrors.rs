@@ -22,6 +22,8 @@ struct Mirror {
     path: String,
     /// Whether it is or holds a type with `repr(align)`, which Rust refuses in a packed struct.
     has_repr_align: bool,
+    /// Whether it is or holds a type of the user's, which need not be `Debug` or `PartialEq`.
+    has_given: bool,
 }
 
 impl Mirror {
@@ -29,6 +31,7 @@ impl Mirror {
         Self {
             path,
             has_repr_align: false,
+            has_given: false,
         }
     }
 
@@ -36,13 +39,6 @@ impl Mirror {
     fn byte() -> Self {
         Self::naturally_aligned("u8".to_owned())
     }
-}
-
-/// The definition of one mirror.
-struct Struct {
-    source: String,
-    /// See [`Mirror::has_repr_align`].
-    has_repr_align: bool,
 }
 
 /// All that the mirrors which were asked for need.
@@ -59,6 +55,7 @@ pub(super) struct Definitions {
 /// Defines each mirror when it is first needed. Named types go by their keys in the interface.
 pub(super) struct Mirrors<'a> {
     interface: &'a Interface,
+    given: HashMap<&'a str, String>,
     type_names: Namespace,
     /// The Rust name of each struct, which may be chosen before the struct is defined.
     names: HashMap<&'a str, String>,
@@ -71,9 +68,10 @@ pub(super) struct Mirrors<'a> {
 }
 
 impl<'a> Mirrors<'a> {
-    pub(super) fn new(interface: &'a Interface) -> Self {
+    pub(super) fn new(interface: &'a Interface, given: HashMap<&'a str, String>) -> Self {
         Self {
             interface,
+            given,
             type_names: Namespace::default(),
             names: HashMap::new(),
             defined: HashMap::new(),
@@ -112,7 +110,7 @@ impl<'a> Mirrors<'a> {
                 let element = self.mirror(of, depth + 1);
                 Mirror {
                     path: format!("[{}; {len}]", element.path),
-                    has_repr_align: element.has_repr_align,
+                    ..element
                 }
             }
             Type::Named(key) => self.named(key, depth + 1),
@@ -144,19 +142,26 @@ impl<'a> Mirrors<'a> {
             return Mirror::byte();
         };
 
-        let name = self.name(key);
-        let item = self.define(&name, definition, depth);
-        let is_hidden = !self.shown.contains(key);
-        self.definitions.source += &source::with_derives(&definition.name, &item.source, is_hidden);
-        let mirror = Mirror {
-            path: name,
-            has_repr_align: item.has_repr_align,
+        let mut mirror = Mirror::naturally_aligned(self.name(key));
+        let item = match self.given.get(key) {
+            Some(path) => {
+                mirror.has_given = true;
+                format!("pub type {} = {path};\n", mirror.path)
+            }
+            None => {
+                let item = self.define(&mut mirror, definition, depth);
+                source::derives(mirror.has_given) + &item
+            }
         };
+        let is_hidden = !self.shown.contains(key);
+        self.definitions.source += &source::documented(&definition.name, &item, is_hidden);
         self.defined.insert(key, mirror.clone());
         mirror
     }
 
-    fn define(&mut self, name: &str, definition: &'a Definition, depth: usize) -> Struct {
+    /// The source of the struct that `mirror` names. That is told what the struct holds.
+    fn define(&mut self, mirror: &mut Mirror, definition: &'a Definition, depth: usize) -> String {
+        let name = &mirror.path.clone();
         if let Body::Enum {
             repr,
             fixed,
@@ -171,14 +176,11 @@ impl<'a> Mirrors<'a> {
             let is_signed = repr.is_signed() && !*is_bool && !is_picked_unsigned;
             let repr = Scalar::integer(repr.size(), is_signed);
             self.definitions.constructors.push(name.to_owned());
-            return Struct {
-                source: source::enum_newtype(name, repr, values),
-                has_repr_align: false,
-            };
+            return source::enum_newtype(name, repr, values);
         }
         if let Body::Fields(fields) = &definition.body
             && depth < MAX_NESTING
-            && let Some(item) = self.define_with_fields(name, definition, fields, depth)
+            && let Some(item) = self.define_with_fields(mirror, definition, fields, depth)
         {
             return item;
         }
@@ -186,24 +188,21 @@ impl<'a> Mirrors<'a> {
         if definition.name == TENSOR_MAP && definition.size == TENSOR_MAP_SIZE {
             source += &source::impl_from_tensor_map(name);
         }
-        Struct {
-            source,
-            has_repr_align: true,
-        }
+        mirror.has_repr_align = true;
+        source
     }
 
     /// Gives `None` if no Rust struct can have these fields at these offsets.
     fn define_with_fields(
         &mut self,
-        name: &str,
+        whole: &mut Mirror,
         record: &Definition,
         cpp_fields: &'a [Field],
         depth: usize,
-    ) -> Option<Struct> {
+    ) -> Option<String> {
         let mut fields = Fields::default();
         let mut end = 0u64;
         let mut natural_align = 1;
-        let mut holds_repr_align = false;
         for field in cpp_fields {
             let (size, align) = self.interface.measure(&field.ty).ok()?;
 
@@ -221,7 +220,8 @@ impl<'a> Mirrors<'a> {
             fields.push(&field.name, field.offset, &mirror.path);
             end = field.offset.checked_add(size)?;
             natural_align = natural_align.max(align);
-            holds_repr_align |= mirror.has_repr_align;
+            whole.has_repr_align |= mirror.has_repr_align;
+            whole.has_given |= mirror.has_given;
         }
         let natural_size = end.checked_next_multiple_of(record.align)?;
         if record.size != natural_size {
@@ -231,27 +231,24 @@ impl<'a> Mirrors<'a> {
         let repr = match record.align.cmp(&natural_align) {
             Ordering::Equal => "C".to_owned(),
             Ordering::Greater => format!("C, align({})", record.align),
-            Ordering::Less if holds_repr_align => return None,
+            Ordering::Less if whole.has_repr_align => return None,
             Ordering::Less => format!("C, packed({})", record.align),
         };
-        let source = if cpp_fields.is_empty() && record.size == EMPTY_STRUCT_SIZE {
-            self.definitions.constructors.push(name.to_owned());
-            source::unit_struct(name)
-        } else {
-            source::struct_with_fields(name, &repr, &fields)
-        };
-        Some(Struct {
-            source,
-            has_repr_align: holds_repr_align || record.align > natural_align,
-        })
+        whole.has_repr_align |= record.align > natural_align;
+        if cpp_fields.is_empty() && record.size == EMPTY_STRUCT_SIZE {
+            self.definitions.constructors.push(whole.path.clone());
+            return Some(source::unit_struct(&whole.path));
+        }
+        Some(source::struct_with_fields(&whole.path, &repr, &fields))
     }
 
     /// The runtime's own type for a struct, if that is one of CUDA's vector types.
     fn vector(&mut self, key: &str) -> Option<Mirror> {
-        let vector = built_in::vector(key, self.interface.types.get(key)?)?;
+        let definition = self.interface.types.get(key)?;
+        let vector = built_in::vector(key, definition).filter(|_| !self.given.contains_key(key))?;
         Some(Mirror {
-            path: self.use_built_in(vector),
             has_repr_align: true,
+            ..Mirror::naturally_aligned(self.use_built_in(vector))
         })
     }
 
@@ -312,7 +309,7 @@ mod tests {
         interface.types.insert("S".into(), definition);
 
         let ty = Type::Named("S".into());
-        let mut mirrors = Mirrors::new(&interface);
+        let mut mirrors = Mirrors::new(&interface, HashMap::new());
         assert_eq!(mirrors.path_of(&ty), "S");
         let source = mirrors.definitions.source;
         assert_eq!(source.matches("pub struct S ").count(), 1);

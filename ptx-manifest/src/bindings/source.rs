@@ -26,15 +26,16 @@ impl Fields {
     }
 }
 
-/// One of the items below, with the documentation and the derives that every mirror has.
-pub(super) fn with_derives(cpp_name: &str, item: &str, is_hidden: bool) -> String {
+pub(super) fn documented(cpp_name: &str, item: &str, is_hidden: bool) -> String {
     let hidden = if is_hidden { "#[doc(hidden)]\n" } else { "" };
     let doc = format!("The C++ type `{cpp_name}`.");
-    format!(
-        "{hidden}#[doc = {doc:?}]\n\
-         #[derive(Clone, Copy, Debug, PartialEq, {RUNTIME}::DeviceType)]\n\
-         {item}\n"
-    )
+    format!("{hidden}#[doc = {doc:?}]\n{item}\n")
+}
+
+/// What precedes each of the items below.
+pub(super) fn derives(has_given: bool) -> String {
+    let optional = if has_given { "" } else { "Debug, PartialEq, " };
+    format!("#[derive(Clone, Copy, {optional}{RUNTIME}::DeviceType)]\n")
 }
 
 pub(super) fn struct_with_fields(name: &str, repr: &str, fields: &Fields) -> String {

@@ -62,6 +62,7 @@ fn build(arguments: &[String]) -> Build {
                 None => build.define(value, None),
             },
             "flag" => build.flag(value),
+            "constant" => build.constant(value),
             "instantiate" => build.instantiate(value),
             "cutlass" => build.cutlass(value),
             "archs" => build.archs([value]),

@@ -4,6 +4,7 @@ mod beside_nvcc;
 mod bundles;
 mod caching;
 mod char_sign;
+mod constants;
 mod cpu;
 mod edits;
 mod errors;

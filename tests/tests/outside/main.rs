@@ -1,6 +1,7 @@
 //! The crates as their users get them, in directories outside the checkout.
 
 mod command;
+mod constants_and_types;
 mod exact_types;
 mod launchers;
 mod layouts;

@@ -10,7 +10,13 @@ mod trial;
 pub(super) use run::{CompiledFile, prerequisites};
 pub(super) use trial::try_steps;
 
-use super::{compile::write_artifact, host, job::ModuleJob, tools::Tools};
+use super::{
+    compile::write_artifact,
+    constants::{self, Answers},
+    host,
+    job::ModuleJob,
+    tools::Tools,
+};
 use crate::{
     artifact::Artifact,
     error::{Error, Result},
@@ -70,6 +76,7 @@ pub(crate) fn compile(
     kernels.retain(|kernel| !kernel.item.name.starts_with(host::ANCHOR_KERNEL));
     interface.long_has_32_bits = tools.any_plan().abi.microsoft;
     interface.launchers = Vec::from_iter(files.iter().flat_map(|file| file.launchers.clone()));
+    interface.constants = constants::merge(&plan.config.constants, &ask_for_constants(job)?);
     if let Some(bundled) = bundled {
         bundled::add_types(&mut interface, bundled, is_asked);
     }
@@ -90,6 +97,24 @@ pub(crate) fn compile(
         host::add_plain_objects(job, &files, linked, fatbin, &interface, &mut artifact)?;
     }
     Ok(artifact)
+}
+
+/// nvcc is asked even if there is a bundle, since a value may depend on the target or the toolkit.
+fn ask_for_constants<'a>(job: &ModuleJob<'a>) -> Result<Vec<Answers<'a>>> {
+    let constants = job.plan.config.constants.iter();
+    let expressions = Vec::from_iter(constants.map(|text| format!("({text})")));
+    let questions = constants::questions(job.tools.any_plan().abi, &expressions);
+    let mut jobs = Vec::new();
+    for (position, file) in job.plan.files.iter().enumerate() {
+        if !questions.is_empty() && job.plan.cuda_files().any(|known| known == file) {
+            let archs = job.tools.targets.read.iter();
+            jobs.extend(archs.map(|&arch| job.job(arch, 0, (file, position, arch))));
+        }
+    }
+    job.context.scheduler.fork(jobs, |&(file, position, arch)| {
+        let ptx = Nvcc::new(job, file, position)?.ask(arch, constants::PRELUDE, &questions)?;
+        Ok(Answers { file, arch, ptx })
+    })
 }
 
 /// The device code of a relocatable module, in the same form as that of its files.

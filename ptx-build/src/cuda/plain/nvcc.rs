@@ -6,13 +6,14 @@ use crate::{
         host,
         job::{ModuleJob, ToolOutput, compile_error},
         pack::compression_flags,
+        probe::OpenQuestions,
         resources,
     },
     error::{Error, Result},
     exec::{Failure, files},
     plan::Language,
 };
-use ptx_manifest::{Code, Target};
+use ptx_manifest::{Arch, Code, Target, decode_text};
 use ptx_toolkit::TempDir;
 use std::{
     collections::BTreeSet,
@@ -95,13 +96,43 @@ impl<'a> Nvcc<'a> {
         targets: &[Target],
         added: &str,
     ) -> Result<Command> {
+        let extension = if self.is_cuda() { "cu" } else { "cpp" };
+        let next = (!added.is_empty()).then(|| self.write(extension, &without_macros(added)));
+        self.on_source_and(phase, targets, next.transpose()?)
+    }
+
+    /// The PTX of the file and of those questions about it that compile.
+    pub(super) fn ask(&self, arch: Arch, prelude: &str, questions: &[String]) -> Result<String> {
+        let path = self.dir().join("questions.cu");
+        let mut open = OpenQuestions::new(questions.iter().map(String::as_str));
+        let target = [Target::new(arch, Code::Ptx)];
+        loop {
+            let text = open.text(|file| format!("\n#line 1 \"{file}\"\n"));
+            files::write(&path, format!("{prelude}{text}"))?;
+            match self.run(&mut self.on_source_and("-ptx", &target, Some((&path).into()))?) {
+                Ok(made) => return Ok(decode_text(&made.bytes).into()),
+                Err(Failure::Refused(log)) if open.drop_blamed(&log) => {}
+                Err(failure) => return Err(self.error(failure)),
+            }
+        }
+    }
+
+    fn is_cuda(&self) -> bool {
+        self.job.plan.config.language_of(self.file) == Language::Cuda
+    }
+
+    /// A command that reads the file, and then the file `next`.
+    fn on_source_and(
+        &self,
+        phase: &str,
+        targets: &[Target],
+        next: Option<OsString>,
+    ) -> Result<Command> {
         let settings = self.includes_and_defines()?;
-        let is_cuda = self.job.plan.config.language_of(self.file) == Language::Cuda;
         let mut source = vec![OsString::from(files::as_argument(self.file))];
-        if !added.is_empty() {
-            let extension = if is_cuda { "cu" } else { "cpp" };
+        if let Some(next) = next {
             source.insert(0, "-include".into());
-            source.push(self.write(extension, &without_macros(added))?);
+            source.push(next);
         }
         for word in settings
             .iter()
@@ -117,7 +148,7 @@ impl<'a> Nvcc<'a> {
             }
         }
         let mut command = self.command(phase, targets, &settings)?;
-        command.args(is_cuda.then_some("-x=cu")).args(source);
+        command.args(self.is_cuda().then_some("-x=cu")).args(source);
         Ok(command)
     }
 

@@ -1,0 +1,133 @@
+//! Has the compiler evaluate the arguments of `Build::constant`.
+//!
+//! Each initialises a `__device__` variable in a probe. The compiler refuses that for anything but
+//! a constant, and its PTX has the very bytes that a kernel would get.
+
+use super::{cicc, job::ModuleJob, preprocess::Preprocessed, probe, signatures::Abi, unit};
+use crate::error::Result;
+use ptx_manifest::{Arch, Constant};
+use ptx_toolkit::Key;
+use std::{collections::BTreeMap, path::Path};
+
+/// Only an integer can be a bit-field. Every name is reserved, so no macro of the user's has it.
+pub(super) const PRELUDE: &str = "
+template <class _Tp> _Tp __ptx_decayed(_Tp);
+template <class _Tp, bool = __is_enum(_Tp)> struct __ptx_number { typedef _Tp __type; };
+template <class _Tp> struct __ptx_number<_Tp, true> { typedef __underlying_type(_Tp) __type; };
+template <class _Tp> struct __ptx_kind { enum { __is = _Tp(-1) < 0 ? 'i' : 'u' }; _Tp __b : 1; };
+template <> struct __ptx_kind<bool> { enum { __is = 'b' }; };
+template <> struct __ptx_kind<float> { enum { __is = 'f' }; };
+template <> struct __ptx_kind<double> { enum { __is = 'd' }; };
+template <class _Tp> struct __ptx_held { char __kind_and_size[16]; _Tp __val; };
+";
+
+/// Where `__ptx_held` has its value.
+const VALUE_OFFSET: usize = 16;
+
+/// What one file has for one target.
+pub(super) struct Answers<'a> {
+    pub(super) file: &'a Path,
+    pub(super) arch: Arch,
+    /// The PTX of the [`questions`] that compile.
+    pub(super) ptx: String,
+}
+
+/// Two for each expression in parentheses: whether the source knows it, and what its value is.
+pub(super) fn questions(abi: Abi, expressions: &[String]) -> Vec<String> {
+    let mut questions = Vec::new();
+    let device = abi.with_attributes("__ptx_device");
+    for (number, expression) in expressions.iter().enumerate() {
+        let ty = format!("__ptx_type_{number}");
+        questions.push(format!(
+            "{device} char __ptx_known_{number}[1] = {{sizeof((void){expression}, 0)}};"
+        ));
+        questions.push(format!(
+            "typedef __ptx_number<decltype(::__ptx_decayed({expression}))>::__type {ty}; \
+             {device} __ptx_held<{ty}> __ptx_value_{number} = \
+             {{{{__ptx_kind<{ty}>::__is, sizeof({ty})}}, ({ty}){expression}}};"
+        ));
+    }
+    questions
+}
+
+/// Runs the probe, unless the cache has its answers.
+pub(super) fn ask<'a>(job: &ModuleJob<'_>, run: &Preprocessed<'a>) -> Result<Answers<'a>> {
+    let Preprocessed { file, arch, .. } = *run;
+    let expressions = &run.output.constants;
+    let key = Key::for_purpose("constants").add(unit::front_end_key(job, run));
+    let ask_anew = || {
+        let input = cicc::Input {
+            job,
+            file,
+            arch,
+            text: &run.text(job)?,
+            lines: &run.output.lines,
+        };
+        let questions = questions(job.tools.plan(arch).abi, expressions);
+        probe::ask_for_ptx(&input, PRELUDE, &questions)
+    };
+    let cache = job.context.cache;
+    let ptx = cache.get_or_make(key.add_all(expressions).finish(), ask_anew)?;
+    Ok(Answers { file, arch, ptx })
+}
+
+/// The module's constants. A file need not know one, but then on none of its targets.
+pub(super) fn merge(expressions: &[String], all: &[Answers<'_>]) -> BTreeMap<String, Constant> {
+    let mut constants = BTreeMap::new();
+    for (number, expression) in expressions.iter().enumerate() {
+        let knows = |answers: &&Answers<'_>| answers.value(number).is_some();
+        let files = Vec::from_iter(all.iter().filter(knows).map(|answers| answers.file));
+        let undefined = || Constant::Refused("undefined".into());
+        let of_files = all.iter().filter(|answers| files.contains(&answers.file));
+        let mut values = of_files.map(|each| (each, each.value(number).unwrap_or_else(undefined)));
+        let Some((first, mut value)) = values.next() else {
+            continue;
+        };
+        if let Some((other, rival)) = values.find(|(_, rival)| *rival != value) {
+            let [first, other] = [first, other].map(Answers::place);
+            value = Constant::Refused(format!("{value} {first}, but {rival} {other}"));
+        }
+        constants.insert(expression.clone(), value);
+    }
+    constants
+}
+
+impl Answers<'_> {
+    fn place(&self) -> String {
+        format!("in {} on {}", self.file.display(), self.arch)
+    }
+
+    fn value(&self, number: usize) -> Option<Constant> {
+        self.bytes_of(&format!("__ptx_known_{number}"))?;
+        let held = self.bytes_of(&format!("__ptx_value_{number}"));
+        let refusal = "no constant integer, enum, `bool`, `float` or `double`";
+        Some(
+            held.and_then(read_held)
+                .unwrap_or(Constant::Refused(refusal.into())),
+        )
+    }
+
+    /// Reads `.b8 variable[20] = {1, 2}`, which leaves out the zeros at the end.
+    fn bytes_of(&self, variable: &str) -> Option<Vec<u8>> {
+        let (_, rest) = self.ptx.split_once(&format!(".b8 {variable}["))?;
+        let (_, list) = rest.split_once("};")?.0.split_once("] = {")?;
+        list.split(',')
+            .map(|byte| byte.trim().parse().ok())
+            .collect()
+    }
+}
+
+fn read_held(mut bytes: Vec<u8>) -> Option<Constant> {
+    bytes.resize(VALUE_OFFSET + size_of::<u128>(), 0);
+    let bits = u128::from_le_bytes(*bytes.last_chunk()?);
+    let unused_bits = u128::BITS.checked_sub(u8::BITS * u32::from(bytes[1]))?;
+    let with_sign = bits.checked_shl(unused_bits)?.cast_signed() >> unused_bits;
+    Some(match bytes[0] {
+        b'i' if with_sign < 0 => Constant::Negative(with_sign),
+        b'i' | b'u' => Constant::Natural(bits),
+        b'b' => Constant::Bool(bits != 0),
+        b'f' => Constant::Float(bits as u32),
+        b'd' => Constant::Double(bits as u64),
+        _ => return None,
+    })
+}

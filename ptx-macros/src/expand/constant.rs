@@ -1,0 +1,70 @@
+//! The item that `pub const NAME: Type;` gives.
+
+use super::values::variant;
+use crate::{checked::Checked, syntax::Declaration, tokens::panic_under};
+use proc_macro2::TokenStream;
+use ptx_manifest::{Constant, Scalar, join};
+use quote::quote;
+
+pub(super) fn item(checked: &Checked<'_>) -> TokenStream {
+    let Declaration {
+        cfgs,
+        attributes,
+        visibility,
+        name,
+        ..
+    } = checked.declaration;
+    let expression = &checked.declaration.symbols[0].name;
+    let ty = &checked.declaration.params[0].ty;
+    let mut doc = format!("\n`{expression}` in C++");
+    let value = match &checked.constant {
+        Some(Ok(constant)) => {
+            doc += &format!(", which is {constant}");
+            converted(expression, constant, ty)
+        }
+        Some(Err(error)) => error.to_compile_error(),
+        None => quote!(::core::panic!("the build script compiled no kernels")),
+    };
+    doc.push('.');
+    quote! {
+        #cfgs
+        #attributes
+        #[doc = #doc]
+        #[allow(trivial_numeric_casts, clippy::all)]
+        #visibility const #name: #ty = { #value };
+    }
+}
+
+/// Statements that give the value as a `ty`, and that fail to compile unless that holds it exactly.
+fn converted(expression: &str, constant: &Constant, ty: &TokenStream) -> TokenStream {
+    let primitive = quote!(::core::primitive);
+    let (value, holders) = match *constant {
+        Constant::Natural(value) => (quote!(#value), integers(value, false)),
+        Constant::Negative(value) => (quote!(#value), integers((!value).cast_unsigned(), true)),
+        Constant::Bool(value) => (quote!(#value), vec![Scalar::Bool]),
+        Constant::Float(bits) => (quote!(#primitive::f32::from_bits(#bits)), vec![Scalar::F32]),
+        Constant::Double(bits) => (quote!(#primitive::f64::from_bits(#bits)), vec![Scalar::F64]),
+        Constant::Refused(_) => unreachable!("the check has made this an error"),
+    };
+    let names = join(holders.iter().map(|holder| format!("`{}`", holder.name())));
+    let message = format!("`{expression}` is {constant}; only these types hold that: {names}");
+    let panic = panic_under(ty, &quote!(#message));
+    let variants = holders.iter().map(variant);
+    let private = quote!(::ptx_runtime::__private);
+    quote!(match <#ty as ::ptx_runtime::DeviceType>::FULL_LAYOUT.kind {
+        #(#private::Kind::Scalar(#private::Scalar::#variants))|* => #value as #ty,
+        _ => #panic,
+    })
+}
+
+/// The integers with room for these bits, which for a negative number are inverted.
+fn integers(bits: u128, is_negative: bool) -> Vec<Scalar> {
+    let needed = u128::BITS - bits.leading_zeros();
+    let of_size = |size| [Scalar::integer(size, false), Scalar::integer(size, true)];
+    let mut all = Vec::from_iter([1, 2, 4, 8, 16].into_iter().flat_map(of_size));
+    all.retain(|integer| {
+        let room = u8::BITS * integer.size() as u32 - u32::from(integer.is_signed());
+        needed <= room && (integer.is_signed() || !is_negative)
+    });
+    all
+}
