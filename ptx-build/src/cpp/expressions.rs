@@ -12,7 +12,8 @@ pub(crate) fn is_self_contained(expression: &str) -> bool {
     let stays_inside = Lexer::new(expression).all(|token| {
         depth += i32::from(token.text == "(") - i32::from(token.text == ")");
         let is_comment = matches!(expression.as_bytes()[token.at..], [b'/', b'/' | b'*', ..]);
-        depth >= 0 && !is_comment && !token.is_directive()
+        let is_open_quote = matches!(token.text, "\"" | "'");
+        depth >= 0 && !is_comment && !is_open_quote && !token.is_directive()
     });
     stays_inside && depth == 0 && !expression.contains(char::is_control)
 }

@@ -14,7 +14,7 @@ pub(super) const PRELUDE: &str = "
 template <class _Tp> _Tp __ptx_decayed(_Tp);
 template <class _Tp, bool = __is_enum(_Tp)> struct __ptx_number { typedef _Tp __type; };
 template <class _Tp> struct __ptx_number<_Tp, true> { typedef __underlying_type(_Tp) __type; };
-template <class _Tp> struct __ptx_kind { enum { __is = _Tp(-1) < 0 ? 'i' : 'u' }; _Tp __b : 1; };
+template <class _Tp> struct __ptx_kind { enum { __is = _Tp(-1) < 0 ? 'i' : 'u' }; _Tp __b : 2; };
 template <> struct __ptx_kind<bool> { enum { __is = 'b' }; };
 template <> struct __ptx_kind<float> { enum { __is = 'f' }; };
 template <> struct __ptx_kind<double> { enum { __is = 'd' }; };

@@ -69,7 +69,10 @@ fn every_kind_of_constant_has_its_exact_value() {
     ];
     let expressions = rows.each_ref().map(|(expression, _)| *expression);
     let project = project(&[("k.cu", &format!("#include <climits>{SOURCE}"))]);
-    for (settings, plain) in [("file=k.cu archs=80 cpu", "0"), ("file=k.cu archs=80", "1")] {
+    for (settings, plain) in [
+        ("file=k.cu archs=80 cpu", "0"),
+        ("file=k.cu archs=80 flag=-w", "1"),
+    ] {
         build(
             &project,
             settings,
@@ -154,6 +157,7 @@ fn what_has_no_one_value_is_refused() {
         ("archs=80", "1.0L", no_number),
         ("archs=80", "1) + (2", not_one),
         ("archs=80", "1 // one", not_one),
+        ("archs=80", "'a", not_one),
         ("archs=80", "1\n#define X", not_one),
     ] {
         let settings = format!("file=k.cu {settings}");

@@ -3,6 +3,7 @@
 use crate::{
     cpp::lexer::Lexer,
     cuda::{
+        cicc::NO_WARNINGS,
         host,
         job::{ModuleJob, ToolOutput, compile_error},
         pack::compression_flags,
@@ -109,7 +110,8 @@ impl<'a> Nvcc<'a> {
         loop {
             let text = open.text(|file| format!("\n#line 1 \"{file}\"\n"));
             files::write(&path, format!("{prelude}{text}"))?;
-            match self.run(&mut self.on_source_and("-ptx", &target, Some((&path).into()))?) {
+            let mut command = self.on_source_and("-ptx", &target, Some((&path).into()))?;
+            match self.run(command.arg(NO_WARNINGS)) {
                 Ok(made) => return Ok(decode_text(&made.bytes).into()),
                 Err(Failure::Refused(log)) if open.drop_blamed(&log) => {}
                 Err(failure) => return Err(self.error(failure)),
