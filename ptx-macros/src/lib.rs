@@ -69,6 +69,19 @@ use syntax::Annotated;
 ///
 #[doc = concat!("```\n", include_str!("../doc/kernel.rs"), "```")]
 ///
+/// # Constants
+///
+/// `pub const TILE: usize;` is the value that `Build::constant("TILE")` has read, and `#[symbol]`
+/// names any other such expression. An integer or enumerator may be declared as any integer that
+/// holds its value, and a `bool`, `float` or `double` only as `bool`, `f32` or `f64`. All modules
+/// that know the expression must agree on it, unless `#[module]` picks one.
+///
+/// # Your own types in a module
+///
+/// With `#[types("field::Fp" = field::Fp, …)]` on a `mod`, each Rust type is checked against the C++
+/// struct or enum, and is used wherever the module has that. The C++ name is that of the type, not
+/// of an alias. An inferred struct that holds such a type derives neither `Debug` nor `PartialEq`.
+///
 /// # Picking a kernel by value
 ///
 /// A name in braces in a symbol is a *hole*, as in `"attn<float, {head}>"`. Every kernel that

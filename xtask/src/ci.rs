@@ -175,6 +175,7 @@ fn examples(sh: &Shell) -> Result {
     for example in [
         "saxpy",
         "dtypes",
+        "histogram",
         "reduce",
         "matmul",
         "attention",
