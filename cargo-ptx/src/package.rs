@@ -1,12 +1,13 @@
 //! Has Cargo find a package and run its build script.
 
 use crate::report::Outcome;
-use cargo_metadata::{Message, MetadataCommand, PackageId};
+use cargo_metadata::{BuildScript, Message, MetadataCommand, PackageId};
+use ptx_build::tooling::BUNDLE_VARIABLE;
 use ptx_manifest::{DIR_VARIABLE, decode_text};
 use std::{
     io,
     path::{Path, PathBuf},
-    process::{Command, Output, Stdio},
+    process::{Command, Stdio},
 };
 
 /// Cargo has printed the cause by the time that this is shown.
@@ -43,20 +44,24 @@ impl Selection {
     pub(crate) fn find(&self) -> Outcome<Package> {
         // The metadata lists the workspace's members, but not which of them the user is in.
         let nearest_manifest = self.ask_cargo("locate-project", &["--message-format=plain"])?;
-        let metadata = self.ask_cargo("metadata", &["--no-deps", "--format-version=1"])?;
-        let mut members = MetadataCommand::parse(metadata)?.packages.into_iter();
-        let found = match &self.package {
-            Some(name) => members.find(|member| member.name.as_str() == name),
-            None => members.find(|member| member.manifest_path == nearest_manifest),
+        let is_chosen = |member: &Package| match &self.package {
+            Some(name) => member.name == *name,
+            None => member.root.join("Cargo.toml") == Path::new(&nearest_manifest),
         };
-        let found = found.ok_or("name one of the workspace's packages with --package")?;
-        let root = found.manifest_path.parent().unwrap_or(".".as_ref());
-        Ok(Package {
-            name: found.name.to_string(),
-            root: root.into(),
-            has_build_script: found.targets.iter().any(|target| target.is_custom_build()),
-            id: found.id,
-        })
+        let found = self.members()?.into_iter().find(is_chosen);
+        Ok(found.ok_or("name one of the workspace's packages with --package")?)
+    }
+
+    /// Every member of the workspace.
+    pub(crate) fn members(&self) -> Outcome<Vec<Package>> {
+        let metadata = self.ask_cargo("metadata", &["--no-deps", "--format-version=1"])?;
+        let members = MetadataCommand::parse(metadata)?.packages.into_iter();
+        Ok(Vec::from_iter(members.map(|member| Package {
+            name: member.name.to_string(),
+            root: member.manifest_path.parent().unwrap_or(".".as_ref()).into(),
+            has_build_script: member.targets.iter().any(|target| target.is_custom_build()),
+            id: member.id,
+        })))
     }
 
     /// The package whose build script may compile `file`: the chosen one, or else the nearest around
@@ -89,6 +94,34 @@ impl Selection {
         package: &Package,
         variables: &[(&str, String)],
     ) -> Outcome<PathBuf> {
+        let script = self.run_script(package, variables)?;
+        // ptx-build tells the macros its directory in a variable.
+        let dir = script
+            .as_ref()
+            .and_then(|script| variable(script, DIR_VARIABLE));
+        let reason = if script.is_some() || !package.has_build_script {
+            "has no build script that calls ptx-build"
+        } else {
+            "does not build"
+        };
+        Ok(dir.ok_or(format!("`{}` {reason}", package.name))?.into())
+    }
+
+    /// Whether its script names a bundle. One that fails may be failing for its bundle.
+    pub(crate) fn may_have_bundle(&self, package: &Package) -> Outcome<bool> {
+        if !package.has_build_script {
+            return Ok(false);
+        }
+        let script = self.run_script(package, &[("PTX_CHECK_ONLY", "1".into())])?;
+        Ok(script.is_none_or(|script| variable(&script, BUNDLE_VARIABLE).is_some()))
+    }
+
+    /// What Cargo reports of the package's build script, if that succeeded.
+    fn run_script(
+        &self,
+        package: &Package,
+        variables: &[(&str, String)],
+    ) -> Outcome<Option<BuildScript>> {
         let mut command = self.cargo("check");
         command
             .args(["--quiet", "--message-format=json"])
@@ -109,15 +142,13 @@ impl Selection {
         let output = command.output().map_err(cannot_run_cargo)?;
 
         // Only the script has to succeed. The Rust code may be what the user is about to mend.
-        if let Some(dir) = kernel_directory(&output, &package.id) {
-            return Ok(dir);
-        }
-        let reason = if output.status.success() {
-            "has no build script that calls ptx-build"
-        } else {
-            "does not build"
-        };
-        Err(format!("`{}` {reason}", package.name).into())
+        let mut messages = Message::parse_stream(output.stdout.as_slice());
+        Ok(messages.find_map(|message| match message {
+            Ok(Message::BuildScriptExecuted(script)) if script.package_id == package.id => {
+                Some(script)
+            }
+            _ => None,
+        }))
     }
 
     /// What a subcommand of Cargo prints about the package that it finds.
@@ -142,17 +173,10 @@ impl Selection {
     }
 }
 
-/// ptx-build tells the macros its directory in a variable, which Cargo reports in its messages.
-fn kernel_directory(output: &Output, package: &PackageId) -> Option<PathBuf> {
-    for message in Message::parse_stream(output.stdout.as_slice()) {
-        if let Ok(Message::BuildScriptExecuted(script)) = message
-            && script.package_id == *package
-            && let Some((_, dir)) = script.env.iter().find(|(name, _)| name == DIR_VARIABLE)
-        {
-            return Some(dir.into());
-        }
-    }
-    None
+/// A variable that the script sets for rustc.
+fn variable<'a>(script: &'a BuildScript, name: &str) -> Option<&'a str> {
+    let (_, value) = script.env.iter().find(|(known, _)| known == name)?;
+    Some(value)
 }
 
 fn cannot_run_cargo(error: io::Error) -> String {

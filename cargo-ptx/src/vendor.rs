@@ -1,7 +1,7 @@
 //! `cargo ptx vendor`: writes or checks the bundle that lets a package build without a toolkit.
 
 use crate::{
-    package::Selection,
+    package::{Package, Selection},
     report::{self, Outcome, size},
 };
 use ptx_build::tooling::{BundleOptions, Vendoring, write_bundles};
@@ -13,6 +13,9 @@ const NEAR_REGISTRY_LIMIT: u64 = 8_000_000;
 pub(crate) struct Arguments {
     #[command(flatten)]
     selection: Selection,
+    /// Takes every package of the workspace whose build script names a bundle
+    #[arg(long, conflicts_with_all = ["package", "features"])]
+    workspace: bool,
     /// Writes nothing, and fails if the bundle does not match the sources; needs no toolkit
     #[arg(long)]
     check: bool,
@@ -26,10 +29,36 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: &Arguments) -> Outcome {
     let selection = &arguments.selection;
-    let package = selection.find()?;
+    if !arguments.workspace {
+        return vendor(arguments, &selection.find()?);
+    }
+    let mut has_bundles = false;
+    let mut failed = Vec::new();
+    // Each is built alone, so that no other member turns on its features.
+    for package in selection.members()? {
+        if selection.may_have_bundle(&package)? {
+            has_bundles = true;
+            if let Err(error) = vendor(arguments, &package) {
+                failed.push(error.to_string());
+            }
+        }
+    }
+    if !has_bundles {
+        return Err(
+            "no package of the workspace has a bundle; add `.prebuilt(\"prebuilt\")`".into(),
+        );
+    }
+    if !failed.is_empty() {
+        return Err(failed.join("\n").into());
+    }
+    Ok(())
+}
+
+fn vendor(arguments: &Arguments, package: &Package) -> Outcome {
+    let selection = &arguments.selection;
     let name = &package.name;
     if arguments.check {
-        selection.build(&package, &Vendoring::Check.variables(name))?;
+        selection.build(package, &Vendoring::Check.variables(name))?;
         report::status(
             "Checked",
             format!("`{name}`: its bundle matches its sources"),
@@ -37,7 +66,7 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
         return Ok(());
     }
 
-    let built = selection.build(&package, &Vendoring::Write.variables(name))?;
+    let built = selection.build(package, &Vendoring::Write.variables(name))?;
     let options = BundleOptions {
         signatures_only: arguments.signatures_only,
         allow_outside: arguments.allow_outside,

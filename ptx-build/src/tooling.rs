@@ -1,6 +1,6 @@
 //! What `cargo ptx` needs beyond the public API. It changes without notice.
 
-pub use crate::bundle::{BundleOptions, Vendored, Vendoring, write_bundles};
+pub use crate::bundle::{BUNDLE_VARIABLE, BundleOptions, Vendored, Vendoring, write_bundles};
 
 use crate::{
     cuda::Toolkit,

@@ -13,6 +13,6 @@ mod write;
 #[cfg(feature = "fuzzing")]
 pub(crate) use load::parse_index;
 pub(crate) use read::{Bundle, Lookup, Mismatch, Need};
-pub use vendoring::Vendoring;
+pub use vendoring::{BUNDLE_VARIABLE, Vendoring};
 pub use write::{BundleOptions, Vendored, write_bundles};
 pub(crate) use write::{NewRecord, hand_over};

@@ -1,6 +1,7 @@
 //! Takes modules from a bundle, if it still matches their sources.
 
 use super::{
+    BUNDLE_VARIABLE,
     format::{Index, Record},
     load::{load_file, load_index, load_text},
     provenance::{ARCH_MACROS, VERSION_MACROS, mentions_plain_char},
@@ -44,6 +45,7 @@ pub(crate) struct Mismatch {
 impl<'a> Bundle<'a> {
     pub(crate) fn open(script: &Script, dir: &'a Path) -> Result<Self> {
         script.watch(dir);
+        script.instruct("rustc-env", &format!("{BUNDLE_VARIABLE}=1"));
         Ok(Self {
             dir,
             index: load_index(dir)?,

@@ -9,6 +9,9 @@ use ptx_toolkit::Env;
 /// The variable that says `write` or `check`, followed by a package's name.
 const VENDOR_VARIABLE: &str = "PTX_VENDOR";
 
+/// The variable that a build script sets for rustc if it names a bundle. Cargo reports those.
+pub const BUNDLE_VARIABLE: &str = "PTX_HAS_BUNDLE";
+
 /// What a build script does about its bundles.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Vendoring {

@@ -5,6 +5,7 @@ mod constants_and_types;
 mod exact_types;
 mod launchers;
 mod layouts;
+mod libraries;
 mod one_checker;
 mod pairs;
 mod plain_nvcc;

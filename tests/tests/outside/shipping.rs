@@ -11,7 +11,7 @@ const LIBRARIES: [&str; 5] = [
 ];
 
 /// A PATH with Rust and a linker, and with no C++ compiler, nvcc or pip.
-fn bare_path(project: &Project) -> PathBuf {
+pub(crate) fn bare_path(project: &Project) -> PathBuf {
     let dir = project.path("../bin");
     fs::create_dir(&dir).unwrap();
     for tool in ["cc", "ld", "as", "ar", "rustc", "rustdoc"] {
