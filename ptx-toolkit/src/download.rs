@@ -9,6 +9,7 @@ use std::{
 
 /// The directory of the downloads, below that of the cache.
 const DOWNLOADS_DIR: &str = "toolkits";
+const LOCK_FILE: &str = "lock";
 
 /// Files that are fetched once for each machine, into a directory of their own.
 pub struct Download<'a> {
@@ -31,9 +32,14 @@ impl Download<'_> {
         fill: impl FnOnce(&Path, Option<&Mirror>) -> Result<()>,
     ) -> Result<T> {
         let description = without_credentials(self.description);
-        if let Some(found) = with_fallback(self.fallback).find_map(|dir| find(&dir.join(self.name)))
-        {
-            return Ok(found);
+        for dir in with_fallback(self.fallback) {
+            if let Some(found) = find(&dir.join(self.name)) {
+                return Ok(found);
+            }
+            // Whoever chooses a cache wants it filled, whatever the default one has.
+            if is_writable(&dir) {
+                break;
+            }
         }
         let mirror = Mirror::for_download(&description)?;
         let downloads = DownloadDir::open(self.fallback)?;
@@ -151,6 +157,10 @@ fn with_fallback(fallback: Option<&Path>) -> impl Iterator<Item = PathBuf> {
     parents.map(|dir| dir.join(DOWNLOADS_DIR))
 }
 
+fn is_writable(dir: &Path) -> bool {
+    fs::create_dir_all(dir).is_ok() && File::create(dir.join(LOCK_FILE)).is_ok()
+}
+
 /// A writable directory for downloads, locked against other processes until it is dropped.
 pub(crate) struct DownloadDir {
     path: PathBuf,
@@ -160,16 +170,14 @@ pub(crate) struct DownloadDir {
 
 impl DownloadDir {
     pub(crate) fn open(fallback: Option<&Path>) -> Result<Self> {
-        for dir in with_fallback(fallback) {
-            let path = dir.join("lock");
-            if fs::create_dir_all(&dir).is_ok() && File::create(&path).is_ok() {
-                let lock = lock::acquire(&path);
-                return Ok(Self { path: dir, lock });
-            }
-        }
-        Err(Error::Install(
-            "no directory for downloads can be written; set PTX_CACHE_DIR to one".into(),
-        ))
+        let path = with_fallback(fallback).find(|dir| is_writable(dir));
+        let path = path.ok_or_else(|| {
+            Error::Install(
+                "no directory for downloads can be written; set PTX_CACHE_DIR to one".into(),
+            )
+        })?;
+        let lock = lock::acquire(&path.join(LOCK_FILE));
+        Ok(Self { path, lock })
     }
 
     /// A directory in which files can be collected before they are renamed into place.

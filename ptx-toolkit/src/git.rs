@@ -30,9 +30,10 @@ const REPOSITORY_VARIABLES: [&str; 10] = [
 ];
 
 /// The user's settings for credentials, proxies and URLs apply. Those that act on files do not.
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 8] = [
     "core.hooksPath=/dev/null",
     "core.fsmonitor=",
+    "core.longpaths=true",
     "core.sparseCheckout=false",
     "submodule.recurse=false",
     "maintenance.auto=false",
@@ -110,7 +111,7 @@ impl Commit {
             .map_err(Error::cannot_write(&info))?;
         // Some servers give out only branches and tags, which must then come with their history.
         if git(&["fetch", "--depth=1", "--", url, hash]).is_err() {
-            git(&["fetch", "--", url, "+refs/*:refs/fetched/*"])?;
+            git(&["fetch", "--tags", "--", url, "+refs/heads/*:refs/fetched/*"])?;
         }
         // git names each object that it receives by its contents, so this verifies the files.
         if !git(&["cat-file", "-t", hash]).is_ok_and(|kind| kind.trim() == "commit") {

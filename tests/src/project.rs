@@ -11,7 +11,10 @@ use std::{
 use tempfile::TempDir;
 
 /// Variables of the test's own process that would change what a build script does.
-const NOT_INHERITED: [&str; 7] = [
+const NOT_INHERITED: [&str; 10] = [
+    "CARGO_NET_OFFLINE",
+    "PTX_OFFLINE",
+    "PTX_MIRROR",
     "RUSTC",
     "PTX_ARCHS",
     "CUDAARCHS",

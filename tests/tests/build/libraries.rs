@@ -239,8 +239,7 @@ fn a_commit_is_fetched_once_and_as_it_was_committed() {
         project.build_with(&arguments, variables)
     };
     for variable in ["PTX_OFFLINE", "CARGO_NET_OFFLINE"] {
-        let variables = [("PTX_OFFLINE", ""), (variable, "true")];
-        from(&commit, "include", &variables).fails(&[&format!("{variable} forbids")]);
+        from(&commit, "include", &[(variable, "true")]).fails(&[&format!("{variable} forbids")]);
     }
     let online = ("PTX_OFFLINE", "0");
     for wrong in ["0123".repeat(10), git(&project, "rev-parse v1")] {
@@ -255,6 +254,7 @@ fn a_commit_is_fetched_once_and_as_it_was_committed() {
     project.write("../gitconfig", settings);
     let in_hook = [
         online,
+        ("CARGO_NET_OFFLINE", "true"),
         ("GIT_CONFIG_GLOBAL", "../gitconfig"),
         ("GIT_DIR", "../tiles/.git"),
         ("GIT_INDEX_FILE", "../index"),
@@ -297,7 +297,7 @@ fn a_bundle_knows_a_commit_by_its_hash() {
         let include = include_git(&project, commit, "include");
         format!("file=k.cu archs=80 prebuilt=prebuilt include=own {include}")
     };
-    project.vendor(&arguments(&commit), &[("PTX_OFFLINE", "0")]);
+    project.vendor(&arguments(&commit), &[]);
     let later = git(&project, "rev-parse HEAD");
     fs::remove_dir_all(project.path("../tiles")).unwrap();
     let offline = [("PTX_OFFLINE", "1")];

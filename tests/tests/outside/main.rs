@@ -80,6 +80,7 @@ fn in_package(program: impl AsRef<std::ffi::OsStr>, project: &Project, arguments
         .env("CARGO_TARGET_DIR", target_dir())
         .env("CARGO_PROFILE_DEV_DEBUG", "false")
         .env("CARGO_NET_OFFLINE", "true")
+        .env("PTX_OFFLINE", "0")
         .env("CARGO_TERM_COLOR", "never");
     // Cargo gives a test the variables of its own package.
     for name in [
