@@ -16,21 +16,16 @@ pub(crate) struct Contract {
 }
 
 pub(crate) struct LaunchSizes {
-    pub(crate) extent: Extent,
+    /// The `grid`, or else the `threads`.
+    pub(crate) extent: Clause,
+    pub(crate) is_grid: bool,
+    /// A `grid` always has one.
+    pub(crate) block: Option<Clause>,
+    pub(crate) cluster: Option<Clause>,
     pub(crate) shared_memory: Option<Clause>,
+    pub(crate) is_cooperative: bool,
     /// The integer type that the number of threads must fit.
     pub(crate) index: Ident,
-}
-
-pub(crate) enum Extent {
-    Threads {
-        threads: Clause,
-        block: Option<Clause>,
-    },
-    Grid {
-        grid: Clause,
-        block: Clause,
-    },
 }
 
 /// One `name = …`, or one requirement.
@@ -54,6 +49,7 @@ pub(crate) enum Term {
     Logic(TokenStream, Box<[Term; 2]>),
     /// The opposite of a condition.
     Not(Box<Term>),
+    IsPowerOfTwo(Box<Term>),
 }
 
 pub(crate) struct Operand {
@@ -66,6 +62,8 @@ pub(crate) enum OperandKind {
     /// A parameter that is passed by value, or a part of one.
     Value(TokenStream),
     Constant(TokenStream),
+    /// The number in the hole at this position, which has this name.
+    Hole(usize, Ident),
     /// 1 if this `bool` parameter, field or constant is true, and else 0.
     Truth(TokenStream),
     /// The length of the buffer at this position, or 0 if it is absent.

@@ -102,13 +102,15 @@ use syntax::Annotated;
 /// |---|---|
 /// | `threads = n`, or `grid = g, block = b` | the size of the launch; each may be a tuple of two or three |
 /// | `shared_memory = bytes` | dynamic shared memory |
+/// | `cluster = c`, `cooperative` | thread block clusters of this size; a cooperative launch |
 /// | `index = u32` | the type that the number of threads must fit: `i32` by default, or `u32`, `i64` or `u64` |
 /// | `requires(…)` | comparisons, and `aligned(buffer, bytes)` |
 /// | `n: u32 = …` | a parameter that the function computes, so the caller does not pass it |
 ///
-/// Expressions may use integer parameters and their fields, `.len()`, constants, `+ - * / %`,
-/// `div_ceil`, `min` and `max`. A false condition, a negative value, an overflow or a result that
-/// does not fit returns `Error::BrokenContract`, and nothing is launched.
+/// Expressions may use integer parameters and their fields, holes, `.len()`, constants,
+/// `+ - * / % << >> &`, `div_ceil`, `next_multiple_of`, `min`, `max` and `is_power_of_two`. A false
+/// condition, a negative value, an overflow or a result that does not fit returns
+/// `Error::BrokenContract`, and nothing is launched.
 ///
 /// Nothing compares a contract with the C++, which is why the attribute is `unsafe`. You promise
 /// that every call which meets the contract also meets the safety rules of `Kernel::launch`. If the

@@ -53,6 +53,14 @@ kernel! {
     #[symbol = "count_up_*"]
     #[unsafe(contract(threads = n, requires(out.len() >= 8 * n)))]
     pub fn count_up_bytes(#[unsafe(cast)] out: &mut [u8], n: i32);
+
+    #[symbol = "tell_tiles<{tile}, {wide}>"]
+    #[unsafe(contract(
+        grid = (a & 0xff).next_multiple_of(tile) >> 2,
+        block = tile << wide,
+        requires(out.len() >= 4, tile.is_power_of_two(), !wide || a.next_multiple_of(b) & 1 == 0)
+    ))]
+    pub fn tell_tiles(computed: u64 = a << b >> 64 >> tile, a: u64, b: u64, out: &mut [u64]);
 }
 
 /// Uses every operation that generic code has, and asserts the results.
@@ -94,5 +102,53 @@ pub fn exercise<Q: Queue>(queue: &Q) -> Result<(), Error> {
     );
     assert!(refusal(queue.upload_into(&[0.0], empty.output()).err()).contains("destination has 0"));
     assert!(refusal(queue.zeros::<f32>((1 << 62) + 1).err()).contains("not enough memory"));
+    Ok(())
+}
+
+/// Asserts what a contract computes from holes and bits, and that none of it wraps.
+pub fn exercise_holes<Q: Queue>(queue: &Q) -> Result<(), Error> {
+    let told = |holes: (i32, bool), a, b| {
+        let mut out = queue.zeros(4)?;
+        tell_tiles(queue, holes, a, b, out.output())?;
+        queue.download(out.input())
+    };
+    assert_eq!(told((8, false), 0x111, 73)?, [6, 8, 0x222, 16]);
+    assert_eq!(told((8, true), 3, 2)?, [2, 16, 0, 17]);
+    assert_eq!(told((8, false), 1, 127)?, [2, 8, 1 << 55, 16]);
+
+    for (holes, a, b, reason) in [
+        (
+            (24, false),
+            1,
+            0,
+            "`tile.is_power_of_two()` does not hold, with tile = 24",
+        ),
+        (
+            (-8, false),
+            1,
+            0,
+            "has a negative value, with a = 1, b = 0, tile = -8",
+        ),
+        (
+            (16, false),
+            1,
+            0,
+            "has no match for `[tile, wide] = [16, 0]`",
+        ),
+        (
+            (8, true),
+            2,
+            3,
+            "does not hold, with wide = 1, a = 2, b = 3",
+        ),
+        ((8, true), 2, 0, "divides by zero"),
+        ((8, false), 2, 127, "overflows"),
+        ((8, false), 1, 128, "overflows"),
+        ((8, false), 1, 1 << 32, "overflows"),
+        ((128, false), 1, 0, "overflows"),
+    ] {
+        let message = told(holes, a, b).unwrap_err().to_string();
+        assert!(message.contains(reason), "{message}");
+    }
     Ok(())
 }

@@ -28,6 +28,11 @@ fn generic_code_runs() -> Result<(), Error> {
 }
 
 #[test]
+fn holes_and_bits_compute_the_launch() -> Result<(), Error> {
+    contracted::exercise_holes(&Cpu::new())
+}
+
+#[test]
 fn a_broken_clause_is_shown_with_its_values() {
     let mut y = [0.0; 3];
     let error = axpy(&Cpu::new(), 1.0, &[1.0; 2], &mut y).unwrap_err();

@@ -1,7 +1,7 @@
 //! The code that checks a contract before a launch, and its documentation.
 
 use crate::{
-    contract::{Clause, Contract, Extent, LaunchSizes, Operand, OperandKind, Term},
+    contract::{Clause, Contract, LaunchSizes, Operand, OperandKind, Term},
     syntax::{Declaration, Param},
     tokens::{local, panic_under},
 };
@@ -118,15 +118,7 @@ impl<'a> ContractCode<'a> {
         let extent = local("extent");
         let launch = local("launch");
         let error = local("error");
-        let (Extent::Threads {
-            threads: extent_clause,
-            ..
-        }
-        | Extent::Grid {
-            grid: extent_clause,
-            ..
-        }) = &sizes.extent;
-        let extent_value = self.clause(extent_clause);
+        let extent_value = self.clause(&sizes.extent);
         let launch_value = self.launch(sizes, &quote!(#extent));
         let index = &sizes.index;
         quote! {
@@ -143,22 +135,26 @@ impl<'a> ContractCode<'a> {
         let u32 = quote!(::core::primitive::u32);
         let usize = quote!(::core::primitive::usize);
         let dim = |sizes: TokenStream| quote!(#runtime::dim(#sizes));
-        let mut launch = match &sizes.extent {
-            Extent::Threads { threads, block } => {
-                let threads = narrowed(extent, threads, &usize);
-                let block = block.iter().map(|block| dim(self.narrowed(block, &u32)));
-                quote!(#runtime::covering(#threads) #(.block(#block))*)
-            }
-            Extent::Grid { grid, block } => {
-                let grid = dim(narrowed(extent, grid, &u32));
-                let block = dim(self.narrowed(block, &u32));
-                quote!(::ptx_runtime::Launch::new(#grid, #block))
-            }
+        let mut launch = if sizes.is_grid {
+            let grid = dim(narrowed(extent, &sizes.extent, &u32));
+            quote!(#runtime::exactly(#grid))
+        } else {
+            let threads = narrowed(extent, &sizes.extent, &usize);
+            quote!(#runtime::covering(#threads))
         };
+        if let Some(block) = &sizes.block {
+            let block = dim(self.narrowed(block, &u32));
+            launch.extend(quote!(.block(#block)));
+        }
+        if let Some(cluster) = &sizes.cluster {
+            let cluster = dim(self.narrowed(cluster, &u32));
+            launch.extend(quote!(.cluster(#cluster)));
+        }
         if let Some(bytes) = &sizes.shared_memory {
             let bytes = self.narrowed(bytes, &usize);
             launch.extend(quote!(.shared_memory(#bytes[0])));
         }
+        launch.extend(sizes.is_cooperative.then(|| quote!(.cooperative())));
         launch
     }
 
@@ -184,6 +180,14 @@ impl<'a> ContractCode<'a> {
         let value = match &operand.kind {
             OperandKind::Value(value) => value.clone(),
             OperandKind::Constant(value) => quote_spanned!(operand.span=> const { #value }),
+            OperandKind::Hole(position, name) => {
+                // rustc refuses this `let` if the name could also mean a constant.
+                let holes = local("holes");
+                quote!({
+                    let #name = ::ptx_runtime::HoleValues::values(&#holes)[#position].number();
+                    #name
+                })
+            }
             OperandKind::Len(position) => {
                 let Param { name, optional, .. } = &self.declaration.params[*position];
                 if *optional {
@@ -207,12 +211,9 @@ impl<'a> ContractCode<'a> {
         let mut clauses: Vec<&Clause> =
             contract.computed.iter().map(|(_, clause)| clause).collect();
         if let Some(sizes) = &contract.launch {
-            match &sizes.extent {
-                Extent::Threads { threads, block } => {
-                    clauses.extend([threads].into_iter().chain(block))
-                }
-                Extent::Grid { grid, block } => clauses.extend([grid, block]),
-            }
+            clauses.push(&sizes.extent);
+            clauses.extend(&sizes.block);
+            clauses.extend(&sizes.cluster);
             clauses.extend(&sizes.shared_memory);
         }
         clauses.extend(&contract.conditions);
@@ -268,6 +269,10 @@ fn term(term: &Term) -> TokenStream {
         Term::Not(condition) => {
             let condition = self::term(condition);
             quote!((!#condition))
+        }
+        Term::IsPowerOfTwo(number) => {
+            let number = self::term(number);
+            quote!(#number.is_power_of_two())
         }
     }
 }

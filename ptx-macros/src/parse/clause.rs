@@ -2,28 +2,29 @@
 
 use crate::{
     contract::{Clause, Operand, OperandKind, Term},
-    syntax::Param,
+    syntax::{Declaration, Hole, Kind, Param},
 };
 use proc_macro2::Ident;
 use ptx_manifest::bindings::Passing;
 use quote::{ToTokens, quote};
 use std::mem::discriminant;
 use syn::{
-    BinOp, Error, Expr, ExprBinary, ExprMethodCall, Lit, Result, Token, UnOp, parse::ParseStream,
-    spanned::Spanned,
+    BinOp, Error, Expr, ExprBinary, ExprMethodCall, Lit, Result, Token, UnOp, ext::IdentExt,
+    parse::ParseStream, spanned::Spanned,
 };
 
 const EXPECTED_NUMBER: &str = "expected an integer: an integer parameter or a field of one, \
-    `.len()` of a buffer, a constant, or those joined with `+ - * / %`, `div_ceil`, `min` or `max`";
+    `.len()` of a buffer, a hole, a constant, or those joined with `+ - * / % << >> &`, \
+    `div_ceil`, `next_multiple_of`, `min` or `max`";
 const EXPECTED_CONDITION: &str = "expected a comparison such as `x.len() >= n`, a `bool`, \
-    `is_empty()`, `is_some()` or `is_none()` of a buffer, or those with `!`, `&&` or `||`";
+    `is_power_of_two()`, `is_empty()`, `is_some()` or `is_none()`, or those with `!`, `&&` or `||`";
 const NEGATIVE: &str = "a contract refuses every negative value, so it cannot compare with one; \
     leave a parameter that may be negative out of the contract, and let the kernel check it";
 const UNSUPPORTED: &str = "a contract has only arithmetic and conditions; choose between numbers \
     with `min` or `max`, or compute the value in the caller and pass it";
 
 /// The functions of two numbers. Each is also a method, and has the same name in the runtime.
-const FUNCTIONS: [&str; 3] = ["div_ceil", "min", "max"];
+const FUNCTIONS: [&str; 4] = ["div_ceil", "next_multiple_of", "min", "max"];
 
 /// Parses one expression, and words the errors that syn would leave unclear.
 pub(super) fn expression(input: ParseStream<'_>) -> Result<Expr> {
@@ -43,15 +44,20 @@ pub(super) fn expression(input: ParseStream<'_>) -> Result<Expr> {
 /// Builds one clause.
 pub(super) struct Reader<'a> {
     params: &'a [Param],
+    holes: &'a [Hole],
     /// The computed parameters from this position on have no value yet.
     computed_so_far: usize,
     operands: Vec<Operand>,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(params: &'a [Param], computed_so_far: usize) -> Self {
+    pub(super) fn new(function: &'a Declaration, computed_so_far: usize) -> Self {
         Self {
-            params,
+            params: &function.params,
+            holes: match &function.kind {
+                Kind::Instances(holes) => holes,
+                _ => &[],
+            },
             computed_so_far,
             operands: Vec::new(),
         }
@@ -97,6 +103,9 @@ impl<'a> Reader<'a> {
                 let len = self.operand(text, expr, OperandKind::Len(position));
                 Ok(equals(len, 0))
             }
+            Expr::MethodCall(call) if is_plain(call, "is_power_of_two") => {
+                Ok(Term::IsPowerOfTwo(Box::new(self.number(&call.receiver)?)))
+            }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Not(_)) => {
                 Ok(Term::Not(Box::new(self.condition(&unary.expr)?)))
             }
@@ -128,6 +137,9 @@ impl<'a> Reader<'a> {
                     BinOp::Mul(_) => "mul",
                     BinOp::Div(_) => "div",
                     BinOp::Rem(_) => "rem",
+                    BinOp::Shl(_) => "shl",
+                    BinOp::Shr(_) => "shr",
+                    BinOp::BitAnd(_) => "bitand",
                     _ => return Err(unexpected()),
                 };
                 return self.arithmetic(function, left, right);
@@ -136,22 +148,13 @@ impl<'a> Reader<'a> {
                 OperandKind::Len(self.buffer(&call.receiver)?)
             }
             Expr::MethodCall(call) if call.args.len() == 1 && call.turbofish.is_none() => {
-                let function = FUNCTIONS.into_iter().find(|name| call.method == name);
-                return self.arithmetic(
-                    function.ok_or_else(unexpected)?,
-                    &call.receiver,
-                    &call.args[0],
-                );
+                let function = function_named(&call.method).ok_or_else(unexpected)?;
+                return self.arithmetic(function, &call.receiver, &call.args[0]);
             }
             Expr::Call(call) if call.args.len() == 2 => {
-                let function = FUNCTIONS
-                    .into_iter()
-                    .find(|name| is_named(&call.func, name));
-                return self.arithmetic(
-                    function.ok_or_else(unexpected)?,
-                    &call.args[0],
-                    &call.args[1],
-                );
+                let name = name_of(&call.func).ok_or_else(unexpected)?;
+                let function = function_named(name).ok_or_else(unexpected)?;
+                return self.arithmetic(function, &call.args[0], &call.args[1]);
             }
             // Such a call, as of `size_of::<T>()`, must be a constant.
             Expr::Call(call) if call.args.is_empty() => {
@@ -193,6 +196,10 @@ impl<'a> Reader<'a> {
         }
         let value = match self.place(expr)? {
             OperandKind::Constant(value) => quote!(const { #value }),
+            hole @ OperandKind::Hole(..) => {
+                let number = self.operand(spell(expr), expr, hole);
+                return Ok(Term::Not(Box::new(equals(number, 0))));
+            }
             _ => expr.to_token_stream(),
         };
         let truth = self.operand(spell(expr), expr, OperandKind::Truth(value));
@@ -201,6 +208,11 @@ impl<'a> Reader<'a> {
 
     /// Reads a name with any fields and literal indices after it.
     fn place(&self, expr: &Expr) -> Result<OperandKind> {
+        if let Some(name) = name_of(expr)
+            && let Some(position) = self.holes.iter().position(|hole| name.unraw() == hole.name)
+        {
+            return self.hole(name, position);
+        }
         let mut root = expr;
         loop {
             root = match bare(root) {
@@ -225,6 +237,17 @@ impl<'a> Reader<'a> {
         Ok(OperandKind::Value(expr.to_token_stream()))
     }
 
+    fn hole(&self, name: &Ident, position: usize) -> Result<OperandKind> {
+        let message = if self.position_of(name).is_some() {
+            "this is the name of a parameter and of a hole; rename the hole"
+        } else if !self.holes[position].words.is_empty() {
+            "this hole takes words, and a contract computes only with numbers"
+        } else {
+            return Ok(OperandKind::Hole(position, name.clone()));
+        };
+        Err(Error::new_spanned(name, message))
+    }
+
     fn position_of(&self, name: &Ident) -> Option<usize> {
         self.params.iter().position(|param| param.name == *name)
     }
@@ -239,6 +262,10 @@ impl<'a> Reader<'a> {
         self.operands.push(Operand { text, span, kind });
         Term::Operand(self.operands.len() - 1)
     }
+}
+
+fn function_named(name: &Ident) -> Option<&'static str> {
+    FUNCTIONS.into_iter().find(|known| name == known)
 }
 
 fn equals(term: Term, value: u128) -> Term {

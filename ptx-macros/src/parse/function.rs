@@ -1,12 +1,6 @@
 //! Reads `unsafe fn`, which declares kernels, and `unsafe extern "C" fn`, which declares launchers.
 
-use super::{
-    attributes::Attributes,
-    contract::{Subject, contract},
-    param::param,
-    symbols,
-    types::ungrouped,
-};
+use super::{attributes::Attributes, contract::contract, param::param, symbols, types::ungrouped};
 use crate::syntax::{Declaration, Kind, Param, Symbol};
 use proc_macro2::Ident;
 use ptx_manifest::bindings::capitals;
@@ -45,14 +39,10 @@ pub(super) fn function(
     let list;
     syn::parenthesized!(list in input);
     let params = Punctuated::<Param, Token![,]>::parse_terminated_with(&list, param)?;
-    let params = Vec::from_iter(params);
-    let subject = abi.as_ref().map_or(Subject::Kernel, |_| Subject::Launcher);
-    let contract = contract(attributes.contract.as_ref(), &params, subject, is_unsafe)?;
 
     let symbol = Symbol::new(attributes.symbol.as_ref(), &name, attributes.scope.clone());
     let mut declaration = Declaration {
-        params,
-        contract,
+        params: Vec::from_iter(params),
         ..Declaration::new(Kind::Kernel, visibility, name, symbol)
     };
     symbols::add_members(&mut declaration, attributes, &generics)?;
@@ -65,6 +55,7 @@ pub(super) fn function(
         }
         None => check_kernel(&declaration)?,
     }
+    declaration.contract = contract(attributes.contract.as_ref(), &declaration, is_unsafe)?;
     Ok(declaration)
 }
 
@@ -104,7 +95,7 @@ fn check_launcher(declaration: &Declaration, attributes: &Attributes, abi: &Abi)
     }
 
     // A pointer under another name is refused later, since it is no `DeviceType`.
-    for param in params.filter(|param| declaration.contract.is_some() && !param.is_stream) {
+    for param in params.filter(|param| attributes.contract.is_some() && !param.is_stream) {
         if matches!(ungrouped(&syn::parse2(param.ty.clone())?), Type::Ptr(_)) {
             let message = "no contract can tell what a raw pointer points to; declare an `unsafe \
                            extern \"C\" fn` without a contract";

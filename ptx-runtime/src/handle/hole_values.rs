@@ -33,6 +33,17 @@ pub enum Value<'a> {
     Word(&'a str),
 }
 
+impl Value<'_> {
+    /// The number for a contract, which is known to name no hole that takes words.
+    #[inline]
+    pub fn number(self) -> i128 {
+        match self {
+            Self::Number(number) => number,
+            Self::Word(_) => unreachable!("the wrapper has checked the holes' types"),
+        }
+    }
+}
+
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -189,58 +189,40 @@ pub fn empty_but_present(function: &str, clause: &'static str, buffer: &str) -> 
     }
 }
 
-/// The result of one step of a clause.
-type Step = Result<u128, Flaw>;
-
-/// `left + right`
-#[inline(always)]
-pub fn add(left: u128, right: u128) -> Step {
-    left.checked_add(right).ok_or(Flaw::Overflow)
+/// Defines a function for each operation on two numbers.
+macro_rules! operations {
+    ($($name:ident($left:ident, $right:ident) = $result:expr;)*) => {$(
+        #[doc = concat!("`", stringify!($result), "`")]
+        #[inline(always)]
+        pub fn $name($left: u128, $right: u128) -> Result<u128, Flaw> {
+            $result
+        }
+    )*};
 }
 
-/// `left - right`
-#[inline(always)]
-pub fn sub(left: u128, right: u128) -> Step {
-    left.checked_sub(right).ok_or(Flaw::Negative)
+operations! {
+    add(a, b) = a.checked_add(b).ok_or(Flaw::Overflow);
+    sub(a, b) = a.checked_sub(b).ok_or(Flaw::Negative);
+    mul(a, b) = a.checked_mul(b).ok_or(Flaw::Overflow);
+    div(a, b) = a.checked_div(b).ok_or(Flaw::DivisionByZero);
+    rem(a, b) = a.checked_rem(b).ok_or(Flaw::DivisionByZero);
+    shl(a, b) = mul(a, two_to_the(b)?);
+    shr(a, b) = div(a, two_to_the(b)?);
+    bitand(a, b) = Ok(a & b);
+    div_ceil(a, b) = (b != 0).then(|| a.div_ceil(b)).ok_or(Flaw::DivisionByZero);
+    next_multiple_of(a, b) = mul(div_ceil(a, b)?, b);
+    min(a, b) = Ok(a.min(b));
+    max(a, b) = Ok(a.max(b));
 }
 
-/// `left * right`
+/// Shifts multiply or divide by this, since Rust's own `<<` drops the bits that overflow.
 #[inline(always)]
-pub fn mul(left: u128, right: u128) -> Step {
-    left.checked_mul(right).ok_or(Flaw::Overflow)
-}
-
-/// `left / right`
-#[inline(always)]
-pub fn div(left: u128, right: u128) -> Step {
-    left.checked_div(right).ok_or(Flaw::DivisionByZero)
-}
-
-/// `left % right`
-#[inline(always)]
-pub fn rem(left: u128, right: u128) -> Step {
-    left.checked_rem(right).ok_or(Flaw::DivisionByZero)
-}
-
-/// `left.div_ceil(right)`
-#[inline(always)]
-pub fn div_ceil(left: u128, right: u128) -> Step {
-    if right == 0 {
-        return Err(Flaw::DivisionByZero);
+fn two_to_the(exponent: u128) -> Result<u128, Flaw> {
+    if exponent < u128::BITS.into() {
+        Ok(1 << exponent)
+    } else {
+        Err(Flaw::Overflow)
     }
-    Ok(left.div_ceil(right))
-}
-
-/// `left.min(right)`
-#[inline(always)]
-pub fn min(left: u128, right: u128) -> Step {
-    Ok(left.min(right))
-}
-
-/// `left.max(right)`
-#[inline(always)]
-pub fn max(left: u128, right: u128) -> Step {
-    Ok(left.max(right))
 }
 
 /// Ends a clause that is a condition.
@@ -259,6 +241,12 @@ pub fn narrow<T: Integer + TryFrom<u128>>(value: u128) -> Result<T, Flaw> {
 #[inline(always)]
 pub fn dim<const AXES: usize>(sizes: [u32; AXES]) -> Dim {
     Dim::from(padded(sizes, 1))
+}
+
+/// A launch with exactly these blocks.
+#[inline(always)]
+pub fn exactly(grid: Dim) -> Launch {
+    Launch::with_extent(Extent::Blocks(grid))
 }
 
 /// A launch with at least this many threads along each axis.
@@ -289,44 +277,4 @@ pub fn limit_threads(launch: Launch, limit: u64) -> Launch {
 /// Whether a `T` is or holds a [`DeviceAddr`](crate::DeviceAddr), whose target no contract can know.
 pub const fn has_address<T: DeviceType>() -> bool {
     T::HAS_ADDRESS
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const PRODUCT: Source = Source {
-        function: "f",
-        text: "n = a * b",
-        operands: &["a", "b"],
-    };
-
-    fn product(a: impl Integer, b: impl Integer) -> Result<i32, String> {
-        let clause = Clause {
-            source: &PRODUCT,
-            values: [a.operand(), b.operand()],
-        };
-        let result = clause.evaluate(|[a, b]| narrow(mul(a, b)?));
-        result.map_err(|error| error.to_string())
-    }
-
-    #[test]
-    fn nothing_wraps() {
-        assert_eq!(product(6u8, 7i64), Ok(42));
-        assert_eq!(
-            product(-1i32, i64::MIN).unwrap_err(),
-            "`f` was not launched: `n = a * b` has a negative value, \
-             with a = -1, b = -9223372036854775808"
-        );
-        assert!(
-            product(1u64 << 32, 1u64 << 32)
-                .unwrap_err()
-                .contains("does not fit `i32`")
-        );
-        assert!(
-            product(1u128 << 64, 1u128 << 64)
-                .unwrap_err()
-                .contains("overflows")
-        );
-    }
 }

@@ -31,3 +31,14 @@ template <class T> __device__ void count_up(T* out, int n) {
 }
 extern "C" __global__ void count_up_u32(unsigned* out, int n) { count_up(out, n); }
 extern "C" __global__ void count_up_f64(double* out, int n) { count_up(out, n); }
+
+using u64 = unsigned long long;
+
+// Tells the launch's sizes, what the contract computed, and its own arguments.
+template <int Tile, bool Wide> __global__ void tell_tiles(u64 computed, u64, u64, u64* out) {
+    if (blockIdx.x + threadIdx.x > 0) return;
+    u64 told[] = {gridDim.x, blockDim.x, computed, 2 * Tile + Wide};
+    for (int i = 0; i < 4; i++) out[i] = told[i];
+}
+#define TELL_TILES(...) template __global__ void tell_tiles<__VA_ARGS__>(u64, u64, u64, u64*);
+TELL_TILES(8, false) TELL_TILES(8, true) TELL_TILES(24, false)

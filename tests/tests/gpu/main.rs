@@ -2,6 +2,7 @@
 
 mod allocation;
 mod buffers;
+mod contracts;
 mod declarations;
 mod differential;
 mod dynamic;

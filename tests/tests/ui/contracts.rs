@@ -28,7 +28,7 @@ with_contract! {
     (threads = (1, 1, 1, n))
     (threads = n, index = u16)
     (threads = n as usize)
-    (threads = n << 1)
+    (threads = n ^ 1)
     (threads = x)
     (threads = n.len())
     (threads = n, requires(n))
@@ -69,6 +69,27 @@ kernel! {
 kernel! {
     #[unsafe(contract(requires(n > 0)))]
     extern "C" fn launcher(on_host: *mut i32, n: i32);
+}
+
+kernel! {
+    #[symbol = "shift_by_{n}"]
+    #[unsafe(contract(threads = n))]
+    fn hole_or_parameter(n: i32);
+}
+
+kernel! {
+    #[symbol = "u{op}_f32"]
+    #[hole(op = ["sqr"])]
+    #[unsafe(contract(threads = op))]
+    fn word(x: &mut [f32], n: u32);
+}
+
+const BITS: i128 = 2;
+
+kernel! {
+    #[symbol = "shift_by_{BITS}"]
+    #[unsafe(contract(threads = BITS))]
+    fn hole_or_constant(x: &mut [i32]);
 }
 
 fn main() {}
