@@ -18,6 +18,7 @@ fn main() {
             .instantiate("reduce::sum<uint8_t>"),
         Build::new()
             .dir("kernels/both")
+            .tunable(true)
             .archs(["90"])
             .cpu(true)
             .cpu_options(CpuOptions::new().gpu_only("only_on_the_gpu")),

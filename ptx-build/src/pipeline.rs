@@ -2,6 +2,7 @@
 
 use crate::{
     artifact::Artifact,
+    bundle::Provenance,
     cpu, cuda,
     error::Result,
     exec::{Context, Job, Script, files},
@@ -80,6 +81,10 @@ fn compile_module<'a>(
             None,
         ),
     };
+    if plan.config.tunable && compiled_by.is_some() {
+        let provenance = Provenance::of(script, plan, &artifact)?;
+        artifact.entry.source_hash = Some(provenance.source_hash(script, plan)?);
+    }
     // The CPU comes second, because its entry points are written from the signatures.
     if let Some(compiler) = &module.toolchain.cpu_compiler {
         let args = compiled_by.map(|tools| tools.newest_preprocessor_args(script, plan.config));

@@ -53,12 +53,14 @@ pub struct Module {
     pub parts: Vec<Part>,
     /// The hash of its PTX as one text, if that was asked for.
     pub ptx_text: Option<String>,
+    /// The hash that ties a tuning table to its sources, if that was asked for.
+    pub source_hash: Option<String>,
 }
 
 json!(struct Module {
     name, stem, interface, read_for, fatbin, #[optional] check_only, #[optional] opencl,
     #[optional] cpu, #[optional] host, #[optional] toolkit, #[optional] parts,
-    #[optional] ptx_text,
+    #[optional] ptx_text, #[optional] source_hash,
 });
 
 /// One of the fatbins of a split module. They lie one after another, and the first has the variables.

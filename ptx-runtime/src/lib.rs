@@ -66,6 +66,7 @@
 //! | `rtc` | the module `rtc`, which compiles with ptxas and NVRTC at run time |
 //! | `include_dir` | `rtc`, with source trees that `include_dir!` embeds |
 //! | `tracing` | a `tracing` event for each module and kernel that is loaded |
+//! | `tune` | the function `time`, and the module `tune`, which finds and picks the fastest instance |
 //! | `cuda-12000` and later | cudarc's API level; a program should name one, and a library must not |
 
 #![warn(clippy::missing_errors_doc, clippy::missing_panics_doc)]
@@ -135,6 +136,9 @@ pub mod dynamic;
 #[cfg(feature = "rtc")]
 pub mod rtc;
 
+#[cfg(feature = "tune")]
+pub mod tune;
+
 #[cfg(feature = "cpu")]
 pub use cpu::Cpu;
 pub use embedded::Module;
@@ -144,6 +148,8 @@ pub use float8;
 pub use half;
 pub use ptx_macros::{DeviceType, embed, launchers, module, modules};
 pub use ptx_manifest::{Arch, Code, ParseArchError, Suffix, Target, Version};
+#[cfg(feature = "tune")]
+pub use tune::timing::{Timing, time};
 pub use types::{AnyBits, Bool, DeviceAddr, DeviceType, Dim, Padding, Pointee, vector::*, zeroed};
 #[cfg(feature = "cudarc")]
 pub use {

@@ -12,6 +12,7 @@ mod write;
 
 #[cfg(feature = "fuzzing")]
 pub(crate) use load::parse_index;
+pub(crate) use provenance::Provenance;
 pub(crate) use read::{Bundle, Lookup, Mismatch, Need};
 pub use vendoring::{BUNDLE_VARIABLE, Vendoring};
 pub use write::{BundleOptions, Vendored, write_bundles};

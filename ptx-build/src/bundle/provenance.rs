@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     artifact::Artifact,
-    cpp::lines,
+    cpp::{Spaces, lines, without_comments},
     error::Result,
     exec::{Script, files},
     plan::{Libraries, ModulePlan, Origin, code_shaping_variables},
@@ -26,8 +26,21 @@ pub(super) const ARCH_MACROS: [&str; 1] = ["__CUDA_ARCH"];
 /// How the macros start by which a source can tell one toolkit from another.
 pub(super) const VERSION_MACROS: [&str; 3] = ["__CUDACC_VER", "CUDA_VERSION", "CUDART_VERSION"];
 
+/// The recorded settings that change a kernel's code on a given GPU.
+const TUNED_SETTINGS: [&str; 9] = [
+    "cutlass",
+    "define",
+    "define_below",
+    "flag",
+    "include_git",
+    "instantiate",
+    "link_time_optimization",
+    "option",
+    "relocatable",
+];
+
 #[derive(Clone, Default)]
-pub(super) struct Provenance {
+pub(crate) struct Provenance {
     pub(super) settings: Settings,
     /// The hash of each of the user's files that was read, with LF line ends.
     pub(super) files: BTreeMap<String, String>,
@@ -51,7 +64,7 @@ json!(#[deny_unknown_members] struct Provenance {
 
 impl Provenance {
     /// That of a module that was just compiled.
-    pub(super) fn of(script: &Script, plan: &ModulePlan<'_>, artifact: &Artifact) -> Result<Self> {
+    pub(crate) fn of(script: &Script, plan: &ModulePlan<'_>, artifact: &Artifact) -> Result<Self> {
         let libraries = plan.config.libraries(script);
         let origin = |path| libraries.header(path).map(|header| header.origin);
         // A version or a commit stands for its files, which the bundle's users do not have.
@@ -99,6 +112,24 @@ impl Provenance {
         provenance.header_names = Vec::from_iter(header_names).join("|");
         provenance.unused_headers = provenance.shadowing_files(script, &libraries);
         Ok(provenance)
+    }
+
+    /// The hash that ties a tuning table to the module's code. Users commit it.
+    ///
+    /// Compiled code would differ with the targets and the toolkit, so it is taken from the sources.
+    pub(crate) fn source_hash(&self, script: &Script, plan: &ModulePlan<'_>) -> Result<String> {
+        let libraries = plan.config.libraries(script);
+        let mut parts = BTreeSet::new();
+        for (path, whole_hash) in &self.files {
+            let bytes = files::read(&libraries.local(script, path))?;
+            let code = without_comments(files::without_byte_order_mark(&bytes), Spaces::Needed);
+            parts.insert(code.map_or(whole_hash.clone(), |code| Key::of(code).to_string()));
+        }
+        for name in TUNED_SETTINGS {
+            let values = self.settings.get(name).into_iter().flatten();
+            parts.extend(values.map(|value| format!("{name} {value}")));
+        }
+        Ok(format!("{:.16}", Key::of(Vec::from_iter(parts).join("\n"))))
     }
 
     /// How the present sources and settings differ from these.

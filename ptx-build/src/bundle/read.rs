@@ -166,6 +166,9 @@ impl<'a> Bundle<'a> {
         }
         artifact.entry.read_for = record.read_for.clone();
         artifact.entry.toolkit = record.toolkit;
+        if plan.config.tunable {
+            artifact.entry.source_hash = Some(record.made_from.source_hash(script, plan)?);
+        }
         artifact.instances = record.instances.clone();
         artifact.char_sign = record.char_sign;
         Ok(artifact)

@@ -205,6 +205,14 @@ settings! {
     /// ```
     fn constant(expression: impl AsRef<str>) { constants.push(expression.as_ref().trim().into()) }
 
+    tunable: bool { cache: no_code, bundle: ignores }
+    /// Sets whether each module gets a hash of its sources, which ties a tuning table to them. Off
+    /// by default. The `Tuner` of `ptx-runtime` needs it.
+    ///
+    /// The hash covers your files, instances, defines and compiler options. It leaves out comments,
+    /// paths, targets and the toolkit.
+    fn tunable(on: bool) { *tunable = on }
+
     "# Targets"
 
     archs: Option<String> { cache: commands, bundle: "archs" }

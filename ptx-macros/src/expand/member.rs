@@ -113,6 +113,7 @@ fn instance_table(
             quote!(#private::Hole { name: #name, words: &[#(#words),*], enumerators: #enumerators })
         });
     let check_only = matches!(binding, Binding::Absent(Absence::CheckOnly));
+    let source_hash = source_hash(binding).unwrap_or_default();
     let slot_count = (SLOTS_PER_INSTANCE * instances.len()).next_power_of_two();
     quote!(const {
         const INSTANCES: &[#private::Instance] = &[#(#instances),*];
@@ -123,8 +124,18 @@ fn instance_table(
             instances: INSTANCES,
             slots: SLOTS,
             check_only: #check_only,
+            source_hash: #source_hash,
         }
     })
+}
+
+/// The hashes of the modules that have the instances, if each has one.
+fn source_hash(binding: &Binding<'_>) -> Option<String> {
+    let modules = binding.found().iter().map(|found| found.compiled.module);
+    let hashes: Option<BTreeSet<_>> = modules
+        .map(|module| module.source_hash.as_deref())
+        .collect();
+    Some(Vec::from_iter(hashes?).join("+"))
 }
 
 /// A slice of the `Variant`s that the instances have in one hole.

@@ -287,6 +287,12 @@ pub(crate) trait Backend {
         slots: &mut Slots,
     ) -> Result<(), Error>;
 
+    /// The context of its GPU, if it has one.
+    #[cfg(feature = "tune")]
+    fn gpu(&self) -> Option<&crate::cudarc_api::CudaContext> {
+        None
+    }
+
     /// The address of a variable.
     fn locate(&self, variable: Origin<'_>) -> Result<u64, Error>;
 

@@ -112,6 +112,12 @@ macro_rules! impl_queue {
                 unsafe { cuda::submit(self, kernel.cuda, launch, slots.as_mut_ptr()) }
             }
 
+            #[cfg(feature = "tune")]
+            #[inline]
+            fn gpu(&self) -> Option<&crate::cudarc_api::CudaContext> {
+                Some(self.context())
+            }
+
             fn locate(&self, variable: Origin<'_>) -> Result<u64, Error> {
                 cuda::locate_variable(variable.cuda, self.context())
             }

@@ -30,6 +30,8 @@ mod on_demand;
 mod order;
 mod per_device;
 mod status;
+#[cfg(feature = "tune")]
+mod stopwatch;
 mod stream;
 mod sys;
 mod variable;
@@ -55,3 +57,5 @@ pub(crate) use module::{ModuleCode, Symbol};
 pub(crate) use order::{Access, Unusable};
 pub(crate) use stream::submit;
 pub(crate) use variable::{read_variable, write_variable};
+#[cfg(feature = "tune")]
+pub(crate) use {per_device::PerDevice, stopwatch::Stopwatch};

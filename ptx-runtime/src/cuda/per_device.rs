@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 /// A linked list that only grows. A machine has few GPUs, so walking it beats any table.
-pub(super) struct PerDevice<T> {
+pub(crate) struct PerDevice<T> {
     head: OnceLock<Box<Node<T>>>,
 }
 
@@ -14,14 +14,14 @@ struct Node<T> {
 }
 
 impl<T> PerDevice<T> {
-    pub(super) const fn new() -> Self {
+    pub(crate) const fn new() -> Self {
         Self {
             head: OnceLock::new(),
         }
     }
 
     #[inline]
-    pub(super) fn get(&self, ordinal: usize) -> Option<&T> {
+    pub(crate) fn get(&self, ordinal: usize) -> Option<&T> {
         let mut node = self.head.get()?;
         while node.ordinal != ordinal {
             node = node.rest.head.get()?;
@@ -30,7 +30,7 @@ impl<T> PerDevice<T> {
     }
 
     /// Returns the value that is kept: this one, or that of a thread which came first.
-    pub(super) fn insert(&self, ordinal: usize, value: T) -> &T {
+    pub(crate) fn insert(&self, ordinal: usize, value: T) -> &T {
         let mut new_node = Some(Box::new(Node {
             ordinal,
             value,

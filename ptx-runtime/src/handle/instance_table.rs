@@ -22,6 +22,8 @@ pub struct InstanceTable {
     pub slots: &'static [u32],
     /// Whether the build only checks, so that instances may be missing.
     pub check_only: bool,
+    /// What ties a tuning table to their sources. It is empty unless the build is `tunable`.
+    pub source_hash: &'static str,
 }
 
 /// One kernel.
@@ -34,7 +36,7 @@ pub struct Instance {
 
 impl InstanceTable {
     #[inline]
-    pub(super) fn find<const N: usize>(&self, values: [Value<'_>; N]) -> Result<Embedded, Error> {
+    pub(crate) fn find<const N: usize>(&self, values: [Value<'_>; N]) -> Result<Embedded, Error> {
         /// No word has this position.
         const UNLISTED: i128 = -1;
         let numbers: [i128; N] = std::array::from_fn(|hole| match values[hole] {

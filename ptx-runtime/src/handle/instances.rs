@@ -11,7 +11,7 @@ use std::{fmt, marker::PhantomData};
 ///
 #[doc = example!("instances")]
 pub struct Instances<S, const N: usize> {
-    table: &'static InstanceTable,
+    pub(crate) table: &'static InstanceTable,
     signature: PhantomData<fn() -> S>,
 }
 

@@ -15,6 +15,8 @@ pub use family::{Family, Has, InstanceFamily, Members, SignatureFor};
 pub(crate) use holder::HoldsKernel;
 pub use holder::{Embedded, Holder};
 pub use hole_values::HoleValues;
+#[cfg(feature = "tune")]
+pub(crate) use hole_values::Value;
 pub use instance_table::{Instance, InstanceTable, slots_for};
 pub use instances::Instances;
 pub use kernel::Kernel;

@@ -76,6 +76,7 @@ fn build(arguments: &[String]) -> Build {
             "also_arch" => build.also_arch(value),
             "no_ptx_fallback" => build.ptx_fallback(false),
             "ptx_text" => build.ptx_text(true),
+            "tunable" => build.tunable(true),
             "split" => build.split(true),
             "fast_compile" => build.fast_compile(true),
             "relocatable" => build.relocatable(true),

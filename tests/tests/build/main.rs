@@ -32,6 +32,7 @@ mod split_generated;
 mod targets;
 mod templates;
 mod toolchains;
+mod tunable;
 
 use ptx_tests::project::{Built, Project, Ran, nvcc};
 use std::{fs, process::Command};

@@ -11,6 +11,7 @@ mod ordering;
 mod programs;
 mod returning;
 mod stand_in;
+mod tuning;
 mod variables;
 
 ptx_runtime::embed!();

@@ -17,6 +17,7 @@ mod programs;
 mod shapes;
 mod split;
 mod templates;
+mod timing;
 
 use ptx_runtime::{
     Launch,

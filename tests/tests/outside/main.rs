@@ -33,7 +33,8 @@ static CHECKOUT: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 /// The packages that need more than the default share this list, so the runtime compiles once.
-const MANY_FEATURES: &str = "\"cpu\", \"cuda-12000\", \"float8\", \"half\", \"include_dir\"";
+const MANY_FEATURES: &str =
+    "\"cpu\", \"cuda-12000\", \"float8\", \"half\", \"include_dir\", \"tune\"";
 
 /// The page that writes a crate of its own, step by step.
 const TUTORIAL: &str = "docs/tutorial.md";

@@ -1,0 +1,92 @@
+//! A pair of events that measures the work between them.
+
+use super::{
+    capture::is_capturing,
+    events::{Event, handle_of},
+    failure::driver_error,
+    gpu::Gpu,
+    status::Status,
+    stream::begin_work,
+};
+use crate::{cudarc_api::CudaStream, error::Error};
+use std::{ffi::c_int, ptr::null_mut, time::Duration};
+
+/// `CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE`.
+const L2_CACHE_SIZE: c_int = 38;
+
+type ElapsedTime = unsafe extern "system" fn(milliseconds: *mut f32, Event, Event) -> Status;
+
+pub(crate) struct Stopwatch<'a> {
+    stream: &'a CudaStream,
+    gpu: &'static Gpu,
+    /// The start and the end.
+    events: [Event; 2],
+}
+
+impl<'a> Stopwatch<'a> {
+    pub(crate) fn new(stream: &'a CudaStream) -> Result<Self, Error> {
+        begin_work(stream, "time")?;
+        if is_capturing(stream)? {
+            let reason = "work that is being captured does not run; time the graph's replay";
+            return Err(Error::invalid_use("time", reason));
+        }
+        let gpu = Gpu::of(stream.context())?;
+        let events = [null_mut(); 2];
+        let mut stopwatch = Self {
+            stream,
+            gpu,
+            events,
+        };
+        for event in &mut stopwatch.events {
+            // SAFETY: the call writes one handle.
+            check(unsafe { (gpu.driver.cuEventCreate)(event, 0) }.check())?;
+        }
+        Ok(stopwatch)
+    }
+
+    pub(crate) fn l2_cache_bytes(&self) -> Result<usize, Error> {
+        let query = self.gpu.driver.cuDeviceGetAttribute;
+        let mut bytes = 0;
+        // SAFETY: the call writes one integer.
+        check(unsafe { query(&mut bytes, L2_CACHE_SIZE, self.gpu.handle) }.check())?;
+        Ok(bytes.unsigned_abs() as usize)
+    }
+
+    /// The GPU's time for what `work` queues. There is none if the GPU came to the start before all
+    /// of it was queued, since the time may then include waits for the host.
+    pub(crate) fn measure(
+        &self,
+        work: impl FnOnce() -> Result<(), Error>,
+    ) -> Result<Option<Duration>, Error> {
+        let driver = self.gpu.driver;
+        let stream = handle_of(self.stream);
+        let [start, end] = self.events;
+        check(driver.record(start, stream))?;
+        work()?;
+        begin_work(self.stream, "time")?;
+        check(driver.record(end, stream))?;
+        let is_late = driver.beside_captures(|| driver.is_complete(start));
+        check(driver.synchronize(stream))?;
+
+        // SAFETY: the type is that of cuda.h.
+        let elapsed_time: ElapsedTime = unsafe { driver.function("cuEventElapsedTime")? };
+        let mut milliseconds = 0.0;
+        // SAFETY: both events are alive, and the call writes one number.
+        check(unsafe { elapsed_time(&mut milliseconds, start, end) }.check())?;
+        let elapsed = Duration::from_nanos((f64::from(milliseconds) * 1e6) as u64);
+        Ok((!is_late).then_some(elapsed))
+    }
+}
+
+impl Drop for Stopwatch<'_> {
+    fn drop(&mut self) {
+        for event in self.events.into_iter().filter(|event| !event.is_null()) {
+            // SAFETY: it is not used again.
+            let _ = unsafe { (self.gpu.driver.cuEventDestroy_v2)(event) };
+        }
+    }
+}
+
+fn check(result: Result<(), Status>) -> Result<(), Error> {
+    result.map_err(|status| driver_error(status, "time the work on a stream"))
+}

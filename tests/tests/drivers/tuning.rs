@@ -1,0 +1,112 @@
+//! Reading tuning tables, and picking from them.
+
+use crate::stand_in::with_driver_built_with;
+use ptx_runtime::{Cpu, Error, kernel, tune::Table};
+use ptx_tests::contracted::TELL_TILES;
+
+/// Every release must read it, so it is never rewritten.
+const FIXTURE: &str = include_str!("../../fixtures/table-v1.tuning");
+
+fn table(text: impl Into<String>) -> Table<2> {
+    Table::new(TELL_TILES, text.into().leak())
+}
+
+/// The choices for sizes on both sides of each boundary.
+fn choices(text: impl Into<String>) -> Result<Vec<[i128; 2]>, Error> {
+    let table = table(text);
+    let sizes = [0, 100, 999, 1000, 1 << 38, 1 << 39, u64::MAX];
+    sizes
+        .iter()
+        .map(|&size| table.pick(&Cpu::new(), size))
+        .collect()
+}
+
+#[track_caller]
+fn assert_refused(text: impl Into<String>, reason: &str) {
+    let message = choices(text).unwrap_err().to_string();
+    assert!(message.contains(reason), "{message}");
+}
+
+/// The fixture after an edit, with the checksum that the error offers.
+fn edited(from: &str, to: &str) -> String {
+    let (body, _) = FIXTURE.split_once("checksum").unwrap();
+    let body = body.replace(from, to);
+    let message = choices(&body).unwrap_err().to_string();
+    body + message.rsplit('`').nth(1).unwrap()
+}
+
+#[test]
+fn the_size_of_the_nearest_ratio_is_picked() {
+    let expected = [[8, 0], [8, 0], [8, 0], [8, 1], [8, 1], [24, 0], [24, 0]];
+    assert_eq!(choices(FIXTURE).unwrap(), expected);
+}
+
+#[test]
+fn the_nearest_gpu_is_picked() {
+    with_driver_built_with(&["CARDS=70,80,90,120"], |driver| {
+        let table = table(FIXTURE);
+        for (ordinal, expected) in [[8, 0], [8, 1], [24, 0], [8, 0]].into_iter().enumerate() {
+            assert_eq!(table.pick(&driver.default_stream(ordinal), 100)?, expected);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn the_way_that_a_table_is_saved_changes_nothing() {
+    let clean = choices(FIXTURE).unwrap();
+    for text in [
+        format!("\u{feff}{}", FIXTURE.replace('\n', "\r\n")),
+        FIXTURE.replace(' ', " \t").replace('\n', " # a note\n\n  "),
+        FIXTURE.trim_end().into(),
+    ] {
+        assert_eq!(choices(text).unwrap(), clean);
+    }
+}
+
+#[test]
+fn damage_changes_nothing_or_is_refused() {
+    let clean = choices(FIXTURE).unwrap();
+    for at in 0..FIXTURE.len() {
+        let (before, after) = FIXTURE.split_at(at);
+        let changed = ["", "1", "#", "\n", "é"].map(|new| [before, new, &after[1..]].concat());
+        for text in changed.iter().map(String::as_str).chain([before, after]) {
+            match choices(text) {
+                Ok(picked) => assert_eq!(picked, clean, "{text}"),
+                Err(error) => assert!(error.to_string().contains("its tuning table"), "{error}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn each_refusal_names_its_cause() {
+    assert_refused("", "is empty; run the tuner");
+    assert_refused(FIXTURE.replace("tuning 1", "tuning 2"), "has format 2");
+    assert_refused(
+        FIXTURE.replace("{wide}", "1"),
+        "was made for `tell_tiles<{tile}, 1>`",
+    );
+    assert_refused(
+        FIXTURE.replace("\ngpu sm_89", "=======\n"),
+        "line 10, \"=======\"",
+    );
+    assert_refused(FIXTURE.replace("8 1", "8 0"), "was cut short or edited");
+    assert_refused(
+        edited("= 8 1", "= 16 1"),
+        "names [tile, wide] = [16, 1], which no longer exists",
+    );
+    assert_eq!(choices(edited("= 8 0", "= 8 1")).unwrap()[0], [8, 1]);
+}
+
+#[test]
+fn only_the_test_of_a_table_minds_other_code() {
+    kernel! {
+        #[symbol = "shift_by_{bits}"]
+        unsafe fn shift(x: &mut [i32]);
+    }
+    let message = table(FIXTURE).verify().unwrap_err().to_string();
+    assert!(message.contains("was made for other code"), "{message}");
+    let message = Table::new(SHIFT, "").verify().unwrap_err().to_string();
+    assert!(message.contains("add `.tunable(true)`"), "{message}");
+}
