@@ -1,13 +1,18 @@
 #!/usr/bin/env bash
-# Runs the GPU tests and the examples beside it. With --sanitize, it runs compute-sanitizer too.
+# Runs the GPU tests and the examples beside it, of which one needs PyTorch. With --sanitize, it
+# runs compute-sanitizer too.
 cd "$(dirname "$0")"
 status=0
 for test in tests/*; do "$test" --include-ignored --nocapture --test-threads=1 || status=1; done
 for example in examples/*; do "$example" || status=1; done
+for expandable in False True; do
+    PYTORCH_CUDA_ALLOC_CONF=expandable_segments:$expandable \
+        python3 pytorch/test.py pytorch/libscale.so || status=1
+done
 if [ "${1:-}" = --sanitize ]; then
-    # Left out: the test that faults on purpose, and the one that needs kernels to overlap.
+    # Left out: the tests that fault on purpose, and the one that needs kernels to overlap.
     for test in tests/*; do
-        [ "$test" = tests/gpu_fault ] && continue
+        [[ $test = tests/gpu_fault* ]] && continue
         compute-sanitizer --error-exitcode 1 --report-api-errors no \
             "$test" --ignored --quiet --test-threads=1 --skip without_ordering || status=1
     done

@@ -11,6 +11,7 @@ mod install;
 mod modules;
 mod package;
 mod report;
+mod sanitize;
 mod vendor;
 
 use clap::{Parser, Subcommand};
@@ -42,6 +43,8 @@ enum Command {
     Bindings(bindings::Arguments),
     /// Writes a bundle of compiled kernels, so that a package's users need no CUDA toolkit
     Vendor(vendor::Arguments),
+    /// Runs a Cargo command under compute-sanitizer, as in `cargo ptx sanitize -- test`
+    Sanitize(sanitize::Arguments),
     /// Shows the size of the cache of compiled code, or empties it
     Cache(cache::Arguments),
 }
@@ -53,6 +56,7 @@ fn main() -> ExitCode {
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Bindings(arguments) => bindings::run(&arguments),
         Command::Vendor(arguments) => vendor::run(&arguments),
+        Command::Sanitize(arguments) => sanitize::run(&arguments),
         Command::Cache(arguments) => cache::run(&arguments),
     };
     match outcome {

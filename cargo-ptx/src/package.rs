@@ -5,6 +5,7 @@ use cargo_metadata::{BuildScript, Message, MetadataCommand, PackageId};
 use ptx_build::tooling::BUNDLE_VARIABLE;
 use ptx_manifest::{DIR_VARIABLE, decode_text};
 use std::{
+    ffi::OsString,
     io,
     path::{Path, PathBuf},
     process::{Command, Stdio},
@@ -162,9 +163,7 @@ impl Selection {
     }
 
     fn cargo(&self, subcommand: &str) -> Command {
-        // Cargo passes its own path to a subcommand, which keeps the user's toolchain.
-        let program = std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
-        let mut command = Command::new(program);
+        let mut command = Command::new(cargo_program());
         command.arg(subcommand).stderr(Stdio::inherit());
         if let Some(path) = &self.manifest_path {
             command.arg("--manifest-path").arg(path);
@@ -177,6 +176,11 @@ impl Selection {
 fn variable<'a>(script: &'a BuildScript, name: &str) -> Option<&'a str> {
     let (_, value) = script.env.iter().find(|(known, _)| known == name)?;
     Some(value)
+}
+
+/// Cargo passes its own path to a subcommand, which keeps the user's toolchain.
+pub(crate) fn cargo_program() -> OsString {
+    std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into())
 }
 
 fn cannot_run_cargo(error: io::Error) -> String {

@@ -26,6 +26,8 @@ pub(crate) struct Mode {
     pub(crate) vendoring: Vendoring,
     /// What `PTX_FAST_COMPILE` says, if it is set.
     fast_compile: Option<bool>,
+    /// Whether `PTX_LINE_INFO` asks for source lines in the code.
+    line_info: bool,
 }
 
 impl Mode {
@@ -38,13 +40,19 @@ impl Mode {
             check_only_variable,
             vendoring: Vendoring::from_env(env),
             fast_compile: env.switch("PTX_FAST_COMPILE")?,
+            line_info: env.switch("PTX_LINE_INFO")? == Some(true),
         })
     }
 
     /// A build's settings with the variables' overrides. A bundle never gets the slower code.
     pub(crate) fn applied_to(self, config: &Config) -> Config {
         let wants_fast = self.fast_compile.unwrap_or(config.fast_compile);
+        let mut options = config.options.clone();
+        if self.line_info && self.vendoring == Vendoring::Off {
+            options = options.line_info(true);
+        }
         Config {
+            options,
             fast_compile: wants_fast && self.vendoring != Vendoring::Write,
             ..config.clone()
         }

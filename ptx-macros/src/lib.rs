@@ -128,6 +128,11 @@ use syntax::Annotated;
 /// synchronises the buffers, and returns launch errors and C++ exceptions as `Err`. Without a
 /// `#[stream]` parameter, it synchronises the default stream with the caller's stream. A launcher
 /// has no handle.
+///
+/// - Declare the result as `Result<(), Error>` if C++ returns a `cudaError_t`, a `CUresult` or an
+///   `int` that holds one. Any status but success is then an `Err`.
+/// - Mark a launcher `#[host_only]` if it puts nothing on a stream, as with CUB's size query. Its
+///   function takes a context in place of the stream, takes no buffers, and works during a capture.
 #[proc_macro]
 pub fn kernel(input: TokenStream) -> TokenStream {
     let block = parse_macro_input!(input with parse::block);

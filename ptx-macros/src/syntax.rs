@@ -29,6 +29,10 @@ pub(crate) struct Declaration {
     pub(crate) params: Vec<Param>,
     /// A launcher's result. Where none is written, it is `()` at the place of the name.
     pub(crate) result: Option<Param>,
+    /// Whether that is written `Result<(), Error>`, which stands for a CUDA status.
+    pub(crate) returns_status: bool,
+    /// Whether it has `#[host_only]`.
+    pub(crate) host_only: bool,
     /// Whether it has `#[unsafe(sizes_only)]`.
     pub(crate) sizes_only: bool,
     pub(crate) foreign: ForeignTypes,
@@ -50,6 +54,8 @@ impl Declaration {
             symbols: vec![symbol],
             params: Vec::new(),
             result: None,
+            returns_status: false,
+            host_only: false,
             sizes_only: false,
             foreign: ForeignTypes::default(),
             contract: None,

@@ -2,10 +2,12 @@
 //!
 //! Users' bundles hold a serialised [`Launcher`], so it may only gain optional fields.
 
-use crate::{Item, POINTER_SIZE, Type, Value, join, json};
+use crate::{Item, POINTER_SIZE, Scalar, Type, Value, join, json};
 
 /// The struct that a `cudaStream_t` points to.
 const STREAM_STRUCT: &str = "CUstream_st";
+/// The enums behind `cudaError_t` and `CUresult`.
+const STATUS_ENUMS: [&str; 2] = ["cudaError", "cudaError_enum"];
 
 /// One `extern "C"` host function.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +47,16 @@ impl Value {
             Some(_) => false,
             None => self.size == POINTER_SIZE,
         }
+    }
+
+    /// Whether its type is `cudaError_t` or `CUresult`.
+    pub fn has_status_type(&self) -> bool {
+        matches!(&self.ty, Some(Type::Named(key)) if STATUS_ENUMS.contains(&key.as_str()))
+    }
+
+    /// Whether it has such a type, or is an integer of that size.
+    pub fn can_hold_status(&self) -> bool {
+        self.has_status_type() || matches!(self.ty, Some(Type::Scalar(Scalar::I32 | Scalar::U32)))
     }
 
     /// Whether its type or else its name says that it is a stream.

@@ -50,6 +50,8 @@
 //! | call host functions that use `<<<…>>>` | [`launchers`] |
 //! | write one function for the GPU and the CPU | [`Queue`], [`Buffer`] |
 //! | make many launches cheap | [`lend`], [`Graph`] |
+//! | use another library's memory | [`Foreign`] |
+//! | wait for a stream in async code | [`finished`] |
 //! | load the code yourself | [`module!`], [`Module`] |
 //! | handle failures | [`Error`] |
 //!
@@ -155,8 +157,8 @@ pub use types::{AnyBits, Bool, DeviceAddr, DeviceType, Dim, Padding, Pointee, ve
 pub use {
     args::{Buffer, BufferMut, Length, Queue, Signature},
     cuda::{
-        Aliasable, Aliased, Attributes, Foreign, Graph, Lend, LendMut, LendRef, Lent, LentMut,
-        Pinned, Untyped, context, lend,
+        Aliasable, Aliased, Attributes, Foreign, ForeignView, Graph, Lend, LendMut, LendRef, Lent,
+        LentMut, Pinned, Untyped, context, finished, lend,
     },
     cudarc,
     device::Device,
@@ -199,7 +201,7 @@ pub mod __private {
     pub mod host {
         pub use crate::{
             args::{HostValue, call_launcher, call_under_contract},
-            cuda::{HostCode, Launcher},
+            cuda::{HostCode, Launcher, Work},
         };
     }
 

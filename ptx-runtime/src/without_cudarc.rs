@@ -37,7 +37,7 @@ mark!(ValidAsZeroBits);
 
 /// A kernel or variable, less what only a launch needs.
 pub struct Entry {
-    symbol: &'static CStr,
+    pub(crate) symbol: &'static CStr,
     pub(crate) name: Cow<'static, str>,
     pub(crate) part: usize,
 }
@@ -64,10 +64,6 @@ impl Entry {
 
     pub const fn with_alignments(self, _: &[u8]) -> Self {
         self
-    }
-
-    pub(crate) fn is_named(&self, name: &str) -> bool {
-        self.name == name || self.symbol.to_bytes() == name.as_bytes()
     }
 }
 

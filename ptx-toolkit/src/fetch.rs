@@ -114,7 +114,7 @@ impl Release {
         }
         let wheels = match tool {
             Tool::Nvrtc => NVRTC,
-            Tool::Nvcc | Tool::Ptxas => COMPILER,
+            _ => COMPILER,
         };
         let first_minor = if self.0.contains('.') { "" } else { ".0" };
         let version = format!("{}{first_minor}", self.0);

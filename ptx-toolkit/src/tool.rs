@@ -29,6 +29,8 @@ pub enum Tool {
     Ptxas,
     /// The library that compiles at run time.
     Nvrtc,
+    /// The checker of running kernels, which is never downloaded.
+    ComputeSanitizer,
 }
 
 /// A tool, and how it was found.
@@ -47,6 +49,7 @@ impl Tool {
             Self::Nvcc => "nvcc",
             Self::Ptxas => "ptxas",
             Self::Nvrtc => "NVRTC",
+            Self::ComputeSanitizer => "compute-sanitizer",
         }
     }
 
@@ -56,7 +59,7 @@ impl Tool {
             Self::Nvrtc => NVRTC_DIRS
                 .iter()
                 .find_map(|dir| newest_first(&root.join(dir), is_nvrtc).pop()),
-            Self::Nvcc | Self::Ptxas => {
+            Self::Nvcc | Self::Ptxas | Self::ComputeSanitizer => {
                 let file = format!("{}{EXE_SUFFIX}", self.name());
                 let candidates = [root.join("bin").join(&file), root.join(&file)];
                 candidates.into_iter().find(|path| path.is_file())

@@ -10,6 +10,7 @@ pub mod programs;
 pub mod project;
 pub mod seeded;
 
+pub mod executor;
 mod files;
 
 pub use files::files_below;

@@ -10,14 +10,17 @@ const PACK: &str = "gpu-pack";
 const RUN_SCRIPT: &str = "xtask/gpu-pack.sh";
 
 pub(crate) fn run(sh: &Shell) -> Result {
-    for dir in ["tests", "examples"] {
+    for dir in ["tests", "examples", "pytorch"] {
         sh.remove_path(format!("{PACK}/{dir}"))?;
         sh.create_dir(format!("{PACK}/{dir}"))?;
     }
 
-    let messages = cmd!(sh, "cargo build --workspace --bins --tests --features slow")
-        .arg("--message-format=json-render-diagnostics")
-        .read()?;
+    let messages = cmd!(
+        sh,
+        "cargo build --workspace --lib --bins --tests --features slow"
+    )
+    .arg("--message-format=json-render-diagnostics")
+    .read()?;
     for message in Message::parse_stream(messages.as_bytes()) {
         if let Message::CompilerArtifact(artifact) = message?
             && let Some(program) = &artifact.executable
@@ -28,6 +31,15 @@ pub(crate) fn run(sh: &Shell) -> Result {
                 .quiet()
                 .run()?;
         }
+    }
+
+    let library = workspace()?.target_directory.join("debug/libscale.so");
+    cmd!(sh, "strip -o {PACK}/pytorch/libscale.so {library}").run()?;
+    for script in ["scale.py", "test.py"] {
+        sh.copy_file(
+            format!("examples/pytorch/{script}"),
+            format!("{PACK}/pytorch"),
+        )?;
     }
 
     // The end-to-end tests leave programs here that were built outside the checkout.

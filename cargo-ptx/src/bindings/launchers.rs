@@ -29,8 +29,9 @@ pub(crate) fn as_kernels(interface: &Interface) -> Interface {
     extended
 }
 
+/// Whether it returns a value whose type must be inferred.
 fn has_result(launcher: &Launcher) -> bool {
-    launcher.result.ty != Some(Type::Void)
+    launcher.result.ty != Some(Type::Void) && !launcher.result.has_status_type()
 }
 
 /// `inferred` is the function for the kernel that [`as_kernels`] made of the launcher.
@@ -49,6 +50,7 @@ pub(crate) fn declare(launcher: &Launcher, inferred: &Function) -> String {
         });
     }
     let result = match inferred.params.last() {
+        _ if launcher.result.has_status_type() => " -> Result<(), ptx_runtime::Error>".into(),
         Some(result) if has_result(launcher) => format!(" -> {}", host_type(result)),
         _ => String::new(),
     };

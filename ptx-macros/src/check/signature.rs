@@ -51,13 +51,22 @@ pub(super) fn compare<'a>(
     {
         let cpp = &launcher.result;
         let name = &launcher.item.name;
-        assertions.push(Ok(Assertion {
-            rust,
-            cpp,
-            is_result: true,
-            message_start: format!("the result of `{name}` does not match `{cpp}`: "),
-            message_end: compiled.note_around(0),
-        }));
+        let message_start = format!("the result of `{name}` does not match `{cpp}`: ");
+        let message_end = compiled.note_around(0);
+        if !declaration.returns_status {
+            assertions.push(Ok(Assertion {
+                rust,
+                cpp,
+                is_result: true,
+                message_start,
+                message_end,
+            }));
+        } else if !cpp.can_hold_status() {
+            let mistake =
+                "`Result` is for a `cudaError_t`, a `CUresult` or an `int` that holds one";
+            let message = format!("{message_start}{mistake}{message_end}");
+            assertions.push(Err(Error::new_spanned(&rust.written, message)));
+        }
     }
     assertions
 }
@@ -163,7 +172,8 @@ fn misused_attribute(
     // Without `#[stream]`, the wrapper takes the launcher to use a default stream. An integer that
     // C++ merely names `stream` may be something else, if Rust names it so.
     let is_stream = value.has_stream_type() || (value.is_stream() && param.name == value.name);
-    let is_unordered = declaration.kind == Kind::Launcher && !declaration.takes_stream();
+    let is_unordered =
+        declaration.kind == Kind::Launcher && !declaration.takes_stream() && !declaration.host_only;
     (is_stream && is_unordered).then_some(
         "it is a stream; add `#[stream]`, so that it is filled in and the buffers are ordered \
          on it",

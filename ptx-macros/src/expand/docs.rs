@@ -23,7 +23,7 @@ pub(super) fn of(declaration: &Declaration, bindings: &[Binding<'_>]) -> String 
             (_, found) => text.extend(found.iter().map(|each| describe(each.compiled))),
         }
     }
-    if declaration.kind == Kind::Launcher && !declaration.takes_stream() {
+    if declaration.kind == Kind::Launcher && !declaration.takes_stream() && !declaration.host_only {
         text += "It works on a default stream, which is ordered against `stream` before and after \
                  the call, and so cannot be captured in a graph.\n\n";
     }

@@ -186,11 +186,17 @@ fn launcher(declaration: &Declaration, symbol: &Symbol, binding: &Binding<'_>) -
     }));
     let alignments = found.iter();
     let alignments = alignments.flat_map(|each| alignment_exponents(each.interface, each.params()));
-    let takes_stream = declaration.takes_stream();
+    let work = match declaration.takes_stream() {
+        true => quote!(OnGivenStream),
+        false if declaration.host_only => quote!(Nowhere),
+        false => quote!(OnDefaultStream),
+    };
+    let returns_status = declaration.returns_status;
     quote!(#host::Launcher {
         name: #name,
         code: ::core::option::Option::#code,
-        takes_stream: #takes_stream,
+        work: #host::Work::#work,
+        returns_status: #returns_status,
         alignments: &[#(#alignments),*],
     })
 }

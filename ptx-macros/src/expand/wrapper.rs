@@ -76,6 +76,10 @@ pub(super) fn function(
     }
     let result = declaration.result.as_ref();
     let result = result.map_or_else(|| quote!(()), |result| result.ty.clone());
+    let result = match declaration.returns_status {
+        true => result,
+        false => quote!(::core::result::Result<#result, ::ptx_runtime::Error>),
+    };
 
     doc.extend(contract.map(ContractCode::documentation));
     let is_unsafe = contract.is_none_or(|code| code.contract.is_unsafe);
@@ -93,6 +97,9 @@ pub(super) fn function(
     // Compiled beside its caller, a wrapper can tell cudarc's own buffers from others at no cost.
     let has_own_inline = mentions(attributes, &format_ident!("inline"));
     let inline = (!has_own_inline).then(|| quote!(#[inline]));
+    // A fault names the line that called the wrapper.
+    let has_own_tracking = mentions(attributes, &format_ident!("track_caller"));
+    let track_caller = (!has_own_tracking).then(|| quote!(#[track_caller]));
     let launcher_lints =
         (declaration.kind == Kind::Launcher).then(|| quote!(clippy::type_complexity));
     quote! {
@@ -100,6 +107,7 @@ pub(super) fn function(
         #attributes
         #[doc = #doc]
         #inline
+        #track_caller
         #[allow(
             dead_code, non_snake_case, clippy::too_many_arguments, clippy::missing_safety_doc,
             clippy::multiple_bound_locations, #launcher_lints
@@ -108,7 +116,7 @@ pub(super) fn function(
             #queue: &#queue_type,
             #leading
             #(#parameters),*
-        ) -> ::core::result::Result<#result, ::ptx_runtime::Error>
+        ) -> #result
         where #bounds
         {
             #body
@@ -183,18 +191,30 @@ fn launcher_call(
     let stream = local("stream");
     let signature = signature(declaration);
     let arguments = arguments(declaration, &stream);
-    let body = match contract {
+    let result = match declaration.returns_status {
+        true => quote!(()),
+        false => quote!(_),
+    };
+    let mut body = match contract {
         Some(contract) => contract.body(|check| {
-            let call = quote!(#host::call_under_contract::<#signature, _>);
+            let call = quote!(#host::call_under_contract::<#signature, #result>);
             quote!(#call(&#launcher, #stream, #arguments, #check))
         }),
         None => quote! {
-            unsafe { #host::call_launcher::<#signature, _>(&#launcher, #stream, #arguments) }
+            unsafe { #host::call_launcher::<#signature, #result>(&#launcher, #stream, #arguments) }
         },
     };
-    let queue_type = quote!(::ptx_runtime::cudarc::driver::CudaStream);
+    let cudarc = quote!(::ptx_runtime::cudarc::driver);
+    let mut queue = stream.clone();
+    let mut queue_type = quote!(#cudarc::CudaStream);
+    if declaration.host_only {
+        // The stream only tells the runtime which context to enter.
+        queue = local("context");
+        queue_type = quote!(::std::sync::Arc<#cudarc::CudaContext>);
+        body = quote!(let #stream = &*#queue.default_stream(); #body);
+    }
     Call {
-        queue: stream,
+        queue,
         generic_queue: None,
         buffers: quote!(<#queue_type as ::ptx_runtime::Queue>),
         queue_type,

@@ -22,6 +22,7 @@ pub(super) struct Attributes {
     pub(super) words: Vec<(Ident, Vec<String>)>,
     /// The pairs of `#[types(…)]`.
     pub(super) types: Vec<(LitStr, Type)>,
+    pub(super) host_only: bool,
     pub(super) sizes_only: bool,
     pub(super) foreign: ForeignTypes,
     /// The `contract(…)`, which cannot be read until the parameters are known.
@@ -75,6 +76,11 @@ pub(super) fn of_declaration(input: ParseStream<'_>) -> Result<Attributes> {
         if attribute.path().is_ident("types") {
             let pairs = |list: ParseStream<'_>| list.parse_terminated(type_pair, Token![,]);
             attributes.types.extend(attribute.parse_args_with(pairs)?);
+            continue;
+        }
+        if attribute.path().is_ident("host_only") {
+            attribute.meta.require_path_only()?;
+            attributes.host_only = true;
             continue;
         }
         if add_to_scope(&mut attributes.scope, &attribute)? {

@@ -1,9 +1,15 @@
 //! Reads `unsafe fn`, which declares kernels, and `unsafe extern "C" fn`, which declares launchers.
 
-use super::{attributes::Attributes, contract::contract, param::param, symbols, types::ungrouped};
+use super::{
+    attributes::Attributes,
+    contract::contract,
+    param::param,
+    symbols,
+    types::{is_result, ungrouped},
+};
 use crate::syntax::{Declaration, Kind, Param, Symbol};
 use proc_macro2::Ident;
-use ptx_manifest::bindings::capitals;
+use ptx_manifest::bindings::{Passing, capitals};
 use quote::{ToTokens, quote_spanned};
 use syn::{
     Abi, Error, Generics, Result, ReturnType, Token, Type, Visibility, ext::IdentExt,
@@ -51,7 +57,10 @@ pub(super) fn function(
         Some(abi) => {
             check_launcher(&declaration, attributes, &abi)?;
             declaration.kind = Kind::Launcher;
-            declaration.result = Some(result(&input.parse()?, &declaration.name));
+            let written = input.parse()?;
+            declaration.returns_status =
+                matches!(&written, ReturnType::Type(_, ty) if is_result(ty));
+            declaration.result = Some(result(&written, &declaration.name));
         }
         None => check_kernel(&declaration)?,
     }
@@ -92,6 +101,13 @@ fn check_launcher(declaration: &Declaration, attributes: &Attributes, abi: &Abi)
     if let Some(second) = params.clone().filter(|param| param.is_stream).nth(1) {
         let message = "only one parameter is filled with the caller's stream";
         return Err(Error::new_spanned(&second.name, message));
+    }
+    let needs_stream = |param: &&Param| param.is_stream || param.passing != Passing::Value;
+    if attributes.host_only
+        && let Some(param) = params.clone().find(needs_stream)
+    {
+        let message = "a `#[host_only]` launcher gets no stream, and so can take no buffer either";
+        return Err(Error::new_spanned(&param.name, message));
     }
 
     // A pointer under another name is refused later, since it is no `DeviceType`.

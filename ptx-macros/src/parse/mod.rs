@@ -50,7 +50,12 @@ pub(crate) fn block(input: ParseStream<'_>) -> Result<Block> {
         {
             return Err(Error::new_spanned(name, "only a `mod` takes `#[types]`"));
         }
+        if declaration.kind != Kind::Launcher && attributes.host_only {
+            let message = "only a launcher takes `#[host_only]`";
+            return Err(Error::new_spanned(&declaration.name, message));
+        }
         declarations.push(Declaration {
+            host_only: attributes.host_only,
             attributes: attributes.passed_on,
             sizes_only: attributes.sizes_only,
             foreign: attributes.foreign,

@@ -13,19 +13,29 @@ pub(super) fn ungrouped(ty: &Type) -> &Type {
 
 /// The `&T` or `&mut T` inside `Option<…>`, if the type has that form.
 pub(super) fn optional_reference(ty: &Type) -> Option<&Type> {
+    first_argument(ty, "Option").filter(|argument| matches!(argument, Type::Reference(_)))
+}
+
+/// Whether the type has the form `Result<(), …>`.
+pub(super) fn is_result(ty: &Type) -> bool {
+    matches!(first_argument(ty, "Result"), Some(Type::Tuple(value)) if value.elems.is_empty())
+}
+
+/// The `T` of `name<T, …>`.
+fn first_argument<'a>(ty: &'a Type, name: &str) -> Option<&'a Type> {
     let Type::Path(path) = ungrouped(ty) else {
         return None;
     };
-    let last = path.path.segments.last()?;
-    if last.ident != "Option" {
-        return None;
-    }
+    let last = path
+        .path
+        .segments
+        .last()
+        .filter(|last| last.ident == name)?;
     let PathArguments::AngleBracketed(arguments) = &last.arguments else {
         return None;
     };
-    let GenericArgument::Type(argument) = arguments.args.first()? else {
-        return None;
-    };
-    let argument = ungrouped(argument);
-    matches!(argument, Type::Reference(_)).then_some(argument)
+    match arguments.args.first()? {
+        GenericArgument::Type(argument) => Some(ungrouped(argument)),
+        _ => None,
+    }
 }

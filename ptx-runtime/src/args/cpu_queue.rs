@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     cpu::{Cpu, CpuKernel},
+    cuda::Caller,
     cudarc_api::ValidAsZeroBits,
     error::Error,
     launch::Launch,
@@ -74,6 +75,7 @@ impl Backend for Cpu {
         kernel: Origin<'_>,
         launch: &Launch,
         slots: &mut Slots,
+        _: Caller,
     ) -> Result<(), Error> {
         let entry = kernel.cuda.entry;
         let kernel = CpuKernel {

@@ -4,8 +4,12 @@ use super::{
     signature::{Binder, Signature},
     slots::Slots,
 };
-use crate::{cuda::Launcher, cudarc_api::CudaStream, error::Error};
-use std::mem::MaybeUninit;
+use crate::{
+    cuda::{Caller, Launcher},
+    cudarc_api::CudaStream,
+    error::Error,
+};
+use std::{mem::MaybeUninit, panic::Location};
 
 /// Orders the buffers, and calls the launcher.
 ///
@@ -16,15 +20,18 @@ use std::mem::MaybeUninit;
 /// # Safety
 ///
 /// `S` and `R` must match the launcher's parameters and result, and its own conditions must hold.
+/// For a status, `R` is `()`.
 #[inline]
+#[track_caller]
 pub unsafe fn call_launcher<'a, S: Signature + 'a, R>(
     launcher: &Launcher,
     stream: &'a CudaStream,
     arguments: S::Arguments<'a, CudaStream>,
 ) -> Result<R, Error> {
+    let caller = Location::caller();
     let binder = Binder::new(stream, launcher.alignments);
     // SAFETY: the caller vouches for the types and the rest.
-    let submit = |slots: &mut Slots| unsafe { submit(launcher, stream, slots) };
+    let submit = |slots: &mut Slots| unsafe { submit(launcher, stream, slots, caller) };
     binder.with_slots::<S, R>(launcher.name, arguments, submit)
 }
 
@@ -38,17 +45,19 @@ pub unsafe fn call_launcher<'a, S: Signature + 'a, R>(
 ///
 /// As for [`call_launcher`], provided that `check` succeeds.
 #[inline]
+#[track_caller]
 pub unsafe fn call_under_contract<'a, S: Signature + 'a, R>(
     launcher: &Launcher,
     stream: &'a CudaStream,
     arguments: S::Arguments<'a, CudaStream>,
     check: impl FnOnce(&Slots) -> Result<(), Error>,
 ) -> Result<R, Error> {
+    let caller = Location::caller();
     let binder = Binder::under_contract(stream, launcher.alignments);
     binder.with_slots::<S, R>(launcher.name, arguments, |slots| {
         check(slots)?;
         // SAFETY: as in `call_launcher`.
-        unsafe { submit(launcher, stream, slots) }
+        unsafe { submit(launcher, stream, slots, caller) }
     })
 }
 
@@ -60,10 +69,18 @@ unsafe fn submit<R>(
     launcher: &Launcher,
     stream: &CudaStream,
     slots: &mut Slots,
+    caller: Caller,
 ) -> Result<R, Error> {
     let mut result = MaybeUninit::<R>::uninit();
     // SAFETY: the caller vouches for the slots, and the result has room for an `R`.
-    unsafe { launcher.submit(stream, slots.as_mut_ptr(), result.as_mut_ptr().cast())? };
+    unsafe {
+        launcher.submit(
+            stream,
+            slots.as_mut_ptr(),
+            result.as_mut_ptr().cast(),
+            caller,
+        )?
+    };
     // SAFETY: the launcher has returned, so its result is stored.
     Ok(unsafe { result.assume_init() })
 }

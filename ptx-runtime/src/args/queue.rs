@@ -2,7 +2,7 @@
 
 use super::{origin::Origin, slots::Slots};
 use crate::{
-    cuda::{Unusable, resolve_range},
+    cuda::{Caller, Unusable, resolve_range},
     cudarc_api::ValidAsZeroBits,
     error::Error,
     launch::Launch,
@@ -132,8 +132,9 @@ pub trait Sealed {}
 
 /// A buffer of `T` that kernels on the queue `Q` can read. The trait is sealed.
 ///
-/// For a stream, the buffers are cudarc's slices and views, including those of managed memory, and
-/// [lent](crate::lend) buffers. For the CPU, they are `Vec<T>`, `&[T]` and `&mut [T]`.
+/// For a stream, the buffers are cudarc's slices and views, including those of managed memory,
+/// [lent](crate::lend) buffers and [`Foreign`](crate::Foreign) ones. For the CPU, they are
+/// `Vec<T>`, `&[T]` and `&mut [T]`.
 ///
 /// ```
 /// use ptx_runtime::{Buffer, BufferMut, Error, Queue};
@@ -285,6 +286,7 @@ pub(crate) trait Backend {
         kernel: Origin<'_>,
         launch: &Launch,
         slots: &mut Slots,
+        caller: Caller,
     ) -> Result<(), Error>;
 
     /// The context of its GPU, if it has one.

@@ -6,7 +6,7 @@ use super::{
     slots::Slots,
 };
 use crate::{
-    cuda::{self, Access, Lent, LentMut},
+    cuda::{self, Access, Caller, Foreign, ForeignView, Lent, LentMut},
     cudarc_api::{
         CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice,
         UnifiedSlice, UnifiedView, UnifiedViewMut, ValidAsZeroBits,
@@ -107,9 +107,10 @@ macro_rules! impl_queue {
                 kernel: Origin<'_>,
                 launch: &Launch,
                 slots: &mut Slots,
+                caller: Caller,
             ) -> Result<(), Error> {
                 // SAFETY: the caller vouches for the launch and the slots.
-                unsafe { cuda::submit(self, kernel.cuda, launch, slots.as_mut_ptr()) }
+                unsafe { cuda::submit(self, kernel.cuda, launch, slots.as_mut_ptr(), caller) }
             }
 
             #[cfg(feature = "tune")]
@@ -230,6 +231,8 @@ readable! {
     UnifiedViewMut<'_, T> => UnifiedView, identity;
     Lent<'_, T> => Lent, checked;
     LentMut<'_, T, Owner> => Lent, checked, Owner;
+    Foreign<'_, T> => ForeignView, checked;
+    ForeignView<'_, T> => ForeignView, checked;
 }
 
 writable! {
@@ -238,4 +241,5 @@ writable! {
     UnifiedSlice<T> => UnifiedViewMut, identity;
     UnifiedViewMut<'_, T> => UnifiedViewMut, identity;
     LentMut<'_, T, Owner> => LentMut, checked, Owner;
+    Foreign<'_, T> => Foreign, checked;
 }

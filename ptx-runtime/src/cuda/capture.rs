@@ -3,7 +3,7 @@
 use super::{
     driver::Driver,
     events::handle_of,
-    failure::driver_error,
+    failure::OrCannot,
     nodes::nodes_of,
     sys::{Handle, capture_status},
 };
@@ -134,14 +134,13 @@ pub(super) fn is_capturing(stream: &CudaStream) -> Result<bool, Error> {
     let mut capture = capture_status::NONE;
     // SAFETY: the stream is alive, and the call writes one integer.
     unsafe { query(handle_of(stream), &mut capture) }
-        .check()
-        .map_err(|status| driver_error(status, "ask whether a stream is being captured"))?;
+        .or_cannot("ask whether a stream is being captured")?;
     Ok(capture != capture_status::NONE)
 }
 
-/// Whether the capture that `stream` is in has allocated `address`.
-pub(super) fn is_temporary(stream: &CudaStream, address: u64) -> Result<bool, Error> {
-    let query = Driver::get()?.cuStreamGetCaptureInfo_v2()?;
+/// Whether the capture that `stream` is in has made one allocation with all these `addresses`.
+pub(super) fn is_temporary(stream: &CudaStream, addresses: &Range<u64>) -> Result<bool, Error> {
+    let query = Driver::get()?.cuStreamGetCaptureInfo_v2;
     let mut status = capture_status::NONE;
     let mut capture = 0;
     let mut graph = null_mut();
@@ -157,37 +156,32 @@ pub(super) fn is_temporary(stream: &CudaStream, address: u64) -> Result<bool, Er
             null_mut(),
         )
     }
-    .check()
-    .map_err(|status| driver_error(status, "ask for a stream's capture"))?;
+    .or_cannot("ask for a stream's capture")?;
     if status != capture_status::ACTIVE {
         return Ok(false);
     }
 
     // A thread that is ending has no list, and finds each allocation anew.
     let mut temporaries = TEMPORARIES.try_with(RefCell::take).unwrap_or_default();
-    let is_found = temporaries.find(capture, graph, address);
+    let is_found = temporaries.find(capture, graph, addresses);
     let _ = TEMPORARIES.try_with(|kept| kept.replace(temporaries));
     is_found
 }
 
 impl Temporaries {
     /// Both searches start at the end, since a temporary is mostly used soon after it is made.
-    fn find(&mut self, capture: u64, graph: Handle, address: u64) -> Result<bool, Error> {
+    fn find(&mut self, capture: u64, graph: Handle, wanted: &Range<u64>) -> Result<bool, Error> {
+        let covers = |range: &Range<u64>| range.start <= wanted.start && wanted.end <= range.end;
         if self.capture != capture {
             self.capture = capture;
             self.found.clear();
         }
-        if self
-            .found
-            .iter()
-            .rev()
-            .any(|range| range.contains(&address))
-        {
+        if self.found.iter().rev().any(covers) {
             return Ok(true);
         }
         for node in nodes_of(graph)?.into_iter().rev() {
             if let Some(range) = node.allocation()?
-                && range.contains(&address)
+                && covers(&range)
             {
                 self.found.push(range);
                 return Ok(true);

@@ -4,7 +4,7 @@ use super::{
     capture::is_capturing,
     driver::Driver,
     events::handle_of,
-    failure::driver_error,
+    failure::OrCannot,
     memory::{MemoryKind, memory_kind},
     order::{Access, despite_other_threads},
     stream::begin_work,
@@ -42,11 +42,10 @@ pub(crate) fn allocate_zeros<T: DeviceType + ValidAsZeroBits>(
     let bytes = buffer.num_bytes();
     if bytes > 0 {
         let access = Access::write(&mut buffer, stream).map_err(|why| why.into_error(NAME, 1))?;
-        let clear = Driver::get()?.cuMemsetD8Async()?;
+        let clear = Driver::get()?.cuMemsetD8Async;
         // SAFETY: the buffer has this many bytes.
         unsafe { clear(access.address(), 0, bytes, handle_of(stream)) }
-            .check()
-            .map_err(|status| driver_error(status, "clear a buffer"))?;
+            .or_cannot("clear a buffer")?;
     }
     Ok(buffer)
 }
@@ -64,7 +63,7 @@ unsafe fn allocate<T: DeviceType>(
     }
     // SAFETY: the caller promises the same.
     despite_other_threads(|| unsafe { stream.alloc(len) })
-        .map_err(|error| driver_error(error.into(), format!("allocate {len} elements")))
+        .or_cannot(format_args!("allocate {len} elements"))
 }
 
 pub(crate) fn upload<T: DeviceType>(
@@ -99,8 +98,7 @@ pub(crate) fn upload_into<T: DeviceType>(
             handle_of(stream),
         )
     }
-    .check()
-    .map_err(|status| driver_error(status, "copy to a buffer"))?;
+    .or_cannot("copy to a buffer")?;
     // The driver has taken what it needs of ordinary memory, but reads other kinds later.
     if memory_kind(from.addr() as u64) != Some(MemoryKind::Unregistered) {
         synchronize(stream)?;
@@ -132,8 +130,7 @@ pub(crate) fn download<T: DeviceType>(
             handle_of(stream),
         )
     }
-    .check()
-    .map_err(|status| driver_error(status, "copy from a buffer"))?;
+    .or_cannot("copy from a buffer")?;
     synchronize(stream)?;
     access.dismiss();
     // SAFETY: the copy has filled them with the buffer's elements.
@@ -156,17 +153,16 @@ pub(crate) fn copy_between<T: DeviceType>(
         return Ok(());
     }
     // This form finds out by itself whether each side is device, managed or pinned memory.
-    let copy = Driver::get()?.cuMemcpyAsync()?;
+    let copy = Driver::get()?.cuMemcpyAsync;
     // SAFETY: both buffers have this many bytes, and their accesses order the copy.
     unsafe { copy(target.address(), source.address(), bytes, handle_of(stream)) }
-        .check()
-        .map_err(|status| driver_error(status, "copy between buffers"))
+        .or_cannot("copy between buffers")
 }
 
 fn synchronize(stream: &CudaStream) -> Result<(), Error> {
     Driver::get()?
         .synchronize(handle_of(stream))
-        .map_err(|status| driver_error(status, "wait for a copy"))
+        .or_cannot("wait for a copy")
 }
 
 fn refuse_capture(stream: &CudaStream, name: &str) -> Result<(), Error> {

@@ -2,7 +2,10 @@
 
 use super::{
     status::Status,
-    sys::{Handle, LaunchConfig},
+    sys::{
+        BatchMemOpParams, Handle, LaunchAttributeValue, LaunchConfig, MemAllocParams, Memcpy3d,
+        UpdateResult,
+    },
 };
 use crate::{
     cudarc_api,
@@ -11,6 +14,7 @@ use crate::{
 use libloading::Library;
 use ptx_manifest::Version;
 use std::{
+    env,
     ffi::{c_char, c_int, c_uint, c_void},
     sync::OnceLock,
 };
@@ -20,133 +24,186 @@ const OLDEST_DRIVER: Version = Version::new(12, 0);
 
 /// Defines `Driver`, with a field for each function, and `look_up`, which fills them.
 macro_rules! driver_functions {
-    ($($(#[$cfg:meta])* $name:ident($($parameter:ident: $ty:ty),* $(,)?);)*) => {
-        /// The functions of the driver API that we call, all of which CUDA 12.0 has.
+    (
+        required { $($required:ident $required_parameters:tt;)* }
+        optional { $($optional:ident($($parameter:ident: $ty:ty),* $(,)?);)* }
+    ) => {
+        /// The functions of the driver API that we call.
         #[allow(non_snake_case)]
+        #[cfg_attr(not(all(feature = "rtc", feature = "tune")), expect(dead_code))]
         pub(super) struct Driver {
             pub(super) version: Version,
-            $(
-                $(#[$cfg])*
-                pub(super) $name: unsafe extern "system" fn($($parameter: $ty),*) -> Status,
-            )*
-            library: Library,
+            /// Whether CUDA_LAUNCH_BLOCKING has each launch wait until its kernel has ended.
+            pub(super) blocks_launches: bool,
+            $(pub(super) $required: unsafe extern "system" fn $required_parameters -> Status,)*
+            $(pub(super) $optional: unsafe extern "system" fn($($parameter: $ty),*) -> Status,)*
+            _library: Library,
         }
 
         fn look_up(library: Library, version: Version) -> Result<Driver, Error> {
+            let blocking = env::var("CUDA_LAUNCH_BLOCKING");
             Ok(Driver {
                 version,
-                $(
-                    $(#[$cfg])*
-                    // SAFETY: the type is that of cuda.h, and the library stays loaded beside it.
-                    $name: unsafe { find_symbol(&library, stringify!($name))? },
-                )*
-                library,
+                blocks_launches: blocking.is_ok_and(|value| value.trim() == "1"),
+                // SAFETY: the type is that of cuda.h, and the library stays loaded beside it.
+                $($required: unsafe { find_symbol(&library, stringify!($required))? },)*
+                $($optional: {
+                    unsafe extern "system" fn missing($(_: $ty),*) -> Status {
+                        Status::NOT_SUPPORTED
+                    }
+                    // SAFETY: as above.
+                    unsafe { find_symbol(&library, stringify!($optional)) }.unwrap_or(missing)
+                },)*
+                _library: library,
             })
         }
     };
 }
 
 driver_functions! {
-    cuInit(flags: c_uint);
-    cuGetErrorName(status: Status, name: *mut *const c_char);
-    cuGetErrorString(status: Status, text: *mut *const c_char);
-    cuDeviceGetCount(count: *mut c_int);
-    cuDeviceGet(device: *mut c_int, ordinal: c_int);
-    cuDeviceGetName(name: *mut c_char, capacity: c_int, device: c_int);
-    cuDeviceGetAttribute(value: *mut c_int, attribute: c_int, device: c_int);
-    cuCtxGetCurrent(context: *mut Handle);
-    cuCtxSetCurrent(context: Handle);
-    cuLibraryLoadData(
-        library: *mut Handle,
-        image: *const c_void,
-        jit_options: *const u32,
-        jit_values: *mut usize,
-        jit_count: c_uint,
-        library_options: *const u32,
-        library_values: *mut usize,
-        library_count: c_uint,
-    );
-    cuLibraryGetKernel(kernel: *mut Handle, library: Handle, symbol: *const c_char);
-    cuLibraryGetGlobal(address: *mut u64, size: *mut usize, library: Handle, symbol: *const c_char);
-    cuLibraryGetManaged(
-        address: *mut u64,
-        size: *mut usize,
-        library: Handle,
-        symbol: *const c_char,
-    );
-    cuModuleLoadDataEx(
-        module: *mut Handle,
-        image: *const c_void,
-        count: c_uint,
-        options: *const u32,
-        values: *mut usize,
-    );
-    cuModuleUnload(module: Handle);
-    cuKernelGetFunction(function: *mut Handle, kernel: Handle);
-    cuKernelSetAttribute(attribute: c_int, value: c_int, kernel: Handle, device: c_int);
-    cuFuncGetAttribute(value: *mut c_int, attribute: c_int, function: Handle);
-    cuOccupancyMaxActiveBlocksPerMultiprocessor(
-        blocks: *mut c_int,
-        function: Handle,
-        threads: c_int,
-        shared_memory: usize,
-    );
-    cuOccupancyMaxPotentialClusterSize(
-        blocks: *mut c_int,
-        function: Handle,
-        config: *const LaunchConfig,
-    );
-    cuLaunchKernel(
-        function: Handle,
-        grid_x: c_uint,
-        grid_y: c_uint,
-        grid_z: c_uint,
-        block_x: c_uint,
-        block_y: c_uint,
-        block_z: c_uint,
-        shared_memory: c_uint,
-        stream: Handle,
-        arguments: *mut *mut c_void,
-        extra: *mut *mut c_void,
-    );
-    cuLaunchKernelEx(
-        config: *const LaunchConfig,
-        function: Handle,
-        arguments: *mut *mut c_void,
-        extra: *mut *mut c_void,
-    );
-    #[cfg(feature = "dynamic")]
-    cuLibraryUnload(library: Handle);
-    #[cfg(feature = "rtc")]
-    cuLinkCreate_v2(count: c_uint, options: *const u32, values: *mut usize, link: *mut Handle);
-    #[cfg(feature = "rtc")]
-    cuLinkAddData_v2(
-        link: Handle,
-        kind: u32,
-        data: *const u8,
-        len: usize,
-        name: *const c_char,
-        count: c_uint,
-        options: *const u32,
-        values: *mut usize,
-    );
-    #[cfg(feature = "rtc")]
-    cuLinkComplete(link: Handle, cubin: *mut *const u8, len: *mut usize);
-    #[cfg(feature = "rtc")]
-    cuLinkDestroy(link: Handle);
-    cuStreamCreate(stream: *mut Handle, flags: c_uint);
-    cuStreamDestroy_v2(stream: Handle);
-    cuStreamGetId(stream: Handle, id: *mut u64);
-    cuStreamSynchronize(stream: Handle);
-    cuStreamWaitEvent(stream: Handle, event: Handle, flags: c_uint);
-    cuEventCreate(event: *mut Handle, flags: c_uint);
-    cuEventDestroy_v2(event: Handle);
-    cuEventQuery(event: Handle);
-    cuEventRecord(event: Handle, stream: Handle);
-    cuThreadExchangeStreamCaptureMode(mode: *mut c_int);
-    cuStreamIsCapturing(stream: Handle, status: *mut c_int);
-    cuMemcpyHtoDAsync_v2(to: u64, from: *const u8, len: usize, stream: Handle);
-    cuMemcpyDtoHAsync_v2(to: *mut u8, from: u64, len: usize, stream: Handle);
+    required {
+        cuInit(flags: c_uint);
+        cuGetErrorName(status: Status, name: *mut *const c_char);
+        cuGetErrorString(status: Status, text: *mut *const c_char);
+        cuDeviceGetCount(count: *mut c_int);
+        cuDeviceGet(device: *mut c_int, ordinal: c_int);
+        cuDeviceGetName(name: *mut c_char, capacity: c_int, device: c_int);
+        cuDeviceGetAttribute(value: *mut c_int, attribute: c_int, device: c_int);
+        cuCtxGetCurrent(context: *mut Handle);
+        cuCtxSetCurrent(context: Handle);
+        cuLibraryLoadData(
+            library: *mut Handle,
+            image: *const c_void,
+            jit_options: *const u32,
+            jit_values: *mut usize,
+            jit_count: c_uint,
+            library_options: *const u32,
+            library_values: *mut usize,
+            library_count: c_uint,
+        );
+        cuLibraryGetKernel(kernel: *mut Handle, library: Handle, symbol: *const c_char);
+        cuLibraryGetGlobal(address: *mut u64, size: *mut usize, library: Handle, symbol: *const c_char);
+        cuLibraryGetManaged(
+            address: *mut u64,
+            size: *mut usize,
+            library: Handle,
+            symbol: *const c_char,
+        );
+        cuModuleLoadDataEx(
+            module: *mut Handle,
+            image: *const c_void,
+            count: c_uint,
+            options: *const u32,
+            values: *mut usize,
+        );
+        cuModuleUnload(module: Handle);
+        cuKernelGetFunction(function: *mut Handle, kernel: Handle);
+        cuKernelSetAttribute(attribute: c_int, value: c_int, kernel: Handle, device: c_int);
+        cuFuncGetAttribute(value: *mut c_int, attribute: c_int, function: Handle);
+        cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            blocks: *mut c_int,
+            function: Handle,
+            threads: c_int,
+            shared_memory: usize,
+        );
+        cuOccupancyMaxPotentialClusterSize(
+            blocks: *mut c_int,
+            function: Handle,
+            config: *const LaunchConfig,
+        );
+        cuLaunchKernel(
+            function: Handle,
+            grid_x: c_uint,
+            grid_y: c_uint,
+            grid_z: c_uint,
+            block_x: c_uint,
+            block_y: c_uint,
+            block_z: c_uint,
+            shared_memory: c_uint,
+            stream: Handle,
+            arguments: *mut *mut c_void,
+            extra: *mut *mut c_void,
+        );
+        cuLaunchKernelEx(
+            config: *const LaunchConfig,
+            function: Handle,
+            arguments: *mut *mut c_void,
+            extra: *mut *mut c_void,
+        );
+        cuStreamCreate(stream: *mut Handle, flags: c_uint);
+        cuStreamDestroy_v2(stream: Handle);
+        cuStreamGetId(stream: Handle, id: *mut u64);
+        cuStreamSynchronize(stream: Handle);
+        cuStreamWaitEvent(stream: Handle, event: Handle, flags: c_uint);
+        cuEventCreate(event: *mut Handle, flags: c_uint);
+        cuEventDestroy_v2(event: Handle);
+        cuEventQuery(event: Handle);
+        cuEventRecord(event: Handle, stream: Handle);
+        cuThreadExchangeStreamCaptureMode(mode: *mut c_int);
+        cuStreamIsCapturing(stream: Handle, status: *mut c_int);
+        cuMemcpyHtoDAsync_v2(to: u64, from: *const u8, len: usize, stream: Handle);
+        cuMemcpyDtoHAsync_v2(to: *mut u8, from: u64, len: usize, stream: Handle);
+    }
+    // A plain launch needs none of these. CUDA 12.0 has all but two, whose callers ask the version.
+    optional {
+        cuLibraryUnload(library: Handle);
+        cuLinkCreate_v2(count: c_uint, options: *const u32, values: *mut usize, link: *mut Handle);
+        cuLinkAddData_v2(
+            link: Handle,
+            kind: u32,
+            data: *const u8,
+            len: usize,
+            name: *const c_char,
+            count: c_uint,
+            options: *const u32,
+            values: *mut usize,
+        );
+        cuLinkComplete(link: Handle, cubin: *mut *const u8, len: *mut usize);
+        cuLinkDestroy(link: Handle);
+        cuKernelGetLibrary(library: *mut Handle, kernel: Handle);
+        cuEventElapsedTime(milliseconds: *mut f32, start: Handle, end: Handle);
+        cuEventSynchronize(event: Handle);
+        cuPointerGetAttribute(value: *mut u64, attribute: u32, address: u64);
+        cuPointerGetAttributes(
+            count: c_uint,
+            attributes: *const u32,
+            values: *mut *mut c_void,
+            address: u64,
+        );
+        cuMemHostGetDevicePointer_v2(address: *mut u64, host: *const c_void, flags: c_uint);
+        cuMemcpyAsync(to: u64, from: u64, len: usize, stream: Handle);
+        cuMemsetD8Async(to: u64, value: u8, len: usize, stream: Handle);
+        cuStreamGetFlags(stream: Handle, flags: *mut c_uint);
+        cuStreamGetCaptureInfo_v2(
+            stream: Handle,
+            status: *mut c_int,
+            capture: *mut u64,
+            graph: *mut Handle,
+            dependencies: *mut *const Handle,
+            dependency_count: *mut usize,
+        );
+        cuStreamBeginCapture_v2(stream: Handle, mode: c_int);
+        cuStreamEndCapture(stream: Handle, graph: *mut Handle);
+        cuGraphDestroy(graph: Handle);
+        cuGraphGetNodes(graph: Handle, nodes: *mut Handle, count: *mut usize);
+        cuGraphNodeGetType(node: Handle, kind: *mut c_int);
+        cuGraphNodeGetDependencies(node: Handle, nodes: *mut Handle, count: *mut usize);
+        cuGraphNodeGetDependencies_v2(
+            node: Handle,
+            nodes: *mut Handle,
+            edges: *mut u64,
+            count: *mut usize,
+        );
+        cuGraphKernelNodeGetAttribute(node: Handle, id: u32, value: *mut LaunchAttributeValue);
+        cuGraphChildGraphNodeGetGraph(node: Handle, graph: *mut Handle);
+        cuGraphBatchMemOpNodeGetParams(node: Handle, params: *mut BatchMemOpParams);
+        cuGraphMemcpyNodeGetParams(node: Handle, params: *mut Memcpy3d);
+        cuGraphMemAllocNodeGetParams(node: Handle, params: *mut MemAllocParams);
+        cuGraphInstantiateWithFlags(executable: *mut Handle, graph: Handle, flags: u64);
+        cuGraphExecUpdate_v2(executable: Handle, graph: Handle, result: *mut UpdateResult);
+        cuGraphLaunch(executable: Handle, stream: Handle);
+        cuGraphExecDestroy(executable: Handle);
+    }
 }
 
 impl Driver {
@@ -158,22 +215,6 @@ impl Driver {
         }
         let driver = Self::load()?;
         Ok(DRIVER.get_or_init(|| driver))
-    }
-
-    /// `cuKernelGetLibrary`, which older drivers lack.
-    pub(super) fn cu_kernel_get_library(
-        &'static self,
-    ) -> Option<unsafe extern "system" fn(library: *mut Handle, kernel: Handle) -> Status> {
-        // SAFETY: the type is that of cuda.h, and the library stays loaded for good.
-        unsafe { find_symbol(&self.library, "cuKernelGetLibrary").ok() }
-    }
-
-    /// # Safety
-    ///
-    /// `F` must be the function's type.
-    pub(super) unsafe fn function<F: Copy>(&'static self, name: &'static str) -> Result<F, Error> {
-        // SAFETY: the caller vouches for the type, and the library is never unloaded.
-        unsafe { find_symbol(&self.library, name) }
     }
 
     fn load() -> Result<Self, Error> {

@@ -13,9 +13,28 @@ use std::{
 
 /// The error for a call that the driver refused. `action` follows the word "cannot".
 #[cold]
-pub(super) fn driver_error(status: Status, action: impl Into<String>) -> Error {
+pub(super) fn driver_error(status: Status, action: impl fmt::Display) -> Error {
     let cause = Cause::new(Refusal(describe(status)));
-    with_cause(status, action.into(), cause)
+    with_cause(status, action.to_string(), cause)
+}
+
+/// Lets `?` pass on what a call of the driver returns, as a [`driver_error`].
+pub(super) trait OrCannot<T> {
+    fn or_cannot(self, action: impl fmt::Display) -> Result<T, Error>;
+}
+
+impl<T, E: Into<Status>> OrCannot<T> for Result<T, E> {
+    #[inline]
+    fn or_cannot(self, action: impl fmt::Display) -> Result<T, Error> {
+        self.map_err(|status| driver_error(status.into(), action))
+    }
+}
+
+impl OrCannot<()> for Status {
+    #[inline]
+    fn or_cannot(self, action: impl fmt::Display) -> Result<(), Error> {
+        self.check().or_cannot(action)
+    }
 }
 
 /// Lets `?` pass on the errors of cudarc's own calls. The original stays as the `source()`.
@@ -35,6 +54,7 @@ fn with_cause(status: Status, action: String, cause: Cause) -> Error {
         Error::Fault {
             code,
             description,
+            culprit: None,
             cause,
         }
     } else {
@@ -59,7 +79,7 @@ impl fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
-fn describe(status: Status) -> String {
+pub(super) fn describe(status: Status) -> String {
     if let Ok(driver) = Driver::get()
         && let Some(name) = ask(driver.cuGetErrorName, status)
         && let Some(text) = ask(driver.cuGetErrorString, status)

@@ -2,7 +2,7 @@
 
 use super::{
     driver::Driver,
-    failure::{driver_error, text_until_nul},
+    failure::{OrCannot, driver_error, text_until_nul},
     per_device::PerDevice,
     status::Status,
     sys::device_attribute as attribute,
@@ -40,10 +40,9 @@ pub fn context(ordinal: usize) -> Result<Arc<CudaContext>, Error> {
 
     // This turns what cudarc would panic on into an error.
     Gpu::get(ordinal)?;
-    let context = CudaContext::new(ordinal).map_err(|error| {
-        driver_error(error.into(), format!("create a context on GPU {ordinal}"))
-    })?;
-    Ok(Arc::clone(CONTEXTS.insert(ordinal, context)))
+    let context =
+        CudaContext::new(ordinal).or_cannot(format_args!("create a context on GPU {ordinal}"))?;
+    Ok(Arc::clone(CONTEXTS.get_or_insert_with(ordinal, || context)))
 }
 
 impl Device {
@@ -84,9 +83,8 @@ impl Gpu {
         if ordinal >= count {
             return Err(Error::NoDevice { ordinal, count });
         }
-        let gpu = Self::query(driver, ordinal)
-            .map_err(|status| driver_error(status, format!("query GPU {ordinal}")))?;
-        Ok(GPUS.insert(ordinal, gpu))
+        let gpu = Self::query(driver, ordinal).or_cannot(format_args!("query GPU {ordinal}"))?;
+        Ok(GPUS.get_or_insert_with(ordinal, || gpu))
     }
 
     fn query(driver: &'static Driver, ordinal: usize) -> Result<Self, Status> {

@@ -54,6 +54,8 @@ pub(crate) struct LoadedKernel {
     pub(super) bounds: Bounds,
     /// Whether its code is for a compute capability that can wait for the kernel before it.
     pub(super) can_overlap: bool,
+    /// Whether each launch must be looked at for a fault. It is kept here for the warm path.
+    needs_blame: bool,
     allows_large_shared_memory: AtomicBool,
     allows_large_clusters: AtomicBool,
 }
@@ -121,6 +123,7 @@ impl LoadedKernel {
                 required_cluster,
             },
             can_overlap: get(attribute::PTX_VERSION)? >= FIRST_CAPABILITY_WITH_OVERLAP,
+            needs_blame: gpu.driver.blocks_launches,
             allows_large_shared_memory: AtomicBool::new(false),
             allows_large_clusters: AtomicBool::new(false),
         })
@@ -140,7 +143,7 @@ impl LoadedKernel {
     #[inline]
     pub(super) fn plain_geometry(&self, launch: &Launch) -> Option<Geometry> {
         let geometry = self.bounds.fit_plain(launch)?;
-        if launch.is_cooperative() | launch.is_programmatic_dependent() {
+        if launch.is_cooperative() | launch.is_programmatic_dependent() | self.needs_blame {
             return None;
         }
         if self.needs_opt_in(geometry.shared_memory)

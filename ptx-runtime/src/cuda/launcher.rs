@@ -3,8 +3,14 @@
 //! The functions that are called here are written by `ptx-build`, in `cuda/host/glue.rs`.
 
 use super::{
-    capture::is_capturing, driver::Driver, events::handle_of, failure::driver_error,
-    status::Status, stream::begin_work, sys::PER_THREAD_STREAM,
+    blame::{Caller, with_blame},
+    capture::is_capturing,
+    driver::Driver,
+    events::handle_of,
+    failure::{OrCannot, describe, driver_error},
+    status::Status,
+    stream::begin_work,
+    sys::PER_THREAD_STREAM,
 };
 use crate::{cudarc_api::CudaStream, error::Error};
 use ptx_manifest::decode_text;
@@ -43,6 +49,17 @@ pub struct HostCode {
     pub invoke: Invoke,
 }
 
+/// Where a launcher puts its work.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Work {
+    /// One of its parameters is the stream.
+    OnGivenStream,
+    /// It takes no stream.
+    OnDefaultStream,
+    /// It is `#[host_only]`.
+    Nowhere,
+}
+
 /// A launcher, as `kernel!` describes it.
 #[derive(Clone, Copy)]
 pub struct Launcher {
@@ -50,8 +67,10 @@ pub struct Launcher {
     pub name: &'static str,
     /// There is none in a build that only checks.
     pub code: Option<HostCode>,
-    /// Whether one of its parameters is the stream.
-    pub takes_stream: bool,
+    /// Where it puts its work.
+    pub work: Work,
+    /// Whether it returns a `cudaError_t` or a `CUresult`, which the caller gets only as an error.
+    pub returns_status: bool,
     /// For each parameter, the power of two that what it points to is aligned to.
     pub alignments: &'static [u8],
 }
@@ -62,34 +81,42 @@ impl Launcher {
     /// # Safety
     ///
     /// `arguments` must have a pointer for each parameter, and `result` must have room for what it
-    /// returns. The launcher's own conditions must hold.
+    /// returns, unless that is a status. The launcher's own conditions must hold.
     #[inline]
     pub(crate) unsafe fn submit(
         &self,
         stream: &CudaStream,
         arguments: *mut *mut c_void,
         result: *mut c_void,
+        caller: Caller,
     ) -> Result<(), Error> {
         let Some(code) = self.code else {
             let name = self.name.into();
             return Err(Error::CheckOnly { name });
         };
-        // The CUDA runtime works in whichever context is current.
-        begin_work(stream, self.name)?;
-        let is_captured = is_capturing(stream)?;
+        let name = self.name;
         // SAFETY: the caller vouches for the pointers and the launcher.
-        let call = || unsafe { self.call(code, arguments, result, is_captured) };
-        if self.takes_stream {
-            call()
-        } else if is_captured {
-            Err(Error::invalid_use(
-                self.name,
-                "it takes no stream, so a graph cannot capture its work; give it a `#[stream]` \
-                 parameter, or call it outside the capture",
-            ))
-        } else {
-            self.on_default_stream(stream, call)
+        let call = |is_captured| unsafe { self.call(code, arguments, result, is_captured) };
+        // The CUDA runtime works in whichever context is current.
+        if self.work == Work::Nowhere {
+            let entered = Driver::get()?.make_current(stream.context());
+            entered.or_cannot(format_args!("enter the context for `{name}`"))?;
+            // As in a capture, the guard then refuses any work that would run at once.
+            return call(true);
         }
+        begin_work(stream, name)?;
+        let is_captured = is_capturing(stream)?;
+        with_blame(stream, format_args!("`{name}`"), caller, || {
+            match self.work {
+                Work::OnGivenStream => call(is_captured),
+                _ if is_captured => Err(Error::invalid_use(
+                    name,
+                    "it takes no stream, so a graph cannot capture its work; give it a `#[stream]` \
+                 parameter, mark it `#[host_only]` if it has no work, or call it outside the capture",
+                )),
+                _ => self.on_default_stream(stream, || call(false)),
+            }
+        })
     }
 
     /// # Safety
@@ -100,9 +127,13 @@ impl Launcher {
         &self,
         code: HostCode,
         arguments: *mut *mut c_void,
-        result: *mut c_void,
+        mut result: *mut c_void,
         is_captured: bool,
     ) -> Result<(), Error> {
+        let mut returned = Status::SUCCESS;
+        if self.returns_status {
+            result = (&raw mut returned).cast();
+        }
         let mut message = MaybeUninit::<[c_char; MESSAGE_CAPACITY]>::uninit();
         let message = message.as_mut_ptr().cast();
         // SAFETY: `message` has this capacity, and the caller vouches for the rest.
@@ -116,36 +147,39 @@ impl Launcher {
                 MESSAGE_CAPACITY,
             )
         };
-        if status == 0 {
-            return Ok(());
-        }
-        if status == LEFT_THE_CAPTURE {
-            return Err(Error::invalid_use(
+        // SAFETY: the guard has written a C string in each case that calls this.
+        let message = || decode_text(unsafe { CStr::from_ptr(message) }.to_bytes()).into_owned();
+        match status {
+            0 => returned
+                .check()
+                .map_err(|status| self.failure(status, describe(status))),
+            THREW => Err(Error::Exception {
+                name: self.name.into(),
+                message: message(),
+            }),
+            LEFT_THE_CAPTURE if self.work == Work::Nowhere => Err(Error::invalid_use(
+                self.name,
+                "it is `#[host_only]`, but puts work on a stream; remove that attribute",
+            )),
+            LEFT_THE_CAPTURE => Err(Error::invalid_use(
                 self.name,
                 "it puts work on a stream that is not part of the graph capture, where that would \
                  run at once; give its stream to every launch and copy in it",
-            ));
+            )),
+            _ => Err(self.failure(Status::from_code(status.unsigned_abs()), message())),
         }
-        // SAFETY: with this status the guard has written a C string.
-        Err(self.failure(status, unsafe { CStr::from_ptr(message) }))
     }
 
+    /// The runtime gives a failure the same number as the driver does, if that has it too.
     #[cold]
-    fn failure(&self, status: c_int, message: &CStr) -> Error {
-        let name = self.name.into();
-        let message = decode_text(message.to_bytes()).into_owned();
-        if status == THREW {
-            return Error::Exception { name, message };
-        }
-        let code = status.unsigned_abs();
-        // The runtime gives faults the same numbers as the driver does.
-        if Status::from_code(code).is_fault() {
-            return driver_error(Status::from_code(code), format!("call `{name}`"));
+    fn failure(&self, status: Status, description: String) -> Error {
+        if status.is_fault() {
+            return driver_error(status, format_args!("call `{}`", self.name));
         }
         Error::Launcher {
-            name,
-            code,
-            description: message,
+            name: self.name.into(),
+            code: status.code(),
+            description,
         }
     }
 

@@ -130,13 +130,13 @@ pub(super) fn shared_library(
     gpu: &Gpu,
     name: &str,
 ) -> Result<Library, Error> {
-    let Some(get_library) = gpu.driver.cu_kernel_get_library() else {
+    if gpu.driver.version < FIRST_TO_SHARE_LIBRARIES {
         return Err(Error::DriverTooOld {
             needed_by: format!("`{name}`, whose module shares its variables with launchers,"),
             needed: FIRST_TO_SHARE_LIBRARIES,
             installed: gpu.driver.version,
         });
-    };
+    }
     let load_error = |status| driver_error(status, format!("load `{name}` beside its launchers"));
     let mut kernel = null_mut();
     // SAFETY: the call writes one handle. Loading fails with the same numbers as in the driver.
@@ -152,7 +152,7 @@ pub(super) fn shared_library(
     }
     let mut library = null_mut();
     // SAFETY: the kernel is loaded, and the call writes one handle.
-    unsafe { get_library(&mut library, kernel) }
+    unsafe { (gpu.driver.cuKernelGetLibrary)(&mut library, kernel) }
         .check()
         .map_err(load_error)?;
     Ok(Library(library))

@@ -53,7 +53,7 @@ pub(crate) fn load_kernel<'a>(
             elapsed = ?started.elapsed(),
             "loaded a kernel"
         );
-        let kernel = entry.loaded.insert(ordinal, loaded);
+        let kernel = entry.loaded.get_or_insert_with(ordinal, || loaded);
         Ok(Function { kernel, handle })
     })
 }

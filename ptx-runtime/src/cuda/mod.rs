@@ -8,6 +8,7 @@
 mod alias;
 #[cfg(feature = "rtc")]
 mod assemble;
+mod blame;
 mod buffers;
 mod capture;
 mod copy;
@@ -16,6 +17,7 @@ mod events;
 mod explain;
 mod extended;
 mod failure;
+mod finished;
 mod gpu;
 mod graph;
 mod jit;
@@ -26,7 +28,6 @@ mod load;
 mod memory;
 mod module;
 mod nodes;
-mod on_demand;
 mod order;
 mod per_device;
 mod status;
@@ -38,18 +39,20 @@ mod variable;
 
 #[cfg(feature = "rtc")]
 pub(crate) use assemble::{assemble, driver_version};
+pub(crate) use blame::Caller;
 pub(crate) use buffers::resolve_range;
 pub use buffers::{
-    Aliasable, Aliased, Fields, Foreign, Lend, LendMut, LendRef, Lent, LentMut, Loan, Pinned,
-    Returns, Untyped, give_back_each, lend,
+    Aliasable, Aliased, Fields, Foreign, ForeignView, Lend, LendMut, LendRef, Lent, LentMut, Loan,
+    Pinned, Returns, Untyped, give_back_each, lend,
 };
 #[cfg(feature = "dynamic")]
 pub(crate) use capture::CodeOwner;
 pub(crate) use copy::{allocate_zeros, allocator_for, copy_between, download, upload, upload_into};
+pub use finished::finished;
 pub use gpu::context;
 pub use graph::Graph;
 pub use kernel::Attributes;
-pub use launcher::{HostCode, Launcher};
+pub use launcher::{HostCode, Launcher, Work};
 pub(crate) use library::{AnyKernel, Identity, Library, Loadable};
 pub(crate) use load::{load_kernel, locate_variable};
 pub use module::Entry;

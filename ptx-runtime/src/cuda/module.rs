@@ -55,7 +55,7 @@ impl Symbol<'_> {
 /// One kernel or variable of a module.
 pub struct Entry {
     /// Its name in the compiled code, which may be mangled.
-    pub(super) symbol: Cow<'static, CStr>,
+    pub(crate) symbol: Cow<'static, CStr>,
     /// Its name in C++.
     pub(crate) name: Cow<'static, str>,
     /// The architectures that have it, whether or not their code is embedded.
@@ -105,10 +105,6 @@ impl Entry {
     pub const fn with_alignments(mut self, exponents: &'static [u8]) -> Self {
         self.alignments = exponents;
         self
-    }
-
-    pub(crate) fn is_named(&self, name: &str) -> bool {
-        self.name == name || self.symbol.to_bytes() == name.as_bytes()
     }
 
     /// The entry of a kernel that was found in an image at run time.

@@ -2,7 +2,7 @@
 
 use super::{
     driver::Driver,
-    failure::driver_error,
+    failure::OrCannot,
     status::Status,
     sys::{
         BatchMemOpParams, Handle, LaunchAttributeValue, MemAllocParams, Memcpy3d, memory_type,
@@ -10,7 +10,10 @@ use super::{
     },
 };
 use crate::error::Error;
+use ptx_manifest::Version;
 use std::{ffi::c_int, ops::Range, ptr::null_mut, slice};
+
+const FIRST_DRIVER_WITH_EDGE_DATA: Version = Version::new(12, 3);
 
 /// A `CUgraphNode` of a graph that is alive.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +21,7 @@ pub(super) struct Node(Handle);
 
 /// The nodes of a graph that is alive.
 pub(super) fn nodes_of(graph: Handle) -> Result<Vec<Node>, Error> {
-    let get = Driver::get()?.cuGraphGetNodes()?;
+    let get = Driver::get()?.cuGraphGetNodes;
     // SAFETY: the call writes the count, and at most as many handles as that was before.
     list(|nodes, count| unsafe { get(graph, nodes, count) })
 }
@@ -37,7 +40,7 @@ fn list(mut get: impl FnMut(*mut Handle, &mut usize) -> Status) -> Result<Vec<No
 impl Node {
     /// One of `node_type`.
     pub(super) fn kind(self) -> Result<c_int, Error> {
-        self.get(Driver::get()?.cuGraphNodeGetType()?, 0)
+        self.get(Driver::get()?.cuGraphNodeGetType, 0)
     }
 
     /// The addresses that the node allocates, if it is an allocation.
@@ -45,14 +48,14 @@ impl Node {
         if self.kind()? != node_type::MEM_ALLOC {
             return Ok(None);
         }
-        let get = Driver::get()?.cuGraphMemAllocNodeGetParams()?;
+        let get = Driver::get()?.cuGraphMemAllocNodeGetParams;
         let params = self.get(get, MemAllocParams::default())?;
         Ok(Some(params.address..params.address + params.size as u64))
     }
 
     /// The addresses of a copy's two sides, unless they are known to be on a device.
     pub(super) fn copied_addresses(self) -> Result<Vec<u64>, Error> {
-        let get = Driver::get()?.cuGraphMemcpyNodeGetParams()?;
+        let get = Driver::get()?.cuGraphMemcpyNodeGetParams;
         let params = self.get(get, Memcpy3d::default())?;
         let sides = [params.source, params.target].into_iter();
         let addresses = sides.filter_map(|side| match side.memory_type {
@@ -65,7 +68,7 @@ impl Node {
 
     /// The addresses that a batch of memory operations writes or waits on.
     pub(super) fn batch_addresses(self) -> Result<Vec<u64>, Error> {
-        let get = Driver::get()?.cuGraphBatchMemOpNodeGetParams()?;
+        let get = Driver::get()?.cuGraphBatchMemOpNodeGetParams;
         let params = self.get(get, BatchMemOpParams::default())?;
         if params.count == 0 {
             return Ok(Vec::new());
@@ -77,12 +80,12 @@ impl Node {
 
     /// The graph inside a node that has one.
     pub(super) fn child(self) -> Result<Handle, Error> {
-        self.get(Driver::get()?.cuGraphChildGraphNodeGetGraph()?, null_mut())
+        self.get(Driver::get()?.cuGraphChildGraphNodeGetGraph, null_mut())
     }
 
     /// The first three integers of a kernel's launch attribute. They are zero if it is not set.
     pub(super) fn attribute(self, id: u32) -> Result<[u32; 3], Error> {
-        let get = Driver::get()?.cuGraphKernelNodeGetAttribute()?;
+        let get = Driver::get()?.cuGraphKernelNodeGetAttribute;
         let mut value = LaunchAttributeValue::default();
         // SAFETY: the node is alive, and the call writes at most one such value.
         check(unsafe { get(self.0, id, &mut value) })?;
@@ -94,11 +97,12 @@ impl Node {
     pub(super) fn dependencies(self) -> Result<Vec<Node>, Error> {
         let driver = Driver::get()?;
         // Only the later form can give an edge that has data, as that of a dependent launch does.
-        let Ok(get) = driver.cuGraphNodeGetDependencies_v2() else {
-            let get = driver.cuGraphNodeGetDependencies()?;
+        if driver.version < FIRST_DRIVER_WITH_EDGE_DATA {
+            let get = driver.cuGraphNodeGetDependencies;
             // SAFETY: the call writes the count, and at most as many handles as that was before.
             return list(|nodes, count| unsafe { get(self.0, nodes, count) });
-        };
+        }
+        let get = driver.cuGraphNodeGetDependencies_v2;
         list(|nodes, count| {
             let mut edges = vec![0; *count];
             let edges = if nodes.is_null() {
@@ -124,5 +128,5 @@ impl Node {
 
 #[inline]
 fn check(status: Status) -> Result<(), Error> {
-    (status.check()).map_err(|status| driver_error(status, "read a captured graph"))
+    status.or_cannot("read a captured graph")
 }

@@ -29,23 +29,21 @@ impl<T> PerDevice<T> {
         Some(&node.value)
     }
 
-    /// Returns the value that is kept: this one, or that of a thread which came first.
-    pub(crate) fn insert(&self, ordinal: usize, value: T) -> &T {
-        let mut new_node = Some(Box::new(Node {
-            ordinal,
-            value,
-            rest: Self::new(),
-        }));
-        let mut list = self;
-        loop {
-            // Once the new node is linked in, its ordinal matches and ends the walk.
-            let node = list
-                .head
-                .get_or_init(|| new_node.take().expect("a node is linked in once"));
-            if node.ordinal == ordinal {
-                return &node.value;
-            }
-            list = &node.rest;
+    /// The value that is kept, which is that of the thread that came first.
+    pub(crate) fn get_or_insert_with(&self, ordinal: usize, make: impl FnOnce() -> T) -> &T {
+        let mut make = Some(make);
+        let node = self.head.get_or_init(|| {
+            let value = make.take().expect("it was just set")();
+            let rest = Self::new();
+            Box::new(Node {
+                ordinal,
+                value,
+                rest,
+            })
+        });
+        match make {
+            Some(make) if node.ordinal != ordinal => node.rest.get_or_insert_with(ordinal, make),
+            _ => &node.value,
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::cudarc_api::DriverError;
 pub(super) struct Status(u32);
 
 impl Status {
-    const SUCCESS: Self = Self(0);
+    pub(super) const SUCCESS: Self = Self(0);
     pub(super) const INVALID_VALUE: Self = Self(1);
     pub(super) const STUB_LIBRARY: Self = Self(34);
     pub(super) const NO_DEVICE: Self = Self(100);
@@ -32,6 +32,7 @@ impl Status {
     const LAUNCH_FAILED: Self = Self(719);
     pub(super) const COOPERATIVE_LAUNCH_TOO_LARGE: Self = Self(720);
     const TENSOR_MEMORY_LEAK: Self = Self(721);
+    pub(super) const NOT_SUPPORTED: Self = Self(801);
     const MPS_CLIENT_TERMINATED: Self = Self(810);
     const STREAM_CAPTURE_UNSUPPORTED: Self = Self(900);
     pub(super) const STREAM_CAPTURE_INVALIDATED: Self = Self(901);

@@ -3,9 +3,8 @@
 use super::{
     capture::is_capturing,
     events::{Event, handle_of},
-    failure::driver_error,
+    failure::OrCannot,
     gpu::Gpu,
-    status::Status,
     stream::begin_work,
 };
 use crate::{cudarc_api::CudaStream, error::Error};
@@ -13,8 +12,7 @@ use std::{ffi::c_int, ptr::null_mut, time::Duration};
 
 /// `CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE`.
 const L2_CACHE_SIZE: c_int = 38;
-
-type ElapsedTime = unsafe extern "system" fn(milliseconds: *mut f32, Event, Event) -> Status;
+const ACTION: &str = "time the work on a stream";
 
 pub(crate) struct Stopwatch<'a> {
     stream: &'a CudaStream,
@@ -39,7 +37,7 @@ impl<'a> Stopwatch<'a> {
         };
         for event in &mut stopwatch.events {
             // SAFETY: the call writes one handle.
-            check(unsafe { (gpu.driver.cuEventCreate)(event, 0) }.check())?;
+            unsafe { (gpu.driver.cuEventCreate)(event, 0) }.or_cannot(ACTION)?;
         }
         Ok(stopwatch)
     }
@@ -48,7 +46,7 @@ impl<'a> Stopwatch<'a> {
         let query = self.gpu.driver.cuDeviceGetAttribute;
         let mut bytes = 0;
         // SAFETY: the call writes one integer.
-        check(unsafe { query(&mut bytes, L2_CACHE_SIZE, self.gpu.handle) }.check())?;
+        unsafe { query(&mut bytes, L2_CACHE_SIZE, self.gpu.handle) }.or_cannot(ACTION)?;
         Ok(bytes.unsigned_abs() as usize)
     }
 
@@ -61,18 +59,16 @@ impl<'a> Stopwatch<'a> {
         let driver = self.gpu.driver;
         let stream = handle_of(self.stream);
         let [start, end] = self.events;
-        check(driver.record(start, stream))?;
+        driver.record(start, stream).or_cannot(ACTION)?;
         work()?;
         begin_work(self.stream, "time")?;
-        check(driver.record(end, stream))?;
+        driver.record(end, stream).or_cannot(ACTION)?;
         let is_late = driver.beside_captures(|| driver.is_complete(start));
-        check(driver.synchronize(stream))?;
+        driver.synchronize(stream).or_cannot(ACTION)?;
 
-        // SAFETY: the type is that of cuda.h.
-        let elapsed_time: ElapsedTime = unsafe { driver.function("cuEventElapsedTime")? };
         let mut milliseconds = 0.0;
         // SAFETY: both events are alive, and the call writes one number.
-        check(unsafe { elapsed_time(&mut milliseconds, start, end) }.check())?;
+        unsafe { (driver.cuEventElapsedTime)(&mut milliseconds, start, end) }.or_cannot(ACTION)?;
         let elapsed = Duration::from_nanos((f64::from(milliseconds) * 1e6) as u64);
         Ok((!is_late).then_some(elapsed))
     }
@@ -85,8 +81,4 @@ impl Drop for Stopwatch<'_> {
             let _ = unsafe { (self.gpu.driver.cuEventDestroy_v2)(event) };
         }
     }
-}
-
-fn check(result: Result<(), Status>) -> Result<(), Error> {
-    result.map_err(|status| driver_error(status, "time the work on a stream"))
 }

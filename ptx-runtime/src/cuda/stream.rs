@@ -1,11 +1,12 @@
 //! Puts a launch on a stream.
 
 use super::{
+    blame::{Caller, with_blame},
     capture::{keep_code, refuse_leaving_a_run, stream_of_run},
     driver::Driver,
     events::handle_of,
     extended::launch_with_attributes,
-    failure::driver_error,
+    failure::OrCannot,
     load::load_kernel,
     module::Symbol,
 };
@@ -25,6 +26,7 @@ pub(crate) unsafe fn submit(
     symbol: Symbol<'_>,
     launch: &Launch,
     arguments: *mut *mut c_void,
+    caller: Caller,
 ) -> Result<(), Error> {
     let context = stream.context();
     let entry = symbol.entry;
@@ -43,7 +45,7 @@ pub(crate) unsafe fn submit(
         return unsafe { kernel.launch_plain(&entry.name, geometry, stream, arguments) };
     }
     // SAFETY: the caller's promises are the same.
-    unsafe { submit_slowly(stream, symbol, launch, arguments) }
+    unsafe { submit_slowly(stream, symbol, launch, arguments, caller) }
 }
 
 /// Takes first launches, rare ones and wrong ones, so that [`submit`] stays short.
@@ -58,6 +60,7 @@ unsafe fn submit_slowly(
     symbol: Symbol<'_>,
     launch: &Launch,
     arguments: *mut *mut c_void,
+    caller: Caller,
 ) -> Result<(), Error> {
     let context = stream.context();
     let name = &symbol.entry.name;
@@ -74,21 +77,21 @@ unsafe fn submit_slowly(
     }
 
     let has_clusters = kernel.bounds.cluster_for(launch).is_some();
-    if has_clusters || launch.is_cooperative() || launch.is_programmatic_dependent() {
-        // SAFETY: the context is current, and the caller vouches for the rest.
-        unsafe { launch_with_attributes(kernel, name, launch, geometry, stream, arguments) }
-    } else {
-        // SAFETY: the context is current, and the caller vouches for the rest.
-        unsafe { kernel.launch_plain(name, geometry, stream, arguments) }
-    }
+    with_blame(stream, format_args!("`{name}`"), caller, || {
+        if has_clusters || launch.is_cooperative() || launch.is_programmatic_dependent() {
+            // SAFETY: the context is current, and the caller vouches for the rest.
+            unsafe { launch_with_attributes(kernel, name, launch, geometry, stream, arguments) }
+        } else {
+            // SAFETY: the context is current, and the caller vouches for the rest.
+            unsafe { kernel.launch_plain(name, geometry, stream, arguments) }
+        }
+    })
 }
 
 /// Makes the stream's context current, and refuses work that would leave a graph.
 pub(super) fn begin_work(stream: &CudaStream, name: &str) -> Result<(), Error> {
     Driver::get()?
         .make_current(stream.context())
-        .map_err(|status| {
-            driver_error(status, format!("enter the stream's context for `{name}`"))
-        })?;
+        .or_cannot(format_args!("enter the stream's context for `{name}`"))?;
     refuse_leaving_a_run(stream, name)
 }

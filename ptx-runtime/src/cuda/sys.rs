@@ -13,6 +13,7 @@ pub(super) const PER_THREAD_STREAM: usize = 2;
 
 /// From `CUstream_flags` and `CUevent_flags`.
 pub(super) const STREAM_NON_BLOCKING: c_uint = 1;
+pub(super) const EVENT_BLOCKING_SYNC: c_uint = 1;
 pub(super) const EVENT_DISABLE_TIMING: c_uint = 2;
 
 /// `CUdevice_attribute`.
@@ -79,7 +80,13 @@ pub(super) mod library_option {
 /// `CUpointer_attribute`.
 pub(super) mod pointer_attribute {
     pub(in crate::cuda) const MEMORY_TYPE: u32 = 2;
+    pub(in crate::cuda) const DEVICE_POINTER: u32 = 3;
     pub(in crate::cuda) const IS_MANAGED: u32 = 8;
+    pub(in crate::cuda) const RANGE_START_ADDR: u32 = 11;
+    pub(in crate::cuda) const RANGE_SIZE: u32 = 12;
+    pub(in crate::cuda) const ACCESS_FLAGS: u32 = 16;
+    pub(in crate::cuda) const MAPPING_SIZE: u32 = 18;
+    pub(in crate::cuda) const MAPPING_BASE_ADDR: u32 = 19;
 }
 
 /// `CUmemorytype`.

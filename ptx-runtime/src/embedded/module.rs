@@ -5,7 +5,7 @@ use super::ptx_text::PtxText;
 use crate::cpu::CpuTable;
 use crate::cuda::{AnyKernel, Entry, Library};
 use ptx_manifest::{Target, Version};
-use std::{fmt, ops::Range, sync::OnceLock};
+use std::{collections::HashMap, fmt, ops::Range, sync::OnceLock};
 
 /// Gives embedded bytes the alignment that the driver expects.
 #[repr(C, align(8))]
@@ -64,6 +64,8 @@ pub struct Module {
     /// A module that is not split has none, and is loaded into `library`.
     parts: &'static [Part],
     library: OnceLock<Library>,
+    /// Each kernel under its name and its symbol. Some loaders ask for one on every launch.
+    kernels_by_name: OnceLock<HashMap<&'static [u8], &'static Entry>>,
 }
 
 impl Module {
@@ -90,6 +92,7 @@ impl Module {
             shared_with_launchers: None,
             parts: &[],
             library: OnceLock::new(),
+            kernels_by_name: OnceLock::new(),
         }
     }
 
@@ -152,7 +155,13 @@ impl Module {
     /// such kernel, or no device code. Kernels that are in one fatbin get the same slice, so its
     /// address can be the key of a table of loaded modules.
     pub fn fatbin_for(&self, kernel: &str) -> Option<&'static [u8]> {
-        let entry = self.kernels.iter().find(|entry| entry.is_named(kernel))?;
+        let kernels = self.kernels_by_name.get_or_init(|| {
+            // Of several overloads, the first one keeps the name.
+            let entries = self.kernels.iter().rev();
+            let names = |entry: &'static Entry| [entry.name.as_bytes(), entry.symbol.to_bytes()];
+            HashMap::from_iter(entries.flat_map(|entry| names(entry).map(|name| (name, entry))))
+        });
+        let entry = kernels.get(kernel.as_bytes())?;
         self.part_with(entry).map(|(bytes, _)| bytes)
     }
 

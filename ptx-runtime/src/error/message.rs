@@ -166,11 +166,20 @@ impl fmt::Display for Error {
                 "{reason}\nInstall the CUDA toolkit, point CUDA_HOME at one, or run \
                  `cargo ptx install --nvrtc`."
             ),
-            Self::Fault { description, .. } => write!(
-                f,
-                "an earlier kernel faulted with {description}, and CUDA stays unusable until the \
-                 process restarts; run the program under compute-sanitizer to find the kernel"
-            ),
+            Self::Fault { description, culprit, .. } => {
+                let (subject, remedy) = match culprit {
+                    Some(culprit) => (format!("{culprit},"), "`cargo ptx sanitize` finds the line of CUDA"),
+                    None => (
+                        "an earlier kernel".into(),
+                        "set CUDA_LAUNCH_BLOCKING=1, and the launch that faults is the one that fails",
+                    ),
+                };
+                write!(
+                    f,
+                    "{subject} faulted with {description}, and CUDA stays unusable until the \
+                     process restarts; {remedy}"
+                )
+            }
             Self::Driver {
                 action,
                 description,

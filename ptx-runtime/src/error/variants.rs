@@ -210,13 +210,16 @@ pub enum Error {
         #[doc(hidden)]
         cause: Cause,
     },
-    /// An earlier kernel faulted, after which CUDA stays unusable in this process.
+    /// A kernel faulted, after which CUDA stays unusable in this process.
     #[non_exhaustive]
     Fault {
         /// The `CUresult`.
         code: u32,
         /// The driver's words for it.
         description: String,
+        /// Which launch it was, and where in the Rust code. Only that launch's own error has this,
+        /// and only under `CUDA_LAUNCH_BLOCKING=1`.
+        culprit: Option<String>,
         #[doc(hidden)]
         cause: Cause,
     },
@@ -232,7 +235,8 @@ pub enum Error {
         #[doc(hidden)]
         cause: Cause,
     },
-    /// A launch or another call to the CUDA runtime failed inside a launcher.
+    /// A launch or another call to the CUDA runtime failed inside a launcher, or that returned a
+    /// status other than success.
     #[non_exhaustive]
     Launcher {
         /// The launcher.

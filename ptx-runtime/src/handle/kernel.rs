@@ -11,7 +11,7 @@ use crate::{
     launch::Launch,
 };
 use ptx_manifest::Target;
-use std::{fmt, marker::PhantomData};
+use std::{fmt, marker::PhantomData, panic::Location};
 
 /// The handle of a kernel. `S` is its signature: the tuple of its declared parameter types.
 ///
@@ -96,6 +96,7 @@ impl<S, H: Holder> Kernel<S, H> {
     ///
     /// See [`cuLaunchKernel`](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EXEC.html).
     #[inline]
+    #[track_caller]
     pub unsafe fn launch<'a, Q: Queue>(
         &self,
         queue: &'a Q,
@@ -105,12 +106,13 @@ impl<S, H: Holder> Kernel<S, H> {
     where
         S: Signature + 'a,
     {
+        let caller = Location::caller();
         let origin = self.holder.origin();
         let entry = origin.cuda.entry;
         Binder::new(queue, entry.alignments).with_slots::<S, ()>(&entry.name, arguments, |slots| {
             // SAFETY: `S` matches the kernel's parameters by `__new`'s contract. The caller vouches
             // for the rest.
-            unsafe { queue.submit(origin, &launch.into(), slots) }
+            unsafe { queue.submit(origin, &launch.into(), slots, caller) }
         })
     }
 
@@ -121,6 +123,7 @@ impl<S, H: Holder> Kernel<S, H> {
     /// As for [`launch`](Self::launch), provided that `check` succeeds.
     #[doc(hidden)]
     #[inline]
+    #[track_caller]
     pub unsafe fn __launch_under_contract<'a, Q: Queue>(
         &self,
         queue: &'a Q,
@@ -131,13 +134,14 @@ impl<S, H: Holder> Kernel<S, H> {
     where
         S: Signature + 'a,
     {
+        let caller = Location::caller();
         let origin = self.holder.origin();
         let entry = origin.cuda.entry;
         let binder = Binder::under_contract(queue, entry.alignments);
         binder.with_slots::<S, ()>(&entry.name, arguments, |slots| {
             check(slots)?;
             // SAFETY: as in `launch`.
-            unsafe { queue.submit(origin, &launch, slots) }
+            unsafe { queue.submit(origin, &launch, slots, caller) }
         })
     }
 

@@ -51,7 +51,10 @@ impl<const N: usize> Table<N> {
         let ordinal = context.map_or(CPU, CudaContext::ordinal);
         let rows = match self.rows.get(ordinal) {
             Some(rows) => rows,
-            None => self.rows.insert(ordinal, self.rows_for(context)?),
+            None => {
+                let rows = self.rows_for(context)?;
+                self.rows.get_or_insert_with(ordinal, || rows)
+            }
         };
         let above = rows
             .partition_point(|&(tuned, _)| tuned < size)

@@ -81,3 +81,17 @@ extern "C" void read_counter(int* on_host, cudaStream_t stream) {
 
 // types.cu and linked/ call this.
 int twice(int x) { return 2 * x; }
+
+// It fails as CUB does, with a status that the runtime knows nothing of.
+extern "C" cudaError_t double_unless(bool refuse, float* x, cudaStream_t stream) {
+    if (refuse) return cudaErrorInvalidValue;
+    scale<<<1, 1, 0, stream>>>(x, 2, 1);
+    return cudaSuccess;
+}
+
+extern "C" int count_registers(int* registers) {
+    cudaFuncAttributes attributes = {};
+    cudaError_t status = cudaFuncGetAttributes(&attributes, scale);
+    *registers = attributes.numRegs;
+    return status;
+}

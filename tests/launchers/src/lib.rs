@@ -148,7 +148,7 @@ pub mod documented {
 /// The same functions with wrappers, and what is launched directly beside them.
 pub mod typed {
     use crate::raw::{Pair, Params, Sign};
-    use ptx_runtime::cudarc::driver::sys::CUstream;
+    use ptx_runtime::{Error, cudarc::driver::sys::CUstream};
 
     ptx_runtime::kernel! {
         pub unsafe extern "C" fn launch_scale(x: &mut [f32], by: f32, n: i32, #[stream] stream: i64) -> i32;
@@ -176,6 +176,15 @@ pub mod typed {
         pub extern "C" fn add_safely<T>(x: &mut [T], amount: T, #[stream] stream: i64);
         #[symbol = "add_f64"]
         pub unsafe extern "C" fn add_to_bytes(#[unsafe(cast)] x: &mut [u8], amount: f64, #[stream] stream: i64);
+
+        pub unsafe extern "C" fn double_unless(refuse: bool, x: &mut [f32], #[stream] stream: i64) -> Result<(), Error>;
+        #[symbol = "double_unless"]
+        pub unsafe extern "C" fn status_as_number(refuse: bool, x: &mut [f32], #[stream] stream: i64) -> i32;
+        #[host_only]
+        pub unsafe extern "C" fn count_registers(registers: *mut i32) -> Result<(), Error>;
+        #[host_only]
+        #[symbol = "count_twice"]
+        pub unsafe extern "C" fn not_host_only(stream: CUstream);
 
         pub unsafe fn count();
         pub unsafe fn stateless(out: &mut [i32]);

@@ -364,3 +364,37 @@ fn a_launcher_that_forgets_its_stream_fails_a_capture_and_runs_nothing() -> Outc
     assert_eq!(get(&x), 1.0);
     Ok(())
 }
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_status_is_an_error_if_it_is_declared_as_a_result() -> Outcome {
+    let stream = stream();
+    let mut x = put(&stream, 1.0);
+    unsafe { typed::double_unless(&stream, false, &mut x)? };
+    let error = unsafe { typed::double_unless(&stream, true, &mut x) }.unwrap_err();
+    assert!(matches!(error, Error::Launcher { code: 1, .. }), "{error}");
+    assert!(error.to_string().contains("invalid argument"), "{error}");
+    assert_eq!(
+        unsafe { typed::status_as_number(&stream, true, &mut x)? },
+        1
+    );
+    assert_eq!(get(&x), 2.0);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_host_only_launcher_works_in_a_capture_and_may_not_launch() -> Outcome {
+    let stream = stream();
+    let context = stream.context();
+    let mut registers = 0;
+    unsafe { Graph::new(&stream)?.run(|| typed::count_registers(context, &mut registers))? };
+    assert!(registers > 0);
+
+    let error = unsafe { typed::not_host_only(context, stream.cu_stream()) }.unwrap_err();
+    assert!(
+        error.to_string().contains("it is `#[host_only]`, but"),
+        "{error}"
+    );
+    Ok(())
+}

@@ -2,7 +2,7 @@
 
 use crate::kernels::features::ACCUMULATE;
 use ptx_runtime::{
-    __private::host::{HostCode, Launcher, call_launcher},
+    __private::host::{HostCode, Launcher, Work, call_launcher},
     Error,
     cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut, result, sys},
 };
@@ -28,7 +28,11 @@ pub(super) fn accumulate(
     let launcher = Launcher {
         name: "accumulate",
         code: Some(HostCode { guard, invoke }),
-        takes_stream,
+        work: match takes_stream {
+            true => Work::OnGivenStream,
+            false => Work::OnDefaultStream,
+        },
+        returns_status: false,
         alignments: &[],
     };
     let function = ACCUMULATE.cu_function(stream.context())? as u64;

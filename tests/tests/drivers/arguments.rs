@@ -165,3 +165,25 @@ fn a_buffer_of_another_gpu_launches_and_lends_nothing() {
         Ok(())
     });
 }
+
+#[test]
+fn a_checked_buffer_must_lie_in_one_allocation_of_its_own_gpu() {
+    with_driver(|driver| {
+        let own = driver.default_stream(AMPERE);
+        let other = driver.default_stream(HOPPER);
+        let x = driver.buffer::<i32>("x", &own);
+        let address = DeviceAddr::of(&x, &own);
+        let checked = |stream, len| unsafe { Foreign::checked(stream, address, len) };
+        let refusal = |stream, len| checked(stream, len).unwrap_err().to_string();
+        assert!(refusal(&own, 17).contains("end 4 bytes after their allocation"));
+        assert!(refusal(&other, 16).contains("out of the reach of GPU 1"));
+
+        let mut x = checked(&own, 16)?;
+        let (from, mut to) = x.split_at_mut(8).unwrap();
+        let from = from.slice(1..).unwrap();
+        driver.take_calls();
+        unsafe { ptx_tests::kernels::features::consume(&own, Launch::new(1, 1), &from, &mut to)? };
+        driver.expect(&["default: consume<<<1x1x1, 1x1x1, 0>>>(x+4, x+32)"]);
+        Ok(())
+    });
+}

@@ -2,7 +2,8 @@
 
 use crate::stand_in::{AMPERE, with_driver};
 use ptx_runtime::cudarc::driver::CudaSlice;
-use ptx_runtime::{Aliased, Error, Graph, Launch, Lend, LentMut, lend};
+use ptx_runtime::cudarc::driver::sys::CUresult;
+use ptx_runtime::{Aliased, Graph, Launch, Lend, LentMut, lend};
 use ptx_tests::kernels::features::consume;
 
 ptx_runtime::kernel! {
@@ -257,10 +258,11 @@ fn a_graph_needs_a_stream_that_can_be_captured_and_a_run_to_replay() {
                 .contains("nothing to replay")
         );
         // The stand-in has no graphs, which costs only those who use them.
-        assert!(matches!(
-            unsafe { graph.run(|| Ok(())) },
-            Err(Error::MissingSymbol { .. })
-        ));
+        let refused = unsafe { graph.run(|| Ok(())) }.unwrap_err();
+        assert_eq!(
+            refused.driver_code(),
+            Some(CUresult::CUDA_ERROR_NOT_SUPPORTED as u32)
+        );
         Ok(())
     });
 }

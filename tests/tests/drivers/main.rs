@@ -4,6 +4,7 @@
 
 mod arguments;
 mod attributes;
+mod faults;
 mod history;
 mod lending;
 mod machines;

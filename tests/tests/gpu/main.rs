@@ -6,6 +6,8 @@ mod contracts;
 mod declarations;
 mod differential;
 mod dynamic;
+mod foreign;
+mod futures;
 mod graph_mistakes;
 mod graph_updates;
 mod graphs;

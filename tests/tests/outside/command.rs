@@ -1,6 +1,7 @@
 //! The subcommands of `cargo ptx`, except `vendor`, which the shipping tests cover.
 
 use crate::*;
+use ptx_manifest::readers::fatbin;
 use ptx_tests::project::stand_in_driver;
 
 /// The command, built once for all of these tests.
@@ -180,4 +181,60 @@ fn bindings_compile_unedited_and_cleanly() {
         format!("//! Bound.\n#![deny(missing_docs, warnings)]\nptx_runtime::embed!();\n{text}"),
     );
     cargo(&project, "check").succeeds(&[]);
+}
+
+/// Stands in for compute-sanitizer. It prints its options, runs the rest, and finds what it is told.
+const SANITIZER: &str = r#"#!/bin/sh
+echo "given: $*"
+while [ "${1#--}" != "$1" ]; do shift; done
+"$@" || exit
+exit "${FINDINGS:-0}"
+"#;
+
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn sanitize_builds_with_line_information_and_fails_on_a_finding() {
+    let _turn = turn();
+    let project = quick_start();
+    let sanitize = |arguments| {
+        let mut command = ptx(&project, arguments);
+        command.env("CUDA_HOME", project.path("../cuda"));
+        command.env("PTX_TOOLKIT_SEARCH", "0");
+        command
+    };
+    Ran::of(sanitize("sanitize -- test").env_remove("NVCC"))
+        .fails(&["compute-sanitizer was not found", "CUDA_HOME"]);
+
+    project.write("../cuda/bin/compute-sanitizer", SANITIZER);
+    // The toolkit of nvcc would come first, and may have the real one.
+    project.write(
+        "../cuda/bin/nvcc",
+        format!("#!/bin/sh\nexec '{}' \"$@\"", nvcc().display()),
+    );
+    let sanitize = |arguments| {
+        let mut command = sanitize(arguments);
+        command.env("NVCC", project.path("../cuda/bin/nvcc"));
+        command
+    };
+    let options = "--error-exitcode=1 --target-processes=all";
+    Ran::of(&mut sanitize("sanitize --tool racecheck -- build --bins")).succeeds(&[
+        &format!("given: --tool=racecheck {options}"),
+        "build --bins",
+    ]);
+    let program = fs::read(target_dir().join("debug/quick")).unwrap();
+    assert!(has_line_information(&program));
+
+    Ran::of(sanitize("sanitize -- build").env("FINDINGS", "1"))
+        .fails(&["--tool=memcheck", "has found a fault"]);
+    Ran::of(&mut sanitize("sanitize -- no-such-command")).fails(&["no such command"]);
+}
+
+/// Whether the first image of a program's first fatbin has source lines.
+fn has_line_information(program: &[u8]) -> bool {
+    let mut fatbins = (0..program.len())
+        .step_by(8)
+        .map(|start| fatbin::read(&program[start..]));
+    let fatbin = fatbins.find_map(Result::ok).unwrap();
+    let image = fatbin.images[0].unpack().unwrap().unwrap();
+    ptx_manifest::decode_text(&image).contains(".debug_line")
 }

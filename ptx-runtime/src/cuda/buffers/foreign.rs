@@ -1,24 +1,27 @@
 //! Memory that cudarc does not manage, as a buffer.
 
+use super::range::part_of;
 use crate::{
+    cuda::memory::reachable_address,
     cudarc_api::{CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop},
+    error::Error,
     types::DeviceAddr,
 };
-use std::sync::Arc;
+use std::{ops::RangeBounds, sync::Arc};
 
 /// A buffer in memory that cudarc does not manage, such as another library's or a peer GPU's.
 ///
-/// Launches do not synchronise it with other streams.
+/// It is a [`BufferMut`](crate::BufferMut), but launches do not synchronise it with other streams.
 ///
 /// ```
 /// # use ptx_runtime::{DeviceAddr, Error, Foreign, Queue, cudarc::driver::CudaStream};
 /// # use std::sync::Arc;
 /// /// # Safety
 /// ///
-/// /// `address` must point to `len` floats on the stream's GPU, which nothing is writing.
+/// /// The `len` floats at `address` must stay allocated, and nothing may be writing them.
 /// unsafe fn read(stream: &Arc<CudaStream>, address: u64, len: usize) -> Result<Vec<f32>, Error> {
 ///     // SAFETY: the caller promises this.
-///     let tensor = unsafe { Foreign::new(stream, DeviceAddr::<f32>::new(address), len) };
+///     let tensor = unsafe { Foreign::checked(stream, DeviceAddr::<f32>::new(address), len)? };
 ///     stream.download(&tensor)
 /// }
 /// ```
@@ -29,8 +32,39 @@ pub struct Foreign<'a, T> {
     stream: &'a Arc<CudaStream>,
 }
 
+/// A range of a [`Foreign`] buffer that is borrowed for reading.
+#[derive(Debug)]
+pub struct ForeignView<'a, T>(Foreign<'a, T>);
+
 impl<'a, T> Foreign<'a, T> {
-    /// Makes a buffer of the `len` elements at `addr`.
+    /// Makes a buffer of the `len` elements at `addr`, if the driver says that they lie in one
+    /// allocation which the stream's GPU can reach.
+    ///
+    /// That may be device, managed or pinned memory, or a peer GPU's once access to it is enabled.
+    /// An empty buffer may have any address, and becomes a null pointer.
+    ///
+    /// The driver knows only its own allocations. A library such as PyTorch cuts many tensors from
+    /// one, and keeps it when they are freed. So this does not notice a range that runs into a
+    /// neighbour, or that the library has taken back.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidUse`] if `addr` is not aligned for `T`, or leads to ordinary host memory, to
+    /// memory that is out of the GPU's reach, or to too small an allocation.
+    ///
+    /// # Safety
+    ///
+    /// As for [`new`](Self::new), less what is checked.
+    pub unsafe fn checked(
+        stream: &'a Arc<CudaStream>,
+        addr: DeviceAddr<T>,
+        len: usize,
+    ) -> Result<Self, Error> {
+        let addr = DeviceAddr::new(reachable_address::<T>(stream, addr.get(), len)?);
+        Ok(Self { addr, len, stream })
+    }
+
+    /// Makes a buffer of the `len` elements at `addr`, without asking the driver.
     ///
     /// # Safety
     ///
@@ -40,6 +74,47 @@ impl<'a, T> Foreign<'a, T> {
     /// memory's owner. The caller orders that work against every other use of the memory.
     pub unsafe fn new(stream: &'a Arc<CudaStream>, addr: DeviceAddr<T>, len: usize) -> Self {
         Self { addr, len, stream }
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Borrows a range for reading. Returns `None` if it is out of bounds.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Option<ForeignView<'_, T>> {
+        self.range(range).map(ForeignView)
+    }
+
+    /// Borrows a range for writing. Returns `None` if it is out of bounds.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Option<Foreign<'_, T>> {
+        self.range(range)
+    }
+
+    /// Splits the buffer before `mid`, for writing. Returns `None` if `mid` is past the end.
+    pub fn split_at_mut(&mut self, mid: usize) -> Option<(Foreign<'_, T>, Foreign<'_, T>)> {
+        Some((self.range(..mid)?, self.range(mid..)?))
+    }
+
+    fn range(&self, range: impl RangeBounds<usize>) -> Option<Self> {
+        let part = part_of::<T>(range, self.len)?;
+        Some(Self {
+            addr: DeviceAddr::new(self.addr.get() + part.byte_offset),
+            len: part.len,
+            stream: self.stream,
+        })
+    }
+}
+
+impl<T> ForeignView<'_, T> {
+    /// Borrows a range. Returns `None` if it is out of bounds.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Option<ForeignView<'_, T>> {
+        self.0.slice(range)
     }
 }
 
@@ -62,5 +137,21 @@ impl<T> DevicePtr<T> for Foreign<'_, T> {
 impl<T> DevicePtrMut<T> for Foreign<'_, T> {
     fn device_ptr_mut<'a>(&'a mut self, stream: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
         Self::device_ptr(self, stream)
+    }
+}
+
+impl<T> DeviceSlice<T> for ForeignView<'_, T> {
+    fn len(&self) -> usize {
+        self.0.len
+    }
+
+    fn stream(&self) -> &Arc<CudaStream> {
+        self.0.stream
+    }
+}
+
+impl<T> DevicePtr<T> for ForeignView<'_, T> {
+    fn device_ptr<'a>(&'a self, stream: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
+        self.0.device_ptr(stream)
     }
 }

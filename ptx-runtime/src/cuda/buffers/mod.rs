@@ -13,7 +13,7 @@ mod untyped;
 
 pub use aliased::{Aliasable, Aliased};
 pub use containers::give_back_each;
-pub use foreign::Foreign;
+pub use foreign::{Foreign, ForeignView};
 pub use lend::{Fields, Lend, LendMut, LendRef, Loan, lend};
 pub use lent::{Lent, LentMut};
 pub use pinned::Pinned;

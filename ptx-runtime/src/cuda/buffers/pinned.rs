@@ -4,7 +4,7 @@ use crate::{
     cuda::{
         capture::is_capturing,
         driver::Driver,
-        failure::driver_error,
+        failure::OrCannot,
         order::{despite_other_threads, is_twin, keep_ordering},
     },
     cudarc_api::{
@@ -48,12 +48,10 @@ impl<T: ValidAsZeroBits> Pinned<T> {
     pub fn new(memory: PinnedHostSlice<T>) -> Result<Self, Error> {
         // This also makes the context current.
         let host = despite_other_threads(|| memory.as_ptr())?;
-        let map = Driver::get()?.cuMemHostGetDevicePointer_v2()?;
+        let map = Driver::get()?.cuMemHostGetDevicePointer_v2;
         let mut address = 0;
         // SAFETY: the memory is pinned, the call writes one address, and its flags must be 0.
-        unsafe { map(&mut address, host.cast(), 0) }
-            .check()
-            .map_err(|status| driver_error(status, "map pinned memory for kernels"))?;
+        unsafe { map(&mut address, host.cast(), 0) }.or_cannot("map pinned memory for kernels")?;
         let stream = memory.context().default_stream();
         Ok(Self {
             memory,

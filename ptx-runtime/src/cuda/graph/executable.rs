@@ -3,11 +3,11 @@
 use super::{inspect::Shape, recording::Recording};
 use crate::{
     cuda::{
+        blame::{Caller, with_blame},
         capture::Needs,
         driver::Driver,
         events::handle_of,
-        failure::driver_error,
-        status::Status,
+        failure::OrCannot,
         sys::{Handle, UpdateResult},
     },
     cudarc_api::CudaStream,
@@ -15,15 +15,12 @@ use crate::{
 };
 use std::ptr::null_mut;
 
-/// A `CUgraphExec`, with the driver's functions for it.
+/// A `CUgraphExec`.
 pub(super) struct Executable {
     handle: Handle,
     shape: Shape,
     needs: Needs,
     driver: &'static Driver,
-    update: unsafe extern "system" fn(Handle, Handle, *mut UpdateResult) -> Status,
-    launch: unsafe extern "system" fn(Handle, Handle) -> Status,
-    destroy: unsafe extern "system" fn(Handle) -> Status,
 }
 
 // SAFETY: any thread may use a graph, one at a time, and the pointer keeps it from being `Sync`.
@@ -32,23 +29,16 @@ unsafe impl Send for Executable {}
 impl Executable {
     pub(super) fn new(recording: &Recording, shape: Shape) -> Result<Self, Error> {
         let driver = recording.driver;
-        let update = driver.cuGraphExecUpdate_v2()?;
-        let launch = driver.cuGraphLaunch()?;
-        let destroy = driver.cuGraphExecDestroy()?;
-        let instantiate = driver.cuGraphInstantiateWithFlags()?;
+        let instantiate = driver.cuGraphInstantiateWithFlags;
         let mut handle = null_mut();
         // SAFETY: the graph is alive, and the call writes one handle.
         unsafe { instantiate(&mut handle, recording.handle, 0) }
-            .check()
-            .map_err(|status| driver_error(status, "instantiate a graph"))?;
+            .or_cannot("instantiate a graph")?;
         Ok(Self {
             handle,
             shape,
             needs: recording.needs.clone(),
             driver,
-            update,
-            launch,
-            destroy,
         })
     }
 
@@ -59,7 +49,9 @@ impl Executable {
         }
         let mut result = UpdateResult::default();
         // SAFETY: both graphs are alive, and the call writes one such struct.
-        let status = unsafe { (self.update)(self.handle, recording.handle, &mut result) };
+        let status = unsafe {
+            (self.driver.cuGraphExecUpdate_v2)(self.handle, recording.handle, &mut result)
+        };
         let is_updated = status.check().is_ok();
         if is_updated {
             self.needs.clone_from(&recording.needs);
@@ -71,24 +63,25 @@ impl Executable {
     ///
     /// All that the graph uses must be valid, and the stream's context must be current.
     #[inline]
-    pub(super) unsafe fn launch(&self, stream: &CudaStream) -> Result<(), Error> {
-        let stream = handle_of(stream);
+    pub(super) unsafe fn launch(&self, on: &CudaStream, caller: Caller) -> Result<(), Error> {
+        const ACTION: &str = "launch a graph";
+        let stream = handle_of(on);
         let mut lenders = self.needs.lenders.iter().map(|lender| handle_of(lender));
-        let failed = |status| driver_error(status, "launch a graph");
         // The work of all streams runs on this one, so it takes its turn on each of the others.
         let wait_for = |lender| self.driver.join(stream, lender);
-        lenders.clone().try_for_each(wait_for).map_err(failed)?;
-        // SAFETY: the caller vouches for the work.
-        let launched = unsafe { (self.launch)(self.handle, stream) };
-        launched.check().map_err(failed)?;
+        lenders.clone().try_for_each(wait_for).or_cannot(ACTION)?;
+        with_blame(on, "a kernel of the graph", caller, || {
+            // SAFETY: the caller vouches for the work.
+            unsafe { (self.driver.cuGraphLaunch)(self.handle, stream) }.or_cannot(ACTION)
+        })?;
         let hold_back = |lender| self.driver.join(lender, stream);
-        lenders.try_for_each(hold_back).map_err(failed)
+        lenders.try_for_each(hold_back).or_cannot(ACTION)
     }
 }
 
 impl Drop for Executable {
     fn drop(&mut self) {
         // SAFETY: it is not used again, and the driver lets a launch that is under way end first.
-        let _ = unsafe { (self.destroy)(self.handle) };
+        let _ = unsafe { (self.driver.cuGraphExecDestroy)(self.handle) };
     }
 }

@@ -5,10 +5,11 @@ mod inspect;
 mod recording;
 
 use super::{
+    blame::Caller,
     capture::{is_capturing, refuse_leaving_a_run},
     driver::Driver,
     events::handle_of,
-    failure::driver_error,
+    failure::{OrCannot, driver_error},
     order::{clear_noted_error, keep_ordering},
     sys::STREAM_NON_BLOCKING,
 };
@@ -16,7 +17,7 @@ use crate::{cudarc_api::CudaStream, device::Device, error::Error};
 use executable::Executable;
 use inspect::Shape;
 use recording::{Capture, NAME, Recording};
-use std::{fmt, sync::Arc};
+use std::{fmt, panic::Location, sync::Arc};
 
 /// How many executable graphs are kept for a closure whose work differs in shape from run to run.
 const MAX_EXECUTABLES: usize = 8;
@@ -72,7 +73,7 @@ impl Graph {
         }
         let mut flags = 0;
         // SAFETY: the stream is alive, and the call writes one integer.
-        unsafe { driver.cuStreamGetFlags()?(handle_of(stream), &mut flags) }
+        unsafe { (driver.cuStreamGetFlags)(handle_of(stream), &mut flags) }
             .check()
             .map_err(failed)?;
         if flags & STREAM_NON_BLOCKING == 0 {
@@ -118,6 +119,7 @@ impl Graph {
     /// - A buffer that `work` gives to cudarc's own calls must be lent too. cudarc does not check that.
     /// - A buffer that `work` allocated and kept has no memory. It must only be forgotten or dropped,
     ///   and cudarc skips the waits of the drops that follow it, until the next launch.
+    #[track_caller]
     pub unsafe fn run<R>(&mut self, work: impl FnOnce() -> Result<R, Error>) -> Result<R, Error> {
         // SAFETY: the caller's promises are the same.
         unsafe { self.run_with_error(work) }
@@ -145,6 +147,7 @@ impl Graph {
     /// # Safety
     ///
     /// As for [`run`](Self::run).
+    #[track_caller]
     pub unsafe fn run_with_error<R, E: From<Error>>(
         &mut self,
         work: impl FnOnce() -> Result<R, E>,
@@ -158,7 +161,10 @@ impl Graph {
         // Dropping it, as an error or a panic does, ends the capture.
         let capture = Capture::begin(&self.stream)?;
         let result = work()?;
-        let launched = capture.end().and_then(|recording| self.launch(&recording));
+        let caller = Location::caller();
+        let launched = capture
+            .end()
+            .and_then(|recording| self.launch(&recording, caller));
         if let Err(error) = launched {
             // A buffer in the result has no memory to free, which cudarc notes.
             drop(result);
@@ -182,6 +188,7 @@ impl Graph {
     /// borrows nor synchronises the buffers, so call it inside the same `lend`, or use them only on
     /// this stream.
     #[inline]
+    #[track_caller]
     pub unsafe fn replay(&self) -> Result<(), Error> {
         let Some(last) = self.executables.last().filter(|_| self.can_replay) else {
             let reason = "there is nothing to replay until `run` has succeeded";
@@ -190,7 +197,7 @@ impl Graph {
         self.make_current()?;
         refuse_leaving_a_run(&self.stream, NAME)?;
         // SAFETY: the caller vouches for what the graph uses.
-        unsafe { last.launch(&self.stream) }
+        unsafe { last.launch(&self.stream, Location::caller()) }
     }
 
     /// Returns the stream that the graph is captured and launched on.
@@ -202,16 +209,16 @@ impl Graph {
     fn make_current(&self) -> Result<(), Error> {
         Driver::get()?
             .make_current(self.stream.context())
-            .map_err(|status| driver_error(status, "enter a graph's context"))
+            .or_cannot("enter a graph's context")
     }
 
-    fn launch(&mut self, recording: &Recording) -> Result<(), Error> {
+    fn launch(&mut self, recording: &Recording, caller: Caller) -> Result<(), Error> {
         let executable = self.take_executable_for(recording)?;
         if self.executables.len() == MAX_EXECUTABLES {
             self.executables.remove(0);
         }
         // SAFETY: the caller of `run` vouches for what the graph uses.
-        let launched = unsafe { executable.launch(&self.stream) };
+        let launched = unsafe { executable.launch(&self.stream, caller) };
         self.executables.push(executable);
         self.can_replay = launched.is_ok();
         launched

@@ -4,7 +4,8 @@ use crate::{
     cuda::{
         capture::{InsideRun, Needs},
         driver::Driver,
-        failure::driver_error,
+        events::handle_of,
+        failure::{OrCannot, driver_error},
         order::{capture_errors, clear_noted_error},
         status::Status,
         sys::{Handle, capture_mode},
@@ -20,7 +21,6 @@ pub(super) const NAME: &str = "Graph";
 /// A capture that is going on. Dropping it ends the capture, and throws its work away.
 pub(super) struct Capture {
     stream: Arc<CudaStream>,
-    end_capture: unsafe extern "system" fn(Handle, *mut Handle) -> Status,
     /// It has no graph until the capture has ended, and is taken then.
     recording: Option<Recording>,
     inside_run: InsideRun,
@@ -35,7 +35,6 @@ pub(super) struct Recording {
     pub(super) driver: &'static Driver,
     pub(super) handle: Handle,
     pub(super) needs: Needs,
-    destroy: unsafe extern "system" fn(Handle) -> Status,
 }
 
 impl Capture {
@@ -47,28 +46,23 @@ impl Capture {
                 "one `run` cannot be inside another",
             ));
         };
-        // Whatever ends the capture is looked up first, so that ending it cannot fail to be tried.
         let driver = Driver::get()?;
-        let end_capture = driver.cuStreamEndCapture()?;
         let recording = Recording {
             driver,
             handle: null_mut(),
             needs: Needs::default(),
-            destroy: driver.cuGraphDestroy()?,
         };
 
         clear_noted_error(stream.context()).map_err(explain)?;
 
         // In this mode the driver refuses this thread's calls that cannot be captured, and leaves
         // other threads alone.
-        let begin = driver.cuStreamBeginCapture_v2()?;
+        let begin = driver.cuStreamBeginCapture_v2;
         // SAFETY: the stream is alive.
-        unsafe { begin(stream.cu_stream().cast(), capture_mode::THREAD_LOCAL) }
-            .check()
-            .map_err(|status| driver_error(status, "begin a graph capture"))?;
+        unsafe { begin(handle_of(stream), capture_mode::THREAD_LOCAL) }
+            .or_cannot("begin a graph capture")?;
         Ok(Self {
             stream: Arc::clone(stream),
-            end_capture,
             recording: Some(recording),
             inside_run,
             references: Arc::strong_count(stream),
@@ -87,9 +81,9 @@ impl Capture {
         recording.needs = self.inside_run.take_needs();
         let context = self.stream.context();
         let bound = recording.driver.make_current(context);
+        let end = recording.driver.cuStreamEndCapture;
         // SAFETY: this thread began the capture, and the call writes one handle.
-        let ended =
-            unsafe { (self.end_capture)(self.stream.cu_stream().cast(), &mut recording.handle) };
+        let ended = unsafe { end(handle_of(&self.stream), &mut recording.handle) };
         let noted = clear_noted_error(context);
         let outcome = bound.and(ended.check()).and(noted).and(self.check_frees());
         Some(outcome.map(|()| recording).map_err(explain))
@@ -116,7 +110,7 @@ impl Drop for Recording {
     fn drop(&mut self) {
         if !self.handle.is_null() {
             // SAFETY: the graph is ours alone, and an executable made from it does not need it.
-            let _ = unsafe { (self.destroy)(self.handle) };
+            let _ = unsafe { (self.driver.cuGraphDestroy)(self.handle) };
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::{
         capture::{is_capturing, is_temporary},
         driver::Driver,
         events::{Event, handle_of},
-        failure::driver_error,
+        failure::{OrCannot, driver_error},
         memory::{MemoryKind, memory_kind},
         status::Status,
     },
@@ -254,7 +254,7 @@ impl<'a> Access<'a> {
         let driver = Driver::get()?;
         self.end(driver)
             .or_else(|_| driver.synchronize(handle_of(self.stream)))
-            .map_err(|status| driver_error(status, "record the use of a buffer"))
+            .or_cannot("record the use of a buffer")
     }
 
     fn end(&self, driver: &Driver) -> Result<(), Status> {
@@ -325,7 +325,7 @@ fn plan(
         // A graph would run after the event was recorded, and the record would spoil the event.
         return match event {
             Some(_) if addresses.is_empty() => Ok(End::Nothing),
-            Some(event) if is_temporary(stream, addresses.start)? => Ok(End::Record(event, None)),
+            Some(event) if is_temporary(stream, addresses)? => Ok(End::Record(event, None)),
             _ => Err(Unusable::NotLent),
         };
     }

@@ -71,11 +71,7 @@ pub(in crate::cuda) fn keep_ordering(
 impl Ledgers {
     pub(super) fn lock(context: &CudaContext) -> Self {
         static ALL: PerDevice<Mutex<Vec<Ledger>>> = PerDevice::new();
-        let ordinal = context.ordinal();
-        let ledgers = match ALL.get(ordinal) {
-            Some(ledgers) => ledgers,
-            None => ALL.insert(ordinal, Mutex::default()),
-        };
+        let ledgers = ALL.get_or_insert_with(context.ordinal(), Mutex::default);
         Self(ledgers.lock().unwrap_or_else(PoisonError::into_inner))
     }
 

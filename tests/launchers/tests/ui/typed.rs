@@ -7,6 +7,12 @@ ptx_runtime::kernel! {
     unsafe extern "C" fn add<T>(x: &mut [T], amount: T, #[stream] stream: i64);
     unsafe fn count_twice();
     unsafe fn not_linked(x: &mut [f32]);
+    unsafe extern "C" fn read_counter(on_host: *mut i32, #[stream] stream: i64) -> Result<(), ptx_runtime::Error>;
+}
+
+ptx_runtime::kernel! {
+    #[host_only]
+    unsafe extern "C" fn copy_without_stream(from: &[i32], to: &mut [i32], cycles: i64);
 }
 
 fn main() {}

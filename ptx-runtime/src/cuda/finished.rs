@@ -1,0 +1,168 @@
+//! The future that ends when a stream's work has.
+//!
+//! A host function in the stream would hold up the later work, is not called after a fault, and may
+//! not wake a task that goes on to use CUDA. So a thread sleeps on an event, which a fault ends too.
+//! Each stream has its own, since only there do events complete in the order of their records.
+
+use super::{
+    capture::is_capturing,
+    driver::Driver,
+    events::{Event, handle_of},
+    failure::OrCannot,
+    sys::{EVENT_BLOCKING_SYNC, EVENT_DISABLE_TIMING},
+};
+use crate::{
+    cudarc_api::{CudaContext, CudaStream},
+    error::Error,
+};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    future::poll_fn,
+    iter,
+    panic::{AssertUnwindSafe, catch_unwind},
+    ptr::null_mut,
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc},
+    task::{Poll, Waker},
+    thread,
+    time::Duration,
+};
+
+const NAME: &str = "finished";
+const ACTION: &str = "wait for a stream";
+/// How long a stream's thread stays for the next future.
+const IDLE_TIME: Duration = Duration::from_secs(1);
+
+/// The way to each thread, under the number of its stream. A thread leaves only with this locked.
+static THREADS: Mutex<BTreeMap<u64, mpsc::Sender<Wait>>> = Mutex::new(BTreeMap::new());
+
+/// What a future shares with the thread.
+#[derive(Default)]
+struct State {
+    outcome: Option<Result<(), Error>>,
+    waker: Option<Waker>,
+}
+
+/// An event of its own, and the future to tell of it.
+struct Wait {
+    driver: &'static Driver,
+    context: Arc<CudaContext>,
+    event: Event,
+    future: Weak<Mutex<State>>,
+}
+
+// SAFETY: the driver's handles may be used from any thread.
+unsafe impl Send for Wait {}
+
+/// Returns a future that ends when the work that is on `stream` now has ended.
+///
+/// It works with any executor, and borrows nothing. A sleeping thread waits for all the futures of
+/// one stream. Dropping the future neither blocks nor cancels the work.
+///
+/// ```
+/// # use ptx_runtime::{Error, Queue, cudarc::driver::CudaSlice};
+/// async fn fetch(x: &CudaSlice<f32>) -> Result<Vec<f32>, Error> {
+///     ptx_runtime::finished(x.stream()).await?;
+///     x.stream().download(x)
+/// }
+/// ```
+///
+/// # Errors
+///
+/// The future ends with [`Error::Fault`] after a fault. If the stream is being captured, its work
+/// does not run yet, so the future ends at once with [`Error::InvalidUse`]. The capture goes on.
+pub fn finished(
+    stream: &CudaStream,
+) -> impl Future<Output = Result<(), Error>> + Send + Sync + Unpin + use<> {
+    let state = Arc::<Mutex<State>>::default();
+    if let Err(error) = start_waiting(stream, Arc::downgrade(&state)) {
+        lock(&state).outcome = Some(Err(error));
+    }
+    poll_fn(move |task| {
+        let mut state = lock(&state);
+        if let Some(outcome) = &state.outcome {
+            return Poll::Ready(outcome.clone());
+        }
+        state.waker = Some(task.waker().clone());
+        Poll::Pending
+    })
+}
+
+fn start_waiting(stream: &CudaStream, future: Weak<Mutex<State>>) -> Result<(), Error> {
+    let driver = Driver::get()?;
+    let context = Arc::clone(stream.context());
+    driver.make_current(&context).or_cannot(ACTION)?;
+    if is_capturing(stream)? {
+        let reason = "the stream is being captured, so its work does not run yet; ask for the \
+                      future after the graph is launched";
+        return Err(Error::invalid_use(NAME, reason));
+    }
+    let id = driver.stream_id(handle_of(stream)).or_cannot(ACTION)?;
+    let mut event = null_mut();
+    let flags = EVENT_BLOCKING_SYNC | EVENT_DISABLE_TIMING;
+    // SAFETY: the call writes one handle.
+    unsafe { (driver.cuEventCreate)(&mut event, flags) }.or_cannot(ACTION)?;
+    let wait = Wait {
+        driver,
+        context,
+        event,
+        future,
+    };
+    driver.record(event, handle_of(stream)).or_cannot(ACTION)?;
+
+    let mut threads = lock(&THREADS);
+    let thread = match threads.entry(id) {
+        Entry::Occupied(running) => running.into_mut(),
+        Entry::Vacant(place) => place.insert(start_thread(id)?),
+    };
+    thread.send(wait).expect("a thread that is listed receives");
+    Ok(())
+}
+
+fn start_thread(id: u64) -> Result<mpsc::Sender<Wait>, Error> {
+    let (sender, waits) = mpsc::channel::<Wait>();
+    let next_or_leave = move || {
+        waits.recv_timeout(IDLE_TIME).ok().or_else(|| {
+            let mut threads = lock(&THREADS);
+            waits
+                .try_recv()
+                .inspect_err(|_| drop(threads.remove(&id)))
+                .ok()
+        })
+    };
+    let thread = thread::Builder::new().name("ptx-finished".into());
+    match thread.spawn(|| iter::from_fn(next_or_leave).for_each(Wait::finish)) {
+        Ok(_) => Ok(sender),
+        Err(error) => Err(Error::invalid_use(
+            NAME,
+            format!("no thread can be started: {error}"),
+        )),
+    }
+}
+
+impl Wait {
+    fn finish(self) {
+        let driver = self.driver;
+        let outcome = driver.make_current(&self.context).and_then(|()| {
+            // SAFETY: the event is alive.
+            driver.beside_captures(|| unsafe { (driver.cuEventSynchronize)(self.event) }.check())
+        });
+        let Some(state) = self.future.upgrade() else {
+            return;
+        };
+        lock(&state).outcome = Some(outcome.or_cannot(ACTION));
+        let waker = lock(&state).waker.take();
+        // One executor's panic must not leave the stream's other futures waiting.
+        let _ = catch_unwind(AssertUnwindSafe(|| waker.map(Waker::wake)));
+    }
+}
+
+impl Drop for Wait {
+    fn drop(&mut self) {
+        // SAFETY: it is not used again.
+        let _ = unsafe { (self.driver.cuEventDestroy_v2)(self.event) };
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
