@@ -5,6 +5,8 @@ use crate::{
     report::{self, Outcome, size},
 };
 use ptx_build::tooling::{BundleOptions, Vendoring, write_bundles};
+use ptx_toolkit::LICENCE_NOTICE;
+use std::path::PathBuf;
 
 /// crates.io takes 10 MB, and fatbins do not compress any further.
 const NEAR_REGISTRY_LIMIT: u64 = 8_000_000;
@@ -25,6 +27,12 @@ pub(crate) struct Arguments {
     /// Accepts sources and headers outside the package, for a package that is never published
     #[arg(long, conflicts_with = "check")]
     allow_outside: bool,
+    /// Writes the code of the builds that have a `prebuilt_url` to archives in DIR, for you to upload
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["check", "signatures_only"])]
+    archives: Option<PathBuf>,
+    /// Adds NVIDIA's CUDA runtime to the archives of launchers, under NVIDIA's licence
+    #[arg(long, requires = "archives")]
+    with_runtime: bool,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Outcome {
@@ -70,6 +78,8 @@ fn vendor(arguments: &Arguments, package: &Package) -> Outcome {
     let options = BundleOptions {
         signatures_only: arguments.signatures_only,
         allow_outside: arguments.allow_outside,
+        archives: arguments.archives.as_deref(),
+        with_runtime: arguments.with_runtime,
     };
     let mut total = 0;
     for bundle in write_bundles(&built, &package.root, options)? {
@@ -81,11 +91,29 @@ fn vendor(arguments: &Arguments, package: &Package) -> Outcome {
         };
         report::status("Wrote", format!("{modules} to {dir} ({size})"));
         total += bundle.bytes;
+        for archive in &bundle.archives {
+            let size = report::size(archive.metadata()?.len());
+            report::status("Wrote", format!("{} ({size})", archive.display()));
+        }
+        if arguments.archives.is_some() && bundle.archives.is_empty() {
+            report::warning(format!(
+                "{dir} has no archives; its `Build` needs a `prebuilt_url`"
+            ));
+        } else if arguments.with_runtime {
+            report::warning(format!(
+                "archives of launchers hold the CUDA runtime. {LICENCE_NOTICE}"
+            ));
+        }
+        for platform in &bundle.dropped_platforms {
+            report::warning(format!(
+                "dropped what was out of date for {platform}; vendor there again"
+            ));
+        }
     }
     if total > NEAR_REGISTRY_LIMIT {
         report::warning(format!(
             "the bundle takes {}, and crates.io takes 10 MB for the whole crate; \
-             list fewer targets, use `Compression::Size`, or pass --signatures-only",
+             list fewer targets, use `Compression::Size`, or move the code out with `prebuilt_url`",
             size(total)
         ));
     }

@@ -54,6 +54,8 @@ pub(crate) struct HostObjects {
     pub(crate) forwarder: Vec<u8>,
     /// The object that tells lld of the forwarders.
     pub(crate) request_to_lld: Vec<u8>,
+    /// The symbols that it takes from the C and C++ libraries, if it is from or fit for a bundle.
+    pub(crate) needs: Option<BTreeSet<String>>,
 }
 
 /// What goes into a module's files.

@@ -2,12 +2,12 @@
 
 use crate::{
     artifact::Artifact,
-    bundle::Provenance,
+    bundle::{NewRecord, Provenance, Vendoring},
     cpu, cuda,
     error::Result,
     exec::{Context, Job, Script, files},
     output::Output,
-    plan::{self, Build},
+    plan::{self, Build, ModulePlan},
     publish::{self, FinishedModule},
     resolve::{self, Mode, ResolvedModule, Route},
 };
@@ -22,6 +22,11 @@ pub(crate) fn build(script: &Script, builds: &[&Build]) -> Result<Output> {
     let mut plans = Vec::new();
     for config in &configs {
         plans.push(plan::plan_modules(script, config)?);
+    }
+    for plan in plans.iter_mut().flatten() {
+        if mode.vendoring == Vendoring::Write && plan.config.launchers {
+            plan.variant = Script::cargo_variable("TARGET");
+        }
     }
     publish::refuse_duplicate_names(script, plans.iter().flatten())?;
 
@@ -42,7 +47,7 @@ pub(crate) fn build(script: &Script, builds: &[&Build]) -> Result<Output> {
     });
     let finished = context
         .scheduler
-        .fork(jobs, |module| compile_module(&context, module));
+        .fork(jobs, |module| compile_module(&context, mode, module));
     // What a failed build has made stays cached, so it is trimmed too.
     cache.trim();
     let finished = finished?;
@@ -54,9 +59,7 @@ pub(crate) fn build(script: &Script, builds: &[&Build]) -> Result<Output> {
         let linkage = module.toolchain.linkage.as_ref();
         host_code.extend(linkage.zip(finished.artifact.host.clone()));
     }
-    cuda::link_and(&context, &host_code, || {
-        publish::publish(script, mode.vendoring, &finished)
-    })
+    cuda::link_and(&context, &host_code, || publish::publish(script, &finished))
 }
 
 fn prepare_out_dir(script: &Script) -> Result<()> {
@@ -69,6 +72,7 @@ fn prepare_out_dir(script: &Script) -> Result<()> {
 
 fn compile_module<'a>(
     context: &Context<'_>,
+    mode: Mode,
     module: &ResolvedModule<'a>,
 ) -> Result<FinishedModule<'a>> {
     let script = context.script;
@@ -91,9 +95,33 @@ fn compile_module<'a>(
         cpu::compile(context, compiler, plan, args, &mut artifact)?;
     }
     let tools = module.toolchain.cuda.as_ref();
+    let mut records = Vec::new();
+    if let Some(tools) = compiled_by.filter(|_| mode.vendoring == Vendoring::Write) {
+        let linkage = module.toolchain.linkage.as_ref();
+        records.push(NewRecord::new(
+            script, plan, &artifact, tools, linkage, None,
+        )?);
+        // The cache has most of their device code by now.
+        for (arch, tools) in &module.toolchain.narrowed {
+            let plan = ModulePlan {
+                variant: format!("{} {arch}", plan.variant),
+                ..plan.clone()
+            };
+            let artifact = cuda::compile(context, tools, &plan)?;
+            records.push(NewRecord::new(
+                script,
+                &plan,
+                &artifact,
+                tools,
+                linkage,
+                Some(*arch),
+            )?);
+        }
+    }
     Ok(FinishedModule {
         plan,
         artifact,
+        records,
         clangd_flags: tools.map(|tools| tools.clangd_flags(script, plan.config)),
     })
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     artifact::Artifact,
-    bundle::{Bundle, Lookup, Mismatch, Need, Vendoring},
+    bundle::{Bundle, Mismatch, Need, Served, Vendoring},
     cpu,
     cuda::{
         Linkage, Tools,
@@ -76,7 +76,9 @@ impl Mode {
 pub(crate) struct Toolchain {
     /// The toolkit is only looked for if some module must be compiled.
     pub(crate) cuda: Option<Arc<Tools>>,
-    /// There is one if host code is compiled.
+    /// The same for each target alone, if those get archives of their own.
+    pub(crate) narrowed: Vec<(Arch, Tools)>,
+    /// There is one if host code is linked.
     pub(crate) linkage: Option<Linkage>,
     pub(crate) cpu_compiler: Option<cpu::Compiler>,
 }
@@ -122,20 +124,17 @@ pub(crate) fn resolve_build<'a>(
         Need::Code(&request)
     };
 
+    let mut served = match &bundle {
+        Some(bundle) => bundle.serve(context, plans, need)?,
+        None => Served::default(),
+    };
+    let mismatches = served.mismatches;
     let mut artifacts = Vec::new();
-    let mut mismatches = Vec::new();
     for plan in plans {
-        let mut artifact = match (plan.kind, &bundle) {
-            (SourceKind::Fatbin, _) => Some(precompiled::adopt_fatbin(script, plan)?),
-            (SourceKind::OpenCl, _) => Some(opencl::embed(script, plan)?),
-            (_, None) => None,
-            (_, Some(bundle)) => match bundle.look_up(script, plan, need)? {
-                Lookup::Found(artifact) => Some(*artifact),
-                Lookup::Unusable(mismatch) => {
-                    mismatches.push(mismatch);
-                    None
-                }
-            },
+        let mut artifact = match plan.kind {
+            SourceKind::Fatbin => Some(precompiled::adopt_fatbin(script, plan)?),
+            SourceKind::OpenCl => Some(opencl::embed(script, plan)?),
+            _ => served.artifacts.remove(&plan.name),
         };
         if mode.is_check_only() {
             // A module keeps its signatures if they are known.
@@ -186,10 +185,14 @@ pub(crate) fn resolve_build<'a>(
         script.warn(&mismatch.message);
     }
 
-    let linkage = match &tools {
-        Some(tools) => Linkage::find(script, config, tools)?,
-        None => None,
-    };
+    let mut linkage = served.linkage;
+    let mut narrowed = Vec::new();
+    if let Some(tools) = &tools {
+        linkage = Linkage::find(script, config, tools)?;
+        if mode.vendoring == Vendoring::Write && config.prebuilt_url.is_some() {
+            narrowed = tools_for_each_target(context, config, tools)?;
+        }
+    }
     let mut cpu_compiler = None;
     if config.cpu && !mode.is_check_only() {
         config.locate_libraries(script)?;
@@ -197,6 +200,7 @@ pub(crate) fn resolve_build<'a>(
     }
     let toolchain = Arc::new(Toolchain {
         cuda: tools,
+        narrowed,
         linkage,
         cpu_compiler,
     });
@@ -209,6 +213,22 @@ pub(crate) fn resolve_build<'a>(
             toolchain: Arc::clone(&toolchain),
         });
     Ok(modules.collect())
+}
+
+/// The tools of a user who asks for just one of the targets. A single target needs none.
+fn tools_for_each_target(
+    context: &Context<'_>,
+    config: &Config,
+    tools: &Tools,
+) -> Result<Vec<(Arch, Tools)>> {
+    let archs = tools.targets.embedded_archs();
+    let mut narrowed = Vec::new();
+    for &arch in archs.iter().filter(|_| archs.len() > 1) {
+        let list = Some(arch.short_name().to_string());
+        let request = TargetRequest::with_override(&context.script.env, config, true, list)?;
+        narrowed.push((arch, Tools::load(context, config, &request)?));
+    }
+    Ok(narrowed)
 }
 
 fn announce_plain_nvcc(script: &Script, reason: &Plain) {
@@ -240,8 +260,7 @@ fn signatures_for_plain_nvcc(
         "no bundle has the signatures of `{name}`, so only the sizes of its parameters and variables are checked, and not their types"
     );
     if let Some(bundle) = bundle
-        && let Lookup::Found(artifact) = bundle.look_up(script, plan, Need::Signatures)?
-        && let interface = artifact.interface(script)?
+        && let Some(interface) = bundle.signatures(script, plan)?
         // The other ABI lays structs out differently.
         && interface.long_has_32_bits == cfg!(windows)
     {

@@ -44,6 +44,11 @@ const NVRTC: Wheels = Wheels {
     extras: "nvrtc,cudart,cccl,crt",
 };
 
+const RUNTIME: Wheels = Wheels {
+    dir_prefix: "cudart-",
+    extras: "cudart",
+};
+
 /// A toolkit version that can be fetched: `13.0.2`, `13.0` for its last update, or just `13`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Release(String);
@@ -76,7 +81,7 @@ impl Release {
     /// The toolkit directories that were fetched for this release, or for any.
     pub(crate) fn fetched(release: Option<&Self>) -> Vec<PathBuf> {
         let is_wanted = |name: &str| {
-            let version = [COMPILER, NVRTC]
+            let version = [COMPILER, NVRTC, RUNTIME]
                 .iter()
                 .find_map(|wheels| name.strip_prefix(wheels.dir_prefix));
             version.is_some_and(|version| release.is_none_or(|release| covers(&release.0, version)))
@@ -116,6 +121,29 @@ impl Release {
             Tool::Nvrtc => NVRTC,
             _ => COMPILER,
         };
+        Ok(Found {
+            path: self.install(&wheels, fallback, show_progress, |dir| tool.in_wheels(dir))?,
+            origin: Self::ORIGIN,
+        })
+    }
+
+    /// Installs the CUDA runtime alone, and gives what `find` finds in its toolkit directory.
+    pub fn fetch_runtime(
+        &self,
+        fallback: &Path,
+        find: impl Fn(&Path) -> Option<PathBuf>,
+    ) -> Result<PathBuf> {
+        let find = |dir: &Path| wheel_roots(dir).iter().find_map(|root| find(root));
+        self.install(&RUNTIME, Some(fallback), false, find)
+    }
+
+    fn install(
+        &self,
+        wheels: &Wheels,
+        fallback: Option<&Path>,
+        show_progress: bool,
+        find: impl Fn(&Path) -> Option<PathBuf>,
+    ) -> Result<PathBuf> {
         let first_minor = if self.0.contains('.') { "" } else { ".0" };
         let version = format!("{}{first_minor}", self.0);
         let names_no_update = version.split('.').count() == 2;
@@ -127,10 +155,7 @@ impl Release {
             show_progress,
         };
         let name = format!("{}{version}", wheels.dir_prefix);
-        Ok(Found {
-            path: pip::fetch(&request, &name, fallback, |dir| tool.in_wheels(dir))?,
-            origin: Self::ORIGIN,
-        })
+        pip::fetch(&request, &name, fallback, find)
     }
 }
 

@@ -46,7 +46,7 @@ pub use git::Commit;
 pub use key::{Hasher, Key};
 pub use options::{CppStandard, IgnoredOption, LoadCaching, OptLevel, Options, StoreCaching};
 pub use paths::{find_on_path, path_from_bytes};
-pub use search::find_tool;
+pub use search::{find_tool, toolkit_roots};
 pub use stored::Stored;
 pub use temp::TempDir;
 pub use tool::{Found, Tool};

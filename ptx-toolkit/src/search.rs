@@ -40,6 +40,12 @@ pub fn find_tool(tool: Tool, env: &Env, preferred: Option<&Path>) -> Result<Foun
     )))
 }
 
+/// The directories that [`find_tool`] searches, in its order.
+pub fn toolkit_roots(env: &Env, preferred: Option<&Path>) -> Result<Vec<PathBuf>> {
+    let places = places(env, preferred)?.into_iter();
+    Ok(places.flat_map(|place| place.roots).collect())
+}
+
 fn places(env: &Env, preferred: Option<&Path>) -> Result<Vec<SearchLocation>> {
     let mut places = Vec::new();
     let mut add = |origin, roots| places.push(SearchLocation { origin, roots });

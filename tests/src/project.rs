@@ -1,5 +1,6 @@
 //! A directory of sources with a cache of its own, and commands that run in it.
 
+use ptx_build::tooling::{BundleOptions, Vendored, write_bundles};
 use ptx_manifest::{Interface, Json, Manifest, decode_text, readers::fatbin};
 use ptx_toolkit::{Env, Release, Tool};
 use std::{
@@ -174,18 +175,23 @@ impl Project {
 
     /// Compiles with these arguments and variables and writes the bundles, as `cargo ptx vendor` does.
     pub fn vendor(&self, arguments: &str, variables: &[(&str, &str)]) {
+        self.vendor_with(arguments, variables, BundleOptions::default());
+    }
+
+    /// The same with these options.
+    pub fn vendor_with(
+        &self,
+        arguments: &str,
+        variables: &[(&str, &str)],
+        options: BundleOptions<'_>,
+    ) -> Vec<Vendored> {
         let request = [
             ("PTX_VENDOR", "write package"),
             ("CARGO_PKG_NAME", "package"),
         ];
         self.build_with(arguments, &[variables, &request].concat())
             .succeeds(&[]);
-        ptx_build::tooling::write_bundles(
-            &self.path("../out/ptx"),
-            &self.path(""),
-            Default::default(),
-        )
-        .unwrap();
+        write_bundles(&self.path("../out/ptx"), &self.path(""), options).unwrap()
     }
 
     /// Replaces text that a file must have.

@@ -106,8 +106,8 @@ fn bench(sh: &Shell) -> Result {
 
 /// `cargo xtask windows` runs what is only linted here.
 fn windows(sh: &Shell) -> Result {
-    // blake3's assembly needs Microsoft's assembler.
-    let features = all_features()? + ",blake3/pure";
+    // blake3's assembly needs Microsoft's assembler, and the C of the HTTP client its compiler.
+    let features = all_features()?.replace("ptx-build/download,", "") + ",blake3/pure";
     cmd!(
         sh,
         "cargo clippy --locked --target x86_64-pc-windows-msvc --features {features}"

@@ -43,7 +43,9 @@ pub(crate) fn parse_index(bytes: &[u8]) -> Result<Index, Defect> {
     let index = index.ok_or_else(|| {
         format!("has format {format}, and this ptx-build reads up to {FORMAT}: update ptx-build")
     })?;
-    if !index.files().all(has_plain_name) {
+    let archives = index.modules.iter().flat_map(|record| &record.archives);
+    let archives = archives.map(|archive| &archive.file);
+    if !(index.files().chain(archives)).all(|file| is_plain_name(&file.name)) {
         return Err("is corrupt (a module's files are not named properly)".into());
     }
     let mut all_code = index.modules.iter().flat_map(|record| &record.code);
@@ -54,9 +56,9 @@ pub(crate) fn parse_index(bytes: &[u8]) -> Result<Index, Defect> {
 }
 
 /// The name becomes part of a path, so it must not be able to leave the bundle.
-fn has_plain_name(file: &File) -> bool {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '.';
-    file.name.chars().all(is_plain) && !file.name.starts_with('.')
+pub(super) fn is_plain_name(name: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '-');
+    name.chars().all(is_plain) && name.starts_with(|c| c != '.')
 }
 
 fn has_fitting_parts(code: &Code) -> bool {

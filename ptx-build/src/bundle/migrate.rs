@@ -44,6 +44,9 @@ fn record(old: Node<'_, '_>) -> Result<Record, NodeError> {
             hash: read(module, "interface")?,
         },
         code: Vec::from_iter(code.filter(|_| !signatures_only)),
+        platform: None,
+        host: None,
+        archives: Vec::new(),
     })
 }
 

@@ -1,10 +1,18 @@
 //! Prebuilt bundles, with which a crate builds where there is no toolkit.
 
+#[cfg(feature = "archives")]
+mod archive;
+#[cfg(feature = "download")]
+mod download;
 mod format;
+#[cfg(feature = "download")]
+mod http;
+mod launchers;
 mod load;
 mod migrate;
 mod provenance;
 mod read;
+mod record;
 mod shadowing;
 mod tokens;
 mod vendoring;
@@ -13,7 +21,7 @@ mod write;
 #[cfg(feature = "fuzzing")]
 pub(crate) use load::parse_index;
 pub(crate) use provenance::Provenance;
-pub(crate) use read::{Bundle, Lookup, Mismatch, Need};
+pub(crate) use read::{Bundle, Mismatch, Need, Served};
+pub(crate) use record::{NewRecord, hand_over};
 pub use vendoring::{BUNDLE_VARIABLE, Vendoring};
 pub use write::{BundleOptions, Vendored, write_bundles};
-pub(crate) use write::{NewRecord, hand_over};

@@ -2,21 +2,28 @@
 
 use super::{
     BUNDLE_VARIABLE,
-    format::{Index, Record},
+    format::{FATBIN_SECTION, Index, Record},
+    launchers::extract_runtime,
     load::{load_file, load_index, load_text},
     provenance::{ARCH_MACROS, VERSION_MACROS, mentions_plain_char},
 };
 use crate::{
     artifact::{Artifact, Contents},
-    error::Result,
-    exec::Script,
+    cuda::Linkage,
+    error::{Error, ErrorKind, Result},
+    exec::{Context, Script},
     plan::{CharSign, ModulePlan, SourceKind, TargetRequest, is_windows},
 };
-use ptx_manifest::{Arch, Version, join};
-use std::{collections::BTreeSet, path::Path};
+use ptx_manifest::{Arch, Interface, Target, Version, join, readers::object::Object};
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::Path,
+};
 
 pub(crate) struct Bundle<'a> {
     dir: &'a Path,
+    /// The package's own bundle, which is another if this one came in an archive.
+    shown_dir: &'a Path,
     /// There is none before the first `cargo ptx vendor`.
     index: Option<Index>,
 }
@@ -29,9 +36,19 @@ pub(crate) enum Need<'a> {
     Code(&'a TargetRequest),
 }
 
+/// What a bundle gives one build.
+#[derive(Default)]
+pub(crate) struct Served {
+    /// The modules that it has, by name.
+    pub(crate) artifacts: HashMap<String, Artifact>,
+    pub(crate) mismatches: Vec<Mismatch>,
+    /// There is one if they have host code.
+    pub(crate) linkage: Option<Linkage>,
+}
+
 /// What a bundle has for a module.
-pub(crate) enum Lookup {
-    Found(Box<Artifact>),
+enum Lookup<'a> {
+    Found(&'a Record),
     Unusable(Mismatch),
 }
 
@@ -48,6 +65,7 @@ impl<'a> Bundle<'a> {
         script.instruct("rustc-env", &format!("{BUNDLE_VARIABLE}=1"));
         Ok(Self {
             dir,
+            shown_dir: dir,
             index: load_index(dir)?,
         })
     }
@@ -59,51 +77,143 @@ impl<'a> Bundle<'a> {
         Vec::from_iter(BTreeSet::from_iter(targets.map(|target| target.arch())))
     }
 
+    /// Takes out those of one build's modules that match.
+    ///
     /// A corrupt bundle is an error; one that is merely out of date is a mismatch.
-    pub(crate) fn look_up(
+    pub(crate) fn serve(
+        &self,
+        context: &Context<'_>,
+        plans: &[ModulePlan<'_>],
+        need: Need<'_>,
+    ) -> Result<Served> {
+        let script = context.script;
+        let mut served = Served::default();
+        let mut matching = Vec::new();
+        for plan in plans.iter().filter(|plan| plan.kind.needs_toolkit()) {
+            match self.look_up(script, plan, need)? {
+                Lookup::Found(record) => matching.push((plan, record)),
+                Lookup::Unusable(mismatch) => served.mismatches.push(mismatch),
+            }
+        }
+        let Some(&(first_plan, first_record)) = matching.first() else {
+            return Ok(served);
+        };
+        let config = first_plan.config;
+        let refusal = |error: Error| Served {
+            mismatches: vec![self.mismatch(first_plan, &error.to_string())],
+            ..Served::default()
+        };
+        if let Need::Code(_request) = need {
+            // A build's files share inline functions, so they must all come from one compiler.
+            if config.launchers && !served.mismatches.is_empty() {
+                return Ok(served);
+            }
+            #[cfg(feature = "download")]
+            if let Some(url) = &config.prebuilt_url
+                && !first_record.archives.is_empty()
+            {
+                return match super::download::fetch_smallest(script, url, &matching, _request) {
+                    Ok(unpacked) => {
+                        let mut archive = Bundle::open(script, unpacked.path())?;
+                        archive.shown_dir = self.shown_dir;
+                        archive.serve(context, plans, need)
+                    }
+                    Err(error) => Ok(refusal(error)),
+                };
+            }
+        }
+
+        for &(plan, record) in &matching {
+            let artifact = self.extract(script, plan, record, need)?;
+            if matches!(need, Need::Code(_)) && is_better_compiled_for_cpu(script, plan, &artifact)?
+            {
+                let reason = "it is from another operating system, so the CPU could not run it";
+                served.mismatches.push(self.mismatch(plan, reason));
+            } else {
+                served.artifacts.insert(plan.name.clone(), artifact);
+            }
+        }
+        let hosts = Vec::from_iter(
+            served
+                .artifacts
+                .values()
+                .flat_map(|artifact| &artifact.host),
+        );
+        if let Some((_, record)) = matching.iter().find(|(_, record)| record.host.is_some())
+            && !hosts.is_empty()
+        {
+            let runtime = extract_runtime(script, self.dir, record)?;
+            let toolkit = first_record.toolkit.unwrap_or_default();
+            match Linkage::for_bundle(context, config, &hosts, toolkit, runtime) {
+                Ok(linkage) => served.linkage = Some(linkage),
+                Err(error) => return Ok(refusal(error)),
+            }
+        }
+        Ok(served)
+    }
+
+    /// A module's signatures, if it matches.
+    pub(crate) fn signatures(
+        &self,
+        script: &Script,
+        plan: &ModulePlan<'_>,
+    ) -> Result<Option<Interface>> {
+        let Lookup::Found(record) = self.look_up(script, plan, Need::Signatures)? else {
+            return Ok(None);
+        };
+        let artifact = self.extract(script, plan, record, Need::Signatures)?;
+        artifact.interface(script).map(Some)
+    }
+
+    /// The module's record for this platform, or else any, whose signatures may still serve.
+    fn record(&self, plan: &ModulePlan<'_>) -> Option<&Record> {
+        let records = self.index.as_ref()?.modules.iter();
+        let records = records.filter(|record| record.name == plan.name);
+        records.min_by_key(|record| !is_for_this_platform(record))
+    }
+
+    fn mismatch(&self, plan: &ModulePlan<'_>, reason: &str) -> Mismatch {
+        let dir = self.shown_dir.display();
+        let name = &plan.name;
+        Mismatch {
+            message: format!("the bundle in {dir} cannot be used for `{name}`: {reason}"),
+            is_intended: false,
+        }
+    }
+
+    fn look_up(
         &self,
         script: &Script,
         plan: &ModulePlan<'_>,
         need: Need<'_>,
-    ) -> Result<Lookup> {
-        let dir = self.dir.display();
-        let name = &plan.name;
-        let mismatch = |reason: &str| Mismatch {
-            message: format!("the bundle in {dir} cannot be used for `{name}`: {reason}"),
-            is_intended: false,
-        };
-        let Some(index) = &self.index else {
-            let reason = "it does not exist yet; `cargo ptx vendor` writes it";
-            return Ok(Lookup::Unusable(mismatch(reason)));
-        };
-        let Some(record) = index.modules.iter().find(|known| known.name == *name) else {
-            return Ok(Lookup::Unusable(mismatch(
-                "it does not contain that module",
-            )));
+    ) -> Result<Lookup<'_>> {
+        let unusable = |reason: &str| Ok(Lookup::Unusable(self.mismatch(plan, reason)));
+        if self.index.is_none() {
+            return unusable("it does not exist yet; `cargo ptx vendor` writes it");
+        }
+        let Some(record) = self.record(plan) else {
+            return unusable("it does not contain that module");
         };
         let changes = record.made_from.changes(script, plan);
         if !changes.is_empty() {
-            return Ok(Lookup::Unusable(mismatch(&join(changes))));
+            return unusable(&join(changes));
+        }
+        if !record.archives.is_empty() && plan.config.prebuilt_url.is_none() {
+            return unusable("its code is in archives, and the build has no `prebuilt_url`");
         }
         let Need::Code(request) = need else {
-            let artifact = self.extract(script, plan, record, need)?;
-            return Ok(Lookup::Found(Box::new(artifact)));
+            return Ok(Lookup::Found(record));
         };
         if let Some(reason) = why_code_is_left_out(plan, record) {
             return Ok(Lookup::Unusable(Mismatch {
                 is_intended: true,
-                ..mismatch(reason)
+                ..self.mismatch(plan, &reason)
             }));
         }
-        if let Some(reason) = why_code_is_unfit(script, plan, record, request)? {
-            return Ok(Lookup::Unusable(mismatch(&reason)));
+        match why_code_is_unfit(script, plan, record, request)? {
+            Some(reason) => unusable(&reason),
+            None => Ok(Lookup::Found(record)),
         }
-        let artifact = self.extract(script, plan, record, need)?;
-        if is_better_compiled_for_cpu(script, plan, &artifact)? {
-            let reason = "it is from another operating system, so the CPU could not run it";
-            return Ok(Lookup::Unusable(mismatch(reason)));
-        }
-        Ok(Lookup::Found(Box::new(artifact)))
     }
 
     /// Why a matching module may have other types with this toolkit and these architectures.
@@ -114,8 +224,7 @@ impl<'a> Bundle<'a> {
         toolkit: Version,
         archs: &BTreeSet<Arch>,
     ) -> Option<String> {
-        let mut records = self.index.as_ref()?.modules.iter();
-        let record = records.find(|known| known.name == plan.name)?;
+        let record = self.record(plan)?;
         let first_with = |words: &[&str]| {
             let mentions = |line: &str| words.iter().any(|word| line.contains(word));
             record.made_from.first_with(script, plan, mentions)
@@ -153,9 +262,18 @@ impl<'a> Bundle<'a> {
             .transpose()?;
         let ptx_text = code.and_then(|code| code.ptx_text.as_ref());
         let ptx_text = ptx_text.map(|file| load_text(self.dir, file)).transpose()?;
-        let fatbin = fatbin.filter(|_| matches!(need, Need::Code(_)));
+        let needs_code = matches!(need, Need::Code(_));
+        let mut fatbin = fatbin.as_deref().filter(|_| needs_code);
+        if let Some(glue) = fatbin.filter(|_| record.host.is_some()) {
+            let section = Object::read(glue)
+                .ok()
+                .and_then(|glue| glue.section(FATBIN_SECTION));
+            let lack =
+                || ErrorKind::Bundle.with(format!("the bundle has no fatbin for `{}`", plan.name));
+            fatbin = Some(section.ok_or_else(lack)?);
+        }
         let contents = Contents {
-            fatbin: &fatbin.unwrap_or_default(),
+            fatbin: fatbin.unwrap_or_default(),
             interface: &interface,
         };
         let mut artifact = Artifact::write(script, plan, contents)?;
@@ -171,16 +289,36 @@ impl<'a> Bundle<'a> {
         }
         artifact.instances = record.instances.clone();
         artifact.char_sign = record.char_sign;
+        match &record.host {
+            Some(host) if needs_code => host.add_to(script, self.dir, &mut artifact)?,
+            Some(host) => {
+                for file in host
+                    .objects
+                    .iter()
+                    .chain([&host.forwarder, &host.request_to_lld])
+                {
+                    load_file(self.dir, file)?;
+                }
+            }
+            None => {}
+        }
         Ok(artifact)
     }
 }
 
-fn why_code_is_left_out(plan: &ModulePlan<'_>, record: &Record) -> Option<&'static str> {
+fn is_for_this_platform(record: &Record) -> bool {
+    record.platform == Some(Script::cargo_variable("TARGET"))
+}
+
+fn why_code_is_left_out(plan: &ModulePlan<'_>, record: &Record) -> Option<String> {
+    let is_archived = !record.archives.is_empty();
     if plan.config.launchers && plan.kind.is_source_text() {
-        return Some("no bundle holds the code of launchers");
+        let has_code = is_for_this_platform(record) && (is_archived || record.host.is_some());
+        let target = Script::cargo_variable("TARGET");
+        return (!has_code).then(|| format!("it holds no launchers for {target}"));
     }
-    let lacks_code = record.whole_code().is_none() && !record.targets.is_empty();
-    lacks_code.then_some("it holds only signatures")
+    let lacks_code = !is_archived && record.whole_code().is_none() && !record.targets.is_empty();
+    lacks_code.then(|| "it holds only signatures".into())
 }
 
 /// Why a record that matches its sources cannot give this build its code, if it cannot.
@@ -193,6 +331,12 @@ fn why_code_is_unfit(
     if let Some(reason) = why_char_is_unfit(script, plan, record) {
         return Ok(Some(reason));
     }
+    let needed = request.needs_of(&record.targets)?;
+    if record.host.is_some()
+        && let Some(reason) = why_macros_differ(script, plan, &needed, &record.targets)
+    {
+        return Ok(Some(reason));
+    }
     let has_default_list = plan.config.archs.is_none() && plan.config.default_archs.is_none();
     let missing = request.missing_from(&record.targets, has_default_list)?;
     Ok((!missing.is_empty()).then(|| {
@@ -201,6 +345,25 @@ fn why_code_is_unfit(
         let bundled = join(&record.targets);
         format!("{origin} asks for {missing}, but the bundle has only {bundled}")
     }))
+}
+
+/// Host code takes the macros of the newest target, so that of a longer list may not serve.
+pub(super) fn why_macros_differ(
+    script: &Script,
+    plan: &ModulePlan<'_>,
+    needed: &BTreeSet<Target>,
+    bundled: &[Target],
+) -> Option<String> {
+    let needed = needed.last()?;
+    let bundled = bundled
+        .last()
+        .filter(|&bundled| plan.config.launchers && needed < bundled)?;
+    let defines = |target: &Target| plan.config.includes_and_defines(script, target.arch());
+    (defines(needed) != defines(bundled)).then(|| {
+        format!(
+            "its host code is for {bundled}, and `define_below` gives that of {needed} other macros"
+        )
+    })
 }
 
 fn why_char_is_unfit(script: &Script, plan: &ModulePlan<'_>, record: &Record) -> Option<String> {

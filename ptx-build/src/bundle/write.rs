@@ -1,87 +1,19 @@
-//! Writes bundles.
-//!
-//! A build script may write only to `OUT_DIR`, so it leaves its records there, and `cargo ptx
-//! vendor` copies them and the modules' files into the package.
+//! Writes bundles from the records that a build script has left.
 
 use super::{
-    format::{Code, FORMAT, File, INDEX_FILE, Index, Record},
+    format::{Archive, FORMAT, File, INDEX_FILE, Index, Record},
     load::load_index,
-    provenance::Provenance,
+    record::NewRecord,
 };
 use crate::{
-    artifact::Artifact,
     error::{Error, ErrorKind, Result},
-    exec::{Script, files},
-    plan::ModulePlan,
+    exec::files,
 };
-use ptx_manifest::Json;
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
 };
-
-/// The file in which a script lists the records of each bundle.
-const HANDOVER_FILE: &str = "vendor.json";
-
-/// A module that is to go into a bundle.
-pub(crate) struct NewRecord {
-    bundle_dir: String,
-    record: Record,
-}
-
-impl NewRecord {
-    pub(crate) fn new(
-        script: &Script,
-        bundle_dir: &Path,
-        plan: &ModulePlan<'_>,
-        artifact: &Artifact,
-    ) -> Result<Self> {
-        let module = &artifact.entry;
-        let file = |name: String, hash: &str| File {
-            size: files::size(&script.dir().join(&name)),
-            name,
-            hash: hash.into(),
-        };
-        let code = module.fatbin.as_ref().map(|fatbin| Code {
-            targets: fatbin.targets.clone(),
-            min_driver: fatbin.min_driver,
-            fatbin: file(module.fatbin_file(), &fatbin.hash),
-            parts: module.parts.clone(),
-            ptx_text: (module.ptx_text.as_ref()).map(|hash| file(module.ptx_text_file(), hash)),
-        });
-        let interface_hash = module.interface.as_deref().unwrap_or_default();
-        let record = Record {
-            name: module.name.clone(),
-            made_from: Provenance::of(script, plan, artifact)?,
-            toolkit: module.toolkit,
-            char_sign: artifact.char_sign,
-            instances: artifact.instances.clone(),
-            read_for: module.read_for.clone(),
-            targets: module.targets().to_vec(),
-            signatures: file(module.interface_file(), interface_hash),
-            // Host code must be compiled for each target, and needs the toolkit's runtime anyway.
-            code: Vec::from_iter(code.filter(|_| artifact.host.is_none())),
-        };
-        Ok(Self {
-            bundle_dir: script.relative(bundle_dir).display().to_string(),
-            record,
-        })
-    }
-}
-
-/// Leaves the records in `dir` for [`write_bundles`].
-pub(crate) fn hand_over<'a>(
-    dir: &Path,
-    records: impl Iterator<Item = &'a NewRecord>,
-) -> Result<()> {
-    let mut bundles: BTreeMap<String, Vec<Record>> = BTreeMap::new();
-    for NewRecord { bundle_dir, record } in records {
-        let records = bundles.entry(bundle_dir.clone()).or_default();
-        records.push(record.clone());
-    }
-    files::write_json(&dir.join(HANDOVER_FILE), &bundles)
-}
 
 /// A bundle that was written.
 pub struct Vendored {
@@ -91,15 +23,23 @@ pub struct Vendored {
     pub modules: usize,
     /// Its size.
     pub bytes: u64,
+    /// The archives that hold its code.
+    pub archives: Vec<PathBuf>,
+    /// The other platforms whose launchers it has lost, since they were out of date.
+    pub dropped_platforms: BTreeSet<String>,
 }
 
 /// How bundles are written.
 #[derive(Clone, Copy, Default)]
-pub struct BundleOptions {
+pub struct BundleOptions<'a> {
     /// Whether the code is left out.
     pub signatures_only: bool,
     /// Whether inputs may lie outside the package.
     pub allow_outside: bool,
+    /// The directory for the archives of the builds that have a URL.
+    pub archives: Option<&'a Path>,
+    /// Whether those hold the CUDA runtime too.
+    pub with_runtime: bool,
 }
 
 /// Copies what a script recorded in `built` into the bundles of the package in `root`.
@@ -108,55 +48,145 @@ pub struct BundleOptions {
 ///
 /// Fails if a file cannot be read or written, or if an input lies outside the package and `options`
 /// does not allow that.
-pub fn write_bundles(built: &Path, root: &Path, options: BundleOptions) -> Result<Vec<Vendored>> {
-    let path = built.join(HANDOVER_FILE);
-    let bundles =
-        BTreeMap::<String, Vec<Record>>::from_json(&files::read(&path)?).map_err(|_| {
-            Error::input(
-                "the package uses another version of ptx-build; install cargo-ptx of that version",
-            )
-        })?;
+pub fn write_bundles(
+    built: &Path,
+    root: &Path,
+    options: BundleOptions<'_>,
+) -> Result<Vec<Vendored>> {
+    let records = NewRecord::all_in(built)?;
     if !options.allow_outside {
-        refuse_inputs_outside(bundles.values().flatten())?;
+        refuse_inputs_outside(records.iter().map(|new| &new.record))?;
+    }
+    let mut bundles: BTreeMap<PathBuf, Vec<NewRecord>> = BTreeMap::new();
+    for mut new in records {
+        if let Some(host) = &mut new.record.host
+            && !(options.with_runtime && new.archive.is_some())
+        {
+            host.runtime = None;
+        }
+        bundles
+            .entry(root.join(&new.bundle_dir))
+            .or_default()
+            .push(new);
     }
     let mut written = Vec::new();
-    for (dir, mut modules) in bundles {
-        if options.signatures_only {
-            modules.iter_mut().for_each(|record| record.code.clear());
+    for (dir, records) in bundles {
+        let mut modules = Vec::new();
+        for new in records.iter().filter(|new| !new.is_narrowed) {
+            let mut record = new.record.clone();
+            if options.signatures_only || new.archive.is_some() {
+                record.code.clear();
+                record.host = None;
+            }
+            modules.push(record);
         }
-        let index = Index {
-            format: FORMAT,
-            modules,
-        };
-        written.push(write_bundle(built, root.join(dir), &index)?);
+        let mut archives = Vec::new();
+        if !options.signatures_only {
+            archives = write_archives(built, options.archives, &records, &mut modules)?;
+        }
+        written.push(write_bundle(built, dir, modules, archives)?);
     }
     Ok(written)
 }
 
-fn write_bundle(built: &Path, dir: PathBuf, index: &Index) -> Result<Vendored> {
+/// Packs the records that belong in archives, and has `modules` list those.
+#[cfg_attr(not(feature = "archives"), allow(unused))]
+fn write_archives(
+    built: &Path,
+    dir: Option<&Path>,
+    records: &[NewRecord],
+    modules: &mut [Record],
+) -> Result<Vec<PathBuf>> {
+    let mut contents: BTreeMap<_, Vec<Record>> = BTreeMap::new();
+    for new in records {
+        if let Some(name) = &new.archive {
+            contents
+                .entry((name, &new.build))
+                .or_default()
+                .push(new.record.clone());
+        }
+    }
+    let mut paths = Vec::new();
+    for ((name, _), records) in contents {
+        let index = Index {
+            format: FORMAT,
+            modules: records,
+        };
+        let file: File = match dir {
+            #[cfg(feature = "archives")]
+            Some(dir) => super::archive::pack(built, &index, dir, name)?,
+            _ => {
+                return Err(Error::input(format!(
+                    "the `Build` of `{}` has a `prebuilt_url`; name a directory for its archives, \
+                     as in `--archives dist`",
+                    index.modules[0].name
+                )));
+            }
+        };
+        paths.extend(dir.map(|dir| dir.join(&file.name)));
+        for packed in index.modules {
+            let archive = Archive {
+                targets: packed.targets,
+                file: file.clone(),
+            };
+            if let Some(module) = modules.iter_mut().find(|module| module.name == packed.name) {
+                module.archives.push(archive);
+            }
+        }
+    }
+    Ok(paths)
+}
+
+fn write_bundle(
+    built: &Path,
+    dir: PathBuf,
+    modules: Vec<Record>,
+    archives: Vec<PathBuf>,
+) -> Result<Vendored> {
     files::create_dir(&dir)?;
     let old_index = load_index(&dir).ok().flatten();
-    let mut bytes = 0;
-    for File { name, .. } in index.files() {
+    for File { name, .. } in modules.iter().flat_map(Record::files) {
         let destination = dir.join(name);
-        bytes +=
-            fs::copy(built.join(name), &destination).map_err(Error::io("write", &destination))?;
+        fs::copy(built.join(name), &destination).map_err(Error::io("write", &destination))?;
+    }
+
+    // What was vendored on other platforms stays while it is of the same sources.
+    let mut index = Index {
+        format: FORMAT,
+        modules: modules.clone(),
+    };
+    let mut dropped_platforms = BTreeSet::new();
+    for old in old_index.iter().flat_map(|index| &index.modules) {
+        let Some(new) = modules.iter().find(|new| new.name == old.name) else {
+            continue;
+        };
+        if old.platform.is_none() || old.platform == new.platform {
+            continue;
+        }
+        if old.made_from.agrees_with(&new.made_from) {
+            index.modules.push(old.clone());
+        } else {
+            dropped_platforms.extend(old.platform.clone());
+        }
     }
     let index_path = dir.join(INDEX_FILE);
-    files::write_json(&index_path, index)?;
-    bytes += files::size(&index_path);
+    files::write_json(&index_path, &index)?;
+    let names = BTreeSet::from_iter(index.files().map(|file| &file.name));
+    let sizes = names.iter().map(|name| files::size(&dir.join(name)));
 
     // Only the files that the old bundle listed are removed, since the directory may hold others.
     // That comes last, so that a failure above loses none.
     for old in old_index.iter().flat_map(Index::files) {
-        if index.files().all(|new| new.name != old.name) {
+        if !names.contains(&old.name) {
             let _ = fs::remove_file(dir.join(&old.name));
         }
     }
     Ok(Vendored {
+        bytes: sizes.sum::<u64>() + files::size(&index_path),
         dir,
-        modules: index.modules.len(),
-        bytes,
+        modules: modules.len(),
+        archives,
+        dropped_platforms,
     })
 }
 

@@ -14,7 +14,7 @@ mod memory;
 pub(crate) mod msvc;
 mod process;
 pub(crate) mod programs;
-mod progress;
+pub(crate) mod progress;
 mod scheduler;
 mod search_path;
 mod slots;

@@ -47,18 +47,22 @@ impl Progress {
             return;
         }
         self.next_report = Instant::now() + THEN_EVERY;
-        let Some(mut terminal) = cargos_terminal() else {
-            return;
-        };
         // A job that waits for the jobs it forked started before them, so the newest are at work.
         let newest = self.started.iter().rev().take(running.min(MOST_LABELS));
-        let _ = writeln!(
-            terminal,
-            "{CLEAR_LINE}     Kernels {} steps done, {} ready: {}",
+        show(&format!(
+            "     Kernels {} steps done, {} ready: {}",
             self.finished,
             running + waiting,
-            ptx_manifest::join(newest).replace(char::is_control, "?")
-        );
+            ptx_manifest::join(newest)
+        ));
+    }
+}
+
+/// Prints a line among Cargo's own, if someone is watching.
+pub(crate) fn show(line: &str) {
+    if let Some(mut terminal) = cargos_terminal() {
+        let line = line.replace(char::is_control, "?");
+        let _ = writeln!(terminal, "{CLEAR_LINE}{line}");
     }
 }
 

@@ -113,6 +113,15 @@ impl Config {
                 "a `relocatable` module is machine code only, so it cannot have `ptx_text`",
             ));
         }
+        if let Some(url) = &self.prebuilt_url {
+            let is_http = url.starts_with("https://") || url.starts_with("http://");
+            // The URL is not shown, since it may hold a password.
+            if !is_http || !url.contains("{file}") || self.prebuilt.is_none() {
+                return Err(Error::input(
+                    "`prebuilt_url` needs `prebuilt`, and a URL like https://example.org/{file}",
+                ));
+            }
+        }
         self.options.validate()?;
         if self.link_time_optimization && !self.relocatable {
             return Err(Error::input(

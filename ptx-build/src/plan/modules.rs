@@ -15,13 +15,15 @@ use std::path::{Path, PathBuf};
 const READABLE_STEM_LEN: usize = 40;
 
 /// One module and the files that it is made from.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct ModulePlan<'a> {
     pub(crate) config: &'a Config,
     pub(crate) name: String,
     pub(crate) kind: SourceKind,
     /// One file, or several that are linked.
     pub(crate) files: Vec<PathBuf>,
+    /// Keeps its files apart from those of the module's other builds in one bundle.
+    pub(crate) variant: String,
 }
 
 impl ModulePlan<'_> {
@@ -45,7 +47,8 @@ impl ModulePlan<'_> {
             .filter(is_plain)
             .take(READABLE_STEM_LEN)
             .collect();
-        format!("{readable}_{:.8}", Key::of(&self.name))
+        let key = Key::of(format!("{}{}", self.name, self.variant));
+        format!("{readable}_{key:.8}")
     }
 }
 
@@ -63,6 +66,7 @@ pub(crate) fn plan_modules<'a>(script: &Script, config: &'a Config) -> Result<Ve
             name: config.name.clone().unwrap_or(stem.display().to_string()),
             kind: sources[0].kind,
             files: sources.iter().map(|source| source.path.clone()).collect(),
+            variant: String::new(),
         }
     };
     Ok(sources.chunks(files_per_module).map(module).collect())

@@ -474,6 +474,31 @@ settings! {
     /// ```
     fn prebuilt(dir: impl AsRef<Path>) { *prebuilt = Some(dir.as_ref().into()) }
 
+    // An archive is known by its hash, wherever it comes from.
+    prebuilt_url: Option<String> { cache: no_code, bundle: ignores }
+    /// Keeps the code of the [bundle](Self::prebuilt) out of the package, in archives at this URL.
+    ///
+    /// `{file}` stands for an archive's name, and `{version}` for the package's version.
+    /// `cargo ptx vendor --archives DIR` writes an archive for each target and one for all of them.
+    /// A build downloads the smallest that serves it, once for each machine, and uses it only if it
+    /// has the hash that the package holds. If it can get none, it compiles the sources.
+    ///
+    /// Downloads follow `HTTPS_PROXY`, `NO_PROXY` and their kin, and trust the system's certificates
+    /// or those of `SSL_CERT_FILE`. They also heed `CARGO_HTTP_PROXY`, `CARGO_HTTP_CAINFO`,
+    /// `CARGO_HTTP_TIMEOUT` and `CARGO_NET_RETRY`, but not Cargo's configuration files.
+    ///
+    /// This needs the Cargo feature `download`.
+    ///
+    /// ```no_run
+    /// ptx_build::Build::new()
+    ///     .dir("kernels")
+    ///     .prebuilt("prebuilt")
+    ///     .prebuilt_url("https://example.org/releases/v{version}/{file}")
+    ///     .compile();
+    /// ```
+    #[cfg(feature = "download")]
+    fn prebuilt_url(url: impl AsRef<str>) { *prebuilt_url = Some(url.as_ref().trim().into()) }
+
     "# Budgets"
 
     deny_spills: bool { cache: no_code, bundle: ignores }

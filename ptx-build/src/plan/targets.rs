@@ -66,6 +66,16 @@ pub(crate) struct Targets {
 impl TargetRequest {
     /// A build that `is_vendoring` is for every machine, whatever GPU this one has.
     pub(crate) fn new(env: &Env, config: &Config, is_vendoring: bool) -> Result<Self> {
+        Self::with_override(env, config, is_vendoring, env.text(ARCHS_VARIABLE))
+    }
+
+    /// The request of a build for which `PTX_ARCHS` holds `overriding`.
+    pub(crate) fn with_override(
+        env: &Env,
+        config: &Config,
+        is_vendoring: bool,
+        overriding: Option<String>,
+    ) -> Result<Self> {
         let (text, mut origin) = list_without_override(env, config);
         let mut list = parse_list(&text, origin)?;
         let mut optional = Vec::new();
@@ -78,7 +88,7 @@ impl TargetRequest {
         };
         // Whoever overrides the list may have no GPU.
         let needs_no_gpu = |entry: &ListEntry| *entry != ListEntry::Native;
-        if let Some(text) = env.text(ARCHS_VARIABLE) {
+        if let Some(text) = overriding {
             if overridden.is_empty() {
                 overridden = list;
             }
@@ -121,9 +131,33 @@ impl TargetRequest {
         !self.list.iter().all(is_spelt_out) || !self.optional.is_empty()
     }
 
-    /// What a variable asks for that a bundle with these targets lacks.
+    /// The targets that the build needs of a bundle that has these.
     ///
-    /// The author's own list is not compared, since it is what made the bundle.
+    /// The author's own list needs them all, since it is what made the bundle.
+    pub(crate) fn needs_of(&self, bundled: &[Target]) -> Result<BTreeSet<Target>> {
+        let choices = Choices {
+            authors: bundled.iter().copied().collect(),
+            is_bundle: true,
+            ..Choices::default()
+        };
+        if !is_variable(self.origin) {
+            return Ok(choices.authors);
+        }
+        self.refuse_plain_beside_family()?;
+        let mut requests = self.expand(&self.list, &choices, &mut Vec::new())?;
+        choices.restore_suffixes(&mut requests);
+        let without_fallback = Self {
+            ptx_fallback: false,
+            ..self.clone()
+        };
+        let mut needed = without_fallback.targets_of(requests, &[]).embedded;
+        if self.list.contains(&ListEntry::AllMajor) {
+            needed.extend(bundled);
+        }
+        Ok(needed)
+    }
+
+    /// What a variable asks for that a bundle with these targets lacks.
     pub(crate) fn missing_from(
         &self,
         bundled: &[Target],
@@ -132,21 +166,9 @@ impl TargetRequest {
         if !is_variable(self.origin) {
             return Ok(Vec::new());
         }
-        self.refuse_plain_beside_family()?;
-        let choices = Choices {
-            authors: bundled.iter().copied().collect(),
-            is_bundle: true,
-            ..Choices::default()
-        };
-        let mut requests = self.expand(&self.list, &choices, &mut Vec::new())?;
-        choices.restore_suffixes(&mut requests);
-        let without_fallback = Self {
-            ptx_fallback: false,
-            ..self.clone()
-        };
-        let asked_for = without_fallback.targets_of(requests, &[]).embedded;
-        let missing = asked_for.difference(&choices.authors);
-        let mut missing = Vec::from_iter(missing.map(Target::to_string));
+        let mut missing = self.needs_of(bundled)?;
+        missing.retain(|target| !bundled.contains(target));
+        let mut missing = Vec::from_iter(missing.iter().map(Target::to_string));
         if self.list.contains(&ListEntry::AllMajor) && !made_with_default_list {
             missing.push("all-major".into());
         }

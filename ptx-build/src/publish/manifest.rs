@@ -22,7 +22,7 @@ pub(super) struct Published {
     pub(super) entry: ptx_manifest::Module,
     pub(super) source: PathBuf,
     pub(super) compile_commands: Vec<CompileCommand>,
-    pub(super) record: Option<NewRecord>,
+    pub(super) records: Vec<NewRecord>,
 }
 
 /// The modules in each output directory. A script may call `compile` several times, and all its
@@ -62,7 +62,7 @@ pub(super) fn add(script: &Script, new_modules: Vec<Published>) -> Result<()> {
 
     let commands = modules.iter().flat_map(|module| &module.compile_commands);
     files::write_json(&dir.join(clangd::FILE), &Vec::from_iter(commands.cloned()))?;
-    let records = modules.iter().filter_map(|module| module.record.as_ref());
+    let records = modules.iter().flat_map(|module| &module.records);
     bundle::hand_over(&dir, records)?;
 
     let manifest = Manifest {

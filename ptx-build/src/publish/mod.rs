@@ -8,7 +8,7 @@ pub(crate) use manifest::refuse_duplicate_names;
 
 use crate::{
     artifact::Artifact,
-    bundle::{NewRecord, Vendoring},
+    bundle::NewRecord,
     error::{Error, Result},
     exec::Script,
     output::{Module, Output},
@@ -20,16 +20,14 @@ use ptx_manifest::Constant;
 pub(crate) struct FinishedModule<'a> {
     pub(crate) plan: &'a ModulePlan<'a>,
     pub(crate) artifact: Artifact,
+    /// What `cargo ptx vendor` gets of it.
+    pub(crate) records: Vec<NewRecord>,
     /// What tells clangd how to read the sources, if the build used a toolkit.
     pub(crate) clangd_flags: Option<Vec<String>>,
 }
 
 /// `finished` has the modules of each build next to one another.
-pub(crate) fn publish(
-    script: &Script,
-    vendoring: Vendoring,
-    finished: &[FinishedModule<'_>],
-) -> Result<Output> {
+pub(crate) fn publish(script: &Script, finished: &[FinishedModule<'_>]) -> Result<Output> {
     for build in finished.chunk_by(|one, next| std::ptr::eq(one.plan.config, next.plan.config)) {
         for FinishedModule { plan, artifact, .. } in build {
             budgets::enforce(script, plan.config, artifact)?;
@@ -44,17 +42,11 @@ pub(crate) fn publish(
     let mut modules = Vec::new();
     let mut published = Vec::new();
     for module @ FinishedModule { plan, artifact, .. } in finished {
-        let record = match &plan.config.prebuilt {
-            Some(dir) if vendoring == Vendoring::Write && plan.kind.needs_toolkit() => {
-                Some(NewRecord::new(script, dir, plan, artifact)?)
-            }
-            _ => None,
-        };
         published.push(Published {
             entry: artifact.entry.clone(),
             source: plan.file().into(),
             compile_commands: clangd::commands(script, plan, module.clangd_flags.as_deref()),
-            record,
+            records: module.records.clone(),
         });
         modules.push(Module {
             entry: artifact.entry.clone(),

@@ -79,6 +79,12 @@ impl<'a> Object<'a> {
         Ok(symbols)
     }
 
+    /// The contents of the section with this name.
+    pub fn section(&self, name: &str) -> Option<&'a [u8]> {
+        let section = self.sections.iter().find(|section| section.name == name)?;
+        Some(section.data.as_slice())
+    }
+
     /// How many functions it runs as the program starts or ends, outside the section `ignored`.
     pub fn initialisers(&self, ignored: &str) -> u64 {
         let lists = self.sections.iter().filter(|section| {

@@ -46,7 +46,7 @@ fn format_3_opens_whole() {
     assert_eq!(linked.interface.kernels[0].signature(), "void call(int* x)");
     assert!(linked.image("sm_80").starts_with(b"\x7fELF"));
 
-    // A module with launchers has only its signatures.
+    // Its module with launchers has only its signatures.
     let all = with_bundle(&BUILDS_OF_FORMAT_3);
     project
         .build_with(&all, &[&variables[..], &[("DOCS_RS", "1")]].concat())
@@ -54,7 +54,7 @@ fn format_3_opens_whole() {
     assert_eq!(project.modules()[3].interface.launchers.len(), 1);
     project
         .build_with(&all, &variables)
-        .fails(&["no bundle holds the code of launchers"]);
+        .fails(&["it holds no launchers for"]);
 
     project.edit("include/step.h", "STEP", "(STEP + 1)");
     project.write("kernels/step.h", "");
@@ -79,11 +79,11 @@ fn what_a_later_release_adds_to_format_3_is_refused_by_name() {
     ] {
         let project = fixture_of(3);
         let known = format!("\"{known}\":");
-        let with_more = format!("\"archives\": [], {known}");
+        let with_more = format!("\"novelty\": [], {known}");
         project.edit("prebuilt/bundle.json", &known, &with_more);
         project
             .build(&with_bundle(&BUILDS_OF_FORMAT_3))
-            .fails(&["needs a newer ptx-build", "`archives` is unknown"]);
+            .fails(&["needs a newer ptx-build", "`novelty` is unknown"]);
     }
 }
 

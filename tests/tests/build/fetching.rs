@@ -3,7 +3,7 @@
 use crate::*;
 
 /// These leave only the project's own cache to find a toolkit in.
-const NOTHING_INSTALLED: [(&str, &str); 7] = [
+pub(crate) const NOTHING_INSTALLED: [(&str, &str); 7] = [
     ("NVCC", ""),
     ("CUDA_HOME", ""),
     ("CUDA_PATH", ""),

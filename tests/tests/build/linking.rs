@@ -7,13 +7,13 @@ use std::path::Path;
 const OPTIONS: &str = "archs=80-real launchers";
 
 /// rustc's own choice, and GNU's linker, which never goes back to an earlier archive.
-const LINKERS: [&[&str]; 2] = [&[], &["-Clink-arg=-fuse-ld=bfd"]];
+pub(crate) const LINKERS: [&[&str]; 2] = [&[], &["-Clink-arg=-fuse-ld=bfd"]];
 
 /// A library, as Cargo would compile it after its build script.
-struct Crate {
-    name: &'static str,
-    project: Project,
-    instructions: String,
+pub(crate) struct Crate {
+    pub(crate) name: &'static str,
+    pub(crate) project: Project,
+    pub(crate) instructions: String,
 }
 
 impl Crate {
@@ -51,7 +51,7 @@ impl Crate {
     }
 
     /// The symbol by which a checked declaration reaches a launcher.
-    fn symbol(&self, launcher: &str) -> String {
+    pub(crate) fn symbol(&self, launcher: &str) -> String {
         let mut modules = self.project.modules().into_iter();
         let found = modules.find(|built| {
             let mut launchers = built.interface.launchers.iter();
@@ -73,7 +73,7 @@ impl Crate {
     }
 
     /// Compiles a library whose `values` calls each of `symbols`.
-    fn compile(&self, symbols: &[&str], dependencies: &[&Self]) {
+    pub(crate) fn compile(&self, symbols: &[&str], dependencies: &[&Self]) {
         let mut text = String::from_iter(
             dependencies
                 .iter()
@@ -107,7 +107,7 @@ fn rustc(project: &Project, crates: &[&Crate]) -> Command {
 }
 
 /// Links a program that prints each crate's values.
-fn program(crates: &[&Crate], flags: &[&str]) -> Command {
+pub(crate) fn program(crates: &[&Crate], flags: &[&str]) -> Command {
     let project = &crates[0].project;
     let calls = String::from_iter(
         crates
@@ -123,7 +123,7 @@ fn program(crates: &[&Crate], flags: &[&str]) -> Command {
 }
 
 #[track_caller]
-fn assert_prints(program: &mut Command, expected: &str) {
+pub(crate) fn assert_prints(program: &mut Command, expected: &str) {
     assert_eq!(Ran::of(program).succeeds(&[]), expected);
 }
 

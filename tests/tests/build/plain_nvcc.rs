@@ -159,9 +159,12 @@ fn a_bundle_vouches_only_for_what_it_was_made_with() {
         #define T int\n#else\n#define T float\n#endif\n\
         extern \"C\" __global__ void k(T*, char) {}\n";
     let project = project(&[("k.cu", source)]);
-    // No bundle holds the code of launchers.
     let build = "file=k.cu archs=80-real prebuilt=prebuilt launchers";
-    project.vendor(build, &[]);
+    let options = ptx_build::tooling::BundleOptions {
+        signatures_only: true,
+        ..Default::default()
+    };
+    project.vendor_with(build, &[], options);
     let future = project.path("../nvcc").display().to_string();
     let build_with = |edit: &str, variables: &[(&str, &str)]| {
         project.write("../nvcc", future_nvcc(&format!("s/_HERE_/_BIN_/; {edit}")));

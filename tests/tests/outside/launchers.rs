@@ -64,12 +64,15 @@ fn check_mode_takes_launchers_as_written_or_checks_them_against_a_bundle() {
     project.edit("src/ffi.rs", "by: f64", "by: f32");
     Ran::of(&mut ptx(&project, "vendor")).succeeds(&[]);
     without_toolkit("doc --no-deps", "1").succeeds(&[]);
-    without_toolkit("check", "").fails(&["no bundle holds the code of launchers"]);
+    without_toolkit("check", "").succeeds(&[]);
 
     project.edit(
         "src/ffi.rs",
         "by: f32, n: i32, stream",
         "by: f64, n: i32, stream",
     );
-    without_toolkit("check", "1").fails(&["`by` does not match `float by`", "kernels/scale.cu:7"]);
+    for docs_rs in ["1", ""] {
+        without_toolkit("check", docs_rs)
+            .fails(&["`by` does not match `float by`", "kernels/scale.cu:7"]);
+    }
 }

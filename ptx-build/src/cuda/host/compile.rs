@@ -1,6 +1,7 @@
 //! The order of the steps that give a module its host code.
 
 use super::{
+    bundled,
     claims::Claim,
     compiler::HostCompiler,
     driver_calls, exports, glue,
@@ -11,6 +12,7 @@ use super::{
 };
 use crate::{
     artifact::{Artifact, HostObjects},
+    bundle::Vendoring,
     cuda::{
         code::Packed,
         front_end::Stub,
@@ -18,7 +20,7 @@ use crate::{
         unit::Unit,
     },
     error::Result,
-    exec::{Job, Script, files, messages_in},
+    exec::{Inputs, Job, Script, files, messages_in},
     interface::add_launchers,
 };
 use ptx_manifest::{
@@ -220,14 +222,27 @@ impl<'a> HostModule<'a> {
                 artifact.warnings.push(message);
             }
         }
-        let inputs = sources.map(|source| source.inputs.clone());
+        let inputs = sources.clone().map(|source| source.inputs.clone());
         artifact.inputs.extend(inputs);
+        let embedded = sources.flat_map(|source| source.summary.embedded_files.clone());
+        let embedded = Vec::from_iter(embedded);
+        let mut needs = None;
+        // A bundle could not tell when a file changes that only the assembler can find.
+        if Vendoring::from_env(&script.env) == Vendoring::Write
+            && embedded.iter().all(|path| path.is_file())
+        {
+            needs = bundled::needs(&self.compiler, &self.linked)?;
+            artifact
+                .inputs
+                .push(Inputs::named_by_flags(embedded).into());
+        }
         let mut launchers = definitions(script, &self.files);
         launchers.retain(|(name, _)| self.defines(name));
         artifact.entry.host = Some(self.linked.code.clone());
         artifact.host = Some(HostObjects {
             paths,
             launchers,
+            needs,
             ..self.linked
         });
         Ok(())

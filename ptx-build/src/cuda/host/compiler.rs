@@ -44,6 +44,9 @@ const CHANGES_CALLS: [&str; 9] = [
     "-mno-sse2",
 ];
 
+/// The options that make code for the very processor that compiles it.
+const FOR_THIS_PROCESSOR: [&str; 2] = ["-march=native", "-mcpu=native"];
+
 pub(super) struct HostCompiler<'a> {
     pub(super) job: &'a ModuleJob<'a>,
     pub(super) plan: &'a HostPlan,
@@ -52,6 +55,7 @@ pub(super) struct HostCompiler<'a> {
     pub(super) is_msvc: bool,
     /// Whether the objects depend on where they are compiled, as with debug information.
     pub(super) records_paths: bool,
+    pub(super) is_for_this_processor: bool,
     step: &'a Step,
     args: Vec<OsString>,
 }
@@ -105,6 +109,7 @@ impl<'a> HostCompiler<'a> {
             arch: job.tools.host_arch(),
             is_msvc,
             records_paths: find_option(&RECORDS_PATHS).is_some(),
+            is_for_this_processor: find_option(&FOR_THIS_PROCESSOR).is_some(),
             step,
             args,
         })

@@ -3,20 +3,18 @@
 //! Each name belongs to a forwarder, which jumps to the private name. The linker must meet the
 //! forwarders last, so that a crate with a function of the same name gets its own.
 
-use super::{compiler::HostCompiler, link::library};
+use super::compiler::HostCompiler;
 use crate::{
-    artifact::HostObjects,
-    cpp::contains_any,
-    cuda::probe::OpenQuestions,
-    error::Result,
-    exec::{Context, Failure, Script, files},
+    artifact::HostObjects, cpp::find_all, cuda::probe::OpenQuestions, error::Result, exec::Script,
 };
-use ptx_toolkit::{Env, Key};
-use std::process::Command;
+use ptx_toolkit::Key;
 
 /// The function that a forwarder defines, and the one that it jumps to.
 pub(super) const FORWARDER: &str = "ptx_forwarder";
 pub(super) const FORWARDED: &str = "ptx_forwarded";
+
+/// Holds the place of the archives' name, since another version of a package may link its bundle.
+const ANY_LIBRARY: &str = "ptx_host_000000000000";
 
 /// Gives the module the forwarder to copy, and the object that tells lld of the copies.
 pub(super) fn add_objects(compiler: &HostCompiler<'_>, module: &mut HostObjects) -> Result<()> {
@@ -35,8 +33,7 @@ pub(super) fn add_objects(compiler: &HostCompiler<'_>, module: &mut HostObjects)
     module.forwarder = assemble(compiler, "forwarder", &code)?;
     // lld reads the libraries in a section of this type after all those on its command line:
     // https://llvm.org/docs/Extensions.html#sht-llvm-dependent-libraries-section-dependent-libraries
-    let library = library();
-    let request = format!(r#".deplibs, "MS", %0x6fff4c04, 1; .asciz "{library}_exports""#);
+    let request = format!(r#".deplibs, "MS", %0x6fff4c04, 1; .asciz "{ANY_LIBRARY}_exports""#);
     module.request_to_lld = assemble(compiler, "request", &request)?;
     Ok(())
 }
@@ -51,26 +48,11 @@ fn assemble(compiler: &HostCompiler<'_>, name: &str, text: &str) -> Result<Vec<u
     })
 }
 
-/// Whether lld links an empty program with Cargo's flags. A cross `cargo check` may have no linker.
-pub(super) fn links_with_lld(context: &Context<'_>) -> Result<bool> {
-    let Some(rustc) = Env::unwatched("RUSTC") else {
-        return Ok(false);
-    };
-    let scratch = context.script.new_scratch_dir()?;
-    let source = scratch.path().join("empty.rs");
-    files::write(&source, "fn main() {}")?;
-    let program = source.with_extension("");
-    let mut command = Command::new(rustc);
-    command
-        .arg(&source)
-        .arg("-o")
-        .arg(&program)
-        .args(Script::rustflags());
-    command.args(["--target", &Script::cargo_variable("TARGET")]);
-    command.args(Env::unwatched("RUSTC_LINKER").map(|path| format!("-Clinker={}", path.display())));
-    match context.run(&mut command, scratch.path()) {
-        Ok(_) => Ok(contains_any(&files::read(&program)?, &["Linker: LLD"])),
-        Err(Failure::Refused(_)) => Ok(false),
-        Err(failure) => Err(failure.into_error(&source, "the host", str::to_owned)),
+/// A copy of the object that tells lld of the forwarders, for the archives named after `library`.
+pub(super) fn request_for(module: &HostObjects, library: &str) -> Vec<u8> {
+    let mut object = module.request_to_lld.clone();
+    for start in find_all(&module.request_to_lld, ANY_LIBRARY) {
+        object[start..][..ANY_LIBRARY.len()].copy_from_slice(library.as_bytes());
     }
+    object
 }

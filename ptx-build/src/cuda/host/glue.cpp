@@ -1,4 +1,5 @@
 // A module's glue. glue.rs fills in the names, and cuda/launcher.rs of ptx-runtime has the callers.
+// Users' bundles hold compiled glue, so what Rust calls and what modules share never changes.
 
 #include <cuda_runtime_api.h>
 #include <exception>

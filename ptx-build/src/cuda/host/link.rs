@@ -14,7 +14,7 @@ use super::{
     exports::{self, FORWARDED, FORWARDER},
     runtime::{Linkage, Runtime},
     symbols::{Member, Symbols},
-    unreadable,
+    trial, unreadable,
 };
 use crate::{
     artifact::HostObjects,
@@ -70,7 +70,7 @@ pub(crate) fn link_and<T>(
     require_distinct_launchers(&members)?;
     let is_lld = match earlier {
         Some(earlier) => earlier.is_lld,
-        None => !linkage.is_msvc && exports::links_with_lld(context)?,
+        None => !linkage.is_msvc && trial::links_with_lld(context)?,
     };
     let runtime = Runtime::copy(script, linkage)?;
     if linkage.is_msvc {
@@ -98,7 +98,7 @@ pub(crate) fn link_and<T>(
 }
 
 /// The name of the main archive, which the others' names start with.
-pub(super) fn library() -> String {
+fn library() -> String {
     format!("ptx_host_{:.12}", Key::of(Script::package()))
 }
 
@@ -153,7 +153,8 @@ fn write_archives(
     }
     let mut needs = Vec::new();
     if is_lld {
-        files::write(&dir.join("request.o"), &members[0].objects.request_to_lld)?;
+        let request = exports::request_for(&members[0].objects, &library());
+        files::write(&dir.join("request.o"), request)?;
         needs.push("request.o".into());
     } else {
         // GNU's linker does not go back to the crates' libraries. Nothing calls these forwarders.
@@ -198,7 +199,8 @@ fn instruct_cargo(
         let late = ["_exports", ""].map(|ending| format!("dylib:+verbatim=lib{library}{ending}.a"));
         libraries.extend(late.into_iter().filter(|_| !is_lld));
         // MSVC's objects name their C++ library themselves.
-        libraries.extend(cpp_library(script, members));
+        let modules = members.iter().map(|member| &member.objects);
+        libraries.extend(cpp_library(script, modules));
     }
     for library in libraries.iter().chain([&runtime.library]) {
         script.instruct("rustc-link-lib", library);
@@ -206,14 +208,21 @@ fn instruct_cargo(
     Ok(())
 }
 
-/// The C++ library, as the variables of the `cc` crate choose it.
-fn cpp_library(script: &Script, members: &[Member]) -> Option<String> {
-    let mut names = members
-        .iter()
-        .flat_map(|member| member.objects.symbols.keys());
+/// The C++ library whose headers these modules were compiled with.
+pub(super) fn own_cpp_library<'a>(
+    modules: impl IntoIterator<Item = &'a HostObjects>,
+) -> &'static str {
+    let mut names = modules.into_iter().flat_map(|module| module.symbols.keys());
     let uses_libcxx = names.any(|name| name.contains("St3__1"));
-    let default = if uses_libcxx { "c++" } else { "stdc++" };
-    let chosen = cc_variable(script, "CXXSTDLIB").unwrap_or(default.into());
+    if uses_libcxx { "c++" } else { "stdc++" }
+}
+
+/// The C++ library to link, as the variables of the `cc` crate choose it.
+pub(super) fn cpp_library<'a>(
+    script: &Script,
+    modules: impl IntoIterator<Item = &'a HostObjects>,
+) -> Option<String> {
+    let chosen = cc_variable(script, "CXXSTDLIB").unwrap_or(own_cpp_library(modules).into());
     let switch = cc_variable(script, "CXXSTDLIB_STATIC").unwrap_or_default();
     let (is_static, name) = match chosen.split_once('=') {
         Some((kind, name)) => (kind == "static" || kind == "static:-bundle", name),

@@ -10,6 +10,7 @@
 //! its launchers.
 
 mod archiver;
+mod bundled;
 mod claims;
 mod compile;
 mod compiler;
@@ -25,7 +26,9 @@ mod signatures;
 mod source;
 mod stream_calls;
 mod symbols;
+mod trial;
 
+pub(crate) use bundled::adopt_object;
 pub(super) use compile::{HostModule, preprocess};
 pub(crate) use link::link_and;
 pub(super) use plain::{ANCHOR_KERNEL, PlainLaunchers, add_plain_objects, plain_flags};

@@ -35,9 +35,11 @@ const FIRST_OBJECT_WITHIN: u64 = 1 << 20;
 #[derive(Clone)]
 pub(crate) struct Linkage {
     /// The file of the CUDA runtime.
-    pub(super) runtime: PathBuf,
+    pub(crate) runtime: PathBuf,
+    /// The hash of that file.
+    pub(crate) hash: Key,
     version: Version,
-    is_shared: bool,
+    pub(crate) is_shared: bool,
     pub(super) is_msvc: bool,
 }
 
@@ -53,27 +55,41 @@ impl Linkage {
             require_compiler_for(script, plan, &target)?;
         }
         let is_msvc = nvcc_plan.abi.microsoft;
-        let is_shared = config.shared_cudart;
-        let major = tools.toolkit.version.major();
-        let names = match (is_msvc, is_shared) {
-            (true, false) => vec!["cudart_static.lib".into()],
-            (true, true) => vec!["cudart.lib".into()],
-            (false, false) => vec!["libcudart_static.a".into()],
-            // NVIDIA's wheels have only the second.
-            (false, true) => vec!["libcudart.so".into(), format!("libcudart.so.{major}")],
-        };
+        let version = tools.toolkit.version;
+        let names = file_names(config, version, is_msvc);
         let runtime = find_runtime(script, plan, tools, &names, &target)?;
+        Self::new(script, config, runtime, version, is_msvc).map(Some)
+    }
+
+    pub(super) fn new(
+        script: &Script,
+        config: &Config,
+        runtime: PathBuf,
+        version: Version,
+        is_msvc: bool,
+    ) -> Result<Self> {
         script.watch(&runtime);
-        Ok(Some(Self {
+        Ok(Self {
+            hash: Key::of_file(&runtime).map_err(Error::io("read", &runtime))?,
             runtime,
-            version: tools.toolkit.version,
-            is_shared,
+            version,
+            is_shared: config.shared_cudart,
             is_msvc,
-        }))
+        })
+    }
+
+    /// The name of the script's copy of the runtime.
+    pub(crate) fn name_of_copy(&self) -> String {
+        let extension = match (self.is_msvc, self.is_shared) {
+            (true, _) => "lib",
+            (false, true) => "so",
+            (false, false) => "a",
+        };
+        format!("ptx_cudart_{:.16}.{extension}", self.hash)
     }
 
     pub(super) fn require_same_runtime(&self, other: &Self) -> Result<()> {
-        if self.runtime == other.runtime {
+        if self.hash == other.hash {
             return Ok(());
         }
         Err(Error::input(format!(
@@ -96,12 +112,7 @@ pub(super) struct Runtime {
 impl Runtime {
     pub(super) fn copy(script: &Script, linkage: &Linkage) -> Result<Self> {
         let bytes = files::read(&linkage.runtime)?;
-        let extension = match (linkage.is_msvc, linkage.is_shared) {
-            (true, _) => "lib",
-            (false, true) => "so",
-            (false, false) => "a",
-        };
-        let file = format!("ptx_cudart_{:.16}.{extension}", Key::of(&bytes));
+        let file = linkage.name_of_copy();
         files::write_if_changed(&script.dir().join(&file), &bytes)?;
 
         let mut versioned_names = HashMap::new();
@@ -121,6 +132,18 @@ impl Runtime {
     }
 }
 
+/// The names that the runtime's file may have.
+pub(super) fn file_names(config: &Config, version: Version, is_msvc: bool) -> Vec<String> {
+    let major = version.major();
+    match (is_msvc, config.shared_cudart) {
+        (true, false) => vec!["cudart_static.lib".into()],
+        (true, true) => vec!["cudart.lib".into()],
+        (false, false) => vec!["libcudart_static.a".into()],
+        // NVIDIA's wheels have only the second.
+        (false, true) => vec!["libcudart.so".into(), format!("libcudart.so.{major}")],
+    }
+}
+
 /// Objects for another processor would only fail in the linker, with no word of the cause.
 fn require_compiler_for(script: &Script, plan: &HostPlan, target: &str) -> Result<()> {
     let machine = ask_compiler(script, plan, "-dumpmachine")?;
@@ -135,7 +158,7 @@ fn require_compiler_for(script: &Script, plan: &HostPlan, target: &str) -> Resul
     )))
 }
 
-fn processor(triple: &str) -> &str {
+pub(super) fn processor(triple: &str) -> &str {
     triple.split('-').next().unwrap_or_default()
 }
 
@@ -198,7 +221,7 @@ fn find_runtime(
 }
 
 /// Whether the library suits the target, as far as can be told.
-fn is_for(library: &Path, target: &str) -> bool {
+pub(super) fn is_for(library: &Path, target: &str) -> bool {
     let mut machines = ELF_MACHINES.iter();
     let Some((_, wanted)) = machines.find(|(name, _)| *name == processor(target)) else {
         return true;

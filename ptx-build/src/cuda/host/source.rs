@@ -37,7 +37,7 @@ const MODULE_ID_FILE: &str = "host.id";
 pub(super) struct HostSummary {
     text_key: Key,
     /// What the assembler will read, as for `.incbin`.
-    embedded_files: Vec<PathBuf>,
+    pub(super) embedded_files: Vec<PathBuf>,
     pub(super) launchers: Vec<LauncherDecl>,
     pub(super) log: String,
 }

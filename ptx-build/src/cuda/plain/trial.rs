@@ -37,6 +37,7 @@ pub(in crate::cuda) fn try_steps(
         name: "a trial of the toolkit".into(),
         kind: SourceKind::Cuda,
         files: vec![file],
+        variant: String::new(),
     };
     let interface = cuda::compile(&context, tools, &plan)?.interface(context.script)?;
 

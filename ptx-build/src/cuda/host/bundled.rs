@@ -1,0 +1,160 @@
+//! Host code in a bundle: what it needs of a machine, and whether this machine has that.
+
+use super::{
+    compile::add_symbols,
+    compiler::HostCompiler,
+    link::{cpp_library, own_cpp_library},
+    runtime::{Linkage, file_names, is_for, processor},
+    trial, unreadable,
+};
+use crate::{
+    artifact::HostObjects,
+    error::{Error, Result},
+    exec::{Context, Script, files, programs},
+    plan::Config,
+};
+use ptx_manifest::{
+    Version,
+    readers::object::{Binding, Object},
+};
+use ptx_toolkit::{FETCH_VARIABLE, LICENCE_NOTICE, Release, toolkit_roots};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+/// The symbols that a module takes from the compiler's own libraries, unless no bundle can hold it.
+///
+/// It may leave others to Rust or to the user's libraries, so the linker is asked which it has.
+pub(super) fn needs(
+    compiler: &HostCompiler<'_>,
+    module: &HostObjects,
+) -> Result<Option<BTreeSet<String>>> {
+    if compiler.is_msvc || compiler.is_for_this_processor {
+        return Ok(None);
+    }
+    let script = compiler.job.context.script;
+    let scratch = script.new_scratch_dir()?;
+    let mut command = compiler.plan.compile.bare_command(&script.root, None);
+    command.args(compiler.job.tools.toolkit.flags.host_compiler_args());
+    command
+        .args(["-w", "-shared", "-o"])
+        .arg(scratch.path().join("needs.so"));
+    for (name, binding) in &module.symbols {
+        if *binding == Binding::Undefined {
+            command.arg(format!("-Wl,--undefined={name},--trace-symbol={name}"));
+        }
+    }
+    command.args(["-lm", &format!("-l{}", own_cpp_library([module]))]);
+    let answer = programs::ask(script, &mut command)?;
+    // GNU's linkers trace to standard error, and lld to standard output.
+    let trace = answer.log + &String::from_utf8_lossy(&answer.output);
+    let names = trace
+        .lines()
+        .filter_map(|line| line.split_once("definition of "));
+    Ok(Some(names.map(|(_, name)| name.trim().into()).collect()))
+}
+
+/// Adds a bundle's object to a module, whose prefix replaces the one that it was compiled with.
+pub(crate) fn adopt_object(
+    module: &mut HostObjects,
+    bytes: &[u8],
+    old_prefix: &str,
+    path: PathBuf,
+) -> Result<()> {
+    let prefix = &module.code.prefix;
+    let rename = |name: &str| {
+        name.contains(old_prefix)
+            .then(|| name.replace(old_prefix, prefix))
+    };
+    let renamed = Object::read(bytes).and_then(|object| object.renamed(&rename));
+    let renamed = renamed.map_err(unreadable(&path))?;
+    add_symbols(module, &renamed)?;
+    files::write_if_changed(&path, renamed)?;
+    module.paths.push(path);
+    Ok(())
+}
+
+impl Linkage {
+    /// What to link a bundle's modules with. Fails if this machine cannot serve them.
+    ///
+    /// `toolkit` compiled them, and `bundled_runtime` is its static runtime if the bundle has that.
+    pub(crate) fn for_bundle(
+        context: &Context<'_>,
+        config: &Config,
+        modules: &[&HostObjects],
+        toolkit: Version,
+        bundled_runtime: Option<PathBuf>,
+    ) -> Result<Self> {
+        let script = context.script;
+        let needs = modules
+            .iter()
+            .flat_map(|module| module.needs.iter().flatten());
+        let library = cpp_library(script, modules.iter().copied());
+        trial::require_symbols(context, BTreeSet::from_iter(needs), library)?;
+
+        // An installed toolkit comes first, since its other libraries may be linked too.
+        let roots = toolkit_roots(&script.env, config.toolkit_dir.as_deref())?;
+        let installed = roots
+            .iter()
+            .find_map(|root| runtime_in(config, root, toolkit));
+        let runtime = match installed.or(bundled_runtime.filter(|_| !config.shared_cudart)) {
+            Some(runtime) => runtime,
+            None => fetch_runtime(script, config, toolkit)?,
+        };
+        Self::new(script, config, runtime, toolkit, false)
+    }
+}
+
+/// A toolkit's runtime, if it serves code from `needed`: it has that major version and is no older.
+fn runtime_in(config: &Config, root: &Path, needed: Version) -> Option<PathBuf> {
+    let target = Script::cargo_variable("TARGET");
+    let of_distribution = format!("lib/{}-linux-gnu", processor(&target));
+    let targets = root.join("targets");
+    let mut homes = vec![root.to_owned()];
+    homes.extend(
+        files::names_in(&targets)
+            .into_iter()
+            .flatten()
+            .map(|name| targets.join(name)),
+    );
+    homes.retain(|home| {
+        runtime_version(home).is_some_and(|has| has.major() == needed.major() && has >= needed)
+    });
+    let names = &file_names(config, needed, false);
+    let dirs = homes
+        .iter()
+        .flat_map(|home| ["lib64", &of_distribution, "lib"].map(|dir| home.join(dir)));
+    let mut paths = dirs.flat_map(|dir| names.iter().map(move |name| dir.join(name)));
+    let found = paths.find(|path| path.is_file() && is_for(path, &target))?;
+    std::path::absolute(found).ok()
+}
+
+fn runtime_version(home: &Path) -> Option<Version> {
+    let header = files::read_text(&home.join("include/cuda_runtime_api.h")).ok()?;
+    let (_, rest) = header.split_once("#define CUDART_VERSION")?;
+    let number = rest.split_whitespace().next()?.parse().ok()?;
+    Some(Version::from_driver(number))
+}
+
+fn fetch_runtime(script: &Script, config: &Config, needed: Version) -> Result<PathBuf> {
+    let major = needed.major();
+    let lack = format!("its launchers need the runtime of CUDA {needed} or of a later {major}.x");
+    // Older wheels have no static runtime.
+    let Ok(release) = needed.to_string().parse::<Release>() else {
+        return Err(Error::toolkit(format!("{lack}; install such a toolkit")));
+    };
+    if Release::allowed(&script.env)?.is_none() {
+        return Err(Error::toolkit(format!(
+            "{lack}; install such a toolkit, or set {FETCH_VARIABLE}={major} to download the \
+             runtime alone with pip"
+        )));
+    }
+    let runtime =
+        release.fetch_runtime(&script.out_dir, |root| runtime_in(config, root, needed))?;
+    let path = runtime.display();
+    script.warn(&format!(
+        "downloaded the CUDA runtime to {path}\n{LICENCE_NOTICE}"
+    ));
+    Ok(runtime)
+}
