@@ -1,11 +1,15 @@
 //! `ptx-build` from outside, with the real nvcc.
 
 mod beside_nvcc;
+#[cfg(target_arch = "x86_64")]
+mod bundled_launchers;
 mod bundles;
 mod caching;
 mod char_sign;
 mod constants;
 mod cpu;
+#[cfg(feature = "download")]
+mod downloads;
 mod edits;
 mod errors;
 mod failing_tools;
