@@ -60,7 +60,7 @@ pub const COMPARISONS: [Comparison; 5] = [
         workload: Workload::Flash { files: 8 },
         contenders: [
             contender("ptx-build", |work| _ = work.ours().archs(["90"]).compile()),
-            contender("nvcc", |work| work.with_nvcc("-c", &[90])),
+            contender("nvcc", |work| work.with_nvcc(&["-c"], &[90])),
         ],
     },
     Comparison {
@@ -89,7 +89,13 @@ pub const COMPARISONS: [Comparison; 5] = [
                 work.ours().archs([archs]).compile();
             }),
             contender("nvcc", |work| {
-                work.with_nvcc("-fatbin", &[75, 80, 86, 89, 90, 120])
+                // This is the compression that ptx-build chooses by default.
+                let options = [
+                    "-fatbin",
+                    "-Xfatbin=-compress-all",
+                    "--compress-mode=balance",
+                ];
+                work.with_nvcc(&options, &[75, 80, 86, 89, 90, 120])
             }),
         ],
     },
@@ -179,7 +185,7 @@ impl Workload {
     }
 
     /// Makes machine code for each target and PTX for the last, with one process for each file.
-    fn with_nvcc(&self, phase: &str, archs: &[u32]) {
+    fn with_nvcc(&self, output_options: &[&str], archs: &[u32]) {
         let gencode = |kind, arch| format!("-gencode=arch=compute_{arch},code={kind}_{arch}");
         let mut options = Vec::from_iter(archs.iter().map(|arch| gencode("sm", arch)));
         options.extend(archs.last().map(|arch| gencode("compute", arch)));
@@ -190,7 +196,10 @@ impl Workload {
         }
         seconds_for_files(self.files(), cores(), |file| {
             let mut nvcc = Command::new("nvcc");
-            nvcc.args(self.flags()).args(&options).arg(phase).arg(file);
+            nvcc.args(self.flags())
+                .args(&options)
+                .args(output_options)
+                .arg(file);
             run(nvcc.args(["--output-directory", "out"]));
         });
     }

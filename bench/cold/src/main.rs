@@ -14,7 +14,13 @@ use ptx_manifest::{
     Code,
     readers::{cubin, fatbin},
 };
-use std::{collections::BTreeMap, env, fs, path::Path, process::Command, thread};
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+    thread,
+};
 use tempfile::TempDir;
 use usage::Usage;
 
@@ -99,6 +105,11 @@ fn compare(comparison: &Comparison) {
             "\n{same} of nvcc's {} functions have the same machine code",
             peers_code.len()
         );
+        println!(
+            "The fatbins take {:.2} MB, and nvcc's {:.2} MB",
+            fatbin_megabytes(&ours.package.path().join("out/ptx")),
+            fatbin_megabytes(&peer.package.path().join("out"))
+        );
     }
 }
 
@@ -144,16 +155,22 @@ fn build(comparison: &Comparison, side: usize, cores: &[usize]) -> Outcome {
     }
 }
 
+fn fatbins_in(dir: &Path) -> impl Iterator<Item = PathBuf> {
+    let paths = fs::read_dir(dir)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension() == Some("fatbin".as_ref()))
+}
+
+fn fatbin_megabytes(dir: &Path) -> f64 {
+    let sizes = fatbins_in(dir).map(|path| path.metadata().unwrap().len());
+    sizes.sum::<u64>() as f64 / 1e6
+}
+
 /// The code of each function in the fatbins of a directory, by its module, target and symbol.
 fn machine_code(dir: &Path) -> BTreeMap<String, Vec<u8>> {
     let mut functions = BTreeMap::new();
-    for path in fs::read_dir(dir)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-    {
-        if path.extension() != Some("fatbin".as_ref()) {
-            continue;
-        }
+    for path in fatbins_in(dir) {
         let stem = path.file_stem().unwrap().to_string_lossy();
         // ptx-build puts a hash after the module's name.
         let module = stem.split('_').next().unwrap();
