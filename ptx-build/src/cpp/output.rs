@@ -118,7 +118,8 @@ pub(crate) fn with_markers_renamed<E>(
 }
 
 fn kind_of(line: &[u8]) -> LineKind<'_> {
-    if let text @ [b'#', ..] = line.trim_ascii() {
+    if let text @ [b'#', ..] = line.trim_ascii_start() {
+        let text = text.trim_ascii_end();
         if let Some(marker) = Marker::parse(text) {
             return LineKind::Marker(marker);
         }

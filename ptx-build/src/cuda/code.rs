@@ -10,7 +10,7 @@ use super::{
     link,
     pack::{self, Image},
     ptx_text,
-    unit::Unit,
+    unit::{Unit, weight_of_ptx},
 };
 use crate::{error::Result, exec::Job};
 use ptx_manifest::{Code, Part, Target};
@@ -67,7 +67,14 @@ pub(super) fn compile(
     let mut objects = Vec::new();
     let mut images = Vec::new();
     let scheduler = &job.context.scheduler;
-    for compiled in scheduler.fork(jobs, |unit| compile_unit(job, unit, host, front_end(unit)?))? {
+    let compiled_units = scheduler.fork(jobs, |unit| {
+        let compile = || compile_unit(job, unit, host, front_end(unit)?);
+        match host {
+            Some(host) => host.beside_device_code(unit, compile),
+            None => compile(),
+        }
+    })?;
+    for compiled in compiled_units {
         outputs.push(compiled.front_end);
         objects.extend(compiled.objects);
         images.extend(compiled.ptx);
@@ -136,13 +143,12 @@ fn compile_unit(
             to_assemble.push(arch);
         }
     }
-    front_end.ptx = Vec::new();
+    // A few lines of source can make any amount of PTX, so that is the better guide from here on.
+    let weight = weight_of_ptx(&mem::take(&mut front_end.ptx));
     let intermediate = mem::take(&mut front_end.intermediate);
 
     let assemble = || {
-        let jobs = to_assemble
-            .iter()
-            .map(|&arch| job.job(arch, unit.weight(), arch));
+        let jobs = to_assemble.iter().map(|&arch| job.job(arch, weight, arch));
         job.context.scheduler.fork(jobs, |&arch| {
             if job.plan.config.link_time_optimization {
                 link::wrap_intermediate(job, unit, arch, &intermediate)

@@ -29,9 +29,6 @@ use crate::{
 use ptx_manifest::{Json, Suffix, Version, decode_text, readers};
 use ptx_toolkit::Key;
 
-/// How many times larger a source is taken to be once its macros and headers are expanded.
-const EXPANSION_ESTIMATE: u64 = 8;
-
 /// Compiles a module of CUDA C++, of PTX or of one cubin.
 pub(crate) fn compile(
     context: &Context<'_>,
@@ -57,13 +54,13 @@ fn compile_cuda(job: &ModuleJob<'_>) -> Result<Artifact> {
     let script = job.context.script;
     let scheduler = &job.context.scheduler;
     let (runs, mut packed, host_module) = if job.plan.config.launchers {
-        let for_host = || host::preprocess(job);
-        let (runs, files) = scheduler.join(&job.plan.name, || preprocess_all(job), for_host)?;
+        let (runs, files) = scheduler.join(
+            job.coordinator(|| preprocess_all(job)),
+            job.coordinator(|| host::preprocess(job)),
+        )?;
         let units = unit::group(job, runs.clone());
         let mut host = host::HostModule::new(job, files, code::code_key(job, &units)?)?;
-        let mut packed = code::compile(job, &units, Some(&host), |unit| {
-            Ok(host.beside_front_end(unit, || Ok(front_end::run(job, unit)?))?)
-        })?;
+        let mut packed = code::compile(job, &units, Some(&host), |unit| front_end::run(job, unit))?;
         host.finish(&packed)?;
         let mut interface = packed.description.interface.into_interface()?;
         host.add_launchers(script, &mut interface)?;
@@ -107,9 +104,8 @@ fn compile_cuda(job: &ModuleJob<'_>) -> Result<Artifact> {
 fn preprocess_all<'a>(job: &ModuleJob<'a>) -> Result<Vec<Preprocessed<'a>>> {
     let mut jobs = Vec::new();
     for file in job.plan.cuda_files() {
-        let weight = files::size(file) * EXPANSION_ESTIMATE;
         for &arch in &job.tools.targets.read {
-            jobs.push(job.job(arch, weight, (file, arch)));
+            jobs.push(job.coordinator((file, arch)).leading_to(files::size(file)));
         }
     }
     let scheduler = &job.context.scheduler;

@@ -36,6 +36,11 @@ impl ModuleJob<'_> {
         }
     }
 
+    /// A quick job that shows what work this module has.
+    pub(super) fn coordinator<T>(&self, input: T) -> Job<T> {
+        Job::coordinator(&self.plan.name, input)
+    }
+
     /// Writes a file in the module's directory.
     pub(super) fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         files::write(&self.dir.path().join(name), bytes)

@@ -73,7 +73,7 @@ impl<'a> Unit<'a> {
     pub(super) fn weight(&self) -> u64 {
         match &self.source {
             UnitSource::Cuda(run) => run.output.summary.weight,
-            UnitSource::Ptx(ptx) => ptx.text.len() as u64 / PTX_BYTES_PER_WEIGHT,
+            UnitSource::Ptx(ptx) => weight_of_ptx(&ptx.text),
         }
     }
 
@@ -102,6 +102,11 @@ impl<'a> Unit<'a> {
         let after = rest.get(old.len()..).unwrap_or_default();
         [before, new.as_bytes(), after].concat().into()
     }
+}
+
+/// An estimate of the work to assemble it.
+pub(super) fn weight_of_ptx(ptx: &[u8]) -> u64 {
+    ptx.len() as u64 / PTX_BYTES_PER_WEIGHT
 }
 
 /// Sorts the runs of the preprocessor, which come oldest target first for each file, into units.

@@ -34,7 +34,7 @@ pub(crate) struct Job<T> {
 }
 
 impl<T> Job<T> {
-    /// A job that does little but fork, and so runs before all others.
+    /// A quick job that shows what work there is, as by forking, and so runs before most others.
     pub(crate) fn coordinator(label: &str, input: T) -> Self {
         Self {
             weight: COORDINATOR_WEIGHT,
@@ -47,6 +47,15 @@ impl<T> Job<T> {
     pub(crate) fn leading_to(mut self, weight: u64) -> Self {
         self.weight = self.weight.saturating_add(weight);
         self
+    }
+
+    /// The same job, with its position in a fork for its input.
+    fn at(&self, position: usize) -> Job<usize> {
+        Job {
+            weight: self.weight,
+            label: self.label.clone(),
+            input: position,
+        }
     }
 }
 
@@ -86,19 +95,11 @@ impl Scheduler {
         jobs: impl IntoIterator<Item = Job<T>>,
         work: impl Fn(&T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let mut numbered = Vec::new();
-        let mut inputs = Vec::new();
-        for job in jobs {
-            numbered.push(Job {
-                weight: job.weight,
-                label: job.label,
-                input: inputs.len(),
-            });
-            inputs.push(job.input);
-        }
-        let results = Mutex::new(Vec::from_iter(inputs.iter().map(|_| None)));
+        let jobs = Vec::from_iter(jobs);
+        let numbered = Vec::from_iter(jobs.iter().zip(0..).map(|(job, index)| job.at(index)));
+        let results = Mutex::new(Vec::from_iter(jobs.iter().map(|_| None)));
         self.run_all(&numbered, &|index| {
-            let result = work(&inputs[index])?;
+            let result = work(&jobs[index].input)?;
             lock(&results)[index] = Some(result);
             Ok(())
         })?;
@@ -131,25 +132,18 @@ impl Scheduler {
         Ok(self.fork([job], |()| work())?.remove(0))
     }
 
-    /// Runs two pieces of work side by side, each of which does little but fork.
+    /// Runs two jobs side by side, whose inputs are their work.
     pub(crate) fn join<A: Send, B: Send>(
         &self,
-        label: &str,
-        first: impl Fn() -> Result<A> + Sync,
-        second: impl Fn() -> Result<B> + Sync,
+        first: Job<impl Fn() -> Result<A> + Sync>,
+        second: Job<impl Fn() -> Result<B> + Sync>,
     ) -> Result<(A, B)> {
-        let jobs = [true, false].map(|is_first| Job::coordinator(label, is_first));
-        let results = self.fork(jobs, |&is_first| {
-            if is_first {
-                Ok((Some(first()?), None))
-            } else {
-                Ok((None, Some(second()?)))
-            }
+        let mut results = self.fork([first.at(0), second.at(1)], |position| match position {
+            0 => Ok((Some((first.input)()?), None)),
+            _ => Ok((None, Some((second.input)()?))),
         })?;
-        match <[_; 2]>::try_from(results) {
-            Ok([(Some(first), _), (_, Some(second))]) => Ok((first, second)),
-            _ => unreachable!("`fork` gives a result for each job, in their order"),
-        }
+        let both = results[0].0.take().zip(results[1].1.take());
+        Ok(both.expect("`fork` keeps the order of the jobs"))
     }
 
     /// Runs one job, unless the build has failed.

@@ -17,7 +17,7 @@ use std::{
 /// How often a waiting thread looks whether progress should be shown.
 const HEARTBEAT: Duration = Duration::from_secs(1);
 
-/// Jobs of at least this weight do little but fork.
+/// Jobs of at least this weight do little but bring others to light.
 pub(super) const COORDINATOR_WEIGHT: u64 = 1 << 63;
 
 /// A job that has forked keeps its thread, so one for each slot is too few to keep them all busy.
@@ -45,6 +45,8 @@ struct State {
     /// The forks that have not returned, numbered from the oldest.
     forks: BTreeMap<usize, Fork>,
     threads: usize,
+    /// The greatest weight so far, apart from those of coordinators.
+    heaviest: u64,
     /// Whether the system has refused a thread. The callers then run all jobs.
     is_out_of_threads: bool,
 }
@@ -83,6 +85,7 @@ impl Slots {
             tokens: None,
             forks: BTreeMap::new(),
             threads: 0,
+            heaviest: 0,
             is_out_of_threads: false,
         }));
         let receiver = Arc::clone(&shared);
@@ -117,6 +120,10 @@ impl Slots {
         waiting.sort_unstable();
         let (caller, own_jobs) = mpsc::channel();
         let mut state = lock(&self.state);
+        let of_work = weights
+            .iter()
+            .filter(|&&weight| weight < COORDINATOR_WEIGHT);
+        state.heaviest = of_work.copied().fold(state.heaviest, u64::max);
         let fork = Fork {
             // SAFETY: Other threads call the task only between a job's start and its `finish`.
             // The loop below cannot panic, and ends only when the last `finish` drops the fork.
@@ -218,15 +225,29 @@ impl State {
 
     /// The forks whose next job could start if it had a slot, with their numbers.
     fn startable(&self) -> impl Iterator<Item = (&usize, &Fork)> {
-        let is_ready = |fork: &Fork| !fork.is_caller_busy && !fork.waiting.is_empty();
         let width = self.limit + self.seats;
-        let may_add_thread = self.threads < THREADS_PER_SLOT * width && !self.is_out_of_threads;
-        // A coordinator only brings more work to choose from, and holds its memory meanwhile.
-        let has_choice = self.forks.values().filter(|fork| is_ready(fork)).count() >= width;
+        let spare_threads = (THREADS_PER_SLOT * width).saturating_sub(self.threads);
+        let may_add_thread = move |next: &Waiting| match next.weight {
+            _ if self.is_out_of_threads => false,
+            // One thread for each slot is kept, so that the jobs of one heavy file can fill them all.
+            COORDINATOR_WEIGHT.. => spare_threads > width,
+            _ => spare_threads > 0,
+        };
         self.forks.iter().filter(move |(_, fork)| {
-            let is_needed = |next: &Waiting| next.weight < COORDINATOR_WEIGHT || !has_choice;
-            is_ready(fork) || (may_add_thread && fork.waiting.last().is_some_and(is_needed))
+            let next = fork.waiting.last();
+            next.is_some_and(|next| !fork.is_caller_busy || may_add_thread(next))
         })
+    }
+
+    /// A coordinator may lead to anything, so only the heaviest work so far goes before it. Work
+    /// that is found late would end late, with the other slots idle.
+    fn urgency(&self, fork: &Fork) -> impl Ord + use<> {
+        let weight = fork.waiting.last().map_or(0, |next| next.weight);
+        (
+            weight.min(self.heaviest),
+            weight < COORDINATOR_WEIGHT,
+            weight,
+        )
     }
 
     /// Gives the free slots to the heaviest jobs, and holds or requests the tokens that are needed.
@@ -234,7 +255,7 @@ impl State {
         while self.in_use < self.available()
             && let Some((&number, _)) = self
                 .startable()
-                .min_by_key(|(_, fork)| Reverse(fork.waiting.last().map(|next| next.weight)))
+                .min_by_key(|(_, fork)| Reverse(self.urgency(fork)))
         {
             self.start_next(number, shared);
         }

@@ -20,7 +20,7 @@ use crate::{
         unit::Unit,
     },
     error::Result,
-    exec::{Inputs, Job, Script, files, messages_in},
+    exec::{Inputs, Job, Script, files, lock, messages_in},
     interface::add_launchers,
 };
 use ptx_manifest::{
@@ -31,24 +31,30 @@ use ptx_manifest::{
     },
 };
 use ptx_toolkit::Key;
-use std::{path::Path, sync::OnceLock};
+use std::{
+    path::Path,
+    sync::{Mutex, OnceLock},
+};
 
 /// One file's host code. Each step is taken once, by whichever job comes to it first.
 pub(in crate::cuda) struct HostFile<'a> {
     source: HostSource<'a>,
     signatures: OnceLock<Signatures>,
     object: OnceLock<HostObject>,
+    /// Held by the job that is at work on it.
+    turn: Mutex<()>,
 }
 
 /// The first step, for each of the module's files.
 pub(in crate::cuda) fn preprocess<'a>(job: &'a ModuleJob<'a>) -> Result<Vec<HostFile<'a>>> {
     let compiler = HostCompiler::new(job)?;
-    let jobs = job.plan.files.iter().map(|file| host_job(job, file, file));
+    let jobs = job.plan.files.iter().map(|file| job.coordinator(file));
     job.context.scheduler.fork(jobs, |&file| {
         Ok(HostFile {
             source: HostSource::preprocess(&compiler, file)?,
             signatures: OnceLock::new(),
             object: OnceLock::new(),
+            turn: Mutex::default(),
         })
     })
 }
@@ -88,13 +94,18 @@ impl<'a> HostModule<'a> {
         })
     }
 
-    /// Runs a unit's front end, and reads the signatures of its file's launchers meanwhile.
-    pub(in crate::cuda) fn beside_front_end<T: Send>(
+    /// Compiles a unit, and meanwhile takes those steps for its file that need no stub.
+    pub(in crate::cuda) fn beside_device_code<T: Send>(
         &self,
         unit: &Unit<'_>,
-        front_end: impl Fn() -> Result<T> + Sync,
+        compile: impl Fn() -> Result<T> + Sync,
     ) -> Result<T> {
-        self.beside(unit, front_end, |file| self.signatures(file).map(drop))
+        let HostCompiler { job, plan, .. } = self.compiler;
+        self.beside(unit, compile, |file| {
+            // New device code gives the host's symbols a new prefix, so the object will be needed.
+            file.source.translated(job, plan)?;
+            self.signatures(file).map(drop)
+        })
     }
 
     /// Assembles a unit, and compiles its file's object meanwhile.
@@ -104,12 +115,7 @@ impl<'a> HostModule<'a> {
         stub: &Stub,
         assemble: impl Fn() -> Result<T> + Sync,
     ) -> Result<T> {
-        let job = self.compiler.job;
-        self.beside(unit, assemble, |file| {
-            let label = format!("{} for the host", job.plan.name);
-            let compile = || self.object(file, stub).map(drop);
-            job.context.scheduler.run_one(unit.weight(), label, compile)
-        })
+        self.beside(unit, assemble, |file| self.object(file, stub).map(drop))
     }
 
     /// As in nvcc, the host code goes with the newest target.
@@ -124,8 +130,12 @@ impl<'a> HostModule<'a> {
         let Some(file) = file.filter(|_| unit.archs.contains(&arch)) else {
             return device();
         };
-        let scheduler = &job.context.scheduler;
-        Ok(scheduler.join(&job.plan.name, device, || host(file))?.0)
+        // No long step waits for host code. So it weighs little, and fills the slots that would idle.
+        let host = host_job(job, unit.file, || {
+            let _turn = lock(&file.turn);
+            host(file)
+        });
+        Ok(job.context.scheduler.join(job.coordinator(device), host)?.0)
     }
 
     fn signatures<'f>(&self, file: &'f HostFile<'_>) -> Result<&'f Signatures> {

@@ -19,7 +19,7 @@ use crate::{
         unit::{self, Unit, UnitSource},
     },
     error::Result,
-    exec::{Job, messages_in},
+    exec::messages_in,
     interface::merge,
 };
 use ptx_manifest::{Arch, Part};
@@ -57,8 +57,7 @@ pub(in crate::cuda) fn compile(
     runs: &[Preprocessed<'_>],
 ) -> Result<Option<Packed>> {
     let scheduler = &job.context.scheduler;
-    let name = &job.plan.name;
-    let each_target = runs.iter().map(|run| Job::coordinator(name, run));
+    let each_target = runs.iter().map(|run| job.coordinator(run));
     let by_target = scheduler.fork(each_target, |run| estimate_cost(job, run))?;
     let cost = by_target
         .into_iter()
@@ -76,9 +75,8 @@ pub(in crate::cuda) fn compile(
     }
 
     let (whole, outcomes) = scheduler.join(
-        name,
-        || read_whole(job, runs),
-        || compile_parts(job, runs, &cost.kernels),
+        job.coordinator(|| read_whole(job, runs)),
+        job.coordinator(|| compile_parts(job, runs, &cost.kernels)),
     )?;
     // Compiling the whole file reports the fault.
     if whole.iter().any(|unit| !unit.reading.compiles) {
@@ -112,8 +110,7 @@ fn compile_parts(
     heavy_kernels: &[String],
 ) -> Result<Vec<Step<CompiledPart>>> {
     let scheduler = &job.context.scheduler;
-    let name = &job.plan.name;
-    let each_target = runs.iter().map(|run| Job::coordinator(name, run));
+    let each_target = runs.iter().map(|run| job.coordinator(run));
     let parts_by_target = scheduler.fork(each_target, |run| parts_of(job, run, heavy_kernels))?;
     let part_count = parts_by_target[0].len();
     let has_code = |&index: &usize| {
@@ -123,7 +120,7 @@ fn compile_parts(
     let weight = |index: usize| parts_by_target[0][index].output.summary.weight;
     let jobs = (0..part_count)
         .filter(has_code)
-        .map(|index| Job::coordinator(name, index).leading_to(weight(index)));
+        .map(|index| job.coordinator(index).leading_to(weight(index)));
     scheduler.fork(jobs, |&index| {
         let runs = parts_by_target.iter().map(|parts| parts[index].clone());
         compile_part(job, runs.collect())
