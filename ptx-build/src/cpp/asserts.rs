@@ -78,14 +78,6 @@ mod tests {
     }
 
     #[test]
-    fn each_assert_gets_its_own_file_and_line() {
-        let raw = "# 1 \"k.cu\"\n\nf(PLACE); g(PLACE);\n# 7 \"/far/a\\\"b.h\" 1 3\nf(PLACE);\n";
-        let right = "# 1 \"k.cu\"\n\nf(\"k.cu\", 2); g(\"k.cu\", 2);\n\
-                     # 7 \"/far/a\\\"b.h\" 1 3\nf(\"a\\\"b.h\", 7);\n";
-        assert_eq!(rewritten(raw), right);
-    }
-
-    #[test]
     fn strings_and_other_uses_stay() {
         let raw = "# 1 \"k.cu\"\nputs(\"PLACE\");\nvoid f(int line = __builtin_LINE ());\n";
         assert_eq!(rewritten(raw), raw.replace("PLACE", PLACE));

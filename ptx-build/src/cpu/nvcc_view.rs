@@ -3,7 +3,7 @@
 use crate::{
     error::Result,
     exec::{Script, words::option_with_value},
-    plan::{Config, Flags, expand_option_files},
+    plan::{Config, Flags, cuda_arch_value, expand_option_files},
 };
 use ptx_manifest::{Arch, Module, Version};
 use std::{
@@ -136,12 +136,10 @@ fn built_in_macros(module: &Module) -> Vec<String> {
         format!("-D__CUDA_API_VER_MAJOR__={}", toolkit.major()),
         format!("-D__CUDA_API_VER_MINOR__={}", toolkit.minor()),
     ];
-    let number = |arch: &Arch| (arch.major() * 100 + arch.minor() * 10).to_string();
-    let mut numbers = Vec::from_iter(module.read_for.iter().map(number));
-    numbers.dedup();
-    macros.push(format!("-D__CUDA_ARCH_LIST__={}", numbers.join(",")));
-    if let Some(arch) = module.read_for.last() {
-        macros.push(format!("-D__CUDA_ARCH__={}", number(arch)));
+    let list = cuda_arch_value(&module.read_for);
+    macros.push(format!("-D__CUDA_ARCH_LIST__={list}"));
+    if let Some(&arch) = module.read_for.last() {
+        macros.push(format!("-D__CUDA_ARCH__={}", cuda_arch_value(&[arch])));
     }
     macros
 }

@@ -13,7 +13,7 @@ use super::{
     unit::{Unit, weight_of_ptx},
 };
 use crate::{error::Result, exec::Job};
-use ptx_manifest::{Code, Part, Target};
+use ptx_manifest::{Code, Interface, Part, Target};
 use ptx_toolkit::Key;
 use std::mem;
 
@@ -27,6 +27,22 @@ pub(super) struct Packed {
     /// There are none unless the module was split.
     pub(super) parts: Vec<Part>,
     pub(super) ptx_text: Option<String>,
+}
+
+impl Packed {
+    pub(super) fn new(fatbin: Vec<u8>, interface: Interface, ptx_text: Option<String>) -> Self {
+        let description = Description {
+            interface: interface.into(),
+            warnings: Vec::new(),
+            stubs: Vec::new(),
+        };
+        Self {
+            fatbin,
+            description,
+            parts: Vec::new(),
+            ptx_text,
+        }
+    }
 }
 
 /// What one unit gave for all its architectures.

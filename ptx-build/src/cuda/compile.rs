@@ -26,7 +26,7 @@ use crate::{
     interface::{unreadable, untyped},
     plan::{CharSign, ModulePlan, SourceKind},
 };
-use ptx_manifest::{Json, Suffix, Version, decode_text, readers};
+use ptx_manifest::{Suffix, Version, decode_text, readers};
 use ptx_toolkit::Key;
 
 /// Compiles a module of CUDA C++, of PTX or of one cubin.
@@ -35,16 +35,11 @@ pub(crate) fn compile(
     tools: &Tools,
     plan: &ModulePlan<'_>,
 ) -> Result<Artifact> {
-    let job = ModuleJob {
-        context,
-        tools,
-        plan,
-        dir: context.script.new_scratch_dir()?,
-    };
+    let job = &ModuleJob::new(context, tools, plan)?;
     let mut artifact = match plan.kind {
-        SourceKind::Cuda | SourceKind::Host => compile_cuda(&job)?,
-        SourceKind::Ptx => compile_ptx(&job)?,
-        _ => pack_cubin(&job)?,
+        SourceKind::Cuda | SourceKind::Host => compile_cuda(job)?,
+        SourceKind::Ptx => write_artifact(job, &compile_ptx(job)?)?,
+        _ => pack_cubin(job)?,
     };
     artifact.inputs.push(tools.files_named_by_flags().into());
     Ok(artifact)
@@ -83,17 +78,14 @@ fn compile_cuda(job: &ModuleJob<'_>) -> Result<Artifact> {
         packed.description.interface = interface.into();
     }
 
-    let description = &packed.description;
-    let mut artifact = write_artifact(job, &packed.fatbin, &description.interface.json())?;
-    artifact.add_ptx_text(script, packed.ptx_text.as_deref())?;
-    artifact.entry.parts = std::mem::take(&mut packed.parts);
+    let logs = runs.iter().flat_map(|run| messages_in(&run.output.log));
+    packed.description.warnings.splice(..0, logs);
+    let mut artifact = write_artifact(job, &packed)?;
     artifact.char_sign = Some(CharSign::new(job.tools.any_plan().abi.unsigned_char));
     for run in runs {
-        artifact.warnings.extend(messages_in(&run.output.log));
         artifact.instances.extend(run.output.summary.instances);
         artifact.inputs.push(run.inputs);
     }
-    artifact.warnings.extend_from_slice(&description.warnings);
     if let Some(host_module) = host_module {
         host_module.add_to(script, &mut artifact)?;
     }
@@ -126,47 +118,40 @@ fn compile_units(job: &ModuleJob<'_>, units: &[Unit<'_>]) -> Result<Packed> {
     code::compile(job, units, None, |unit| front_end::run(job, unit))
 }
 
-fn compile_ptx(job: &ModuleJob<'_>) -> Result<Artifact> {
-    let ptx = unit::read_ptx(job.plan.file())?;
+fn compile_ptx(job: &ModuleJob<'_>) -> Result<Packed> {
+    let file = job.plan.file();
+    let ptx = unit::read_ptx(file)?;
     let own_arch = ptx.contents.target.arch();
     let targets = &job.tools.targets;
     let mut archs = targets.embedded_archs();
     archs.retain(|arch| arch.has_features_of(own_arch));
-    if !archs.is_empty() && job.tools.plain.is_some() {
+    if !archs.is_empty() && job.tools.plain.is_none() {
+        return compile_units(job, &[Unit::from_ptx(file, ptx, archs)]);
+    }
+
+    let mut interface = untyped(&ptx.contents, &file.to_string_lossy());
+    if !archs.is_empty() {
         let mut wanted = Vec::from_iter(targets.embedded.iter().copied());
         wanted.retain(|target| archs.contains(&target.arch()));
         let fatbin = plain::pack(job, "text.ptx", &ptx.text, &wanted)?;
-        let mut interface = untyped(&ptx.contents, &job.plan.file().to_string_lossy());
-        interface
-            .items_mut()
-            .for_each(|item| item.archs.clone_from(&archs));
-        let mut artifact = write_artifact(job, &fatbin, &interface.to_json())?;
+        for item in interface.items_mut() {
+            item.archs.clone_from(&archs);
+        }
         let text = job.plan.config.ptx_text.then(|| decode_text(&ptx.text));
-        artifact.add_ptx_text(job.context.script, text.as_deref())?;
-        return Ok(artifact);
-    }
-    if !archs.is_empty() {
-        let unit = Unit::from_ptx(job.plan.file(), ptx, archs);
-        let packed = compile_units(job, &[unit])?;
-        let interface = packed.description.interface.json();
-        let mut artifact = write_artifact(job, &packed.fatbin, &interface)?;
-        artifact.add_ptx_text(job.context.script, packed.ptx_text.as_deref())?;
-        artifact.warnings = packed.description.warnings;
-        return Ok(artifact);
+        return Ok(Packed::new(fatbin, interface, text.map(String::from)));
     }
 
     // No target can run it. The module keeps its Rust API, and its launches fail with the reason.
-    let interface = untyped(&ptx.contents, &job.plan.file().to_string_lossy());
-    let mut artifact = write_artifact(job, &[], &interface.to_json())?;
+    let mut packed = Packed::new(Vec::new(), interface, None);
     // It is no surprise if `PTX_ARCHS` has narrowed a list that did include it.
     let is_narrowed = targets.embedded_archs().len() != targets.read.len();
     if own_arch.suffix() != Suffix::Plain || !is_narrowed {
-        artifact.warnings.push(format!(
+        packed.description.warnings.push(format!(
             "{} needs {own_arch}, which is not among the targets, so its kernels will fail at launch",
-            job.plan.file().display()
+            file.display()
         ));
     }
-    Ok(artifact)
+    Ok(packed)
 }
 
 fn pack_cubin(job: &ModuleJob<'_>) -> Result<Artifact> {
@@ -190,18 +175,21 @@ fn pack_cubin(job: &ModuleJob<'_>) -> Result<Artifact> {
         None => job.context.cache.get_or_make(key, pack_by_steps)?,
     };
     let interface = untyped(&contents, &file.to_string_lossy());
-    let mut artifact = write_artifact(job, &fatbin, &interface.to_json())?;
+    let mut artifact = write_artifact(job, &Packed::new(fatbin, interface, None))?;
     artifact.entry.read_for = vec![contents.target.arch()];
     Ok(artifact)
 }
 
-pub(super) fn write_artifact(
-    job: &ModuleJob<'_>,
-    fatbin: &[u8],
-    interface: &[u8],
-) -> Result<Artifact> {
-    let mut artifact =
-        Artifact::write(job.context.script, job.plan, Contents { fatbin, interface })?;
+pub(super) fn write_artifact(job: &ModuleJob<'_>, packed: &Packed) -> Result<Artifact> {
+    let script = job.context.script;
+    let contents = Contents {
+        fatbin: &packed.fatbin,
+        interface: &packed.description.interface.json(),
+    };
+    let mut artifact = Artifact::write(script, job.plan, contents)?;
+    artifact.add_ptx_text(script, packed.ptx_text.as_deref())?;
+    artifact.warnings.clone_from(&packed.description.warnings);
+    artifact.entry.parts.clone_from(&packed.parts);
     artifact.entry.read_for = job.tools.targets.read.iter().copied().collect();
     artifact.entry.toolkit = Some(job.tools.toolkit.version);
     if let Some(fatbin) = &mut artifact.entry.fatbin {

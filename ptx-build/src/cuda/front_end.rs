@@ -1,7 +1,7 @@
 //! The step that turns a unit's text into PTX, and reads the signatures that cicc leaves behind.
 
 use super::{
-    cicc::{self, CiccError, DEVICE_FILE, NO_WARNINGS, STUB_FILE},
+    cicc::{CiccError, DEVICE_FILE, NO_WARNINGS, STUB_FILE},
     confirm, externs,
     job::ModuleJob,
     mentions,
@@ -116,13 +116,7 @@ fn compile(
     options: &[&str],
 ) -> Result<FrontEndOutput, CiccError> {
     let config = job.plan.config;
-    let input = cicc::Input {
-        job,
-        file: source.file,
-        arch: source.arch,
-        text,
-        lines: &source.output.lines,
-    };
+    let input = source.as_input(job, text);
     let mut options = options.to_vec();
     let mut wrapper = job.context.wrapper.as_deref();
     if config.link_time_optimization {

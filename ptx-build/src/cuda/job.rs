@@ -26,7 +26,20 @@ pub(super) struct ToolOutput {
 
 stored!(ToolOutput { bytes, log });
 
-impl ModuleJob<'_> {
+impl<'a> ModuleJob<'a> {
+    pub(super) fn new(
+        context: &'a Context<'a>,
+        tools: &'a Tools,
+        plan: &'a ModulePlan<'a>,
+    ) -> Result<Self> {
+        Ok(Self {
+            context,
+            tools,
+            plan,
+            dir: context.script.new_scratch_dir()?,
+        })
+    }
+
     /// A job for the scheduler that works on this module for `arch`.
     pub(super) fn job<T>(&self, arch: Arch, weight: u64, input: T) -> Job<T> {
         Job {

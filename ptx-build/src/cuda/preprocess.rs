@@ -1,6 +1,7 @@
 //! Preprocesses one file for one architecture, or recalls the result if no input has changed.
 
 use super::{
+    cicc,
     file_macro::FileMacro,
     input::{InputSettings, Summary, prepare_input},
     job::{ModuleJob, compile_error},
@@ -127,6 +128,21 @@ impl Preprocessed<'_> {
 
     pub(super) fn is_part(&self) -> bool {
         self.cuts.is_some()
+    }
+
+    /// Gives the front end its [`text`](Self::text), or one that has the same lines.
+    pub(super) fn as_input<'i>(
+        &'i self,
+        job: &'i ModuleJob<'i>,
+        text: &'i [u8],
+    ) -> cicc::Input<'i> {
+        cicc::Input {
+            job,
+            file: self.file,
+            arch: self.arch,
+            text,
+            lines: &self.output.lines,
+        }
     }
 
     /// The front end's input.

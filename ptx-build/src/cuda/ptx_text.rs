@@ -43,6 +43,8 @@ pub(super) fn join(parts: &[String]) -> Option<String> {
         for (name, line) in declarations(own).filter(|(name, _)| seen.insert(*name)) {
             let is_plain_data = || line.ends_with(';') && names_in(line).count() == 1;
             match taken.get(name) {
+                // The driver's own functions may be declared again.
+                _ if line.starts_with(".extern .func") => {}
                 None => _ = taken.insert(name, line),
                 Some(&first) if first == line && !line.contains(".func") && is_plain_data() => {
                     text = text.replacen(line, "", 1);
@@ -55,12 +57,12 @@ pub(super) fn join(parts: &[String]) -> Option<String> {
     Some(whole)
 }
 
-/// Each name that the text declares, with its line. The driver's own functions are left out.
-fn declarations(text: &str) -> impl Iterator<Item = (&str, &str)> {
+/// Each name that the text declares for the whole module, with its line.
+pub(super) fn declarations(text: &str) -> impl Iterator<Item = (&str, &str)> {
     find_all(text.as_bytes(), "\n.").filter_map(|at| {
         let line = text[at + 1..].lines().next()?;
         let mut words = line.split_whitespace();
-        if !words.any(|word| DECLARING.contains(&word)) || line.starts_with(".extern .func") {
+        if !words.any(|word| DECLARING.contains(&word)) {
             return None;
         }
         // A function's result comes before its name, in parentheses.

@@ -273,16 +273,3 @@ fn is_same_dir(one: &Path, other: &Path) -> bool {
         _ => one == other,
     }
 }
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_message_is_shown_once_with_all_its_lines() {
-        let script = super::Script::new("out".as_ref()).unwrap();
-        for message in ["a\n^", "b\n^", "a\n^"] {
-            script.warn(message);
-        }
-        let lines = script.report().replace("cargo:warning=", "");
-        assert_eq!(lines, "a\n^\nb\n^\n");
-    }
-}

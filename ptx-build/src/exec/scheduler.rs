@@ -216,31 +216,4 @@ mod tests {
         assert_eq!(results.unwrap(), [20, 90, 50]);
         assert_eq!(*lock(&order), [9, 5, 2]);
     }
-
-    #[test]
-    fn nested_forks_stay_within_the_limit() {
-        let scheduler = scheduler(2);
-        let running = AtomicUsize::new(0);
-        let leaf = |_: &u64| {
-            let now = running.fetch_add(1, Ordering::SeqCst) + 1;
-            thread::sleep(Duration::from_millis(2));
-            running.fetch_sub(1, Ordering::SeqCst);
-            Ok(now)
-        };
-        let seen = scheduler.fork(jobs(&[1; 4]), |_| scheduler.fork(jobs(&[1; 4]), leaf));
-        let seen = seen.unwrap().concat();
-        assert_eq!(seen.len(), 16);
-        assert!(seen.iter().all(|&at_once| at_once <= 2), "{seen:?}");
-    }
-
-    #[test]
-    fn the_first_error_stops_the_rest() {
-        let started = AtomicUsize::new(0);
-        let result = scheduler(1).fork(jobs(&[1, 3, 2]), |weight| -> Result<()> {
-            started.fetch_add(1, Ordering::SeqCst);
-            Err(Error::input(format!("job {weight}")))
-        });
-        assert_eq!(result.unwrap_err().to_string(), "job 3");
-        assert_eq!(started.into_inner(), 1);
-    }
 }

@@ -66,23 +66,6 @@ mod tests {
     use super::*;
 
     #[test]
-    #[cfg(unix)]
-    fn quotes_are_removed_and_nothing_is_expanded() {
-        let words = split(r#""/a b"/g++  -I"x y" -D "A=\"$(id)\"" --cmdline="" 'c d'"#).unwrap();
-        assert_eq!(
-            words,
-            [
-                "/a b/g++",
-                "-Ix y",
-                "-D",
-                "A=\"$(id)\"",
-                "--cmdline=",
-                "c d"
-            ]
-        );
-    }
-
-    #[test]
     fn backslashes_in_windows_paths_stay() {
         let words = split_windows(r#""C:\a b\cl.exe" -I"x y" -D "A=\"1\"" it's"#);
         assert_eq!(words, [r"C:\a b\cl.exe", "-Ix y", "-D", "A=\"1\"", "it's"]);

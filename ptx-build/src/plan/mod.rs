@@ -28,5 +28,7 @@ pub(crate) use option_files::expand_option_files;
 pub use settings::Build;
 pub(crate) use settings::Config;
 pub(crate) use sources::{Language, SourceKind};
-pub(crate) use targets::{ARCHS_VARIABLE, FALLBACK_ARCHS_VARIABLES, TargetRequest, Targets};
+pub(crate) use targets::{
+    ARCHS_VARIABLE, FALLBACK_ARCHS_VARIABLES, TargetRequest, Targets, cuda_arch_value,
+};
 pub(crate) use triple::{CharSign, is_windows};

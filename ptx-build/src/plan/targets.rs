@@ -421,5 +421,13 @@ impl Targets {
     }
 }
 
+/// The value of `__CUDA_ARCH_LIST__`, which for one architecture is that of `__CUDA_ARCH__`.
+pub(crate) fn cuda_arch_value(archs: &[Arch]) -> String {
+    let number = |arch: &Arch| (arch.major() * 100 + arch.minor() * 10).to_string();
+    let mut numbers = Vec::from_iter(archs.iter().map(number));
+    numbers.dedup();
+    numbers.join(",")
+}
+
 #[cfg(test)]
 mod tests;

@@ -4,89 +4,71 @@ use super::head::{self, Head};
 use crate::cpp::{Cursor, lexer::Token, type_tokens};
 use std::{ops::Range, rc::Rc};
 
-/// One declaration, function definition or directive.
+/// One declaration or function definition.
 #[derive(Clone, Debug)]
 pub(crate) struct Item<'a> {
     pub(crate) kind: ItemKind,
     /// The positions of all its tokens. A function's body is what follows the head.
     pub(crate) tokens: Range<usize>,
     pub(crate) head: Head<'a>,
-    pub(crate) scope: Rc<Scope<'a>>,
+    pub(crate) scope: Rc<Scope>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum ItemKind {
-    /// A `#` line between other items. Its head is empty.
-    Directive,
     /// Anything that ends in a semicolon: a variable, a class, an alias or a prototype.
     Declaration,
     /// A function with its body.
     FunctionDefinition,
 }
 
-/// The blocks that are open at some place in a file.
+/// What the namespaces and linkage blocks that are open at some place in a file amount to.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Scope<'a> {
-    /// The outermost block comes first.
-    blocks: Vec<Block<'a>>,
-}
-
-/// A pair of braces whose contents are top-level items too.
-#[derive(Clone, Debug)]
-enum Block<'a> {
-    /// `namespace a::b { … }` has two names, and an unnamed namespace has none.
-    Namespace { names: Vec<&'a str> },
-    /// `extern "C" { … }` or `extern "C++" { … }`.
-    Linkage { is_c: bool },
-}
-
-impl<'a> Scope<'a> {
+pub(crate) struct Scope {
+    /// The namespaces that have names, each followed by `::`.
+    namespaces: String,
     /// Whether the innermost linkage block is `extern "C"`.
-    pub(crate) fn has_c_linkage(&self) -> bool {
-        let innermost = self.blocks.iter().rev().find_map(|block| match block {
-            Block::Linkage { is_c } => Some(*is_c),
-            Block::Namespace { .. } => None,
-        });
-        innermost.unwrap_or(false)
-    }
+    pub(super) has_c_linkage: bool,
+}
 
+impl Scope {
     /// How code outside all blocks refers to `name` in this scope, such as `a::b::name`.
     pub(crate) fn qualify(&self, name: &str) -> String {
-        let mut path = Vec::new();
-        for block in &self.blocks {
-            if let Block::Namespace { names } = block {
-                path.extend_from_slice(names);
+        self.namespaces.clone() + name
+    }
+
+    /// The scope that a head such as `inline namespace a` or `extern "C"` opens in this one.
+    fn inner(&self, head: &[Token<'_>]) -> Self {
+        let mut inner = self.clone();
+        match head.iter().position(|token| token.text == "namespace") {
+            Some(keyword) => {
+                let names = type_tokens(&head[keyword + 1..], &[":"]);
+                inner
+                    .namespaces
+                    .extend(names.iter().flat_map(|name| [name.text, "::"]));
             }
+            None => inner.has_c_linkage = head.iter().any(|token| token.text == "\"C\""),
         }
-        path.push(name);
-        path.join("::")
+        inner
     }
 }
 
-/// The items of a file, in order. Namespaces and linkage blocks are scopes and not items.
+/// The items of a file, in order. Directives, namespaces and linkage blocks are not items.
 ///
 /// Malformed text gives some items and no error, as the compiler will report it better.
 pub(crate) fn read<'a>(tokens: &[Token<'a>]) -> Vec<Item<'a>> {
     let mut items = Vec::new();
-    let mut scope = Rc::new(Scope::default());
+    let mut open_scopes: Vec<Rc<Scope>> = Vec::new();
     let mut start = 0;
     while start < tokens.len() {
-        if tokens[start].text == "}" {
-            Rc::make_mut(&mut scope).blocks.pop();
-            start += 1;
-            continue;
-        }
-        if tokens[start].is_directive() {
-            items.push(Item {
-                kind: ItemKind::Directive,
-                tokens: start..start + 1,
-                head: Head::default(),
-                scope: Rc::clone(&scope),
-            });
+        let closes_scope = tokens[start].text == "}";
+        if closes_scope || tokens[start].is_directive() {
+            open_scopes.pop_if(|_| closes_scope);
             start += 1;
             continue;
         }
 
+        let scope = open_scopes.last().cloned().unwrap_or_default();
         let head = head::read(tokens, start);
         let after_head = head.tokens.end;
         let mut kind = ItemKind::Declaration;
@@ -97,8 +79,7 @@ pub(crate) fn read<'a>(tokens: &[Token<'a>]) -> Vec<Item<'a>> {
                 body.map_or(tokens.len(), |body| after_head + body.len())
             }
             Some("{") => {
-                let opened = block(&tokens[head.tokens]);
-                Rc::make_mut(&mut scope).blocks.push(opened);
+                open_scopes.push(Rc::new(scope.inner(&tokens[head.tokens])));
                 start = after_head + 1;
                 continue;
             }
@@ -109,20 +90,9 @@ pub(crate) fn read<'a>(tokens: &[Token<'a>]) -> Vec<Item<'a>> {
             kind,
             tokens: start..end,
             head,
-            scope: Rc::clone(&scope),
+            scope,
         });
         start = end;
     }
     items
-}
-
-/// The block that a head such as `inline namespace a` or `extern "C"` opens.
-fn block<'a>(head: &[Token<'a>]) -> Block<'a> {
-    let Some(keyword) = head.iter().position(|token| token.text == "namespace") else {
-        let is_c = head.iter().any(|token| token.text == "\"C\"");
-        return Block::Linkage { is_c };
-    };
-    let path = type_tokens(&head[keyword + 1..], &[":"]);
-    let names = path.iter().map(|token| token.text).collect();
-    Block::Namespace { names }
 }

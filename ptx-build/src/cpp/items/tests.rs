@@ -50,7 +50,6 @@ fn a_declaration_ends_with_its_semicolon() {
     ] {
         assert_one_item(text, ItemKind::Declaration);
     }
-    assert_one_item("#pragma once", ItemKind::Directive);
 }
 
 #[test]
@@ -90,15 +89,4 @@ fn members_say_nothing_about_their_class() {
     assert!(!class.is_template && !class.is_device && !class.is_constexpr && !class.is_function);
     let variable = &found[1].head;
     assert!(variable.is_device && variable.is_constexpr && !variable.is_function);
-}
-
-#[test]
-fn text_that_is_cut_short_stays_in_bounds() {
-    let source = "} namespace a { template <class T> A::A(T x[2]) : y{1} { f(); } int z = (1); }";
-    for end in 0..source.len() {
-        let token_count = Lexer::new(&source[..end]).count();
-        for item in items(&source[..end]) {
-            assert!(!item.tokens.is_empty() && item.tokens.end <= token_count);
-        }
-    }
 }

@@ -62,7 +62,7 @@ pub(super) fn read<'a>(tokens: &[Token<'a>]) -> Vec<Node<'a>> {
 fn read_range<'a>(tokens: &[Token<'a>], range: Range<usize>, depth: usize) -> Vec<Node<'a>> {
     let mut nodes = Vec::new();
     for item in items::read(&tokens[range.clone()]) {
-        if item.kind != ItemKind::Directive && !item.tokens.is_empty() {
+        if !item.tokens.is_empty() {
             nodes.push(read_node(tokens, &item, range.start, depth));
         }
     }

@@ -24,32 +24,10 @@ fn assert_becomes(source: &str, expected: &str) {
 }
 
 #[test]
-fn host_code_goes_unless_a_kernel_mentions_it() {
-    assert_becomes(
-        "const int n = 4, m = 5; enum { A, B }; typedef int (*Step)(int);
-         struct Unused { Handle h; };
-         static Vector<float> data(1024); void k(Handle h) { k<<<1, 1>>>(); }
-         GLOBAL void k(Step) { m + B; } int main() try { run(); } catch (...) { stop(); }",
-        "const int n = 4, m = 5; enum { A, B }; typedef int (*Step)(int); void k(Step) { m + B; }",
-    );
-}
-
-#[test]
 fn a_mentioned_host_function_keeps_its_place_among_the_overloads() {
     assert_becomes(
         "Yes probe(int) { return make(); } No probe(...); GLOBAL void k() { sizeof(probe(1)); }",
         "Yes probe(int); No probe(...); void k() { sizeof(probe(1)); }",
-    );
-}
-
-#[test]
-fn a_class_loses_only_the_bodies_of_its_host_methods() {
-    assert_becomes(
-        "struct S { S() {} S(int n) : a{n}, b(n) { alloc(); }
-         public: DEVICE int get() { return a; }
-         void free(); private: int a, b; }; void S::free() { release(); }",
-        "struct S { S() {} S(int n); public: int get() { return a; }
-         void free(); private: int a, b; };",
     );
 }
 

@@ -37,33 +37,28 @@ pub(super) struct HostCompiler {
 
 impl HostCompiler {
     pub(super) fn find(script: &Script, config: &Config, flags: &Flags) -> Result<Self> {
-        let is_in_flags = flags.host_compiler().is_some();
-        let mut chosen = config.host_compiler.clone();
-        if chosen.is_none() && !is_in_flags {
-            chosen = config.chosen_host_compiler(script);
-        }
-        let mut program = chosen.map(|chosen| locate(script, &chosen)).transpose()?;
-
-        if program.is_none() && !is_in_flags {
-            program = cross_compiler(script, config)?;
-        }
+        let in_flags = flags.host_compiler().map(Path::new);
+        let chosen = match in_flags {
+            Some(_) => config.host_compiler.clone(),
+            None => config.chosen_host_compiler(script),
+        };
+        let mut program = match chosen {
+            Some(chosen) => Some(locate(script, &chosen)?),
+            None if in_flags.is_none() => cross_compiler(script, config)?,
+            None => None,
+        };
 
         let mut host = Self::default();
-        let default = if cfg!(windows) {
-            let in_flags = flags
-                .host_compiler()
-                .map(|name| locate(script, name.as_ref()));
-            host.set_up_msvc(script, in_flags.transpose()?.or(program.clone()))
-        } else {
-            // nvcc finds the compiler that the flags name by itself.
-            flags
-                .host_compiler()
-                .and_then(|name| programs::find(script, name.as_ref()));
-            let is_open = program.is_none() && !is_in_flags;
-            is_open.then(|| stand_in_for_gcc(script)).flatten()
-        };
-        if program.is_none() && !is_in_flags {
-            program = default;
+        let is_open = program.is_none() && in_flags.is_none();
+        if cfg!(windows) {
+            let in_flags = in_flags.map(|name| locate(script, name)).transpose()?;
+            let found = host.set_up_msvc(script, in_flags.or(program.clone()));
+            program = program.or(found.filter(|_| is_open));
+        } else if let Some(name) = in_flags {
+            // nvcc finds it by itself, but Cargo must notice when that would be another.
+            programs::find(script, name);
+        } else if is_open {
+            program = stand_in_for_gcc(script);
         }
         if !cfg!(windows) && Script::cargo_variable("TARGET") != Script::cargo_variable("HOST") {
             // nvcc goes by the compiler's processor, which may be this machine's.
@@ -71,11 +66,8 @@ impl HostCompiler {
             host.nvcc_flags.push(format!("-Xcompiler=-f{sign}-char"));
             host.nvcc_flags.push(format!("-Xcudafe=--{sign}_chars"));
         }
-        let in_flags = flags.host_compiler().map(PathBuf::from);
-        host.program = program
-            .clone()
-            .or(in_flags)
-            .unwrap_or(DEFAULT_PROGRAM.into());
+        let named = program.as_deref().or(in_flags);
+        host.program = named.unwrap_or(DEFAULT_PROGRAM.as_ref()).into();
         if host.program.is_dir() {
             host.program.push(DEFAULT_PROGRAM);
         }

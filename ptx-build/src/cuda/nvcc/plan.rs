@@ -13,7 +13,7 @@ use crate::{
     cuda::signatures::Abi,
     error::{Error, Result},
     exec::Script,
-    plan::{CharSign, Config, Flags, Language},
+    plan::{CharSign, Config, Flags, Language, cuda_arch_value},
 };
 use ptx_manifest::Arch;
 use ptx_toolkit::Env;
@@ -310,12 +310,9 @@ impl NvccPlan {
             plain.chain([&mut host.preprocess.step, &mut host.compile])
         });
         let steps = host_steps.chain([&mut self.preprocess.step]);
-        let number = |arch: &Arch| (arch.major() * 100 + arch.minor() * 10).to_string();
-        let mut numbers = Vec::from_iter(archs.iter().map(number));
-        numbers.dedup();
         for word in steps.flat_map(|step| &mut step.args) {
             if word.starts_with(ARCH_LIST_DEFINE) {
-                *word = format!("{ARCH_LIST_DEFINE}{}", numbers.join(","));
+                *word = format!("{ARCH_LIST_DEFINE}{}", cuda_arch_value(archs));
             }
         }
     }

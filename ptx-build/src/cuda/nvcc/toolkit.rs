@@ -37,9 +37,6 @@ pub(crate) struct Toolkit {
     host: HostCompiler,
 }
 
-/// What one run of nvcc printed, which is an `Err` if it failed.
-type Answer = Result<String, String>;
-
 impl Toolkit {
     pub(crate) fn load(script: &Script, config: &Config) -> Result<Self> {
         let flags = Flags::read(script, config)?;
@@ -104,7 +101,7 @@ impl Toolkit {
         for arguments in plan::dry_runs(config, arch, &self.host) {
             let mut command = Command::new(&self.nvcc.path);
             command.args(arguments).envs(self.host.env.iter().cloned());
-            printed += &self.ask_for(script, &mut command, arch)?;
+            printed += &ask(script, &mut command, |text| self.refusal(text, arch))?;
         }
         NvccPlan::parse(script, &printed, config, &self.flags, &self.host, arch)
             .map_err(|cause| unusable(&self.nvcc.path, &cause.to_string()))
@@ -129,7 +126,8 @@ impl Toolkit {
         files::write(&source, "")?;
         let mut command = self.command(script, config, &[], scratch.path());
         command.arg("-M").arg(format!("-arch={arch}")).arg(source);
-        let headers = prerequisites(self.ask_for(script, &mut command, arch)?.as_bytes());
+        let rule = ask(script, &mut command, |text| self.refusal(text, arch))?;
+        let headers = prerequisites(rule.as_bytes());
         let runtime = headers.iter().find(|path| path.ends_with("cuda_runtime.h"));
         let dir = runtime.and_then(|path| path.parent());
         let dir =
@@ -156,23 +154,19 @@ impl Toolkit {
         command
     }
 
-    fn ask_for(&self, script: &Script, command: &mut Command, arch: Arch) -> Result<String> {
-        let text = match ask(script, command)? {
-            Ok(plan) => return Ok(plan),
-            Err(text) => text,
-        };
+    fn refusal(&self, text: &str, arch: Arch) -> Error {
         if text.contains("Unsupported gpu architecture") || text.contains("Unknown arch name") {
-            return Err(ErrorKind::Target.with(format!(
+            return ErrorKind::Target.with(format!(
                 "CUDA {} cannot compile for {arch}; it has {}",
                 self.version,
                 join(self.archs.iter().map(|arch| arch.short_name()))
-            )));
+            ));
         }
         let messages: Vec<&str> = text
             .lines()
             .filter(|line| !line.starts_with(PLAN_PREFIX))
             .collect();
-        Err(unusable(&self.nvcc.path, &with_hint(&messages.join("\n"))))
+        unusable(&self.nvcc.path, &with_hint(&messages.join("\n")))
     }
 }
 
@@ -189,7 +183,7 @@ fn ask_about(script: &Script, nvcc: &Path, flag: &str) -> Result<String> {
     for name in FLAG_VARIABLES {
         command.env_remove(name);
     }
-    ask(script, &mut command)?.map_err(|text| unusable(nvcc, &text))
+    ask(script, &mut command, |text| unusable(nvcc, text))
 }
 
 /// Reads a line such as `Cuda compilation tools, release 13.0, V13.0.88`.
@@ -198,7 +192,8 @@ fn read_version(banner: &str) -> Option<Version> {
     Version::parse(rest.split(',').next()?)
 }
 
-fn ask(script: &Script, nvcc: &mut Command) -> Result<Answer> {
+/// What nvcc prints. If it fails, `refusal` makes an error of that.
+fn ask(script: &Script, nvcc: &mut Command, refusal: impl Fn(&str) -> Error) -> Result<String> {
     let scratch = script.new_scratch_dir()?;
     choose_temp_dir(nvcc, scratch.path());
     // The paths in users' flags start at the package. A link to ccache has no dry run to cache.
@@ -215,10 +210,10 @@ fn ask(script: &Script, nvcc: &mut Command) -> Result<Answer> {
     if let Some(reason) = reason.or(text.is_empty().then(|| "printed nothing".into())) {
         return Err(ErrorKind::Compile.with(format!("{} {reason}", nvcc.get_program().display())));
     }
-    Ok(match output.status {
-        status if status.success() => Ok(text),
-        _ => Err(text),
-    })
+    match output.status.success() {
+        true => Ok(text),
+        false => Err(refusal(&text)),
+    }
 }
 
 /// nvcc tries the host compiler through a shell, on a temporary file whose name it does not quote.

@@ -11,6 +11,7 @@ pub(super) use run::{CompiledFile, prerequisites};
 pub(super) use trial::try_steps;
 
 use super::{
+    code::Packed,
     compile::write_artifact,
     constants::{self, Answers},
     host,
@@ -25,7 +26,7 @@ use crate::{
     plan::{CharSign, ModulePlan},
 };
 use nvcc::Nvcc;
-use ptx_manifest::{Interface, Json, Target, decode_text, readers::fatbin};
+use ptx_manifest::{Interface, Target, decode_text, readers::fatbin};
 
 pub(crate) const PLAIN_VARIABLE: &str = "PTX_PLAIN_NVCC";
 
@@ -45,13 +46,7 @@ pub(crate) fn compile(
     plan: &ModulePlan<'_>,
     bundled: Option<&Interface>,
 ) -> Result<Artifact> {
-    let script = context.script;
-    let job = &ModuleJob {
-        context,
-        tools,
-        plan,
-        dir: script.new_scratch_dir()?,
-    };
+    let job = &ModuleJob::new(context, tools, plan)?;
     let is_asked = matches!(tools.plain, Some(Plain::Asked));
     let numbered = plan.files.iter().enumerate();
     let jobs = numbered.map(|file| job.job(tools.host_arch(), files::size(file.1), file));
@@ -81,12 +76,11 @@ pub(crate) fn compile(
         bundled::add_types(&mut interface, bundled, is_asked);
     }
 
-    let mut artifact = write_artifact(job, fatbin, &interface.to_json())?;
     let oldest = tools.targets.embedded_archs().first().copied();
     let mut texts = files[0].ptx.iter().filter(|_| plan.config.ptx_text);
     let text = texts.find(|ptx| Some(ptx.contents.target.arch()) == oldest);
     let text = text.map(|ptx| decode_text(&ptx.text).replace('\r', ""));
-    artifact.add_ptx_text(script, text.as_deref())?;
+    let mut artifact = write_artifact(job, &Packed::new(fatbin.into(), interface.clone(), text))?;
     artifact.char_sign = Some(CharSign::of_target());
     for file in &files {
         artifact.warnings.extend(messages_in(&file.log));

@@ -12,7 +12,7 @@ use crate::{
     },
     error::{Error, Result},
     exec::{Failure, files},
-    plan::Language,
+    plan::{Language, cuda_arch_value},
 };
 use ptx_manifest::{Arch, Code, Target, decode_text};
 use ptx_toolkit::TempDir;
@@ -166,7 +166,7 @@ impl<'a> Nvcc<'a> {
         let mut args = options_for(tools.host_arch());
         let mut passes = vec![("!defined(__CUDA_ARCH__)".to_owned(), args.clone())];
         for &arch in &tools.targets.read {
-            let number = arch.major() * 100 + arch.minor() * 10;
+            let number = cuda_arch_value(&[arch]);
             let condition = format!("defined(__CUDA_ARCH__) && __CUDA_ARCH__ == {number}");
             passes.push((condition, options_for(arch)));
         }

@@ -2,7 +2,7 @@
 
 use super::{
     excerpts::{estimate_cost, parts_of},
-    externals::{Externals, Obstacle, obstacle_between},
+    externals::{CANNOT_COMPARE, Externals, obstacle_between},
     partition::CostEstimate,
     whole::WholeReading,
 };
@@ -10,7 +10,6 @@ use crate::{
     cuda::{
         cicc::CiccError,
         code::{self, Packed},
-        describe::Description,
         front_end::{self, FrontEndOutput},
         job::ModuleJob,
         preprocess::Preprocessed,
@@ -26,27 +25,15 @@ use ptx_manifest::{Arch, Part};
 use ptx_toolkit::Key;
 use std::collections::HashMap;
 
-/// How a step ended. An obstacle is no error, since the file can still be compiled whole.
-enum Step<T> {
-    Done(T),
-    Blocked(Obstacle),
-}
-
 struct CompiledPart {
-    code: Packed,
+    /// There is none if one of its units has an obstacle.
+    code: Option<Packed>,
     units: Vec<UnitOfPart>,
 }
 
 struct UnitOfPart {
     archs: Vec<Arch>,
     externals: Externals,
-}
-
-/// The whole file, as the front end reads it for one unit.
-struct WholeUnit {
-    arch: Arch,
-    reading: WholeReading,
-    warnings: Vec<String>,
 }
 
 /// The parts' fatbins one after another, with one description of them all.
@@ -65,42 +52,39 @@ pub(in crate::cuda) fn compile(
     if !cost.is_heavy {
         return Ok(None);
     }
-    let stay_whole = |obstacle: Obstacle| {
-        let warning = format!("{} is not split, as {obstacle}", job.plan.file().display());
-        job.context.script.warn(&warning);
-        Ok(None)
-    };
     if job.tools.toolkit.version < FIRST_WITH_SYNTAX_ONLY {
-        return stay_whole(Obstacle::CannotCompare);
+        return stay_whole(job, CANNOT_COMPARE);
     }
 
-    let (whole, outcomes) = scheduler.join(
+    let (whole, parts) = scheduler.join(
         job.coordinator(|| read_whole(job, runs)),
         job.coordinator(|| compile_parts(job, runs, &cost.kernels)),
     )?;
     // Compiling the whole file reports the fault.
-    if whole.iter().any(|unit| !unit.reading.compiles) {
+    if whole.iter().any(|(_, reading)| !reading.compiles) {
         return Ok(None);
     }
-    match join(outcomes, &whole)? {
-        Step::Done(packed) => Ok(Some(packed)),
-        Step::Blocked(obstacle) => stay_whole(obstacle),
-    }
+    join(job, parts, &whole)
 }
 
-fn read_whole(job: &ModuleJob<'_>, runs: &[Preprocessed<'_>]) -> Result<Vec<WholeUnit>> {
+/// An obstacle is no error, since the file can still be compiled whole.
+fn stay_whole(job: &ModuleJob<'_>, obstacle: &str) -> Result<Option<Packed>> {
+    let warning = format!("{} is not split, as {obstacle}", job.plan.file().display());
+    job.context.script.warn(&warning);
+    Ok(None)
+}
+
+/// The whole file as the front end reads it for each unit, with that unit's first target.
+fn read_whole(job: &ModuleJob<'_>, runs: &[Preprocessed<'_>]) -> Result<Vec<(Arch, WholeReading)>> {
     let units = unit::group(job, runs.to_vec());
     let jobs = units.iter().filter_map(|unit| match &unit.source {
         UnitSource::Cuda(run) => Some(job.job(run.arch, unit.weight(), (run, unit.key))),
         UnitSource::Ptx(_) => None,
     });
     job.context.scheduler.fork(jobs, |&(run, unit_key)| {
-        let reading = WholeReading::of(job, run, unit_key)?;
-        Ok(WholeUnit {
-            arch: run.arch,
-            warnings: messages_in(&run.output.lines.restore(&reading.log)).collect(),
-            reading,
-        })
+        let mut reading = WholeReading::of(job, run, unit_key)?;
+        reading.log = run.output.lines.restore(&reading.log);
+        Ok((run.arch, reading))
     })
 }
 
@@ -108,7 +92,7 @@ fn compile_parts(
     job: &ModuleJob<'_>,
     runs: &[Preprocessed<'_>],
     heavy_kernels: &[String],
-) -> Result<Vec<Step<CompiledPart>>> {
+) -> Result<Vec<CompiledPart>> {
     let scheduler = &job.context.scheduler;
     let each_target = runs.iter().map(|run| job.coordinator(run));
     let parts_by_target = scheduler.fork(each_target, |run| parts_of(job, run, heavy_kernels))?;
@@ -127,84 +111,66 @@ fn compile_parts(
     })
 }
 
-fn compile_part(whole: &ModuleJob<'_>, runs: Vec<Preprocessed<'_>>) -> Result<Step<CompiledPart>> {
-    let job = &ModuleJob {
-        dir: whole.context.script.new_scratch_dir()?,
-        ..*whole
-    };
+fn compile_part(whole: &ModuleJob<'_>, runs: Vec<Preprocessed<'_>>) -> Result<CompiledPart> {
+    let job = &ModuleJob::new(whole.context, whole.tools, whole.plan)?;
     let units = unit::group(job, runs);
     let jobs = units.iter().map(|unit| code::front_end_job(job, unit));
     let checked = job.context.scheduler.fork(jobs, |unit| check(job, unit))?;
-    if let Some(obstacle) = checked.iter().find_map(|unit| unit.externals.obstacle()) {
-        return Ok(Step::Blocked(obstacle));
-    }
+    let (parts_units, outputs): (Vec<_>, Vec<_>) = checked.into_iter().unzip();
 
-    let code = code::compile(job, &units, None, |unit| {
-        match &checked[unit.index].output {
-            Some(output) => Ok(output.clone()),
-            None => front_end::run(job, unit),
-        }
-    })?;
-    let units = units
-        .into_iter()
-        .zip(checked)
-        .map(|(unit, checked)| UnitOfPart {
-            archs: unit.archs,
-            externals: checked.externals,
-        });
-    Ok(Step::Done(CompiledPart {
-        code,
-        units: units.collect(),
-    }))
-}
-
-struct CheckedUnit {
-    externals: Externals,
-    /// What the front end gave, unless `externals` came from the cache.
-    output: Option<FrontEndOutput>,
-}
-
-fn check(job: &ModuleJob<'_>, unit: &Unit<'_>) -> Result<CheckedUnit> {
-    let cache = job.context.cache;
-    let key = Key::for_purpose("externals").add(unit.key).finish();
-    if let Some(externals) = cache.get(key) {
-        return Ok(CheckedUnit {
-            externals,
-            output: None,
-        });
-    }
-    // If the fault is the user's, compiling the whole file reports it.
-    let output = match front_end::run(job, unit) {
-        Ok(output) => Some(output),
-        Err(CiccError::Rejected { .. }) => None,
-        Err(CiccError::Failed(error)) => return Err(error),
+    let front_end = |unit: &Unit<'_>| match &outputs[unit.index] {
+        Some(output) => Ok(output.clone()),
+        None => front_end::run(job, unit),
     };
-    let externals = output
-        .as_ref()
-        .map(|output| Externals::of(&output.ptx, &output.digests))
-        .unwrap_or_default();
-    cache.put(key, &externals);
-    Ok(CheckedUnit { externals, output })
+    let stands_alone = parts_units
+        .iter()
+        .all(|unit| unit.externals.obstacle.is_none());
+    let code = stands_alone.then(|| code::compile(job, &units, None, front_end));
+    Ok(CompiledPart {
+        code: code.transpose()?,
+        units: parts_units,
+    })
 }
 
-fn join(outcomes: Vec<Step<CompiledPart>>, whole: &[WholeUnit]) -> Result<Step<Packed>> {
-    let mut compiled = Vec::new();
-    for outcome in outcomes {
-        match outcome {
-            Step::Done(part) => compiled.push(part),
-            Step::Blocked(obstacle) => return Ok(Step::Blocked(obstacle)),
+/// Also gives what the front end made, if that had to run.
+fn check(job: &ModuleJob<'_>, unit: &Unit<'_>) -> Result<(UnitOfPart, Option<FrontEndOutput>)> {
+    let key = Key::for_purpose("externals").add(unit.key).finish();
+    let mut output = None;
+    let read = || match front_end::run(job, unit) {
+        Ok(made) => {
+            let made = output.insert(made);
+            Ok(Externals::of(&made.ptx, &made.digests))
         }
+        // If the fault is the user's, compiling the whole file reports it.
+        Err(CiccError::Rejected { .. }) => Ok(Externals::of_rejected_part()),
+        Err(CiccError::Failed(error)) => Err(error),
+    };
+    let externals = job.context.cache.get_or_make(key, read)?;
+    let archs = unit.archs.clone();
+    Ok((UnitOfPart { archs, externals }, output))
+}
+
+fn join(
+    job: &ModuleJob<'_>,
+    mut compiled: Vec<CompiledPart>,
+    whole: &[(Arch, WholeReading)],
+) -> Result<Option<Packed>> {
+    let units = Vec::from_iter(compiled.iter_mut().flat_map(|part| part.units.drain(..)));
+    if let Some(obstacle) = units
+        .iter()
+        .find_map(|unit| unit.externals.obstacle.as_ref())
+    {
+        return stay_whole(job, obstacle);
     }
 
     let mut fatbin = Vec::new();
     let mut parts = Vec::new();
     let mut ptx_texts = Vec::new();
     let mut interfaces = Vec::new();
-    let mut warnings = Vec::from_iter(whole.iter().flat_map(|unit| &unit.warnings).cloned());
-    let mut units = Vec::new();
+    let mut warnings = Vec::from_iter(whole.iter().flat_map(|(_, read)| messages_in(&read.log)));
     let mut archs_of_kernels = HashMap::new();
-    for part in compiled {
-        let interface = part.code.description.interface.into_interface()?;
+    for code in compiled.into_iter().flat_map(|part| part.code) {
+        let interface = code.description.interface.into_interface()?;
         // A library's header can put the same kernel into every part. The first of them serves.
         let known_before = archs_of_kernels.len();
         for item in interface.kernels.iter().map(|kernel| &kernel.item) {
@@ -212,45 +178,38 @@ fn join(outcomes: Vec<Step<CompiledPart>>, whole: &[WholeUnit]) -> Result<Step<P
                 .entry(item.symbol.clone())
                 .or_insert_with(|| item.archs.clone());
             if *first != item.archs {
-                return Ok(Step::Blocked(Obstacle::PartDependsOnTarget(
-                    item.name.clone(),
-                )));
+                let name = &item.name;
+                let obstacle =
+                    format!("`{name}` would be in different parts for different targets");
+                return stay_whole(job, &obstacle);
             }
         }
 
         let start = fatbin.len();
-        fatbin.extend_from_slice(&part.code.fatbin);
+        fatbin.extend_from_slice(&code.fatbin);
         fatbin.resize(fatbin.len().next_multiple_of(Part::ALIGNMENT as usize), 0);
         parts.push(Part {
             size: (fatbin.len() - start) as u64,
             kernels: archs_of_kernels.len() - known_before,
         });
         interfaces.push(interface);
-        ptx_texts.extend(part.code.ptx_text);
-        warnings.extend_from_slice(&part.code.description.warnings);
-        units.extend(part.units);
+        ptx_texts.extend(code.ptx_text);
+        warnings.extend(code.description.warnings);
     }
 
     let interface = merge(interfaces);
-    for WholeUnit { arch, reading, .. } in whole {
+    for (arch, reading) in whole {
         // Targets that share the whole text share each part's too, so one of them speaks for all.
         let for_target = units.iter().filter(|unit| unit.archs.contains(arch));
         let externals = Vec::from_iter(for_target.map(|unit| &unit.externals));
         let digests = externals.iter().flat_map(|part| &part.digests);
         let obstacle = obstacle_between(&interface, &externals);
         if let Some(obstacle) = obstacle.or_else(|| reading.difference(digests)) {
-            return Ok(Step::Blocked(obstacle));
+            return stay_whole(job, &obstacle);
         }
     }
-    let description = Description {
-        interface: interface.into(),
-        warnings,
-        stubs: Vec::new(),
-    };
-    Ok(Step::Done(Packed {
-        fatbin,
-        description,
-        parts,
-        ptx_text: ptx_text::join(&ptx_texts),
-    }))
+    let mut packed = Packed::new(fatbin, interface, ptx_text::join(&ptx_texts));
+    packed.description.warnings = warnings;
+    packed.parts = parts;
+    Ok(Some(packed))
 }

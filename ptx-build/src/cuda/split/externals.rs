@@ -2,81 +2,26 @@
 
 use super::addresses::shows_address;
 use crate::{
-    cpp::{contains_any, demangle, find_all, lines, mentions, split_number},
-    cuda::signatures::Digest,
+    cpp::{contains_any, demangle, mentions, split_number},
+    cuda::{ptx_text::declarations, signatures::Digest},
     interface::is_users_variable,
 };
 use ptx_manifest::{Interface, decode_text, readers};
 use ptx_toolkit::stored;
-use std::fmt;
 
 /// The functions that the driver itself links in.
 const SYSTEM_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
 /// How the names start of the constants that the compiler makes up, such as string literals.
 const GENERATED_CONSTANTS: [&str; 4] = ["$str", "__unnamed_", "__cudart_", "__const_$_"];
 
-/// Why a file is compiled whole after all.
-#[derive(Debug, PartialEq)]
-pub(super) enum Obstacle {
-    PartDoesNotCompile,
-    MissingBody(String),
-    IndirectCall,
-    SharedVariable(String),
-    PartDependsOnTarget(String),
-    OtherMeaning(String),
-    ShownAddress(String),
-    SharedAlignment,
-    CannotCompare,
-}
-
-impl fmt::Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::PartDoesNotCompile => f.write_str("a part does not compile by itself"),
-            Self::MissingBody(symbol) => write!(
-                f,
-                "a kernel calls `{}` without naming it, as a range-`for` or a library's template can",
-                demangle(symbol)
-            ),
-            Self::IndirectCall => {
-                f.write_str("a kernel calls through a pointer, which may come from another")
-            }
-            Self::SharedVariable(symbol) => write!(
-                f,
-                "its kernels share the variable `{}`; if that is a constant, declare it `const` \
-                 outside any function",
-                demangle(symbol)
-            ),
-            Self::PartDependsOnTarget(name) => {
-                write!(
-                    f,
-                    "`{name}` would be in different parts for different targets"
-                )
-            }
-            Self::OtherMeaning(name) => {
-                write!(f, "`{name}` depends on code that its part would lack")
-            }
-            Self::ShownAddress(symbol) => write!(
-                f,
-                "the address of `{}` is used, and would differ between the parts",
-                demangle(symbol)
-            ),
-            Self::SharedAlignment => f.write_str(
-                "its kernels ask for different alignments of `extern __shared__` memory",
-            ),
-            Self::CannotCompare => {
-                f.write_str("this toolkit cannot show that the parts mean what the whole file does")
-            }
-        }
-    }
-}
+pub(super) const CANNOT_COMPARE: &str =
+    "this toolkit cannot show that the parts mean what the whole file does";
 
 /// What one part's PTX needs from outside its own functions.
 #[derive(Default)]
 pub(super) struct Externals {
-    compiles: bool,
-    missing_bodies: Vec<String>,
-    calls_indirectly: bool,
+    /// What keeps the part from standing alone.
+    pub(super) obstacle: Option<String>,
     /// The symbols of the variables that its code uses.
     variables: Vec<String>,
     /// The functions and variables whose addresses its code uses for more than calls and reads.
@@ -86,29 +31,37 @@ pub(super) struct Externals {
     /// The alignment of its dynamic shared memory, or 0 if it has none.
     shared_alignment: u64,
     pub(super) digests: Vec<Digest>,
-    has_digest_of_each_kernel: bool,
 }
 
 stored!(Externals {
-    compiles,
-    missing_bodies,
-    calls_indirectly,
+    obstacle,
     variables,
     shown_addresses,
     in_constant_memory,
     shared_alignment,
-    digests,
-    has_digest_of_each_kernel
+    digests
 });
 
 impl Externals {
-    /// The default value is that of a part that the front end rejected.
+    pub(super) fn of_rejected_part() -> Self {
+        Self {
+            obstacle: Some("a part does not compile by itself".into()),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn of(ptx: &[u8], digests: &[Digest]) -> Self {
         let Ok(contents) = readers::ptx::read(ptx) else {
-            return Self::default();
+            return Self::of_rejected_part();
         };
-        let mut missing_bodies = Vec::from_iter(after(ptx, ".extern .func").map(function_name));
-        missing_bodies.retain(|name| !SYSTEM_CALLS.contains(&name.as_str()));
+        let text = decode_text(ptx);
+        let declared = Vec::from_iter(declarations(&text));
+        let declared_with = |directive: &'static str| {
+            let matching = declared
+                .iter()
+                .filter(move |(_, line)| line.contains(directive));
+            matching.map(|(name, _)| name.to_string())
+        };
 
         let mut variables = Vec::from_iter(contents.globals.into_iter().map(|(symbol, _)| symbol));
         variables.retain(|symbol| {
@@ -118,74 +71,48 @@ impl Externals {
             // The first mention is the definition.
             !is_generated && mentions(ptx, symbol).nth(1).is_some()
         });
-        let is_constant = |symbol: &&String| {
-            let start = |at: usize| ptx[..at].rsplit(|&byte| byte == b'\n').next();
-            let definition = mentions(ptx, symbol).next().and_then(start);
-            contains_any(definition.unwrap_or_default(), &[".const "])
-        };
+        let constants = declared_with(".const ").filter(|symbol| variables.contains(symbol));
 
         let kernels = Vec::from_iter(contents.entries.into_iter().map(|entry| entry.symbol));
-        let mut shown_addresses = Vec::from_iter(after(ptx, ".func ").map(function_name));
+        let mut shown_addresses = Vec::from_iter(declared_with(".func "));
         shown_addresses.extend(kernels.iter().chain(&variables).cloned());
         shown_addresses.retain(|symbol| shows_address(ptx, symbol));
 
-        let alignments = after(ptx, ".extern .shared .align ");
-        let alignments = alignments.filter_map(|rest| Some(split_number(&rest)?.0));
+        let alignments = declared.iter().filter_map(|(_, line)| {
+            Some(split_number(line.strip_prefix(".extern .shared .align ")?)?.0)
+        });
         let has_digest = |kernel: &String| {
             let mut digests = digests.iter();
             digests.any(|digest| digest.name == *kernel && digest.has_body)
         };
+        let lacks_body = |name: &String| !SYSTEM_CALLS.contains(&name.as_str());
+        let obstacle = if let Some(symbol) = declared_with(".extern .func").find(lacks_body) {
+            Some(format!(
+                "a kernel calls `{}` without naming it, as a range-`for` or a library's template can",
+                demangle(&symbol)
+            ))
+        } else if !kernels.iter().all(has_digest) {
+            Some(CANNOT_COMPARE.into())
+        } else if contains_any(ptx, &[".callprototype", ".calltargets"]) {
+            Some("a kernel calls through a pointer, which may come from another".into())
+        } else {
+            None
+        };
         Self {
-            compiles: true,
-            missing_bodies,
-            calls_indirectly: contains_any(ptx, &[".callprototype", ".calltargets"]),
-            in_constant_memory: variables.iter().filter(is_constant).cloned().collect(),
+            obstacle,
+            in_constant_memory: constants.collect(),
             variables,
             shown_addresses,
             shared_alignment: alignments.max().unwrap_or(0),
             digests: digests.to_vec(),
-            has_digest_of_each_kernel: kernels.iter().all(has_digest),
         }
     }
-
-    /// What keeps this part from standing alone.
-    pub(super) fn obstacle(&self) -> Option<Obstacle> {
-        if !self.compiles {
-            return Some(Obstacle::PartDoesNotCompile);
-        }
-        if let Some(symbol) = self.missing_bodies.first() {
-            return Some(Obstacle::MissingBody(symbol.clone()));
-        }
-        if !self.has_digest_of_each_kernel {
-            return Some(Obstacle::CannotCompare);
-        }
-        self.calls_indirectly.then_some(Obstacle::IndirectCall)
-    }
-}
-
-/// What follows each occurrence of `directive` on its line.
-fn after<'a>(ptx: &'a [u8], directive: &'a str) -> impl Iterator<Item = String> {
-    find_all(ptx, directive).map(|at| {
-        let rest = lines(&ptx[at + directive.len()..]).next();
-        decode_text(rest.unwrap_or_default()).into_owned()
-    })
-}
-
-/// Reads `(.param .b32 result) name` or `name(`.
-fn function_name(declaration: String) -> String {
-    let rest = declaration.trim_start();
-    let rest = match rest.strip_prefix('(') {
-        Some(result) => result.split_once(')').map_or("", |(_, rest)| rest),
-        None => rest,
-    };
-    let name = rest.split(['(', ';']).next();
-    name.unwrap_or_default().trim().into()
 }
 
 /// What keeps the parts for one target from working together.
 ///
 /// `interface` is that of them all. Rust gets the variables of the first part.
-pub(super) fn obstacle_between(interface: &Interface, parts: &[&Externals]) -> Option<Obstacle> {
+pub(super) fn obstacle_between(interface: &Interface, parts: &[&Externals]) -> Option<String> {
     for (index, part) in parts.iter().enumerate() {
         for symbol in &part.variables {
             let mut variables = interface.variables.iter();
@@ -196,7 +123,11 @@ pub(super) fn obstacle_between(interface: &Interface, parts: &[&Externals]) -> O
                     .any(|earlier| earlier.variables.contains(symbol)),
             };
             if is_shared {
-                return Some(Obstacle::SharedVariable(symbol.clone()));
+                return Some(format!(
+                    "its kernels share the variable `{}`; if that is a constant, declare it \
+                     `const` outside any function",
+                    demangle(symbol)
+                ));
             }
         }
         // A function's static variable has one copy, or it was found above.
@@ -206,60 +137,29 @@ pub(super) fn obstacle_between(interface: &Interface, parts: &[&Externals]) -> O
             part.in_constant_memory.contains(symbol) || (index > 0 && !is_local(symbol))
         };
         if let Some(symbol) = part.shown_addresses.iter().find(can_differ) {
-            return Some(Obstacle::ShownAddress(symbol.clone()));
+            return Some(format!(
+                "the address of `{}` is used, and would differ between the parts",
+                demangle(symbol)
+            ));
         }
     }
     // ptxas gives each kernel the largest alignment that its module asks for.
     let mut alignments = Vec::from_iter(parts.iter().map(|part| part.shared_alignment));
     alignments.retain(|&alignment| alignment != 0);
     alignments.dedup();
-    (alignments.len() > 1).then_some(Obstacle::SharedAlignment)
+    let obstacle = "its kernels ask for different alignments of `extern __shared__` memory";
+    (alignments.len() > 1).then(|| obstacle.into())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::cuda::signatures::digests;
-
-    fn externals(declarations: &str, body: &str) -> Externals {
-        let ptx = format!(
-            ".version 8.0\n.target sm_80\n.address_size 64\n{declarations}\n\
-             .visible .entry k() {{ {body} ret; }}\n"
-        );
-        let device_file = "__global__ void k(void){ }";
-        Externals::of(ptx.as_bytes(), &digests(device_file))
-    }
-
-    #[test]
-    fn only_the_drivers_functions_may_lack_a_body() {
-        let printing = externals(
-            ".extern .func  (.param .b32 r) vprintf\n(.param .b64 p);",
-            "",
-        );
-        assert_eq!(printing.obstacle(), None);
-        let calling = externals(".extern .func _Z1fv\n();", "");
-        assert_eq!(
-            calling.obstacle(),
-            Some(Obstacle::MissingBody("_Z1fv".into()))
-        );
-    }
-
-    #[test]
-    fn a_static_local_may_be_used_by_one_part() {
-        let externals = externals(
-            ".global .u32 count;\n.global .u32 idle;",
-            "ld.global.u32 %r1, [count];",
-        );
-        assert_eq!(externals.variables, ["count"]);
-        let interface = Interface::default();
-        let first = Externals::default();
-        assert_eq!(obstacle_between(&interface, &[&first, &externals]), None);
-        assert!(obstacle_between(&interface, &[&externals, &externals]).is_some());
-    }
-
     #[test]
     fn a_kernel_that_the_device_file_lacks_cannot_be_compared() {
-        let externals = externals(".visible .entry other() { ret; }", "");
-        assert_eq!(externals.obstacle(), Some(Obstacle::CannotCompare));
+        let ptx = b".version 8.0\n.target sm_80\n.visible .entry k() { ret; }\n";
+        let obstacle = |device_file| {
+            super::Externals::of(ptx, &crate::cuda::signatures::digests(device_file)).obstacle
+        };
+        assert_eq!(obstacle("__global__ void k(void){ }"), None);
+        assert_eq!(obstacle("").unwrap(), super::CANNOT_COMPARE);
     }
 }

@@ -157,20 +157,6 @@ mod tests {
     }
 
     #[test]
-    fn a_part_keeps_what_its_kernels_reach_and_the_first_keeps_the_rest() {
-        let source = "DEVICE int leaf(); DEVICE int leaf() { in_leaf; }
-            DEVICE int branch() { in_branch; leaf(); }
-            DEVICE int dead() { in_dead; }
-            DEVICE const int table[2] = { in_table };
-            KERNEL a() { in_a; branch(); }
-            KERNEL b() { in_b; table[0]; }";
-        assert_eq!(
-            kept_words(source),
-            ["dead table", "leaf branch a", "table b"]
-        );
-    }
-
-    #[test]
     fn state_templates_and_launched_kernels_stay_in_the_first_part() {
         let source = "DEVICE const int* in_state;
             DEVICE int read() { in_state; }

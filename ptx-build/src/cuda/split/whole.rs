@@ -4,11 +4,10 @@
 //! template is instantiated later. So the front end also reads the whole file, which is quick as
 //! long as it makes no code, and each definition in a part must be the one that it finds there.
 
-use super::externals::Obstacle;
 use crate::{
     cpp::demangle,
     cuda::{
-        cicc::{self, CiccError, DEVICE_FILE},
+        cicc::{CiccError, DEVICE_FILE},
         job::ModuleJob,
         preprocess::Preprocessed,
         probe::SYNTAX_ONLY,
@@ -38,14 +37,8 @@ impl WholeReading {
     pub(super) fn of(job: &ModuleJob<'_>, whole: &Preprocessed<'_>, unit_key: Key) -> Result<Self> {
         let key = Key::for_purpose("whole reading").add(unit_key).finish();
         job.context.cache.get_or_make(key, || {
-            let input = cicc::Input {
-                job,
-                file: whole.file,
-                arch: whole.arch,
-                text: &whole.text(job)?,
-                lines: &whole.output.lines,
-            };
-            match input.run("unit", &[SYNTAX_ONLY], None) {
+            let text = whole.text(job)?;
+            match whole.as_input(job, &text).run("unit", &[SYNTAX_ONLY], None) {
                 Ok(output) => Ok(Self {
                     compiles: true,
                     digests: digests(&output.read_text(DEVICE_FILE)?),
@@ -61,10 +54,13 @@ impl WholeReading {
     pub(super) fn difference<'a>(
         &self,
         in_parts: impl Iterator<Item = &'a Digest>,
-    ) -> Option<Obstacle> {
+    ) -> Option<String> {
         let by_name = self.digests.iter().map(|digest| (&digest.name, digest.key));
         let keys: HashMap<_, _> = by_name.collect();
-        let differs = |digest: &Digest| Obstacle::OtherMeaning(demangle(&digest.name));
+        let differs = |digest: &Digest| {
+            let name = demangle(&digest.name);
+            format!("`{name}` depends on code that its part would lack")
+        };
         let mut found = HashSet::new();
         for digest in in_parts {
             if keys.get(&digest.name) != Some(&digest.key) {
