@@ -187,10 +187,16 @@ fn ask_search_path(
     let mut command = plan.preprocess.step.bare_command(&script.root, None);
     let mut args = plan.preprocess.args(script, config).into_iter();
     while let Some(arg) = args.next() {
+        let starts_with = |start: &str| arg.as_encoded_bytes().starts_with(start.as_bytes());
         if arg == "-include" {
             // Reading the runtime's headers would take as long as a real run.
             args.next();
-        } else if !arg.as_encoded_bytes().starts_with(b"-D__CUDA_ARCH") {
+        } else if !plan.abi.microsoft && (starts_with("-M") || starts_with("-Wp,-M")) {
+            // Every build asks, so it would write a rule for `make` where Cargo may be watching.
+            if matches!(arg.to_str(), Some("-MF" | "-MT" | "-MQ" | "-MJ")) {
+                args.next();
+            }
+        } else if !starts_with("-D__CUDA_ARCH") {
             // The answer serves every target, whichever is first in the list.
             command.arg(arg);
         }

@@ -189,31 +189,23 @@ fn job_limit() -> Result<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::sync::atomic::{AtomicUsize, Ordering};
-    use std::time::Duration;
-
-    /// A scheduler that ignores whatever jobserver the test runs under.
-    fn scheduler(limit: usize) -> Scheduler {
-        Scheduler::with(Slots::new(limit, None))
-    }
-
-    fn jobs(weights: &[u64]) -> impl Iterator<Item = Job<u64>> {
-        weights.iter().map(|&weight| Job {
-            weight,
-            label: weight.to_string(),
-            input: weight,
-        })
-    }
 
     #[test]
-    fn the_heaviest_runs_first_and_results_keep_their_order() {
+    fn only_the_heaviest_work_goes_before_a_look_at_the_next_file() {
+        // It ignores whatever jobserver the test runs under.
+        let scheduler = Scheduler::with(Slots::new(1, None));
         let order = Mutex::new(Vec::new());
-        let files = [2, 9, 5].map(|size| Job::coordinator("", size).leading_to(size));
-        let results = scheduler(1).fork(files, |&weight| {
-            lock(&order).push(weight);
-            Ok(weight * 10)
-        });
-        assert_eq!(results.unwrap(), [20, 90, 50]);
-        assert_eq!(*lock(&order), [9, 5, 2]);
+        let step = |weight| {
+            scheduler.run_one(weight, String::new(), || {
+                lock(&order).push(weight);
+                Ok(weight)
+            })
+        };
+        // Each file has a size, and two steps of which the size tells nothing.
+        let files = [(1, [70, 30]), (3, [90, 10]), (2, [50, 20])];
+        let jobs = files.map(|(size, steps)| Job::coordinator("", steps).leading_to(size));
+        let results = scheduler.fork(jobs, |&[first, second]| step(first).and(step(second)));
+        assert_eq!(results.unwrap(), [30, 10, 20]);
+        assert_eq!(*lock(&order), [90, 70, 50, 30, 20, 10]);
     }
 }

@@ -30,6 +30,13 @@ const TOOL_VARIABLES: [&str; 7] = [
 /// How NVIDIA's tools spell the option that names files of more options.
 pub(crate) const OPTIONS_FILE: [&str; 2] = ["--options-file", "-optf"];
 
+/// How the options start after which a compiler or an assembler names a file that it writes.
+#[rustfmt::skip]
+const OUTPUT_OPTIONS: [&str; 9] = [
+    "-MF", "-MD", "-MMD", "-MJ", "-aux-info", "-fopt-info", "-fdump-", "-foptimization-record-file",
+    "--serialize-diagnostics",
+];
+
 /// All the flags of one build.
 #[derive(Debug, Default)]
 pub(crate) struct Flags {
@@ -149,16 +156,21 @@ impl Flags {
 
     /// Finds `@file` and `-optf=file` wherever they stand, as in `-Xcompiler=-O2,@file`.
     ///
-    /// No list could have every option that names an input, so any other file counts as one too.
+    /// No list could have every option that names an input, so any other file counts as one too,
+    /// unless it is known to be an output.
     /// It also refuses `--concat`, which nvcc and fatbinary both take.
     fn add_tool_files(&mut self, script: &Script, words: &[String]) -> Result<()> {
-        let mut follows_option = false;
+        let mut previous = "";
         for piece in words.iter().flat_map(|word| word.split([',', '=', ' '])) {
             if matches!(piece, "--concat" | "-concat") {
                 return Err(Error::input(format!(
                     "the flag `{piece}` cannot be passed on: {CONCAT_REMEDY}"
                 )));
             }
+            let follows_option = OPTIONS_FILE.contains(&previous);
+            let is_output = OUTPUT_OPTIONS
+                .iter()
+                .any(|start| previous.starts_with(start));
             if let Some(name) = piece.strip_prefix('@').or(follows_option.then_some(piece))
                 && script.root.join(name).is_file()
                 && let Some(words) = self.read_once(script, name)?
@@ -167,13 +179,14 @@ impl Flags {
                 self.tool_words.extend_from_slice(&words);
                 self.add_tool_files(script, &words)?;
             } else if let path = script.relative(piece.as_ref())
+                && !is_output
                 && path.is_file()
                 && !self.files.contains(&path)
             {
                 self.tool_files.push(path.clone());
                 self.files.push(path);
             }
-            follows_option = OPTIONS_FILE.contains(&piece);
+            previous = piece;
         }
         Ok(())
     }

@@ -89,6 +89,22 @@ fn a_file_that_a_flag_names_is_an_input() {
     }
 }
 
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn a_file_that_a_flag_has_a_tool_write_is_no_input() {
+    let project = project(&[("k.cu", KERNEL)]);
+    let build = || project.build(&format!("{BUILD} flag=-Xcompiler=-MD,-MF,deps.d"));
+    build().succeeds(&[]);
+    assert!(
+        fs::read_to_string(project.path("deps.d"))
+            .unwrap()
+            .contains("k.cu")
+    );
+    project.write("deps.d", "untouched");
+    assert!(!build().succeeds(&[]).contains("deps.d"));
+    assert_eq!(fs::read(project.path("deps.d")).unwrap(), b"untouched");
+}
+
 /// The host objects of the last build, one after another.
 fn host_objects(project: &Project) -> Vec<u8> {
     let mut files = ptx_tests::files_below(&project.path("../out"));
