@@ -2,12 +2,16 @@
 //!
 //! Nothing here depends on the API level that cudarc was built for, which the application picks.
 
-pub(crate) use ::cudarc::driver::sys::{CUevent_st, CUstream_st};
 pub(crate) use ::cudarc::driver::{
     CudaContext, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut,
     DeviceSlice, DriverError, HostSlice, LaunchConfig, PinnedHostSlice, SyncOnDrop, UnifiedSlice,
     UnifiedView, UnifiedViewMut,
-    sys::{CUfunction, CUtensorMap},
+    sys::{
+        CUDA_BATCH_MEM_OP_NODE_PARAMS, CUDA_MEM_ALLOC_NODE_PARAMS, CUDA_MEMCPY3D,
+        CUdevice_attribute, CUevent_st, CUfunction, CUfunction_attribute,
+        CUgraphExecUpdateResultInfo, CUjitInputType, CUlibraryOption, CUpointer_attribute,
+        CUstream_st, CUtensorMap,
+    },
 };
 pub use ::cudarc::driver::{DeviceRepr, ValidAsZeroBits};
 

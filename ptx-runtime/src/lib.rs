@@ -152,24 +152,38 @@ pub use ptx_macros::{DeviceType, embed, launchers, module, modules};
 pub use ptx_manifest::{Arch, Code, ParseArchError, Suffix, Target, Version};
 #[cfg(feature = "tune")]
 pub use tune::timing::{Timing, time};
-pub use types::{AnyBits, Bool, DeviceAddr, DeviceType, Dim, Padding, Pointee, vector::*, zeroed};
+pub use types::{AnyBits, Bool, DeviceAddr, DeviceType, Dim, Padding, vector::*, zeroed};
 #[cfg(feature = "cudarc")]
 pub use {
-    args::{Buffer, BufferMut, Length, Queue, Signature},
+    args::{Buffer, BufferMut, Length, Queue},
     cuda::{
-        Aliasable, Aliased, Attributes, Foreign, ForeignView, Graph, Lend, LendMut, LendRef, Lent,
-        LentMut, Pinned, Untyped, context, finished, lend,
+        Aliased, Attributes, Foreign, ForeignView, Graph, Lend, Lent, LentMut, Pinned, Untyped,
+        context, finished, lend,
     },
     cudarc,
     device::Device,
     error::{Error, Limit},
     handle::{
-        Embedded, Family, Has, Has as HasLauncher, Holder, HoleValues, InstanceFamily, Instances,
-        Kernel, KernelSet, SignatureFor, Variable,
+        Embedded, Family, Has, Has as HasLauncher, InstanceFamily, Instances, Kernel, KernelSet,
+        Variable,
     },
     launch::Launch,
     ptx_macros::{Lend, kernel},
 };
+
+#[doc(no_inline)]
+pub use bounds::*;
+
+/// Traits that stand in this crate's own bounds, and that a program seldom names.
+pub mod bounds {
+    pub use crate::types::Pointee;
+    #[cfg(feature = "cudarc")]
+    pub use crate::{
+        args::Signature,
+        cuda::{Aliasable, LendMut, LendRef},
+        handle::{Holder, HoleValues, SignatureFor},
+    };
+}
 
 /// What generated code uses. It changes without notice.
 #[doc(hidden)]
@@ -200,7 +214,7 @@ pub mod __private {
     #[cfg(feature = "cudarc")]
     pub mod host {
         pub use crate::{
-            args::{HostValue, call_launcher, call_under_contract},
+            args::{HostValue, call_launcher},
             cuda::{HostCode, Launcher, Work},
         };
     }

@@ -195,14 +195,15 @@ fn launcher_call(
         true => quote!(()),
         false => quote!(_),
     };
+    let function = quote!(#host::call_launcher::<#signature, #result>);
+    let call =
+        |check| quote!(#function(&#launcher, #stream, #arguments, ::core::option::Option::#check));
     let mut body = match contract {
-        Some(contract) => contract.body(|check| {
-            let call = quote!(#host::call_under_contract::<#signature, #result>);
-            quote!(#call(&#launcher, #stream, #arguments, #check))
-        }),
-        None => quote! {
-            unsafe { #host::call_launcher::<#signature, #result>(&#launcher, #stream, #arguments) }
-        },
+        Some(contract) => contract.body(|check| call(quote!(Some(&#check)))),
+        None => {
+            let call = call(quote!(None));
+            quote!(unsafe { #call })
+        }
     };
     let cudarc = quote!(::ptx_runtime::cudarc::driver);
     let mut queue = stream.clone();

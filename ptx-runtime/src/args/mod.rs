@@ -9,7 +9,7 @@ mod signature;
 mod slots;
 mod stream_queue;
 
-pub use launcher::{call_launcher, call_under_contract};
+pub use launcher::call_launcher;
 pub(crate) use origin::Origin;
 pub use queue::{Buffer, BufferMut, Length, Queue};
 pub(crate) use signature::Binder;

@@ -129,8 +129,9 @@ macro_rules! impl_queue {
                 from: *const u8,
                 len: usize,
             ) -> Result<(), Error> {
+                let to = cuda::variable_for_copy(self, variable.cuda)?;
                 // SAFETY: the caller vouches for both sizes and excludes other users.
-                unsafe { cuda::write_variable(self, variable.cuda, from, len) }
+                unsafe { cuda::copy_from_host(self, to, from, len) }
             }
 
             unsafe fn read(
@@ -139,8 +140,9 @@ macro_rules! impl_queue {
                 to: *mut u8,
                 len: usize,
             ) -> Result<(), Error> {
+                let from = cuda::variable_for_copy(self, variable.cuda)?;
                 // SAFETY: the caller vouches for both sizes and excludes writers.
-                unsafe { cuda::read_variable(self, variable.cuda, to, len) }
+                unsafe { cuda::copy_to_host(self, to, from, len) }
             }
         }
     };

@@ -6,9 +6,9 @@ use super::{
     gpu::context,
     jit::JitOptions,
     status::Status,
-    sys::{Handle, jit_input, jit_option, jit_target},
+    sys::{jit_option, jit_target},
 };
-use crate::error::Error;
+use crate::{cudarc_api::CUjitInputType::CU_JIT_INPUT_PTX, error::Error};
 use ptx_manifest::{Arch, Suffix, Version};
 use std::ptr::{null, null_mut};
 
@@ -76,50 +76,40 @@ fn target_number(arch: Arch) -> u32 {
 }
 
 fn link(driver: &Driver, ptx: &[u8], options: &mut JitOptions) -> Result<Vec<u8>, Status> {
-    let mut state = null_mut();
+    let create = driver.cuLinkCreate_v2;
+    let mut link = null_mut();
     // SAFETY: both arrays have `count` items, and they and the log outlive the link.
-    unsafe {
-        (driver.cuLinkCreate_v2)(
-            options.count(),
-            options.keys(),
-            options.values(),
-            &mut state,
-        )
-    }
-    .check()?;
-    // SAFETY: the link was just created.
-    let cubin = unsafe { complete_link(driver, state, ptx) };
+    unsafe { create(options.count(), options.keys(), options.values(), &mut link) }.check()?;
+
+    let complete = || {
+        let add = driver.cuLinkAddData_v2;
+        let text = ptx.as_ptr();
+        let name = c"input.ptx".as_ptr();
+        // SAFETY: the text is passed with its length, and no options are given.
+        unsafe {
+            add(
+                link,
+                CU_JIT_INPUT_PTX,
+                text,
+                ptx.len(),
+                name,
+                0,
+                null(),
+                null_mut(),
+            )
+        }
+        .check()?;
+        let mut cubin = null();
+        let mut len = 0;
+        // SAFETY: the call writes one pointer and one length.
+        unsafe { (driver.cuLinkComplete)(link, &mut cubin, &mut len) }.check()?;
+        // SAFETY: the link owns these bytes until it is destroyed.
+        Ok(unsafe { std::slice::from_raw_parts(cubin, len) }.to_vec())
+    };
+    let cubin = complete();
     // SAFETY: the cubin is a copy, and the link is not used again.
-    let _ = unsafe { (driver.cuLinkDestroy)(state) };
+    let _ = unsafe { (driver.cuLinkDestroy)(link) };
     cubin
-}
-
-/// # Safety
-///
-/// `state` must be a link that is not complete yet.
-unsafe fn complete_link(driver: &Driver, state: Handle, ptx: &[u8]) -> Result<Vec<u8>, Status> {
-    let name = c"input.ptx".as_ptr();
-    // SAFETY: the text is passed with its length, and no options are given.
-    unsafe {
-        (driver.cuLinkAddData_v2)(
-            state,
-            jit_input::PTX,
-            ptx.as_ptr(),
-            ptx.len(),
-            name,
-            0,
-            null(),
-            null_mut(),
-        )
-    }
-    .check()?;
-
-    let mut cubin = null();
-    let mut len = 0;
-    // SAFETY: the call writes one pointer and one length.
-    unsafe { (driver.cuLinkComplete)(state, &mut cubin, &mut len) }.check()?;
-    // SAFETY: the link owns these bytes until it is destroyed.
-    Ok(unsafe { std::slice::from_raw_parts(cubin, len) }.to_vec())
 }
 
 #[cfg(test)]

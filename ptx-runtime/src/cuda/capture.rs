@@ -128,6 +128,14 @@ pub(super) fn refuse_leaving_a_run(stream: &CudaStream, name: &str) -> Result<()
     Ok(())
 }
 
+/// Fails if `stream` is being captured. Its context must be current.
+pub(super) fn refuse_capture(stream: &CudaStream, name: &str, reason: &str) -> Result<(), Error> {
+    if is_capturing(stream)? {
+        return Err(Error::invalid_use(name, reason));
+    }
+    Ok(())
+}
+
 /// Whether work on `stream` is recorded in place of being run. Its context must be current.
 pub(super) fn is_capturing(stream: &CudaStream) -> Result<bool, Error> {
     let query = Driver::get()?.cuStreamIsCapturing;

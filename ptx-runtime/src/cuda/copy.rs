@@ -1,11 +1,13 @@
-//! Allocating buffers and copying them, for code that is generic over its queue.
+//! Allocating buffers, and copying them and variables.
 
 use super::{
-    capture::is_capturing,
+    capture::{is_capturing, refuse_capture},
     driver::Driver,
     events::handle_of,
     failure::OrCannot,
+    load::locate_variable,
     memory::{MemoryKind, memory_kind},
+    module::Symbol,
     order::{Access, despite_other_threads},
     stream::begin_work,
     sys::PER_THREAD_STREAM,
@@ -36,15 +38,14 @@ pub(crate) fn allocate_zeros<T: DeviceType + ValidAsZeroBits>(
     len: usize,
 ) -> Result<CudaSlice<T>, Error> {
     const NAME: &str = "zeros";
-    begin_work(stream, NAME)?;
+    let driver = begin_work(stream, NAME)?;
     // SAFETY: every byte is cleared before the buffer is returned.
     let mut buffer = unsafe { allocate(stream, len)? };
     let bytes = buffer.num_bytes();
     if bytes > 0 {
         let access = Access::write(&mut buffer, stream).map_err(|why| why.into_error(NAME, 1))?;
-        let clear = Driver::get()?.cuMemsetD8Async;
         // SAFETY: the buffer has this many bytes.
-        unsafe { clear(access.address(), 0, bytes, handle_of(stream)) }
+        unsafe { (driver.cuMemsetD8Async)(access.address(), 0, bytes, handle_of(stream)) }
             .or_cannot("clear a buffer")?;
     }
     Ok(buffer)
@@ -70,7 +71,7 @@ pub(crate) fn upload<T: DeviceType>(
     stream: &Arc<CudaStream>,
     values: &[T],
 ) -> Result<CudaSlice<T>, Error> {
-    refuse_capture(stream, "upload")?;
+    begin_host_copy(stream, "upload")?;
     // SAFETY: every element is written before the buffer is returned.
     let mut buffer = unsafe { allocate(stream, values.len())? };
     upload_into(stream, values, &mut buffer)?;
@@ -84,26 +85,11 @@ pub(crate) fn upload_into<T: DeviceType>(
 ) -> Result<(), Error> {
     const NAME: &str = "upload_into";
     Error::require_same_len(NAME, values.len(), to.len())?;
-    refuse_capture(stream, NAME)?;
+    begin_host_copy(stream, NAME)?;
     let access = Access::write(to, stream).map_err(|why| why.into_error(NAME, 2))?;
-
-    let copy = Driver::get()?.cuMemcpyHtoDAsync_v2;
-    let from = values.as_ptr().cast::<u8>();
-    // SAFETY: both places have this many bytes, and `values` is read before this function returns.
-    unsafe {
-        copy(
-            access.address(),
-            from,
-            size_of_val(values),
-            handle_of(stream),
-        )
-    }
-    .or_cannot("copy to a buffer")?;
-    // The driver has taken what it needs of ordinary memory, but reads other kinds later.
-    if memory_kind(from.addr() as u64) != Some(MemoryKind::Unregistered) {
-        synchronize(stream)?;
-    }
-    Ok(())
+    let from = values.as_ptr().cast();
+    // SAFETY: both places have this many bytes, and the access orders the copy.
+    unsafe { copy_from_host(stream, access.address(), from, size_of_val(values)) }
 }
 
 pub(crate) fn download<T: DeviceType>(
@@ -111,27 +97,16 @@ pub(crate) fn download<T: DeviceType>(
     from: &(dyn DevicePtr<T> + '_),
 ) -> Result<Vec<T>, Error> {
     const NAME: &str = "download";
-    refuse_capture(stream, NAME)?;
+    begin_host_copy(stream, NAME)?;
     let len = from.len();
     let mut values = Vec::<T>::new();
     values
         .try_reserve_exact(len)
         .map_err(|_| Error::too_many_elements(len))?;
     let access = Access::read(from, stream).map_err(|why| why.into_error(NAME, 1))?;
-
-    let copy = Driver::get()?.cuMemcpyDtoHAsync_v2;
     let to = values.as_mut_ptr().cast();
-    // SAFETY: both places have this many bytes, and the copy ends before this function returns.
-    unsafe {
-        copy(
-            to,
-            access.address(),
-            len * size_of::<T>(),
-            handle_of(stream),
-        )
-    }
-    .or_cannot("copy from a buffer")?;
-    synchronize(stream)?;
+    // SAFETY: both places have this many bytes, and the access orders the copy.
+    unsafe { copy_to_host(stream, to, access.address(), from.num_bytes())? };
     access.dismiss();
     // SAFETY: the copy has filled them with the buffer's elements.
     unsafe { values.set_len(len) };
@@ -146,31 +121,69 @@ pub(crate) fn copy_between<T: DeviceType>(
     const NAME: &str = "copy";
     Error::require_same_len(NAME, from.len(), to.len())?;
     let bytes = from.num_bytes();
-    begin_work(stream, NAME)?;
+    let driver = begin_work(stream, NAME)?;
     let source = Access::read(from, stream).map_err(|why| why.into_error(NAME, 1))?;
     let target = Access::write(to, stream).map_err(|why| why.into_error(NAME, 2))?;
     if bytes == 0 {
         return Ok(());
     }
     // This form finds out by itself whether each side is device, managed or pinned memory.
-    let copy = Driver::get()?.cuMemcpyAsync;
+    let copy = driver.cuMemcpyAsync;
     // SAFETY: both buffers have this many bytes, and their accesses order the copy.
     unsafe { copy(target.address(), source.address(), bytes, handle_of(stream)) }
         .or_cannot("copy between buffers")
 }
 
-fn synchronize(stream: &CudaStream) -> Result<(), Error> {
-    Driver::get()?
-        .synchronize(handle_of(stream))
-        .or_cannot("wait for a copy")
+/// The address of a variable, for a copy from or to the host on `stream`.
+pub(crate) fn variable_for_copy(stream: &CudaStream, variable: Symbol<'_>) -> Result<u64, Error> {
+    let address = locate_variable(variable, stream.context())?;
+    begin_host_copy(stream, &variable.entry.name)?;
+    Ok(address)
 }
 
-fn refuse_capture(stream: &CudaStream, name: &str) -> Result<(), Error> {
+fn begin_host_copy(stream: &CudaStream, name: &str) -> Result<(), Error> {
     begin_work(stream, name)?;
-    if is_capturing(stream)? {
-        let reason = "a graph would keep a pointer to the host's values; copy them outside the \
-                      capture, or `copy` with a lent `Pinned` buffer";
-        return Err(Error::invalid_use(name, reason));
+    let reason = "a graph would keep a pointer to the host's values; copy them outside the \
+                  capture, or `copy` with a lent `Pinned` buffer";
+    refuse_capture(stream, name, reason)
+}
+
+/// Queues a copy. `from` may be changed as soon as this returns.
+///
+/// # Safety
+///
+/// Both places must have `len` bytes, and the stream's context must be current.
+pub(crate) unsafe fn copy_from_host(
+    stream: &CudaStream,
+    to: u64,
+    from: *const u8,
+    len: usize,
+) -> Result<(), Error> {
+    const ACTION: &str = "copy to the GPU";
+    let driver = Driver::get()?;
+    // SAFETY: the caller vouches for the sizes, and `from` is read before this function returns.
+    unsafe { (driver.cuMemcpyHtoDAsync_v2)(to, from, len, handle_of(stream)) }.or_cannot(ACTION)?;
+    // The driver has taken what it needs of ordinary memory, but reads other kinds later.
+    if memory_kind(from.addr() as u64) != Some(MemoryKind::Unregistered) {
+        driver.synchronize(handle_of(stream)).or_cannot(ACTION)?;
     }
     Ok(())
+}
+
+/// Copies, and waits for the stream.
+///
+/// # Safety
+///
+/// As for [`copy_from_host`].
+pub(crate) unsafe fn copy_to_host(
+    stream: &CudaStream,
+    to: *mut u8,
+    from: u64,
+    len: usize,
+) -> Result<(), Error> {
+    const ACTION: &str = "copy from the GPU";
+    let driver = Driver::get()?;
+    // SAFETY: the caller vouches for the sizes, and the copy ends before this function returns.
+    unsafe { (driver.cuMemcpyDtoHAsync_v2)(to, from, len, handle_of(stream)) }.or_cannot(ACTION)?;
+    driver.synchronize(handle_of(stream)).or_cannot(ACTION)
 }

@@ -2,13 +2,14 @@
 
 use super::{
     status::Status,
-    sys::{
-        BatchMemOpParams, Handle, LaunchAttributeValue, LaunchConfig, MemAllocParams, Memcpy3d,
-        UpdateResult,
-    },
+    sys::{Handle, LaunchAttributeValue, LaunchConfig},
 };
 use crate::{
-    cudarc_api,
+    cudarc_api::{
+        self, CUDA_BATCH_MEM_OP_NODE_PARAMS, CUDA_MEM_ALLOC_NODE_PARAMS, CUDA_MEMCPY3D,
+        CUdevice_attribute, CUfunction_attribute, CUgraphExecUpdateResultInfo, CUjitInputType,
+        CUlibraryOption, CUpointer_attribute,
+    },
     error::{Cause, Error},
 };
 use libloading::Library;
@@ -68,7 +69,7 @@ driver_functions! {
         cuDeviceGetCount(count: *mut c_int);
         cuDeviceGet(device: *mut c_int, ordinal: c_int);
         cuDeviceGetName(name: *mut c_char, capacity: c_int, device: c_int);
-        cuDeviceGetAttribute(value: *mut c_int, attribute: c_int, device: c_int);
+        cuDeviceGetAttribute(value: *mut c_int, attribute: CUdevice_attribute, device: c_int);
         cuCtxGetCurrent(context: *mut Handle);
         cuCtxSetCurrent(context: Handle);
         cuLibraryLoadData(
@@ -77,12 +78,17 @@ driver_functions! {
             jit_options: *const u32,
             jit_values: *mut usize,
             jit_count: c_uint,
-            library_options: *const u32,
+            library_options: *const CUlibraryOption,
             library_values: *mut usize,
             library_count: c_uint,
         );
         cuLibraryGetKernel(kernel: *mut Handle, library: Handle, symbol: *const c_char);
-        cuLibraryGetGlobal(address: *mut u64, size: *mut usize, library: Handle, symbol: *const c_char);
+        cuLibraryGetGlobal(
+            address: *mut u64,
+            size: *mut usize,
+            library: Handle,
+            symbol: *const c_char,
+        );
         cuLibraryGetManaged(
             address: *mut u64,
             size: *mut usize,
@@ -98,8 +104,13 @@ driver_functions! {
         );
         cuModuleUnload(module: Handle);
         cuKernelGetFunction(function: *mut Handle, kernel: Handle);
-        cuKernelSetAttribute(attribute: c_int, value: c_int, kernel: Handle, device: c_int);
-        cuFuncGetAttribute(value: *mut c_int, attribute: c_int, function: Handle);
+        cuKernelSetAttribute(
+            attribute: CUfunction_attribute,
+            value: c_int,
+            kernel: Handle,
+            device: c_int,
+        );
+        cuFuncGetAttribute(value: *mut c_int, attribute: CUfunction_attribute, function: Handle);
         cuOccupancyMaxActiveBlocksPerMultiprocessor(
             blocks: *mut c_int,
             function: Handle,
@@ -150,7 +161,7 @@ driver_functions! {
         cuLinkCreate_v2(count: c_uint, options: *const u32, values: *mut usize, link: *mut Handle);
         cuLinkAddData_v2(
             link: Handle,
-            kind: u32,
+            kind: CUjitInputType,
             data: *const u8,
             len: usize,
             name: *const c_char,
@@ -163,10 +174,10 @@ driver_functions! {
         cuKernelGetLibrary(library: *mut Handle, kernel: Handle);
         cuEventElapsedTime(milliseconds: *mut f32, start: Handle, end: Handle);
         cuEventSynchronize(event: Handle);
-        cuPointerGetAttribute(value: *mut u64, attribute: u32, address: u64);
+        cuPointerGetAttribute(value: *mut u64, attribute: CUpointer_attribute, address: u64);
         cuPointerGetAttributes(
             count: c_uint,
-            attributes: *const u32,
+            attributes: *const CUpointer_attribute,
             values: *mut *mut c_void,
             address: u64,
         );
@@ -196,11 +207,15 @@ driver_functions! {
         );
         cuGraphKernelNodeGetAttribute(node: Handle, id: u32, value: *mut LaunchAttributeValue);
         cuGraphChildGraphNodeGetGraph(node: Handle, graph: *mut Handle);
-        cuGraphBatchMemOpNodeGetParams(node: Handle, params: *mut BatchMemOpParams);
-        cuGraphMemcpyNodeGetParams(node: Handle, params: *mut Memcpy3d);
-        cuGraphMemAllocNodeGetParams(node: Handle, params: *mut MemAllocParams);
+        cuGraphBatchMemOpNodeGetParams(node: Handle, params: *mut CUDA_BATCH_MEM_OP_NODE_PARAMS);
+        cuGraphMemcpyNodeGetParams(node: Handle, params: *mut CUDA_MEMCPY3D);
+        cuGraphMemAllocNodeGetParams(node: Handle, params: *mut CUDA_MEM_ALLOC_NODE_PARAMS);
         cuGraphInstantiateWithFlags(executable: *mut Handle, graph: Handle, flags: u64);
-        cuGraphExecUpdate_v2(executable: Handle, graph: Handle, result: *mut UpdateResult);
+        cuGraphExecUpdate_v2(
+            executable: Handle,
+            graph: Handle,
+            result: *mut CUgraphExecUpdateResultInfo,
+        );
         cuGraphLaunch(executable: Handle, stream: Handle);
         cuGraphExecDestroy(executable: Handle);
     }

@@ -14,7 +14,8 @@ use std::{
 /// The error for a call that the driver refused. `action` follows the word "cannot".
 #[cold]
 pub(super) fn driver_error(status: Status, action: impl fmt::Display) -> Error {
-    let cause = Cause::new(Refusal(describe(status)));
+    // cudarc's error cannot hold a code that is newer than it, so the source has only the words.
+    let cause = Cause::new(describe(status));
     with_cause(status, action.to_string(), cause)
 }
 
@@ -66,18 +67,6 @@ fn with_cause(status: Status, action: String, cause: Cause) -> Error {
         }
     }
 }
-
-/// The driver's words as the source of an error. cudarc's error cannot hold a code newer than it.
-#[derive(Debug)]
-struct Refusal(String);
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Refusal {}
 
 pub(super) fn describe(status: Status) -> String {
     if let Ok(driver) = Driver::get()

@@ -5,10 +5,11 @@
 //! Each stream has its own, since only there do events complete in the order of their records.
 
 use super::{
-    capture::is_capturing,
+    capture::refuse_capture,
     driver::Driver,
     events::{Event, handle_of},
     failure::OrCannot,
+    stream::enter,
     sys::{EVENT_BLOCKING_SYNC, EVENT_DISABLE_TIMING},
 };
 use crate::{
@@ -88,14 +89,10 @@ pub fn finished(
 }
 
 fn start_waiting(stream: &CudaStream, future: Weak<Mutex<State>>) -> Result<(), Error> {
-    let driver = Driver::get()?;
-    let context = Arc::clone(stream.context());
-    driver.make_current(&context).or_cannot(ACTION)?;
-    if is_capturing(stream)? {
-        let reason = "the stream is being captured, so its work does not run yet; ask for the \
-                      future after the graph is launched";
-        return Err(Error::invalid_use(NAME, reason));
-    }
+    let driver = enter(stream, NAME)?;
+    let reason = "the stream is being captured, so its work does not run yet; ask for the future \
+                  after the graph is launched";
+    refuse_capture(stream, NAME, reason)?;
     let id = driver.stream_id(handle_of(stream)).or_cannot(ACTION)?;
     let mut event = null_mut();
     let flags = EVENT_BLOCKING_SYNC | EVENT_DISABLE_TIMING;
@@ -103,7 +100,7 @@ fn start_waiting(stream: &CudaStream, future: Weak<Mutex<State>>) -> Result<(), 
     unsafe { (driver.cuEventCreate)(&mut event, flags) }.or_cannot(ACTION)?;
     let wait = Wait {
         driver,
-        context,
+        context: Arc::clone(stream.context()),
         event,
         future,
     };

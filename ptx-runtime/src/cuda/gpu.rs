@@ -5,10 +5,14 @@ use super::{
     failure::{OrCannot, driver_error, text_until_nul},
     per_device::PerDevice,
     status::Status,
-    sys::device_attribute as attribute,
 };
-use crate::{cudarc_api::CudaContext, device::Device, error::Error, types::Dim};
-use ptx_manifest::{Arch, Version};
+use crate::{
+    cudarc_api::{CUdevice_attribute::*, CudaContext},
+    device::Device,
+    error::Error,
+    types::Dim,
+};
+use ptx_manifest::Arch;
 use std::{ffi::c_int, sync::Arc};
 
 /// The most bytes of a GPU's name that are kept.
@@ -97,55 +101,45 @@ impl Gpu {
         // SAFETY: the call writes at most `capacity` bytes.
         unsafe { (driver.cuDeviceGetName)(name.as_mut_ptr().cast(), capacity, handle) }.check()?;
 
-        let get = |attribute: c_int| -> Result<u32, Status> {
+        let get = |attribute| -> Result<u32, Status> {
             let mut value = 0;
             // SAFETY: the call writes one integer.
             unsafe { (driver.cuDeviceGetAttribute)(&mut value, attribute, handle) }.check()?;
             Ok(value.unsigned_abs())
         };
-        let device = describe(ordinal, text_until_nul(&name), driver.version, get)?;
+        let device = Device {
+            ordinal,
+            name: text_until_nul(&name),
+            arch: Arch::new(
+                get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+                get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+            ),
+            driver_version: driver.version,
+            max_block: Dim::from([
+                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+            ]),
+            max_grid: Dim::from([
+                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
+            ]),
+            max_threads_per_block: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            max_shared_memory_per_block: u32::max(
+                get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            ),
+            multiprocessors: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            supports_cooperative_launch: get(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
+            supports_clusters: get(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)? != 0,
+        };
         Ok(Self {
             device,
             driver,
             handle,
         })
     }
-}
-
-/// Fills in a description. `get` gives the value of a `CUdevice_attribute`.
-fn describe(
-    ordinal: usize,
-    name: String,
-    driver_version: Version,
-    get: impl Fn(c_int) -> Result<u32, Status>,
-) -> Result<Device, Status> {
-    Ok(Device {
-        ordinal,
-        name,
-        arch: Arch::new(
-            get(attribute::COMPUTE_CAPABILITY_MAJOR)?,
-            get(attribute::COMPUTE_CAPABILITY_MINOR)?,
-        ),
-        driver_version,
-        max_block: Dim::from([
-            get(attribute::MAX_BLOCK_DIM_X)?,
-            get(attribute::MAX_BLOCK_DIM_Y)?,
-            get(attribute::MAX_BLOCK_DIM_Z)?,
-        ]),
-        max_grid: Dim::from([
-            get(attribute::MAX_GRID_DIM_X)?,
-            get(attribute::MAX_GRID_DIM_Y)?,
-            get(attribute::MAX_GRID_DIM_Z)?,
-        ]),
-        max_threads_per_block: get(attribute::MAX_THREADS_PER_BLOCK)?,
-        max_shared_memory_per_block: u32::max(
-            get(attribute::MAX_SHARED_MEMORY_PER_BLOCK)?,
-            get(attribute::MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
-        ),
-        multiprocessors: get(attribute::MULTIPROCESSOR_COUNT)?,
-        supports_cooperative_launch: get(attribute::COOPERATIVE_LAUNCH)? != 0,
-        supports_clusters: get(attribute::CLUSTER_LAUNCH)? != 0,
-    })
 }
 
 /// Starts the driver, which may be done any number of times, and asks how many GPUs it has.
@@ -156,54 +150,4 @@ fn count_gpus(driver: &Driver) -> Result<usize, Status> {
     // SAFETY: the call writes one integer.
     unsafe { (driver.cuDeviceGetCount)(&mut count) }.check()?;
     Ok(count.unsigned_abs() as usize)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use cudarc::driver::sys::CUdevice_attribute::{self, *};
-
-    /// A GPU that has these attributes, as cudarc numbers them, and 0 for every other.
-    fn gpu_with(attributes: &[(CUdevice_attribute, u32)]) -> Device {
-        let get = |asked| {
-            let found = attributes.iter().find(|(key, _)| *key as c_int == asked);
-            Ok(found.map_or(0, |(_, value)| *value))
-        };
-        describe(0, String::new(), Version::new(12, 0), get).unwrap()
-    }
-
-    #[test]
-    fn each_limit_comes_from_its_own_attribute() {
-        let device = gpu_with(&[
-            (CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 8),
-            (CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 6),
-            (CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 11),
-            (CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 12),
-            (CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 13),
-            (CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 21),
-            (CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 22),
-            (CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 23),
-            (CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 30),
-            (CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 40),
-            (CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 41),
-            (CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 50),
-            (CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1),
-        ]);
-        assert_eq!(device.arch(), Arch::new(8, 6));
-        assert_eq!(device.max_grid().to_array(), [11, 12, 13]);
-        assert_eq!(device.max_block().to_array(), [21, 22, 23]);
-        assert_eq!(device.max_threads_per_block(), 30);
-        assert_eq!(device.max_shared_memory_per_block(), 41);
-        assert_eq!(device.multiprocessors(), 50);
-        assert!(device.supports_cooperative_launch());
-        assert!(!device.supports_clusters());
-
-        let without_opt_in = gpu_with(&[
-            (CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 40),
-            (CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 1),
-        ]);
-        assert_eq!(without_opt_in.max_shared_memory_per_block(), 40);
-        assert!(!without_opt_in.supports_cooperative_launch());
-        assert!(without_opt_in.supports_clusters());
-    }
 }

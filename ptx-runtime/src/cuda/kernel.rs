@@ -1,13 +1,11 @@
 //! A kernel that is loaded on one GPU: what it allows, and its plain launch.
 
-use super::{
-    failure::driver_error,
-    gpu::Gpu,
-    status::Status,
-    sys::{Handle, function_attribute as attribute},
-};
+use super::{failure::driver_error, gpu::Gpu, status::Status, sys::Handle};
 use crate::{
-    cudarc_api::{CudaContext, CudaStream},
+    cudarc_api::{
+        CUfunction_attribute::{self, *},
+        CudaContext, CudaStream,
+    },
     error::Error,
     launch::{Bounds, Geometry, Launch},
 };
@@ -80,29 +78,29 @@ impl LoadedKernel {
         function: Handle,
         required_block: Option<[u32; 3]>,
     ) -> Result<Self, Status> {
-        let get = |attribute: c_int| -> Result<u32, Status> {
+        let get = |attribute| -> Result<u32, Status> {
             let mut value = 0;
             // SAFETY: the function is loaded, and the call writes one integer.
             unsafe { (gpu.driver.cuFuncGetAttribute)(&mut value, attribute, function) }.check()?;
             Ok(value.unsigned_abs())
         };
         let device = &gpu.device;
-        let max_threads_per_block = get(attribute::MAX_THREADS_PER_BLOCK)?;
-        let static_shared_memory = get(attribute::SHARED_SIZE_BYTES)?;
+        let max_threads_per_block = get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
+        let static_shared_memory = get(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
         let max_shared_memory = device.max_shared_memory_per_block();
         let attributes = Attributes {
             max_threads_per_block,
             static_shared_memory,
             max_dynamic_shared_memory: max_shared_memory.saturating_sub(static_shared_memory),
-            local_memory: get(attribute::LOCAL_SIZE_BYTES)?,
-            registers: get(attribute::NUM_REGS)?,
+            local_memory: get(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
+            registers: get(CU_FUNC_ATTRIBUTE_NUM_REGS)?,
         };
 
         let mut required_cluster = None;
         if device.supports_clusters() {
-            let width = get(attribute::REQUIRED_CLUSTER_WIDTH)?;
-            let height = get(attribute::REQUIRED_CLUSTER_HEIGHT)?;
-            let depth = get(attribute::REQUIRED_CLUSTER_DEPTH)?;
+            let width = get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH)?;
+            let height = get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT)?;
+            let depth = get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)?;
             // The driver says 0 for a size that the kernel does not fix.
             if width > 0 {
                 required_cluster = Some([width, height.max(1), depth.max(1)]);
@@ -122,7 +120,7 @@ impl LoadedKernel {
                 required_block,
                 required_cluster,
             },
-            can_overlap: get(attribute::PTX_VERSION)? >= FIRST_CAPABILITY_WITH_OVERLAP,
+            can_overlap: get(CU_FUNC_ATTRIBUTE_PTX_VERSION)? >= FIRST_CAPABILITY_WITH_OVERLAP,
             needs_blame: gpu.driver.blocks_launches,
             allows_large_shared_memory: AtomicBool::new(false),
             allows_large_clusters: AtomicBool::new(false),
@@ -250,7 +248,7 @@ impl LoadedKernel {
         }
         self.opt_in(
             &self.allows_large_shared_memory,
-            attribute::MAX_DYNAMIC_SHARED_SIZE_BYTES,
+            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
             self.bounds.shared_memory,
         )
     }
@@ -259,7 +257,7 @@ impl LoadedKernel {
     pub(super) fn allow_large_clusters(&self) -> Result<(), Status> {
         self.opt_in(
             &self.allows_large_clusters,
-            attribute::NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+            CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
             u32::from(true),
         )
     }
@@ -272,7 +270,12 @@ impl LoadedKernel {
 
     /// Sets an attribute once. Every thread sets the same value, the highest, so a race is
     /// harmless.
-    fn opt_in(&self, done: &AtomicBool, attribute: c_int, value: u32) -> Result<(), Status> {
+    fn opt_in(
+        &self,
+        done: &AtomicBool,
+        attribute: CUfunction_attribute,
+        value: u32,
+    ) -> Result<(), Status> {
         if done.load(Ordering::Acquire) {
             return Ok(());
         }

@@ -7,9 +7,9 @@ use super::{
     capture::is_capturing,
     driver::Driver,
     events::handle_of,
-    failure::{OrCannot, describe, driver_error},
+    failure::{describe, driver_error},
     status::Status,
-    stream::begin_work,
+    stream::{begin_work, enter},
     sys::PER_THREAD_STREAM,
 };
 use crate::{cudarc_api::CudaStream, error::Error};
@@ -99,8 +99,7 @@ impl Launcher {
         let call = |is_captured| unsafe { self.call(code, arguments, result, is_captured) };
         // The CUDA runtime works in whichever context is current.
         if self.work == Work::Nowhere {
-            let entered = Driver::get()?.make_current(stream.context());
-            entered.or_cannot(format_args!("enter the context for `{name}`"))?;
+            enter(stream, name)?;
             // As in a capture, the guard then refuses any work that would run at once.
             return call(true);
         }

@@ -1,13 +1,7 @@
 //! Hands a module's bytes to the driver, once for the whole process.
 
-use super::{
-    driver::Driver,
-    failure::driver_error,
-    gpu::Gpu,
-    status::Status,
-    sys::{Handle, library_option},
-};
-use crate::error::Error;
+use super::{driver::Driver, failure::driver_error, gpu::Gpu, status::Status, sys::Handle};
+use crate::{cudarc_api::CUlibraryOption, error::Error};
 use ptx_manifest::Version;
 use std::{
     collections::BTreeMap,
@@ -100,7 +94,7 @@ impl Loadable<'_> {
 
     fn load_bytes(&self, driver: &Driver) -> Result<Library, Status> {
         // The bytes outlive the library, so the driver need not copy them.
-        let options = [library_option::BINARY_IS_PRESERVED];
+        let options = [CUlibraryOption::CU_LIBRARY_BINARY_IS_PRESERVED];
         let mut values = [usize::from(true)];
         let mut handle = null_mut();
         // SAFETY: the bytes are whole and aligned. There are no options for the compiler, and the

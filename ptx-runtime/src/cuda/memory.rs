@@ -5,9 +5,14 @@ use super::{
     driver::Driver,
     failure::OrCannot,
     status::Status,
-    sys::{memory_type, pointer_attribute},
+    stream::enter,
+    sys::memory_type,
 };
-use crate::{cudarc_api::CudaStream, device::Device, error::Error};
+use crate::{
+    cudarc_api::{CUpointer_attribute::*, CudaStream},
+    device::Device,
+    error::Error,
+};
 use std::ffi::{c_uint, c_void};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,8 +32,8 @@ pub(super) fn memory_kind(address: u64) -> Option<MemoryKind> {
     let mut memory_type: c_uint = 0;
     let mut is_managed: c_uint = 0;
     let attributes = [
-        pointer_attribute::MEMORY_TYPE,
-        pointer_attribute::IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+        CU_POINTER_ATTRIBUTE_IS_MANAGED,
     ];
     let mut values: [*mut c_void; 2] =
         [(&raw mut memory_type).cast(), (&raw mut is_managed).cast()];
@@ -63,8 +68,7 @@ pub(super) fn reachable_address<T>(
     if !start.is_multiple_of(align_of::<T>() as u64) {
         return refuse(&format!("are not aligned to {} bytes", align_of::<T>()));
     }
-    let driver = Driver::get()?;
-    driver.make_current(stream.context()).or_cannot(ACTION)?;
+    let driver = enter(stream, "Foreign")?;
     // What a capture allocates has no memory until the graph runs.
     if is_capturing(stream)? && is_temporary(stream, &(start..end))? {
         return Ok(start);
@@ -79,14 +83,14 @@ pub(super) fn reachable_address<T>(
         }
     };
 
-    let allocation = ask(pointer_attribute::RANGE_START_ADDR, start)?;
+    let allocation = ask(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, start)?;
     if allocation == 0 {
         return refuse(
             "are not in memory that CUDA has allocated or pinned; if they are on the host, copy \
              them to the GPU",
         );
     }
-    let allocation_end = allocation + ask(pointer_attribute::RANGE_SIZE, start)?;
+    let allocation_end = allocation + ask(CU_POINTER_ATTRIBUTE_RANGE_SIZE, start)?;
     if end > allocation_end {
         let excess = end - allocation_end;
         return refuse(&format!("end {excess} bytes after their allocation does"));
@@ -94,12 +98,12 @@ pub(super) fn reachable_address<T>(
     // An allocation may be mere addresses, which get their memory and its rights piece by piece.
     let mut next = start;
     while next < end {
-        let piece = ask(pointer_attribute::MAPPING_BASE_ADDR, next)?;
-        let piece_end = piece + ask(pointer_attribute::MAPPING_SIZE, next)?;
+        let piece = ask(CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR, next)?;
+        let piece_end = piece + ask(CU_POINTER_ATTRIBUTE_MAPPING_SIZE, next)?;
         if piece_end <= next {
             return refuse(&format!("have no memory behind {next:#x}"));
         }
-        if ask(pointer_attribute::ACCESS_FLAGS, next)? == 0 {
+        if ask(CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, next)? == 0 {
             let device = Device::of(stream.context())?;
             return refuse(&format!(
                 "are out of the reach of {device}; use a stream of their own GPU, or enable access"
@@ -108,7 +112,7 @@ pub(super) fn reachable_address<T>(
         next = piece_end;
     }
     // A GPU may see pinned memory at another address than the host does.
-    match ask(pointer_attribute::DEVICE_POINTER, start)? {
+    match ask(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, start)? {
         0 => refuse("are not mapped for kernels"),
         address => Ok(address),
     }

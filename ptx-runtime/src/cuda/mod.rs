@@ -35,7 +35,6 @@ mod status;
 mod stopwatch;
 mod stream;
 mod sys;
-mod variable;
 
 #[cfg(feature = "rtc")]
 pub(crate) use assemble::{assemble, driver_version};
@@ -47,7 +46,10 @@ pub use buffers::{
 };
 #[cfg(feature = "dynamic")]
 pub(crate) use capture::CodeOwner;
-pub(crate) use copy::{allocate_zeros, allocator_for, copy_between, download, upload, upload_into};
+pub(crate) use copy::{
+    allocate_zeros, allocator_for, copy_between, copy_from_host, copy_to_host, download, upload,
+    upload_into, variable_for_copy,
+};
 pub use finished::finished;
 pub use gpu::context;
 pub use graph::Graph;
@@ -59,6 +61,5 @@ pub use module::Entry;
 pub(crate) use module::{ModuleCode, Symbol};
 pub(crate) use order::{Access, Unusable};
 pub(crate) use stream::submit;
-pub(crate) use variable::{read_variable, write_variable};
 #[cfg(feature = "tune")]
 pub(crate) use {per_device::PerDevice, stopwatch::Stopwatch};

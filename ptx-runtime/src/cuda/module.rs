@@ -123,11 +123,7 @@ impl Entry {
             symbol: Cow::Owned(symbol),
             name: Cow::Owned(name.to_owned()),
             archs: Cow::Owned(archs),
-            required_block,
-            max_threads: MAX_THREADS,
-            part: 0,
-            alignments: &[],
-            loaded: PerDevice::new(),
+            ..Self::new(c"", "", &[], required_block, MAX_THREADS)
         }
     }
 }

@@ -4,14 +4,11 @@ use super::{
     driver::Driver,
     failure::OrCannot,
     status::Status,
-    sys::{
-        BatchMemOpParams, Handle, LaunchAttributeValue, MemAllocParams, Memcpy3d, memory_type,
-        node_type,
-    },
+    sys::{BATCH_WAITS_AND_WRITES, Handle, LaunchAttributeValue, memory_type, node_type},
 };
 use crate::error::Error;
 use ptx_manifest::Version;
-use std::{ffi::c_int, ops::Range, ptr::null_mut, slice};
+use std::{ffi::c_int, mem::MaybeUninit, ops::Range, ptr::null_mut};
 
 const FIRST_DRIVER_WITH_EDGE_DATA: Version = Version::new(12, 3);
 
@@ -40,7 +37,9 @@ fn list(mut get: impl FnMut(*mut Handle, &mut usize) -> Status) -> Result<Vec<No
 impl Node {
     /// One of `node_type`.
     pub(super) fn kind(self) -> Result<c_int, Error> {
-        self.get(Driver::get()?.cuGraphNodeGetType, 0)
+        let kind = self.get(Driver::get()?.cuGraphNodeGetType)?;
+        // SAFETY: any bits are an integer.
+        Ok(unsafe { kind.assume_init() })
     }
 
     /// The addresses that the node allocates, if it is an allocation.
@@ -48,39 +47,63 @@ impl Node {
         if self.kind()? != node_type::MEM_ALLOC {
             return Ok(None);
         }
-        let get = Driver::get()?.cuGraphMemAllocNodeGetParams;
-        let params = self.get(get, MemAllocParams::default())?;
-        Ok(Some(params.address..params.address + params.size as u64))
+        let params = self.get(Driver::get()?.cuGraphMemAllocNodeGetParams)?;
+        let params = params.as_ptr();
+        // SAFETY: only integers are read.
+        Ok(Some(unsafe {
+            (*params).dptr..(*params).dptr + (*params).bytesize as u64
+        }))
     }
 
     /// The addresses of a copy's two sides, unless they are known to be on a device.
     pub(super) fn copied_addresses(self) -> Result<Vec<u64>, Error> {
-        let get = Driver::get()?.cuGraphMemcpyNodeGetParams;
-        let params = self.get(get, Memcpy3d::default())?;
-        let sides = [params.source, params.target].into_iter();
-        let addresses = sides.filter_map(|side| match side.memory_type {
-            memory_type::HOST => Some(side.host as u64),
-            memory_type::UNIFIED => Some(side.device),
-            _ => None,
-        });
+        let copy = self.get(Driver::get()?.cuGraphMemcpyNodeGetParams)?;
+        let copy = copy.as_ptr();
+        // SAFETY: only addresses are read, and the enums as integers.
+        let sides = unsafe {
+            [
+                (
+                    number_in(&raw const (*copy).srcMemoryType),
+                    (*copy).srcHost.addr(),
+                    (*copy).srcDevice,
+                ),
+                (
+                    number_in(&raw const (*copy).dstMemoryType),
+                    (*copy).dstHost.addr(),
+                    (*copy).dstDevice,
+                ),
+            ]
+        };
+        let addresses = sides
+            .into_iter()
+            .filter_map(|(kind, host, device)| match kind {
+                memory_type::HOST => Some(host as u64),
+                memory_type::UNIFIED => Some(device),
+                _ => None,
+            });
         Ok(addresses.collect())
     }
 
     /// The addresses that a batch of memory operations writes or waits on.
     pub(super) fn batch_addresses(self) -> Result<Vec<u64>, Error> {
-        let get = Driver::get()?.cuGraphBatchMemOpNodeGetParams;
-        let params = self.get(get, BatchMemOpParams::default())?;
-        if params.count == 0 {
-            return Ok(Vec::new());
-        }
-        // SAFETY: the node owns an array of this many operations.
-        let operations = unsafe { slice::from_raw_parts(params.operations, params.count as usize) };
-        Ok(operations.iter().filter_map(|op| op.address()).collect())
+        let batch = self.get(Driver::get()?.cuGraphBatchMemOpNodeGetParams)?;
+        // SAFETY: it has only pointers and integers.
+        let batch = unsafe { batch.assume_init() };
+        // SAFETY: the node owns this many operations. Each starts with its type, and a write has its
+        // address where a wait does.
+        let addresses = (0..batch.count as usize).filter_map(|index| unsafe {
+            let operation = batch.paramArray.add(index);
+            let has_address = BATCH_WAITS_AND_WRITES.contains(&number_in(operation));
+            has_address.then(|| (*operation).waitValue.address)
+        });
+        Ok(addresses.collect())
     }
 
     /// The graph inside a node that has one.
     pub(super) fn child(self) -> Result<Handle, Error> {
-        self.get(Driver::get()?.cuGraphChildGraphNodeGetGraph, null_mut())
+        let graph = self.get(Driver::get()?.cuGraphChildGraphNodeGetGraph)?;
+        // SAFETY: any bits are a handle.
+        Ok(unsafe { graph.assume_init() })
     }
 
     /// The first three integers of a kernel's launch attribute. They are zero if it is not set.
@@ -115,15 +138,24 @@ impl Node {
         })
     }
 
+    /// The result is initialised, but an enum in it may have a value that cudarc does not know.
     fn get<T>(
         self,
         get: unsafe extern "system" fn(Handle, *mut T) -> Status,
-        mut value: T,
-    ) -> Result<T, Error> {
+    ) -> Result<MaybeUninit<T>, Error> {
+        let mut value = MaybeUninit::zeroed();
         // SAFETY: the node is alive, and each of these calls writes one value.
-        check(unsafe { get(self.0, &mut value) })?;
+        check(unsafe { get(self.0, value.as_mut_ptr()) })?;
         Ok(value)
     }
+}
+
+/// # Safety
+///
+/// It must point to one of the driver's enums, whatever its value.
+unsafe fn number_in<Enum>(place: *const Enum) -> u32 {
+    // SAFETY: each of those has 32 bits.
+    unsafe { place.cast::<u32>().read() }
 }
 
 #[inline]

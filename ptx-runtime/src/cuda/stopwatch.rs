@@ -1,17 +1,18 @@
 //! A pair of events that measures the work between them.
 
 use super::{
-    capture::is_capturing,
+    capture::refuse_capture,
     events::{Event, handle_of},
     failure::OrCannot,
     gpu::Gpu,
     stream::begin_work,
 };
-use crate::{cudarc_api::CudaStream, error::Error};
-use std::{ffi::c_int, ptr::null_mut, time::Duration};
+use crate::{
+    cudarc_api::{CUdevice_attribute::*, CudaStream},
+    error::Error,
+};
+use std::{ptr::null_mut, time::Duration};
 
-/// `CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE`.
-const L2_CACHE_SIZE: c_int = 38;
 const ACTION: &str = "time the work on a stream";
 
 pub(crate) struct Stopwatch<'a> {
@@ -24,10 +25,8 @@ pub(crate) struct Stopwatch<'a> {
 impl<'a> Stopwatch<'a> {
     pub(crate) fn new(stream: &'a CudaStream) -> Result<Self, Error> {
         begin_work(stream, "time")?;
-        if is_capturing(stream)? {
-            let reason = "work that is being captured does not run; time the graph's replay";
-            return Err(Error::invalid_use("time", reason));
-        }
+        let reason = "work that is being captured does not run; time the graph's replay";
+        refuse_capture(stream, "time", reason)?;
         let gpu = Gpu::of(stream.context())?;
         let events = [null_mut(); 2];
         let mut stopwatch = Self {
@@ -46,7 +45,14 @@ impl<'a> Stopwatch<'a> {
         let query = self.gpu.driver.cuDeviceGetAttribute;
         let mut bytes = 0;
         // SAFETY: the call writes one integer.
-        unsafe { query(&mut bytes, L2_CACHE_SIZE, self.gpu.handle) }.or_cannot(ACTION)?;
+        unsafe {
+            query(
+                &mut bytes,
+                CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE,
+                self.gpu.handle,
+            )
+        }
+        .or_cannot(ACTION)?;
         Ok(bytes.unsigned_abs() as usize)
     }
 

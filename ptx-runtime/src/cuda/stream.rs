@@ -88,10 +88,18 @@ unsafe fn submit_slowly(
     })
 }
 
-/// Makes the stream's context current, and refuses work that would leave a graph.
-pub(super) fn begin_work(stream: &CudaStream, name: &str) -> Result<(), Error> {
-    Driver::get()?
-        .make_current(stream.context())
-        .or_cannot(format_args!("enter the stream's context for `{name}`"))?;
-    refuse_leaving_a_run(stream, name)
+/// Makes the stream's context current for the call `name`.
+#[inline]
+pub(super) fn enter(stream: &CudaStream, name: &str) -> Result<&'static Driver, Error> {
+    let driver = Driver::get()?;
+    let entered = driver.make_current(stream.context());
+    entered.or_cannot(format_args!("enter the stream's context for `{name}`"))?;
+    Ok(driver)
+}
+
+/// The same, but refuses work that would leave a graph.
+pub(super) fn begin_work(stream: &CudaStream, name: &str) -> Result<&'static Driver, Error> {
+    let driver = enter(stream, name)?;
+    refuse_leaving_a_run(stream, name)?;
+    Ok(driver)
 }

@@ -13,8 +13,8 @@ pub struct Cause(Option<Arc<dyn Error + Send + Sync>>);
 impl Cause {
     pub(crate) const NONE: Self = Self(None);
 
-    pub(crate) fn new(error: impl Error + Send + Sync + 'static) -> Self {
-        Self(Some(Arc::new(error)))
+    pub(crate) fn new(error: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self(Some(Arc::from(error.into())))
     }
 
     pub(super) fn get(&self) -> Option<&(dyn Error + 'static)> {

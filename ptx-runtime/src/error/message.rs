@@ -204,7 +204,15 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.cause()?.get()
+        match self {
+            Self::NoDriver { cause }
+            | Self::MissingSymbol { cause, .. }
+            | Self::InvalidUse { cause, .. }
+            | Self::ToolNotFound { cause, .. }
+            | Self::Fault { cause, .. }
+            | Self::Driver { cause, .. } => cause.get(),
+            _ => None,
+        }
     }
 }
 

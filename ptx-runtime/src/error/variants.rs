@@ -276,18 +276,6 @@ impl Error {
         }
     }
 
-    pub(super) fn cause(&self) -> Option<&Cause> {
-        match self {
-            Self::NoDriver { cause }
-            | Self::MissingSymbol { cause, .. }
-            | Self::InvalidUse { cause, .. }
-            | Self::ToolNotFound { cause, .. }
-            | Self::Fault { cause, .. }
-            | Self::Driver { cause, .. } => Some(cause),
-            _ => None,
-        }
-    }
-
     pub(crate) fn invalid_use(name: &str, reason: impl Into<String>) -> Self {
         Self::InvalidUse {
             name: name.into(),

@@ -44,7 +44,7 @@ pub(super) fn accumulate(
     let len = to.len() as i32;
     let arguments = (from, to, len, tag, cycles, function, handle);
     // SAFETY: `invoke` takes these parameters, and the buffers are equally long.
-    unsafe { call_launcher::<Parameters<'_, '_>, ()>(&launcher, stream, arguments) }
+    unsafe { call_launcher::<Parameters<'_, '_>, ()>(&launcher, stream, arguments, None) }
 }
 
 unsafe extern "C" fn guard(

@@ -1,6 +1,6 @@
 //! Writing to a buffer through a shared reference.
 
-use super::range::part_of;
+use super::range::resolve_range;
 use crate::{
     cuda::order::needs_events,
     cudarc_api::{
@@ -138,10 +138,10 @@ impl<'a, T> Aliased<'a, T> {
 
     /// Narrows the alias to a range. Returns `None` if the range is out of bounds.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Option<Self> {
-        let part = part_of::<T>(range, self.len)?;
+        let range = resolve_range(&range, self.len)?;
         Some(Self {
-            byte_offset: self.byte_offset + part.byte_offset,
-            len: part.len,
+            byte_offset: self.byte_offset + (range.start * size_of::<T>()) as u64,
+            len: range.len(),
             ..self
         })
     }

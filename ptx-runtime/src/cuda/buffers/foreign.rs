@@ -1,6 +1,6 @@
 //! Memory that cudarc does not manage, as a buffer.
 
-use super::range::part_of;
+use super::range::resolve_range;
 use crate::{
     cuda::memory::reachable_address,
     cudarc_api::{CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop},
@@ -102,10 +102,10 @@ impl<'a, T> Foreign<'a, T> {
     }
 
     fn range(&self, range: impl RangeBounds<usize>) -> Option<Self> {
-        let part = part_of::<T>(range, self.len)?;
+        let range = resolve_range(&range, self.len)?;
         Some(Self {
-            addr: DeviceAddr::new(self.addr.get() + part.byte_offset),
-            len: part.len,
+            addr: self.addr.wrapping_add(range.start),
+            len: range.len(),
             stream: self.stream,
         })
     }

@@ -1,6 +1,6 @@
 //! The buffers that the closure of [`lend`](crate::lend) gets.
 
-use super::range::part_of;
+use super::range::resolve_range;
 use crate::{
     cuda::{capture::note_lender, driver::Driver, events::handle_of},
     cudarc_api::{CudaSlice, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop},
@@ -91,9 +91,9 @@ impl<'scope, T> Lent<'scope, T> {
 
     /// Borrows a range. Returns `None` if it is out of bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Option<Lent<'scope, T>> {
-        let part = part_of::<T>(range, self.len)?;
-        let address = self.addr.get() + part.byte_offset;
-        Some(Self::new(address, part.len, self.stream))
+        let range = resolve_range(&range, self.len)?;
+        let address = self.addr.wrapping_add(range.start).get();
+        Some(Self::new(address, range.len(), self.stream))
     }
 
     /// Splits the buffer before `mid`. Returns `None` if `mid` is greater than the length.

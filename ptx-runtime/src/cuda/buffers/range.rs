@@ -1,22 +1,6 @@
-//! From a range of elements to a part of a buffer.
+//! Checks a range of a buffer's elements.
 
 use std::ops::{Bound, Range, RangeBounds};
-
-/// A part of a buffer.
-pub(super) struct Part {
-    pub(super) byte_offset: u64,
-    /// The number of elements.
-    pub(super) len: usize,
-}
-
-/// The part that `range` covers of a buffer with `len` elements, if it lies inside.
-pub(super) fn part_of<T>(range: impl RangeBounds<usize>, len: usize) -> Option<Part> {
-    let range = resolve_range(&range, len)?;
-    Some(Part {
-        byte_offset: (range.start as u64).checked_mul(size_of::<T>() as u64)?,
-        len: range.len(),
-    })
-}
 
 /// Both ends of `range` in a buffer with `len` elements, if it lies inside.
 #[inline]

@@ -8,12 +8,12 @@ use crate::{
         driver::Driver,
         events::handle_of,
         failure::OrCannot,
-        sys::{Handle, UpdateResult},
+        sys::Handle,
     },
     cudarc_api::CudaStream,
     error::Error,
 };
-use std::ptr::null_mut;
+use std::{mem::MaybeUninit, ptr::null_mut};
 
 /// A `CUgraphExec`.
 pub(super) struct Executable {
@@ -47,10 +47,10 @@ impl Executable {
         if self.shape != *shape || !shape.is_complete() {
             return false;
         }
-        let mut result = UpdateResult::default();
+        let mut result = MaybeUninit::zeroed();
         // SAFETY: both graphs are alive, and the call writes one such struct.
         let status = unsafe {
-            (self.driver.cuGraphExecUpdate_v2)(self.handle, recording.handle, &mut result)
+            (self.driver.cuGraphExecUpdate_v2)(self.handle, recording.handle, result.as_mut_ptr())
         };
         let is_updated = status.check().is_ok();
         if is_updated {

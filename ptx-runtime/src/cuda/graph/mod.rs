@@ -6,11 +6,11 @@ mod recording;
 
 use super::{
     blame::Caller,
-    capture::{is_capturing, refuse_leaving_a_run},
-    driver::Driver,
+    capture::refuse_capture,
     events::handle_of,
-    failure::{OrCannot, driver_error},
+    failure::OrCannot,
     order::{clear_noted_error, keep_ordering},
+    stream::{begin_work, enter},
     sys::STREAM_NON_BLOCKING,
 };
 use crate::{cudarc_api::CudaStream, device::Device, error::Error};
@@ -64,18 +64,13 @@ impl Graph {
     /// the default stream. While such a stream is captured, any thread's work on the default stream
     /// can crash the driver.
     pub fn new(stream: &Arc<CudaStream>) -> Result<Self, Error> {
-        let driver = Driver::get()?;
+        const ACTION: &str = "prepare a stream for a graph";
+        let driver = enter(stream, NAME)?;
+        refuse_capture(stream, NAME, CAPTURED_ALREADY)?;
         let context = stream.context();
-        let failed = |status| driver_error(status, "prepare a stream for a graph");
-        driver.make_current(context).map_err(failed)?;
-        if is_capturing(stream)? {
-            return Err(Error::invalid_use(NAME, CAPTURED_ALREADY));
-        }
         let mut flags = 0;
         // SAFETY: the stream is alive, and the call writes one integer.
-        unsafe { (driver.cuStreamGetFlags)(handle_of(stream), &mut flags) }
-            .check()
-            .map_err(failed)?;
+        unsafe { (driver.cuStreamGetFlags)(handle_of(stream), &mut flags) }.or_cannot(ACTION)?;
         if flags & STREAM_NON_BLOCKING == 0 {
             let reason = "the default stream cannot be captured, nor can one that waits for it, such \
                           as the per-thread stream; use the context's `new_stream`";
@@ -83,7 +78,7 @@ impl Graph {
         }
         // The temporaries of a capture need events, and it is too late to turn them on inside one.
         if context.is_event_tracking() {
-            keep_ordering(driver, context).map_err(failed)?;
+            keep_ordering(driver, context).or_cannot(ACTION)?;
         }
         Ok(Self {
             executables: Vec::new(),
@@ -153,10 +148,8 @@ impl Graph {
         work: impl FnOnce() -> Result<R, E>,
     ) -> Result<R, E> {
         self.can_replay = false;
-        self.make_current()?;
-        if is_capturing(&self.stream)? {
-            return Err(Error::invalid_use(NAME, CAPTURED_ALREADY).into());
-        }
+        enter(&self.stream, NAME)?;
+        refuse_capture(&self.stream, NAME, CAPTURED_ALREADY)?;
 
         // Dropping it, as an error or a panic does, ends the capture.
         let capture = Capture::begin(&self.stream)?;
@@ -194,8 +187,7 @@ impl Graph {
             let reason = "there is nothing to replay until `run` has succeeded";
             return Err(Error::invalid_use(NAME, reason));
         };
-        self.make_current()?;
-        refuse_leaving_a_run(&self.stream, NAME)?;
+        begin_work(&self.stream, NAME)?;
         // SAFETY: the caller vouches for what the graph uses.
         unsafe { last.launch(&self.stream, Location::caller()) }
     }
@@ -203,13 +195,6 @@ impl Graph {
     /// Returns the stream that the graph is captured and launched on.
     pub fn stream(&self) -> &Arc<CudaStream> {
         &self.stream
-    }
-
-    #[inline]
-    fn make_current(&self) -> Result<(), Error> {
-        Driver::get()?
-            .make_current(self.stream.context())
-            .or_cannot("enter a graph's context")
     }
 
     fn launch(&mut self, recording: &Recording, caller: Caller) -> Result<(), Error> {

@@ -21,8 +21,8 @@ pub(super) const NAME: &str = "Graph";
 /// A capture that is going on. Dropping it ends the capture, and throws its work away.
 pub(super) struct Capture {
     stream: Arc<CudaStream>,
-    /// It has no graph until the capture has ended, and is taken then.
-    recording: Option<Recording>,
+    driver: &'static Driver,
+    has_ended: bool,
     inside_run: InsideRun,
     /// How many references the stream had at the start. Each of its buffers has one.
     references: usize,
@@ -47,12 +47,6 @@ impl Capture {
             ));
         };
         let driver = Driver::get()?;
-        let recording = Recording {
-            driver,
-            handle: null_mut(),
-            needs: Needs::default(),
-        };
-
         clear_noted_error(stream.context()).map_err(explain)?;
 
         // In this mode the driver refuses this thread's calls that cannot be captured, and leaves
@@ -63,7 +57,8 @@ impl Capture {
             .or_cannot("begin a graph capture")?;
         Ok(Self {
             stream: Arc::clone(stream),
-            recording: Some(recording),
+            driver,
+            has_ended: false,
             inside_run,
             references: Arc::strong_count(stream),
             capture_errors: capture_errors(),
@@ -71,22 +66,24 @@ impl Capture {
     }
 
     pub(super) fn end(mut self) -> Result<Recording, Error> {
-        self.end_once()
-            .expect("only `end` and `drop` end a capture")
+        self.stop()
     }
 
-    /// Ends the capture, unless that has been done.
-    fn end_once(&mut self) -> Option<Result<Recording, Error>> {
-        let mut recording = self.recording.take()?;
-        recording.needs = self.inside_run.take_needs();
+    fn stop(&mut self) -> Result<Recording, Error> {
+        self.has_ended = true;
+        let mut recording = Recording {
+            driver: self.driver,
+            handle: null_mut(),
+            needs: self.inside_run.take_needs(),
+        };
         let context = self.stream.context();
-        let bound = recording.driver.make_current(context);
-        let end = recording.driver.cuStreamEndCapture;
+        let bound = self.driver.make_current(context);
+        let end = self.driver.cuStreamEndCapture;
         // SAFETY: this thread began the capture, and the call writes one handle.
         let ended = unsafe { end(handle_of(&self.stream), &mut recording.handle) };
         let noted = clear_noted_error(context);
         let outcome = bound.and(ended.check()).and(noted).and(self.check_frees());
-        Some(outcome.map(|()| recording).map_err(explain))
+        outcome.map(|()| recording).map_err(explain)
     }
 
     /// The driver refuses to free an older buffer, but does not always end the capture for that.
@@ -102,7 +99,9 @@ impl Capture {
 
 impl Drop for Capture {
     fn drop(&mut self) {
-        self.end_once();
+        if !self.has_ended {
+            let _ = self.stop();
+        }
     }
 }
 
