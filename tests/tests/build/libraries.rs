@@ -315,3 +315,21 @@ fn a_bundle_knows_a_commit_by_its_hash() {
     project.write("own/tiles/tile.h", TILE);
     build(&commit, no_toolkit).fails(&["own/tiles/tile.h is new"]);
 }
+
+#[test]
+fn a_stored_bundle_keeps_its_hashes_of_tokens() {
+    let project = project(&[]);
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/bundle-v3-libraries");
+    project.copy_from(fixture.as_ref());
+    project.write("deps/field/field/fp.h", format!("// new\n{HEADER}"));
+    project.edit("deps/base/base.h", "97", "97 /* new */");
+    let common = "archs=80-real prebuilt=prebuilt include_dep=field";
+    let git = "include_git=nowhere,8d16a1924e4e5a94caf417794facd8ffcf278c28,include";
+    let arguments = format!("file=plain.cu {common} {git} then file=strings.cu {common}");
+    let variables = with(&chain(&project, "deps"), &[("NVCC", "no-nvcc")]);
+    build(&project, &arguments, &variables).succeeds(&[]);
+    for module in project.modules() {
+        assert_eq!(module.interface.kernels[0].signature(), "void k(int* x)");
+        assert!(module.image("sm_80").starts_with(b"\x7fELF"));
+    }
+}
