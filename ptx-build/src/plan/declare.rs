@@ -1,20 +1,11 @@
-//! The macro that declares settings. It makes each one say how it enters the cache and a bundle.
+//! The macros that declare settings. They make each one say how it enters the cache and a bundle.
 
 use super::compression::Compression;
 use crate::exec::Script;
 use ptx_toolkit::Options;
 use std::path::PathBuf;
 
-/// Declares the fields of `Config`, and the methods of `Build` that set them.
-///
-/// A quoted heading starts a section of the docs. Each setting is a field, followed by its
-/// documented methods. In their bodies, the field's name is a mutable reference to it.
-///
-/// ```text
-/// split: bool { cache: commands, bundle: "split" }
-/// /// Sets whether…
-/// fn split(on: bool) { *split = on }
-/// ```
+/// Declares the fields of `Config`, each like `split: bool { cache: commands, bundle: "split" }`.
 ///
 /// `cache` says how a change to the setting comes to miss the cache:
 ///
@@ -28,44 +19,26 @@ use std::path::PathBuf;
 /// stale. Users' bundles hold that name, so it never changes. `ignores` lets a bundle serve whatever
 /// the value is.
 macro_rules! settings {
-    ($($heading:literal $(
-        $field:ident: $type:ty { cache: $cache:ident, bundle: $bundle:tt }
-        $(
-            $(#[$doc:meta])+
-            fn $method:ident $(<$lifetime:lifetime>)? ($($param:ident: $param_type:ty),*) $body:block
-        )+
-    )+)+) => {
+    ($($field:ident: $type:ty { cache: $cache:ident, bundle: $bundle:tt })+) => {
         /// The settings of one build. Each is documented at the method of `Build` that sets it.
         #[derive(Clone, Debug, Default)]
         pub(crate) struct Config {
-            $($(pub(crate) $field: $type,)+)+
+            $(pub(crate) $field: $type,)+
         }
-
-        $(
-            #[doc = $heading]
-            impl Build {$($(
-                $(#[$doc])+
-                pub fn $method $(<$lifetime>)? (&mut self, $($param: $param_type),*) -> &mut Self {
-                    let $field = &mut self.config.$field;
-                    $body
-                    self
-                }
-            )+)+}
-        )+
 
         impl Config {
             /// Covers the settings that shape a step's result without showing in its command.
             pub(crate) fn key_for(&self, step: CachedStep) -> Key {
                 let mut key = Key::for_purpose("settings");
-                $($(if settings!(@step $cache) == Some(step) {
+                $(if settings!(@step $cache) == Some(step) {
                     key = key.add(format!("{:?}", self.$field));
-                })+)+
+                })+
                 key.finish()
             }
 
             /// Gives `add` each value that a bundle records, after its setting's stored name.
             pub(crate) fn record(&self, script: &Script, mut add: impl FnMut(&str, String)) {
-                $($(settings!(@record add, $bundle, self.$field.values(script));)+)+
+                $(settings!(@record add, $bundle, self.$field.values(script));)+
             }
         }
     };
@@ -79,6 +52,25 @@ macro_rules! settings {
     };
 }
 pub(super) use settings;
+
+/// Declares methods of `Build` that change its `Config` and can be chained, under a heading.
+macro_rules! setters {
+    ($heading:literal, $config:ident; $(
+        $(#[$doc:meta])+
+        fn $method:ident $(<$lifetime:lifetime>)? ($($param:ident: $param_type:ty),*) $body:block
+    )+) => {
+        #[doc = $heading]
+        impl Build {$(
+            $(#[$doc])+
+            pub fn $method $(<$lifetime>)? (&mut self, $($param: $param_type),*) -> &mut Self {
+                let $config = &mut self.config;
+                $body
+                self
+            }
+        )+}
+    };
+}
+pub(super) use setters;
 
 /// A step whose key covers some settings. Later steps' keys cover its result.
 #[derive(Clone, Copy, PartialEq)]
