@@ -11,6 +11,8 @@ fn main() {
     println!("cargo::rustc-env=TARGET={}", env::var("TARGET").unwrap());
 
     let linked = ["kernels/special/caller.cu", "kernels/special/callee.cu"];
+    // These tests are of the code and the workers that a release build has.
+    let unchecked = CpuOptions::new().sanitize(false);
     let output = compile_all([
         Build::new()
             .dir("kernels/main")
@@ -21,13 +23,14 @@ fn main() {
             .tunable(true)
             .archs(["90"])
             .cpu(true)
-            .cpu_options(CpuOptions::new().gpu_only("only_on_the_gpu")),
+            .cpu_options(unchecked.clone().gpu_only("only_on_the_gpu")),
         &shapes(),
         special("templates.cu", "90-real")
             .instantiate("paged<float, cache::Kv::{Auto, Fp8}, {-1, 64}, true>")
             .instantiate("paged<float, cache::Kv::{Auto, Fp8}, {-1, 64}>")
             .instantiate("tiled<Tile<{8, 64}, {16, 32}>, {Full, Causal}>")
-            .cpu(true),
+            .cpu(true)
+            .cpu_options(unchecked),
         special("heavy.cu", "90-real").split(true).ptx_text(true),
         special("fill.cu", "compute_75").name("only_old_ptx"),
         special("fill.cu", "80-real").name("only_ampere"),

@@ -111,8 +111,9 @@ class coalesced_group : public __exchanging_group {
     using __exchanging_group::__exchanging_group;
 };
 
-__attribute__((always_inline)) inline coalesced_group coalesced_threads() {
-    return {ptx_cpu::Group::of_lanes(__activemask()), 0, 1};
+__attribute__((always_inline)) inline coalesced_group
+coalesced_threads(unsigned line = __builtin_LINE()) {
+    return {ptx_cpu::Group::of_lanes(__activemask(line)), 0, 1};
 }
 
 template <unsigned Size, class Parent = void> class thread_block_tile;

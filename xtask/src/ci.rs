@@ -15,7 +15,6 @@ pub(crate) const PARTS: [Part; 11] = [
     Part { name: "slow", run: slow },
     Part { name: "arm", run: arm },
     Part { name: "examples", run: examples },
-    Part { name: "sanitize", run: sanitize },
     Part { name: "package", run: package },
 ];
 
@@ -192,15 +191,6 @@ fn examples(sh: &Shell) -> Result {
     Ok(cmd!(sh, "cargo check -p dtypes")
         .env("PTX_ARCHS", "80")
         .run()?)
-}
-
-/// Calls under a contract are refused or stay in bounds.
-fn sanitize(sh: &Shell) -> Result {
-    cmd!(sh, "cargo test -p transformer --test hostile -- --ignored")
-        .env("PTX_CPU_SANITIZE", "1")
-        .env("ASAN_OPTIONS", "detect_leaks=0")
-        .run()?;
-    Ok(())
 }
 
 fn package(sh: &Shell) -> Result {

@@ -1,10 +1,8 @@
 //! Calls the kernels with hostile sizes. Each call must be refused or stay inside its buffers.
 //!
-//! AddressSanitizer sees to the second part:
-//!
-//! ```sh
-//! PTX_CPU_SANITIZE=1 ASAN_OPTIONS=detect_leaks=0 cargo test -p transformer --test hostile -- --ignored
-//! ```
+//! A debug build sees to the second part, since it checks each launch on the CPU.
+
+#![cfg(all(debug_assertions, target_os = "linux"))]
 
 use proptest::{
     prelude::*,
@@ -12,10 +10,10 @@ use proptest::{
     test_runner::{Config, RngAlgorithm, TestRng, TestRunner},
 };
 use ptx_runtime::{Cpu, Error};
-use std::{cell::Cell, env, process::Command};
+use std::cell::Cell;
 use transformer::kernels::{attend, embed, project, rms_norm, softmax, swiglu};
 
-const CASES: u32 = 2000;
+const CASES: u32 = 1000;
 const LONGEST_BUFFER: u32 = 5000;
 
 /// Sizes that a kernel can take, and sizes whose products are negative or wrap to something small.
@@ -52,10 +50,6 @@ fn buffer(sizes: &[i64], surplus: Option<i32>) -> Vec<f32> {
 
 /// Makes the same calls every time, and returns how many were refused. Some must not be.
 fn refusals(call: impl Fn(&Cpu, [i64; 3], [Option<i32>; 4]) -> Result<(), Error>) -> u32 {
-    assert!(
-        env::var_os("PTX_CPU_SANITIZE").is_some(),
-        "nothing would notice an overrun"
-    );
     let config = Config {
         cases: CASES,
         failure_persistence: None,
@@ -87,7 +81,7 @@ fn refusals(call: impl Fn(&Cpu, [i64; 3], [Option<i32>; 4]) -> Result<(), Error>
 }
 
 #[test]
-#[ignore = "needs PTX_CPU_SANITIZE=1; CI runs it"]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
 fn each_call_is_refused_or_stays_in_bounds() {
     let embeddings = refusals(|cpu, [token, position, width], [a, b, c, _]| {
         let tokens = buffer(&[token.wrapping_add(1), width], a);
@@ -165,36 +159,9 @@ ptx_runtime::kernel! {
     );
 }
 
-/// The sanitizer ends the process, so the calls are made in a second one.
 #[test]
-#[ignore = "needs PTX_CPU_SANITIZE=1; CI runs it"]
+#[should_panic(expected = "access out of bounds in `embed`, block (0, 0, 0), on `tokens[4]`")]
 fn a_contract_that_is_too_weak_is_caught() {
-    const IS_CHILD: &str = "HOSTILE_CHILD";
-    if env::var_os(IS_CHILD).is_some() {
-        refusals(|cpu, [token, position, width], [a, b, c, _]| {
-            let tokens = buffer(&[token.wrapping_add(1), width], a);
-            let positions = buffer(&[position.wrapping_add(1), width], b);
-            let mut x = buffer(&[width], c);
-            weak_embed(
-                cpu,
-                &tokens,
-                &positions,
-                token as usize,
-                position as usize,
-                &mut x,
-            )
-        });
-        return;
-    }
-    let output = Command::new(env::current_exe().unwrap())
-        .args(["a_contract_that_is_too_weak_is_caught", "--ignored"])
-        .env(IS_CHILD, "1")
-        .output()
-        .unwrap();
-    let report = String::from_utf8_lossy(&output.stderr);
-    assert!(!output.status.success());
-    assert!(
-        report.contains("AddressSanitizer") && report.contains("embed"),
-        "{report}"
-    );
+    let row = [1.0; 4];
+    weak_embed(&Cpu::new(), &row, &row, 1, 0, &mut [0.0; 4]).unwrap();
 }

@@ -18,16 +18,26 @@ inline int __syncthreads_and(int predicate, unsigned line = __builtin_LINE()) {
     return __syncthreads_count(!predicate, line) == 0;
 }
 
-inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+inline void __threadfence() {
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (ptx_cpu::is_checked) __checker_fence(false);
+}
+
 inline void __threadfence_system() { __threadfence(); }
 
 // A block's threads share one thread of the host, so only the compiler can reorder them.
-inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+inline void __threadfence_block() {
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (ptx_cpu::is_checked) __checker_fence(true);
+}
 
 // The GPU too may sleep for any time from zero on.
 inline void __nanosleep(unsigned) {}
 
-inline long long clock64() { return clock(); }
+inline long long clock64() {
+    ptx_cpu::changes++;
+    return clock();
+}
 
 [[noreturn]] inline void __trap() { ptx_cpu::fail("__trap() was called"); }
 

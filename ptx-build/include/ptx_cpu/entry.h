@@ -8,26 +8,17 @@
 
 namespace ptx_cpu {
 
-using EntryPoint = void(Block* current, u32 first_thread, bool alone);
-
-// This is mirrored in ptx-runtime's `cpu/abi.rs`.
-struct Table {
-    EntryPoint* const* kernels;
-    const volatile void* const* variables;
-    void (*flush)();
-};
-
 inline void flush() { fflush(stdout); }
 
 // How a parameter is read from the slot that the runtime has filled.
 template <class T> struct Argument {
     static constexpr size_t size = sizeof(T);
-    static T& at(void* slot) { return *static_cast<T*>(slot); }
+    PTX_UNCHECKED static T& at(void* slot) { return *static_cast<T*>(slot); }
 };
 
 template <class T> struct Argument<T&> {
     static constexpr size_t size = sizeof(T*);
-    static T& at(void* slot) { return **static_cast<T**>(slot); }
+    PTX_UNCHECKED static T& at(void* slot) { return **static_cast<T**>(slot); }
 };
 
 // The last of a kernel's arguments that is an integer of 32 or 64 bits, passed by value. It is
@@ -61,15 +52,18 @@ struct Entry<void (*const)(Params...), Kernel, OneCopy, Sizes...> {
     static constexpr u32 row_blocks = 1 << 20;
 
     // Runs the threads from `first_thread` on, or with `alone` only that one.
-    static void run(Block* current, u32 first_thread, bool alone) {
+    PTX_UNCHECKED static void run(Block* current, u32 first_thread, bool alone) {
         block = current;
         // The compiler does not see that its own checks read `block` when they fail.
         __asm__ volatile("" : : "r"(block) : "memory");
+        if (!alone) polls_left = polls_before_first_pause;
+        if (!alone && is_checked) __checker_start_block(current, &newest_shared);
         unpack(current, first_thread, alone, std::index_sequence_for<Params...>());
     }
 
     template <size_t... I>
-    static void unpack(Block* current, u32 first_thread, bool alone, std::index_sequence<I...>) {
+    PTX_UNCHECKED static void
+    unpack(Block* current, u32 first_thread, bool alone, std::index_sequence<I...>) {
         void* const* slots = current->arguments;
         if constexpr (!OneCopy) {
             const auto length = length_among(Argument<Params>::at(slots[I])...);
@@ -120,7 +114,10 @@ struct Entry<void (*const)(Params...), Kernel, OneCopy, Sizes...> {
         }
     }
 
-    __attribute__((noinline, flatten)) static void
+#ifndef PTX_CHECKED
+    __attribute__((noinline, flatten))
+#endif
+    PTX_UNCHECKED static void
     any_shape(Block* current, u32 first_thread, bool alone, Params... arguments) {
         const uint3 size = current->size;
         on_fibers = false;
@@ -144,6 +141,7 @@ struct Entry<void (*const)(Params...), Kernel, OneCopy, Sizes...> {
                     threadIdx.x = x;
                     threadIdx.y = y;
                     threadIdx.z = z;
+                    if (is_checked) __checker_start_thread(thread_rank());
                     Kernel(arguments...);
                     if (on_fibers || alone) return;
                 }

@@ -63,7 +63,10 @@ struct Group {
         }
     }
 
-    void sync() const { count(false); }
+    void sync() const {
+        if (kind == Kind::Lanes) return __syncwarp(lanes);
+        count(false);
+    }
 
     // The value that the thread with this rank gives. The whole group must call it.
     template <class T> T read(const T& value, u32 source_rank) const {
@@ -73,19 +76,20 @@ struct Group {
             const size_t size = ::min(sizeof(u64), sizeof(T) - at);
             u64 word = 0;
             memcpy(&word, bytes + at, size);
-            word = read_word(word, source_rank);
+            word = kind == Kind::Lanes ? shuffle(lanes, word, lane_of(source_rank))
+                                       : read_across_warps(word, source_rank);
             memcpy(bytes + at, &word, size);
         }
         return result;
     }
 
   private:
-    __attribute__((noinline)) u64 read_word(u64 word, u32 source_rank) const {
-        if (kind == Kind::Lanes) return shuffle(lanes, word, lane_of(source_rank));
+    __attribute__((noinline)) u64 read_across_warps(u64 word, u32 source_rank) const {
         struct Exchange {
             u64 of_thread[1024];
         };
-        u64* words = shared<Exchange>().of_thread + (thread_rank() - rank());
+        static thread_local auto& exchange = named(shared<Exchange>().of_thread, "a tile's values");
+        u64* words = exchange + (thread_rank() - rank());
         words[rank()] = word;
         sync();
         word = words[source_rank];

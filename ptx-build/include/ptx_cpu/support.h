@@ -22,7 +22,7 @@ struct CheckedOperation {
     u32 line;
 };
 
-[[noreturn]] inline void fail_arithmetic(void* description, const char* what) {
+[[noreturn]] PTX_UNCHECKED inline void fail_arithmetic(void* description, const char* what) {
     struct Message {
         char text[1024];
     };

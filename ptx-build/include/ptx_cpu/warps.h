@@ -7,7 +7,10 @@ inline unsigned __ballot_sync(unsigned mask, int predicate) {
     return unsigned(ptx_cpu::wait(ptx_cpu::Wait::Ballot, mask, 0, predicate != 0));
 }
 
-inline void __syncwarp(unsigned mask = ~0u) { __ballot_sync(mask, 0); }
+inline void __syncwarp(unsigned mask = ~0u) {
+    ptx_cpu::wait(ptx_cpu::Wait::Ballot, mask, ptx_cpu::orders_memory, 0);
+}
+
 inline int __any_sync(unsigned mask, int predicate) { return __ballot_sync(mask, predicate) != 0; }
 inline int __all_sync(unsigned mask, int predicate) { return __ballot_sync(mask, !predicate) == 0; }
 
@@ -19,14 +22,16 @@ namespace ptx_cpu {
 
 // The lanes that come from the same call site are active together. A helper is inlined
 // into each of its callers, so two calls of it are two call sites, as on the GPU.
-__attribute__((noinline)) inline u32 active_lanes() {
+__attribute__((noinline)) inline u32 active_lanes(u32 line) {
     const size_t call_site = reinterpret_cast<size_t>(__builtin_return_address(0));
-    return u32(wait(Wait::Active, 0, u32(call_site), 0));
+    return u32(wait(Wait::Active, 0, u32(call_site), line));
 }
 
 }
 
-__attribute__((always_inline)) inline unsigned __activemask() { return ptx_cpu::active_lanes(); }
+__attribute__((always_inline)) inline unsigned __activemask(unsigned line = __builtin_LINE()) {
+    return ptx_cpu::active_lanes(line);
+}
 
 namespace ptx_cpu {
 
@@ -53,6 +58,7 @@ inline u32 lane_across(int flipped_bits, int width) {
 }
 
 template <class T> T shuffle(u32 mask, T value, u32 source_lane) {
+    if (is_checked) __checker_mark_shuffle();
     return bit_cast<T>(wait(Wait::Shuffle, mask, source_lane, bit_cast<u64>(value)));
 }
 

@@ -5,9 +5,9 @@
 
 use super::{
     assembly::{self, CallGraph},
-    compiler::{CONVERGENT_FLAGS, Compiler},
+    compiler::Compiler,
     entries::{self, Exports, Names, last_part, without_arguments},
-    msvc_abi,
+    instrument, msvc_abi,
     nvcc_view::NvccView,
     preprocess::{self, Preprocessed},
     report,
@@ -27,6 +27,7 @@ use ptx_toolkit::{Key, stored};
 use std::{ffi::OsString, path::Path, process::Command};
 
 const TEXT_FILE: &str = "unit.ii";
+const LLVM_FILE: &str = "unit.ll";
 const ASSEMBLY_FILE: &str = "unit.s";
 const LAYOUTS_FILE: &str = "unit.layouts";
 const OBJECT_FILE: &str = "unit.o";
@@ -166,19 +167,10 @@ impl CpuJob<'_> {
             is_undeclared.then(|| reason_for(name, &rewritten))
         })?;
 
-        let text = source.rejoin(&rewritten.text) + &exports.entry_points(&rewritten, self.names);
+        let text = source.rejoin(&rewritten.text)
+            + &exports.entry_points(&rewritten, self.names, self.compiler.is_checked);
         files::write(&dir.join(TEXT_FILE), text)?;
-        let mut compile = self.compiler.command(dir);
-        if rewritten.asks_for_active_threads {
-            compile.args(CONVERGENT_FLAGS);
-        }
-        if self.compiler.is_msvc {
-            compile.args(msvc_abi::itanium_flags(self.compiler.is_x86));
-        }
-        compile
-            .args(&self.view.language)
-            .args(["-S", TEXT_FILE, "-o", ASSEMBLY_FILE]);
-        self.run_tool(&mut compile, dir, &suspects(preprocessed, &rewritten))?;
+        self.make_assembly(&rewritten, &suspects(preprocessed, &rewritten), dir)?;
         if self.compiler.is_msvc {
             self.refuse_other_layouts(dir)?;
         }
@@ -194,7 +186,8 @@ impl CpuJob<'_> {
             let symbol = calls.undefined_call(&entry, was_dropped)?;
             Some(reason_for(&demangle(symbol), &rewritten))
         })?;
-        files::write(&assembly_path, assembly)?;
+        let checker = self.checker_assembly(dir)?;
+        files::write(&assembly_path, assembly + &checker)?;
 
         let mut assemble = self.compiler.clang.command(dir);
         assemble.args(["-w", "-c", ASSEMBLY_FILE, "-o", OBJECT_FILE]);
@@ -202,6 +195,55 @@ impl CpuJob<'_> {
         Ok(Compiled {
             object: files::read_output(&dir.join(OBJECT_FILE))?,
             exported: exports.exported(),
+        })
+    }
+
+    /// Compiles the text, by way of LLVM's assembly where calls have to be added to it.
+    fn make_assembly(&self, rewritten: &Rewritten, suspects: &[String], dir: &Path) -> Result<()> {
+        let compile = |args: &[&str], output: &str| {
+            let mut command = self
+                .compiler
+                .module_command(dir, rewritten.asks_for_active_threads);
+            command
+                .args(&self.view.language)
+                .args(args)
+                .args(["-S", "-o", output]);
+            self.run_tool(&mut command, dir, suspects)
+        };
+        let path = dir.join(LLVM_FILE);
+        if self.compiler.is_checked {
+            compile(&["-emit-llvm", TEXT_FILE], LLVM_FILE)?;
+            files::write(&path, instrument::with_checks(&files::read_text(&path)?))?;
+            // The optimiser has concluded things of the functions that the calls make untrue.
+            compile(
+                &["-O0", "-Xclang", "-disable-llvm-passes", LLVM_FILE],
+                ASSEMBLY_FILE,
+            )
+        } else if rewritten.has_volatile {
+            compile(
+                &["-emit-llvm", "-Xclang", "-disable-llvm-passes", TEXT_FILE],
+                LLVM_FILE,
+            )?;
+            files::write(&path, instrument::with_polls(&files::read_text(&path)?))?;
+            compile(&[LLVM_FILE], ASSEMBLY_FILE)
+        } else {
+            compile(&[TEXT_FILE], ASSEMBLY_FILE)
+        }
+    }
+
+    /// The checker's code, as it can follow a module's. An unchecked module gets none.
+    fn checker_assembly(&self, dir: &Path) -> Result<String> {
+        if !self.compiler.is_checked {
+            return Ok(String::new());
+        }
+        let key = Key::for_purpose("cpu checker").add(self.compiler.key);
+        self.context.cache.get_or_make(key.finish(), || {
+            let path = dir.join(ASSEMBLY_FILE);
+            let mut command = self.compiler.checker_command();
+            self.run_tool(command.arg("-S").arg("-o").arg(&path), dir, &[])?;
+            // It exports nothing, and its local labels must not be those of the module.
+            let text = files::read_text(&path)?.replace(".L", ".Lchecker");
+            Ok(assembly::edit(&text, &self.names.prefix, false))
         })
     }
 

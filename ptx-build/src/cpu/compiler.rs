@@ -3,12 +3,12 @@
 use super::{
     clang::{self, Clang, unusable},
     flags::target_flags,
-    headers,
+    headers, msvc_abi,
 };
 use crate::{
     error::{Error, ErrorKind, Result},
     exec::{Script, cc_build, programs},
-    plan::{Config, CpuOptions, is_windows},
+    plan::{Config, CpuOptions, Flags, is_windows},
 };
 use glob::Pattern;
 use ptx_toolkit::Key;
@@ -19,8 +19,9 @@ use std::{
 
 /// CUDA code puns types freely, and neither throws nor reads `errno`. Nothing of the C++ library is
 /// linked. nvcc has already given the warnings, and is the one to say what is an error. It lets a
-/// function end without its `return`.
-const FLAGS: [&str; 12] = [
+/// function end without its `return`, and the GPU wraps a signed integer that overflows.
+const FLAGS: [&str; 13] = [
+    "-fwrapv",
     "-fno-strict-aliasing",
     "-fno-exceptions",
     "-fno-rtti",
@@ -43,7 +44,7 @@ const REPLACED_BUILT_INS: [&str; 12] = [
 
 /// With these, the compiler neither merges two call sites nor duplicates one. `__activemask` needs
 /// that, because it groups threads by their return addresses.
-pub(super) const CONVERGENT_FLAGS: [&str; 10] = [
+const CONVERGENT_FLAGS: [&str; 10] = [
     "-O1",
     "-fconvergent-functions",
     "-mllvm",
@@ -62,14 +63,28 @@ const ARITHMETIC_CHECKS: [&str; 2] = [
     "-fno-sanitize-recover=float-cast-overflow,integer-divide-by-zero,shift-exponent",
 ];
 
-/// The sanitizer does not know that fibers switch stacks, so it is told to leave stacks alone.
-const SANITIZER_FLAGS: [&str; 5] = ["-fsanitize=address", "-mllvm", "-asan-stack=0", "-g", "-O1"];
+/// How a checked module becomes the LLVM assembly that `instrument.rs` reads.
+///
+/// ThreadSanitizer adds no calls here. It only marks the functions, which keeps the optimiser from
+/// inventing loads. The other options keep each access on its line, and in the function that made
+/// its pointer.
+const CHECKED_FLAGS: &str = "-DPTX_CHECKED -O1 -gline-tables-only -fdebug-compilation-dir=. \
+    -fno-discard-value-names -fno-unroll-loops -fno-builtin-printf -fno-builtin-malloc \
+    -Xclang -fsanitize=thread -mllvm -tsan-instrument-memory-accesses=0 \
+    -mllvm -tsan-instrument-memintrinsics=0 -mllvm -tsan-instrument-atomics=0 \
+    -mllvm -tsan-instrument-func-entry-exit=0 -mllvm -disable-licm-promotion";
+const CHECKED_LAYOUT_FLAGS: &str = "-mllvm -inline-threshold=1000 \
+    -mllvm -hoist-common-insts=false -mllvm -sink-common-insts=false";
+
+const SWITCH: &str = "PTX_CPU_SANITIZE";
 
 pub(crate) struct Compiler {
     pub(super) clang: Clang,
     /// The options for C++, which the assembler does not get.
     flags: Vec<String>,
     gpu_only: Vec<Pattern>,
+    /// Whether launches are checked for races and overruns.
+    pub(super) is_checked: bool,
     pub(super) is_x86: bool,
     pub(super) is_msvc: bool,
     pub(super) is_windows: bool,
@@ -115,10 +130,12 @@ impl Compiler {
         if !options.no_arithmetic_checks {
             flags.extend(ARITHMETIC_CHECKS.map(String::from));
         }
-        if script.env.switch("PTX_CPU_SANITIZE")? == Some(true) {
-            flags.extend(SANITIZER_FLAGS.map(String::from));
-            // GCC's library has the same interface as Clang's, and rustc's linker knows where it is.
-            script.instruct("rustc-link-lib", "asan");
+        if !Flags::read(script, config)?.contracts() {
+            flags.push("-ffp-contract=off".into());
+        }
+        let is_checked = is_checked(script, options, target)?;
+        if is_checked {
+            flags.extend(CHECKED_FLAGS.split_whitespace().map(String::from));
         }
         Ok(Some(Self {
             symbol_prefix: symbol_prefix(options)?,
@@ -130,9 +147,11 @@ impl Compiler {
                 .add(programs::identity(&clang.program))
                 .add_all(&clang.args)
                 .add_all(&flags)
+                .add_all(is_checked.then(headers::texts).into_iter().flatten())
                 .add_all(&options.gpu_only)
                 .finish(),
             gpu_only: patterns(&options.gpu_only)?,
+            is_checked,
             is_msvc: clang::is_msvc(target),
             is_windows: is_windows(target),
             is_x86: target.starts_with("x86_64"),
@@ -145,6 +164,29 @@ impl Compiler {
     pub(super) fn command(&self, dir: &Path) -> Command {
         let mut command = self.clang.command(dir);
         command.args(&self.flags);
+        command
+    }
+
+    /// The command that compiles a module's rewritten text.
+    pub(super) fn module_command(&self, dir: &Path, asks_for_active_threads: bool) -> Command {
+        let mut command = self.command(dir);
+        if asks_for_active_threads {
+            command.args(CONVERGENT_FLAGS);
+        } else if self.is_checked {
+            command.args(CHECKED_LAYOUT_FLAGS.split_whitespace());
+        }
+        if self.is_msvc {
+            command.args(msvc_abi::itanium_flags(self.is_x86));
+        }
+        command
+    }
+
+    /// The command that compiles the checker's own code, which is optimised in any profile.
+    pub(super) fn checker_command(&self) -> Command {
+        let mut command = self.clang.command(&self.headers_dir);
+        command
+            .args(FLAGS)
+            .args(["-std=gnu++17", "-O2", "-g0", "checker/hooks.cpp"]);
         command
     }
 
@@ -169,6 +211,20 @@ impl Compiler {
             command.args(["crs", archive, object]);
         }
         command
+    }
+}
+
+/// A debug build is checked, as Rust's own arithmetic is, unless the variable says otherwise.
+fn is_checked(script: &Script, options: &CpuOptions, target: &str) -> Result<bool> {
+    // The checker's code is joined to a module's in the way of ELF.
+    let is_possible = target.contains("-linux");
+    let is_debug = Script::cargo_variable("PROFILE") == "debug";
+    match script.env.switch(SWITCH)? {
+        Some(true) if !is_possible => Err(Error::input(format!(
+            "{SWITCH} is set, but kernels can be checked only on Linux, and not on {target}; unset it"
+        ))),
+        Some(chosen) => Ok(chosen),
+        None => Ok(is_possible && options.sanitize.unwrap_or(is_debug)),
     }
 }
 

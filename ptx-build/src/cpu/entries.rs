@@ -9,7 +9,7 @@ use crate::{
     exec::Script,
     output::CpuKernel,
 };
-use ptx_manifest::{Arch, Interface, Kernel, Module, Variable, join};
+use ptx_manifest::{Arch, Interface, Kernel, Module, Value, Variable, join};
 use ptx_toolkit::Key;
 
 /// Stands in cached code for the part of the table's name that differs between crates.
@@ -153,15 +153,33 @@ impl<'a> Exports<'a> {
     /// The C++ that follows the user's.
     ///
     /// Each list ends in a null pointer, because C++ has no empty arrays.
-    pub(super) fn entry_points(&self, rewritten: &Rewritten, names: &Names) -> String {
+    pub(super) fn entry_points(
+        &self,
+        rewritten: &Rewritten,
+        names: &Names,
+        is_checked: bool,
+    ) -> String {
         let mut text = String::from("# 1 \"the generated entry points\"\n");
+        if is_checked || rewritten.has_volatile {
+            text += "extern \"C\" __attribute__((used)) void __ptx_poll() { ptx_cpu::poll(); }\n";
+        }
         let mut kernel_list = String::new();
+        let mut descriptions = String::new();
         for (index, slot) in self.kernels.iter().enumerate() {
             let Some(kernel) = slot else {
                 kernel_list += "nullptr, ";
+                descriptions += "{}, ";
                 continue;
             };
-            text += &entry_point(kernel, index, rewritten, names);
+            let one_copy = is_checked || is_large(kernel) || rewritten.asks_for_active_threads;
+            text += &entry_point(kernel, index, one_copy, rewritten, names);
+            let shared = kernel.resources.last().map_or(0, |used| used.shared);
+            if is_checked {
+                text += &parameter_list(kernel, index);
+                descriptions += &format!("{{{shared}, __ptx_parameters_{index}}}, ");
+            } else {
+                descriptions += &format!("{{{shared}}}, ");
+            }
             kernel_list += &format!("__ptx_entry_{index}::run, ");
         }
 
@@ -182,11 +200,13 @@ impl<'a> Exports<'a> {
         }
 
         let table = names.cached_table();
+        let checker = if is_checked { "&__checker" } else { "nullptr" };
         text + &format!(
             "static ptx_cpu::EntryPoint* const __ptx_kernels[] = {{ {kernel_list}nullptr }};\n\
              static const volatile void* const __ptx_variables[] = {{ {variable_list}nullptr }};\n\
+             static const ptx_cpu::Description __ptx_descriptions[] = {{ {descriptions}{{}} }};\n\
              extern \"C\" const ptx_cpu::Table {table} = \
-             {{ __ptx_kernels, __ptx_variables, ptx_cpu::flush }};\n"
+             {{ __ptx_kernels, __ptx_variables, ptx_cpu::flush, __ptx_descriptions, {checker} }};\n"
         )
     }
 }
@@ -220,17 +240,30 @@ pub(super) fn last_part(name: &str) -> &str {
     name.rsplit("::").next().unwrap_or_default()
 }
 
+fn is_large(kernel: &Kernel) -> bool {
+    let used = kernel.resources.last();
+    used.is_some_and(|used| used.code > SMALL_KERNEL_BYTES)
+}
+
+/// The names by which the checker reports a kernel's parameters, and their sizes.
+fn parameter_list(kernel: &Kernel, index: usize) -> String {
+    let entry = |param: &Value| format!("{{\"{}\", {}}}, ", param.name, param.size);
+    let list = String::from_iter(kernel.params.iter().map(entry));
+    format!("static const ptx_cpu::Parameter __ptx_parameters_{index}[] = {{ {list}{{}} }};\n")
+}
+
 /// The class that runs a kernel's threads, and a function for those who link the object themselves.
 ///
 /// That function is weak, since two crates may choose one prefix. The table does not use it.
-fn entry_point(kernel: &Kernel, index: usize, rewritten: &Rewritten, names: &Names) -> String {
+fn entry_point(
+    kernel: &Kernel,
+    index: usize,
+    one_copy: bool,
+    rewritten: &Rewritten,
+    names: &Names,
+) -> String {
     let address = address_of(kernel, rewritten);
     let symbol = names.entry(kernel);
-    let is_large = kernel
-        .resources
-        .last()
-        .is_some_and(|used| used.code > SMALL_KERNEL_BYTES);
-    let one_copy = is_large || rewritten.asks_for_active_threads;
     let sizes: String = kernel
         .params
         .iter()

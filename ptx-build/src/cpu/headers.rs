@@ -18,6 +18,12 @@ pub(super) const PRELUDE: &str = "ptx_cpu.h";
 
 const OURS: &[(&str, &str)] = included![
     "assert.h",
+    "checker/hooks.cpp",
+    "checker/order.h",
+    "checker/regions.h",
+    "checker/report.h",
+    "checker/shadow.h",
+    "checker/storage.h",
     "cooperative_groups.h",
     "cooperative_groups/memcpy_async.h",
     "cooperative_groups/reduce.h",
@@ -30,6 +36,7 @@ const OURS: &[(&str, &str)] = included![
     "cuda_fp8.h",
     "math_constants.h",
     "ptx_cpu.h",
+    "ptx_cpu/abi.h",
     "ptx_cpu/atomics.h",
     "ptx_cpu/barriers.h",
     "ptx_cpu/bits.h",
@@ -82,6 +89,11 @@ const TOOLKIT_PREFIXES: [&str; 10] = [
     "surface_",
     "cooperative_groups/",
 ];
+
+/// The text of each, also of the checker's, which no module includes.
+pub(super) fn texts() -> impl Iterator<Item = &'static str> {
+    OURS.iter().map(|(_, text)| *text)
+}
 
 /// Writes the headers, and returns their directory.
 pub(super) fn write(script: &Script) -> Result<PathBuf> {

@@ -10,6 +10,7 @@ mod constants;
 mod entries;
 mod flags;
 mod headers;
+mod instrument;
 mod msvc_abi;
 mod nvcc_view;
 mod preprocess;

@@ -63,6 +63,8 @@ pub(crate) struct Rewritten {
     pub(super) unsupported_namespace: Option<Unsupported>,
     /// Whether the code asks which threads are at the same call site.
     pub(super) asks_for_active_threads: bool,
+    /// Whether it has a volatile, which a thread may wait for.
+    pub(super) has_volatile: bool,
 }
 
 pub(crate) fn rewrite(source: &str, roots: &Roots<'_>) -> Rewritten {
@@ -77,9 +79,14 @@ pub(crate) fn rewrite(source: &str, roots: &Roots<'_>) -> Rewritten {
     keywords::rewrite(&tokens, &nodes, &mut edits, &mut rewritten.unsupported);
 
     note_names(&nodes, &edits, &mut rewritten);
-    rewritten.asks_for_active_threads = tokens.iter().enumerate().any(|(at, token)| {
-        matches!(token.text, "__activemask" | "coalesced_threads") && !edits.is_removed(at)
-    });
+    for (at, token) in tokens.iter().enumerate() {
+        match token.text {
+            _ if edits.is_removed(at) => {}
+            "__activemask" | "coalesced_threads" => rewritten.asks_for_active_threads = true,
+            "volatile" => rewritten.has_volatile = true,
+            _ => {}
+        }
+    }
     rewritten.text = edits.apply(source, &tokens, SYSTEM_TEXT);
     rewritten
 }

@@ -20,6 +20,7 @@ pub struct CpuOptions {
     pub(crate) prefix: Option<String>,
     pub(crate) gpu_only: Vec<String>,
     pub(crate) no_arithmetic_checks: bool,
+    pub(crate) sanitize: Option<bool>,
 }
 
 /// The relocation model of code for the CPU, which [`CpuOptions::relocation`] sets.
@@ -154,6 +155,17 @@ impl CpuOptions {
     /// ```
     pub fn arithmetic_checks(mut self, on: bool) -> Self {
         self.no_arithmetic_checks = !on;
+        self
+    }
+
+    /// Sets whether launches on Linux are checked for races and overruns, unless the variable
+    /// `PTX_CPU_SANITIZE` says otherwise. By default a debug build is checked.
+    ///
+    /// ```
+    /// let always_fast = ptx_build::CpuOptions::new().sanitize(false);
+    /// ```
+    pub fn sanitize(mut self, on: bool) -> Self {
+        self.sanitize = Some(on);
         self
     }
 }

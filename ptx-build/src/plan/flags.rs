@@ -74,6 +74,12 @@ impl Flags {
         choice.map(|flag| flag.value.as_str())
     }
 
+    /// Whether `a * b + c` may be rounded only once.
+    pub(crate) fn contracts(&self) -> bool {
+        let choice = self.with_role(Role::Contraction).last();
+        choice.is_none_or(|flag| flag.value != "false")
+    }
+
     /// The directories that `-L` names.
     pub(crate) fn library_dirs(&self) -> Vec<String> {
         Vec::from_iter(self.with_role(Role::LibraryDirs).flat_map(Flag::items))

@@ -18,6 +18,8 @@ pub(super) enum Role {
     OptionFiles,
     Standard,
     DefaultStream,
+    /// It tells whether `a * b + c` may be one operation.
+    Contraction,
     /// The preprocessor gets each item of its list after the same short name.
     Preprocessor(&'static str),
     /// It defines this macro.
@@ -120,6 +122,7 @@ const OPTIONS: &[(&str, &str, Syntax, Role)] = &[
     ("--device-debug", "-G", Switch, Defines("__CUDACC_DEBUG__")),
     ("--extensible-whole-program", "-ewp", Switch, Defines("__CUDACC_EWP__")),
     ("--default-stream", "-default-stream", Value, DefaultStream),
+    ("--fmad", "-fmad", Value, Contraction),
     ("--compiler-options", "-Xcompiler", Value, HostOptions),
 ];
 

@@ -6,7 +6,7 @@ use super::{
     slots::Slots,
 };
 use crate::{
-    cpu::{Cpu, CpuKernel},
+    cpu::{Cpu, CpuKernel, Slice},
     cuda::Caller,
     cudarc_api::ValidAsZeroBits,
     error::Error,
@@ -19,8 +19,8 @@ impl Queue for Cpu {
     type In<'a, T: 'a> = [T];
     type Out<'a, T: 'a> = [T];
     type Buffer<T: DeviceType> = Vec<T>;
-    // A launch ends before it returns, so there is nothing to order.
-    type Guard<'a> = ();
+    // A launch ends before it returns, so there is nothing to order. The checker needs the bounds.
+    type Guard<'a> = Slice;
 
     fn zeros<T: DeviceType + ValidAsZeroBits>(&self, len: usize) -> Result<Vec<T>, Error> {
         let mut values = Vec::new();
@@ -53,20 +53,35 @@ impl Queue for Cpu {
     }
 
     fn bind_in<'a, 'b: 'a, T: 'b>(&'a self, buffer: &'a [T]) -> Binding<'a, Self> {
-        Ok(bind_slice(buffer.as_ptr(), buffer.len()))
+        Ok(bind_slice(buffer.as_ptr(), buffer.len(), false))
     }
 
     fn bind_out<'a, 'b: 'a, T: 'b>(&'a self, buffer: &'a mut [T]) -> Binding<'a, Self> {
-        Ok(bind_slice(buffer.as_mut_ptr(), buffer.len()))
+        Ok(bind_slice(buffer.as_mut_ptr(), buffer.len(), true))
+    }
+
+    fn describe(buffer: &BoundBuffer<Slice>, slots: &mut Slots) {
+        if let Some(slice) = buffer.guard {
+            slots.note_slice(slice);
+        }
     }
 }
 
-fn bind_slice<T>(start: *const T, len: usize) -> BoundBuffer<()> {
+fn bind_slice<T>(start: *const T, len: usize, is_writable: bool) -> BoundBuffer<Slice> {
     // An empty slice has a dangling pointer, which a kernel's test for null would take for memory.
-    if len == 0 {
-        return BoundBuffer::NULL;
-    }
-    BoundBuffer::new(start.expose_provenance() as u64, ())
+    let start = if len == 0 {
+        0
+    } else {
+        start.expose_provenance() as u64
+    };
+    let slice = Slice {
+        start,
+        size: len * size_of::<T>(),
+        element_size: size_of::<T>(),
+        position: 0,
+        is_writable,
+    };
+    BoundBuffer::new(start, slice)
 }
 
 impl Backend for Cpu {
@@ -85,7 +100,7 @@ impl Backend for Cpu {
             required_block: entry.required_block,
         };
         // SAFETY: the caller vouches for the launch and the slots.
-        unsafe { self.launch(&kernel, launch, slots.as_mut_ptr()) }
+        unsafe { self.launch(&kernel, launch, slots.as_mut_ptr(), &slots.slices) }
     }
 
     fn locate(&self, variable: Origin<'_>) -> Result<u64, Error> {

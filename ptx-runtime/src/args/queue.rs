@@ -112,6 +112,11 @@ pub trait Queue: Backend {
     #[doc(hidden)]
     fn bind_out<'a, 'b: 'a, T: 'b>(&'a self, buffer: &'a mut Self::Out<'b, T>)
     -> Binding<'a, Self>;
+
+    /// Adds what the back end needs beside the address of the buffer that was pushed last.
+    #[doc(hidden)]
+    #[inline]
+    fn describe(_: &BoundBuffer<Self::Guard<'_>>, _: &mut Slots) {}
 }
 
 /// Gives the number of elements of a [`Buffer`], a [`Queue::In`] or a [`Queue::Out`].
@@ -253,20 +258,21 @@ fn inside(name: &str, range: impl RangeBounds<usize>, len: usize) -> Result<Rang
 pub struct BoundBuffer<Guard> {
     pub(super) address: u64,
     /// It acts when it is dropped. A null pointer has none.
-    pub(super) _guard: Option<Guard>,
+    #[cfg_attr(not(feature = "cpu"), expect(dead_code, reason = "it is only dropped"))]
+    pub(super) guard: Option<Guard>,
 }
 
 impl<Guard> BoundBuffer<Guard> {
     pub(super) const NULL: Self = Self {
         address: 0,
-        _guard: None,
+        guard: None,
     };
 
     #[inline]
     pub(super) fn new(address: u64, guard: Guard) -> Self {
         Self {
             address,
-            _guard: Some(guard),
+            guard: Some(guard),
         }
     }
 }

@@ -214,6 +214,7 @@ macro_rules! buffers {
                 Self: 'a,
             {
                 slots.push(&bound.address);
+                Q::describe(bound, slots);
             }
         }
     )*};

@@ -9,6 +9,9 @@ pub(crate) const MAX_PARAMETERS: usize = 256;
 pub struct Slots {
     pointers: [MaybeUninit<*const c_void>; MAX_PARAMETERS],
     len: usize,
+    /// The buffers of a launch on the CPU.
+    #[cfg(feature = "cpu")]
+    pub(super) slices: Vec<crate::cpu::Slice>,
 }
 
 impl Slots {
@@ -17,6 +20,8 @@ impl Slots {
         Self {
             pointers: [const { MaybeUninit::uninit() }; MAX_PARAMETERS],
             len: 0,
+            #[cfg(feature = "cpu")]
+            slices: Vec::new(),
         }
     }
 
@@ -33,6 +38,13 @@ impl Slots {
         };
         self.pointers[self.len].write(pointer);
         self.len += 1;
+    }
+
+    /// Tells that the last argument is this slice.
+    #[cfg(feature = "cpu")]
+    pub(super) fn note_slice(&mut self, slice: crate::cpu::Slice) {
+        let position = self.len as u32 - 1;
+        self.slices.push(crate::cpu::Slice { position, ..slice });
     }
 
     /// The address of the buffer at this position, counted from 0.

@@ -1,6 +1,6 @@
-//! What the object files export and call. These mirror ptx-build's `block.h` and `entry.h`.
+//! What the object files export and call. These mirror ptx-build's `abi.h`.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 
 /// A kernel. It runs a block's threads from `first` on in a loop, or with `alone` only that one.
 pub(super) type KernelFn = unsafe extern "C" fn(block: *mut Block, first: u32, alone: bool);
@@ -12,10 +12,55 @@ pub struct CpuTable {
     pub(super) variables: *const *mut u8,
     /// Writes out what `printf` has buffered.
     pub(super) flush: unsafe extern "C" fn(),
+    /// There is one for each kernel.
+    pub(super) descriptions: *const Description,
+    /// Only a checked module has one.
+    pub(super) checker: Option<&'static Checker>,
 }
 
 // SAFETY: the table and the arrays that it points to are constants.
 unsafe impl Sync for CpuTable {}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Description {
+    pub(super) static_shared_bytes: u32,
+    /// Their names and sizes, which only the checker reads.
+    pub(super) parameters: *const c_void,
+}
+
+#[repr(C)]
+pub(super) struct Checker {
+    /// Has the blocks that the calling thread runs from now on checked as part of this launch.
+    pub(super) attach: unsafe extern "C" fn(*mut CheckedLaunch),
+    /// Frees the checker's memory, and tells whether the launch is to run again.
+    pub(super) finish: unsafe extern "C" fn(*mut CheckedLaunch, may_repeat: bool) -> bool,
+}
+
+#[repr(C)]
+pub(super) struct CheckedLaunch {
+    pub(super) kernel: *const c_char,
+    pub(super) parameters: *const c_void,
+    pub(super) slices: *const Slice,
+    pub(super) slice_count: usize,
+    pub(super) dynamic_shared_bytes: u32,
+    /// The checker's own, and null at first.
+    pub(super) state: *mut c_void,
+    /// A C string, which is empty until the checker finds something.
+    pub(super) finding: [u8; 2048],
+}
+
+/// A buffer among a launch's arguments.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Slice {
+    pub(crate) start: u64,
+    pub(crate) size: usize,
+    pub(crate) element_size: usize,
+    /// Its position among the parameters.
+    pub(crate) position: u32,
+    pub(crate) is_writable: bool,
+}
 
 /// The block that a worker is running, and the services that its kernel can call.
 #[repr(C)]
@@ -32,7 +77,7 @@ pub(super) struct Block {
     pub(super) wait: unsafe extern "C" fn(*mut Block, *const Request) -> u64,
     /// Gives memory for a kernel's `__shared__` variables, or null if there is none.
     pub(super) allocate: extern "C" fn(size: usize, align: usize) -> *mut u8,
-    /// How the running fiber suspends. C++ does not see this field.
+    /// How the running fiber suspends. It lies at the top of that fiber's stack.
     pub(super) yielder: *const Yielder,
 }
 
@@ -50,12 +95,14 @@ pub(super) enum Wait {
     Ballot,
     /// `__match_any_sync()`. `value` is what the lanes compare.
     Match,
-    /// `__activemask()`. `detail` identifies the call site.
+    /// `__activemask()`. `detail` identifies the call site, and `value` is its line.
     Active,
     /// The thread cannot go on. `value` is the address of a C string that says why.
     Fail,
     /// The barrier of a tile of several warps. `detail` is its size, and `value` the predicate.
     Tile,
+    /// The thread may be waiting in a loop, and lets the others run.
+    Pause,
 }
 
 impl Wait {

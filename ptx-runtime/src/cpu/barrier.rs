@@ -3,6 +3,7 @@
 use super::{
     abi::{PendingRequest, Request, Wait},
     fiber::{Failure, Fiber, State},
+    pauses::{Pauses, Rest},
     speed, tile,
     warp::{self, LANES},
 };
@@ -17,21 +18,35 @@ const ANY_LINE: u32 = 0;
 
 /// Takes the block from barrier to barrier, a warp at a time, until each thread has exited.
 #[inline(never)]
-pub(super) fn finish_block(fibers: &mut [Fiber<'_>], states: &mut [State]) -> Result<(), Failure> {
+pub(super) fn finish_block(
+    fibers: &mut [Fiber<'_>],
+    states: &mut [State],
+    rest: Rest<'_>,
+) -> Result<(), Failure> {
+    let mut pauses = None;
     // The result of the barrier at which all threads wait. There is none until all do.
     let mut barrier_result = None;
     loop {
         let mut arrivals = Arrivals::default();
         for (fibers, states) in fibers.chunks_mut(LANES).zip(states.chunks_mut(LANES)) {
             resume_lanes(fibers, states, barrier_result, &mut arrivals)?;
-            while std::mem::take(&mut arrivals.has_warp_operation) {
+            while std::mem::take(&mut arrivals.has_warp_operation)
+                && warp::complete_operations(states)?
+            {
                 resume_after_warp_operations(fibers, states, &mut arrivals)?;
             }
         }
-        if let Some(request) = arrivals.first_in_tile {
-            // The block's barrier cannot be met before the tiles' are.
-            tile::complete_barriers(states, request)?;
-            barrier_result = None;
+        // The block's barrier cannot be met while a thread waits for its tile or has paused.
+        barrier_result = None;
+        let in_tile = arrivals
+            .first_in_tile
+            .map(|request| tile::complete_barriers(states, request));
+        if let Some(request) = arrivals.first_paused {
+            let pauses: &mut Pauses = pauses.get_or_insert_default();
+            pauses.end(fibers, states, request, rest)?;
+            continue;
+        } else if let Some(completed) = in_tile {
+            completed?;
             continue;
         }
         // Threads that have exited count as arrived, as on the GPU.
@@ -67,14 +82,13 @@ fn resume_lanes(
     Ok(())
 }
 
-/// Completes the shuffles and votes that a warp can, and runs their threads until they stop again.
+/// Runs the threads whose shuffles and votes are complete until they stop again.
 #[inline(always)]
 fn resume_after_warp_operations(
     fibers: &mut [Fiber<'_>],
     states: &mut [State],
     arrivals: &mut Arrivals,
 ) -> Result<(), Failure> {
-    warp::complete_operations(states)?;
     for (fiber, state) in fibers.iter_mut().zip(states) {
         match *state {
             State::Ready(result) => *state = fiber.resume(result),
@@ -93,6 +107,7 @@ struct Arrivals {
     /// Every other thread must stop at the same barrier as this one.
     first_at_barrier: Option<PendingRequest>,
     first_in_tile: Option<PendingRequest>,
+    first_paused: Option<PendingRequest>,
     /// What `__syncthreads_count` returns.
     predicate_sum: u64,
     /// Whether a thread of the current warp waits for a shuffle or vote.
@@ -116,6 +131,7 @@ impl Arrivals {
                 self.predicate_sum += request.value;
             }
             Wait::Tile => _ = self.first_in_tile.get_or_insert(request),
+            Wait::Pause => _ = self.first_paused.get_or_insert(request),
             Wait::Fail => return Err(reported_failure(request)),
             Wait::Shuffle | Wait::Ballot | Wait::Match | Wait::Active => {
                 self.has_warp_operation = true;

@@ -8,11 +8,15 @@ use super::{
     abi::{Block, KernelFn, PendingRequest},
     barrier::finish_block,
     fiber::{Failure, Fiber, State},
+    pauses::Rest,
     stack::Stacks,
+    workers::Standstill,
 };
 use std::{cell::Cell, ops::Range};
 
 /// Runs the blocks with these linear indices. After a failure, `block` has the index at fault.
+///
+/// A block that waits for others calls `rest`, which takes over the blocks after it.
 ///
 /// # Safety
 ///
@@ -22,6 +26,7 @@ pub(super) unsafe fn run_blocks(
     kernel: KernelFn,
     block: *mut Block,
     blocks: Range<u64>,
+    rest: &mut impl FnMut(Range<u64>, bool) -> Result<(), Standstill>,
 ) -> Result<(), Failure> {
     // SAFETY: the block is valid.
     let grid = unsafe { (*block).grid };
@@ -47,8 +52,9 @@ pub(super) unsafe fn run_blocks(
         let mut leader = unsafe { Fiber::new(stacks, block, 0, lead) }?;
         if let State::Waiting(request) = leader.resume(0) {
             has_waited.set(true);
+            let mut rest = |has_moved| rest(next.replace(blocks.end)..blocks.end, has_moved);
             // SAFETY: the caller's promises are the same.
-            unsafe { finish_on_fibers(stacks, kernel, block, leader, request) }?;
+            unsafe { finish_on_fibers(stacks, kernel, block, leader, request, &mut rest) }?;
             has_waited.set(false);
         }
     }
@@ -66,6 +72,7 @@ unsafe fn finish_on_fibers(
     block: *mut Block,
     leader: Fiber<'_>,
     request: PendingRequest,
+    rest: Rest<'_>,
 ) -> Result<(), Failure> {
     // SAFETY: the block is valid.
     let [width, height, depth] = unsafe { (*block).size };
@@ -88,7 +95,7 @@ unsafe fn finish_on_fibers(
         fibers.push(unsafe { Fiber::new(stacks, block, thread, run_alone) }?);
         states.push(State::NOT_STARTED);
     }
-    finish_block(&mut fibers, &mut states)
+    finish_block(&mut fibers, &mut states, rest)
 }
 
 /// The x, y and z of a linear index into a grid or a block. As in CUDA, x varies fastest.

@@ -5,7 +5,7 @@ use super::{
     speed,
     stack::{Stack, Stacks},
 };
-use corosensei::{Coroutine, CoroutineResult};
+use corosensei::{Coroutine, CoroutineResult, stack::Stack as _};
 
 /// What went wrong in which thread of the current block.
 pub(super) struct Failure {
@@ -32,6 +32,8 @@ impl State {
 pub(super) struct Fiber<'a> {
     coroutine: Option<Coroutine<u64, PendingRequest, (), Stack>>,
     stacks: &'a Stacks,
+    /// The address just above its stack.
+    top: usize,
 }
 
 impl<'a> Fiber<'a> {
@@ -40,6 +42,7 @@ impl<'a> Fiber<'a> {
         Self {
             coroutine: None,
             stacks,
+            top: 0,
         }
     }
 
@@ -61,6 +64,7 @@ impl<'a> Fiber<'a> {
                  `Cpu::with_threads`"
             ),
         })?;
+        let top = stack.base().get();
         let start = move |yielder: &Yielder, _| {
             // SAFETY: the block outlives the fiber, and only one of its fibers runs at a time.
             unsafe { (*block).yielder = yielder };
@@ -71,7 +75,23 @@ impl<'a> Fiber<'a> {
         Ok(Self {
             coroutine: Some(coroutine),
             stacks,
+            top,
         })
+    }
+
+    /// Adds what is on its stack to a hash. C++'s `poll` has put the registers there too.
+    pub(super) fn fingerprint(&self, state: State, mut hash: u64) -> u64 {
+        let State::Waiting(request) = state else {
+            return hash;
+        };
+        let mut address = std::ptr::from_ref(request).addr();
+        while address < self.top {
+            // SAFETY: the request lies on the stack, all of which the system has initialised.
+            let word = unsafe { *(address as *const u64) };
+            hash = (hash ^ hash >> 29 ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            address += size_of::<u64>();
+        }
+        hash
     }
 
     /// Runs it until it waits again or ends. `result` answers its last request.

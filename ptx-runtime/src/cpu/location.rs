@@ -1,6 +1,6 @@
 //! Finds a kernel or variable in its module's table.
 
-use super::abi::{CpuTable, KernelFn};
+use super::abi::{CpuTable, Description, KernelFn};
 use crate::error::Error;
 
 /// Where the CPU's code for a kernel or variable is.
@@ -20,8 +20,8 @@ pub(crate) enum Location {
 /// The code of one kernel.
 pub(super) struct KernelCode {
     pub(super) run: KernelFn,
-    /// Writes out what `printf` has buffered.
-    pub(super) flush: unsafe extern "C" fn(),
+    pub(super) description: Description,
+    pub(super) table: &'static CpuTable,
 }
 
 impl Location {
@@ -36,7 +36,9 @@ impl Location {
         match unsafe { *table.kernels.add(index) } {
             Some(run) => Ok(KernelCode {
                 run,
-                flush: table.flush,
+                // SAFETY: it has a description for each too.
+                description: unsafe { *table.descriptions.add(index) },
+                table,
             }),
             None => Err(self.no_code(name)),
         }

@@ -8,8 +8,8 @@ use std::{
     cell::RefCell,
 };
 
-/// The most dynamic shared memory that a launch may ask for, which is that of the largest GPUs.
-pub(super) const MAX_DYNAMIC: u32 = 227 << 10;
+/// The most shared memory that a block may have, which is that of the largest GPUs.
+pub(super) const MAX_SHARED: u32 = 227 << 10;
 
 /// As strict as any alignment that CUDA asks of shared memory.
 const DYNAMIC_ALIGN: usize = 1024;
@@ -28,7 +28,7 @@ impl Drop for Allocation {
 
 thread_local! {
     static ALLOCATIONS: RefCell<Vec<Allocation>> = const { RefCell::new(Vec::new()) };
-    static DYNAMIC: *mut u8 = allocate(MAX_DYNAMIC as usize, DYNAMIC_ALIGN);
+    static DYNAMIC: *mut u8 = allocate(MAX_SHARED as usize, DYNAMIC_ALIGN);
 }
 
 /// Zeroed memory that is freed when the calling thread ends, or null if there is none.
@@ -49,7 +49,7 @@ pub(super) fn is_available() -> bool {
     ALLOCATIONS.try_with(|_| ()).is_ok()
 }
 
-/// This thread's dynamic shared memory, of [`MAX_DYNAMIC`] bytes, or null if there was none.
+/// This thread's dynamic shared memory, of [`MAX_SHARED`] bytes, or null if there was none.
 pub(super) fn dynamic() -> *mut u8 {
     DYNAMIC.with(|memory| *memory)
 }

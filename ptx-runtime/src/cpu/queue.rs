@@ -1,6 +1,6 @@
 //! [`Cpu`], which checks a launch and picks the threads that run it.
 
-use super::{fork::Owner, grid::Grid, location::Location, memory};
+use super::{abi::Slice, check::Check, fork::Owner, grid::Grid, location::Location, memory};
 use crate::{
     error::{Cause, Error},
     launch::{Bounds, Launch},
@@ -21,6 +21,10 @@ const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 /// It needs the feature `cpu`, and `.cpu(true)` in the build script. A launch returns when the
 /// kernel has finished. An empty slice is passed as a null pointer. In a process that was forked
 /// after a launch, all blocks run on the calling thread.
+///
+/// In a debug build on Linux, a launch is checked. Its blocks then run in order on the calling
+/// thread, and it panics if the kernel has a data race or uses memory that is not its own.
+/// `PTX_CPU_SANITIZE=0` or `1` at build time decides that for any profile.
 ///
 /// ```
 /// # use ptx_runtime::{Cpu, Error, Kernel, Launch};
@@ -86,12 +90,13 @@ impl Cpu {
     /// # Safety
     ///
     /// As for [`Kernel::launch`](crate::Kernel::launch). The location must be a kernel's, and
-    /// `arguments` must have a pointer for each of its parameters.
+    /// `arguments` must have a pointer for each of its parameters. `slices` are the buffers among them.
     pub(crate) unsafe fn launch(
         &self,
         kernel: &CpuKernel<'_>,
         launch: &Launch,
         arguments: *const *mut c_void,
+        slices: &[Slice],
     ) -> Result<(), Error> {
         // SAFETY: the location is a kernel's.
         let code = unsafe { kernel.location.kernel(kernel.name) }?;
@@ -103,7 +108,7 @@ impl Cpu {
             grid: MAX_GRID,
             block: MAX_BLOCK,
             threads: kernel.max_threads,
-            shared_memory: memory::MAX_DYNAMIC,
+            shared_memory: memory::MAX_SHARED.saturating_sub(code.description.static_shared_bytes),
             required_block: kernel.required_block,
             required_cluster: None,
         };
@@ -111,28 +116,50 @@ impl Cpu {
             return Ok(());
         };
 
-        // SAFETY: the caller vouches for the launch, and the grid ends within this call.
-        let grid = unsafe { Grid::new(kernel.name, code.run, arguments, geometry) };
+        let check = code.table.checker.map(|checker| {
+            Check::new(
+                checker,
+                kernel.name,
+                code.description,
+                slices,
+                geometry.shared_memory,
+            )
+        });
+        let run_grid = || {
+            // SAFETY: the caller vouches for the launch, and the grid ends within this call.
+            let grid =
+                unsafe { Grid::new(kernel.name, code.run, arguments, geometry, check.as_ref()) };
+            self.run(&grid, kernel.name, check.is_some())?;
+            let outcome = grid.finish();
+            // SAFETY: it has no preconditions.
+            unsafe { (code.table.flush)() };
+            outcome
+        };
+        match &check {
+            Some(check) => check.run(run_grid),
+            None => run_grid().map(drop),
+        }
+    }
+
+    fn run(&self, grid: &Grid<'_>, kernel: &str, is_checked: bool) -> Result<(), Error> {
         let owner = self
             .pool
             .as_ref()
             .map_or(&CURRENT_POOL_OWNER, |pool| &pool.owner);
         // A fork has none of the pool's threads, and waking one would only delay a single block.
-        let runs_here = !owner.is_this_process() || grid.blocks() == 1;
+        let runs_here = !owner.is_this_process() || grid.blocks() == 1 || is_checked;
         if runs_here && memory::is_available() {
             grid.work(1);
         } else if !owner.is_this_process() {
             let reason = "a thread that is ending cannot launch in a forked process";
-            return Err(Error::invalid_use(kernel.name, reason));
+            return Err(Error::invalid_use(kernel, reason));
         } else if let Some(pool) = &self.pool {
             pool.threads.install(|| grid.run_on_current_pool());
         } else {
             ensure_current_pool()?;
             grid.run_on_current_pool();
         }
-        // SAFETY: it has no preconditions.
-        unsafe { (code.flush)() };
-        grid.into_result()
+        Ok(())
     }
 }
 

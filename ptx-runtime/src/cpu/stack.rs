@@ -4,19 +4,19 @@
 //! nothing else in the process could start a thread or allocate. So a worker that needs a block's
 //! worth of stacks waits until the budget has room for them.
 
-use super::fork::Owner;
+use super::{fork::Owner, workers::lock};
 use corosensei::stack::{DefaultStack, StackPointer};
 use std::{
     cell::{Cell, RefCell},
     io,
-    sync::{Condvar, Mutex, MutexGuard, PoisonError},
+    sync::{Condvar, Mutex, PoisonError},
 };
 
 /// The size of a stack. Only the pages that a thread touches take memory.
 const STACK_BYTES: usize = 1 << 20;
 
 /// The most stacks that exist at once, beside one for each worker: 12 blocks of 1,024 threads.
-const BUDGET: usize = 12 * 1024;
+pub(super) const BUDGET: usize = 12 * 1024;
 
 // Stacks that all started at the end of a page would fight for the same few cache lines, so their
 // tops are staggered over a page.
@@ -41,16 +41,13 @@ thread_local! {
     static OWN: Cell<Option<DefaultStack>> = const { Cell::new(None) };
 }
 
-/// No code that holds the lock can panic.
-fn lock_pool() -> MutexGuard<'static, Pool> {
-    POOL.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// The stacks that one worker has for one launch. On drop they go back to the pool.
 pub(super) struct Stacks {
     free: RefCell<Vec<DefaultStack>>,
     /// How many of them count against the budget.
     borrowed: Cell<usize>,
+    /// Whether it waits for another block, or runs one that is waited for.
+    is_outside_budget: Cell<bool>,
     /// Whether one could not be made, so that the process is better off without the others.
     has_failed: Cell<bool>,
 }
@@ -62,6 +59,7 @@ impl Stacks {
         Self {
             free: RefCell::new(Vec::from_iter(own)),
             borrowed: Cell::new(0),
+            is_outside_budget: Cell::new(false),
             has_failed: Cell::new(false),
         }
     }
@@ -71,16 +69,28 @@ impl Stacks {
     /// Only the first call of a launch waits, so a worker that has stacks never waits for more.
     pub(super) fn reserve(&self, count: usize) {
         // After a fork, the lock and the lent stacks may belong to threads that are gone.
-        if self.borrowed.get() >= count || !POOL_OWNER.is_this_process() {
+        if self.borrowed.get() >= count
+            || self.is_outside_budget.get()
+            || !POOL_OWNER.is_this_process()
+        {
             return;
         }
         let is_short = |pool: &mut Pool| pool.lent + count > BUDGET;
-        let waited = POOL_HAS_ROOM.wait_while(lock_pool(), is_short);
+        let waited = POOL_HAS_ROOM.wait_while(lock(&POOL), is_short);
         let mut pool = waited.unwrap_or_else(PoisonError::into_inner);
         pool.lent += count;
         self.borrowed.set(count);
         let kept = pool.spare.len().saturating_sub(count);
         self.free.borrow_mut().extend(pool.spare.drain(kept..));
+    }
+
+    /// Stops counting these stacks, so that a block which waits keeps no other from starting.
+    pub(super) fn leave_budget(&self) {
+        self.is_outside_budget.set(true);
+        if let borrowed @ 1.. = self.borrowed.take() {
+            lock(&POOL).lent -= borrowed;
+            POOL_HAS_ROOM.notify_all();
+        }
     }
 
     /// A free stack, or else a new one, for the thread with this linear index.
@@ -112,7 +122,7 @@ impl Drop for Stacks {
         if self.borrowed.get() == 0 {
             return;
         }
-        let mut pool = lock_pool();
+        let mut pool = lock(&POOL);
         pool.lent -= self.borrowed.get();
         if self.has_failed.get() {
             pool.spare.clear();

@@ -16,11 +16,12 @@ struct Requests([Option<Request>; LANES]);
 
 /// Completes the operations that all their lanes have reached, in a warp where no thread can run.
 ///
-/// If none can be completed, none ever will be, and that is a failure.
-pub(super) fn complete_operations(states: &mut [State]) -> Result<(), Failure> {
+/// It tells whether there were any. If not, and no lane has only paused, that is a failure.
+pub(super) fn complete_operations(states: &mut [State]) -> Result<bool, Failure> {
     let requests = Requests::of(states);
     let alive = requests.lanes_where(|_| true);
-    let mut unvisited = requests.lanes_where(|request| request.kind.is_within_warp());
+    let mut unvisited = requests
+        .lanes_where(|request| request.kind.is_within_warp() && request.kind != Wait::Active);
     let mut first_incomplete = None;
     let mut has_completed_any = false;
 
@@ -39,16 +40,37 @@ pub(super) fn complete_operations(states: &mut [State]) -> Result<(), Failure> {
         has_completed_any = true;
     }
 
+    if has_completed_any {
+        return Ok(true);
+    }
+    // Lanes that ask who is active wait as long as they can, the earliest call site going first, so
+    // that those which took a branch catch up with the rest as they do on a GPU.
+    let asking = requests
+        .0
+        .iter()
+        .flatten()
+        .filter(|request| request.kind == Wait::Active);
+    if let Some(first) = asking.min_by_key(|request| (request.value, request.detail)) {
+        requests.answer(
+            requests.lanes_where(|request| is_same_operation(request, first)),
+            states,
+        );
+        return Ok(true);
+    }
     match first_incomplete {
-        Some((request, absent_lane)) if !has_completed_any => Err(Failure {
-            thread: request.thread,
-            reason: format!(
-                "its warp operation with the mask {:#010x} is never met, since lane \
+        Some((request, absent_lane))
+            if requests.lanes_where(|request| request.kind == Wait::Pause) == 0 =>
+        {
+            Err(Failure {
+                thread: request.thread,
+                reason: format!(
+                    "its warp operation with the mask {:#010x} is never met, since lane \
                  {absent_lane} waits elsewhere",
-                request.mask
-            ),
-        }),
-        _ => Ok(()),
+                    request.mask
+                ),
+            })
+        }
+        _ => Ok(false),
     }
 }
 
@@ -126,7 +148,7 @@ fn is_same_operation(one: &Request, another: &Request) -> bool {
 /// Fails if a lane of `group` takes part in an operation whose mask leaves it out.
 fn check_mask(request: &Request, group: u32) -> Result<(), Failure> {
     let outside = group & !request.mask;
-    if request.kind == Wait::Active || outside == 0 {
+    if outside == 0 {
         return Ok(());
     }
     let first_thread_of_warp = request.thread / WARP_SIZE * WARP_SIZE;

@@ -10,6 +10,7 @@ ptx_runtime::embed!();
 
 kernel! {
     unsafe fn count_threads(out: &mut [i32]);
+    unsafe fn count_down(turn: &mut [i32], order: &mut [i32]);
 }
 
 /// Half of the mappings that Linux gives a process by default.
@@ -53,6 +54,20 @@ fn many_workers_share_a_budget_of_stacks() -> Result<(), Error> {
         meet(&cpu, 4 * workers)?;
         assert!(mappings() < MAPPINGS_ALLOWED, "{}", mappings());
         thread::spawn(|| ()).join().unwrap();
+    }
+    Ok(())
+}
+
+#[test]
+fn a_thread_that_waits_lets_later_threads_and_blocks_run() -> Result<(), Error> {
+    for cpu in [Cpu::with_threads(1)?, Cpu::with_threads(3)?] {
+        let mut order = [0; 201];
+        let launch = Launch::new(50, 4);
+        unsafe { count_down(&cpu, launch, &mut [199], &mut order)? };
+        assert!(order[..200].iter().copied().eq((0..200).rev()));
+
+        let never = unsafe { count_down(&cpu, launch, &mut [200], &mut order) };
+        assert!(never.unwrap_err().to_string().contains("can never end"));
     }
     Ok(())
 }

@@ -35,6 +35,7 @@ fn each_option_shows_in_the_object() {
     assert!(!uses_fma(""));
     assert!(uses_fma("cpu_name=haswell"));
     assert!(uses_fma("cpu_features=+fma"));
+    assert!(!uses_fma("cpu_features=+fma flag=--fmad=false"));
     assert!(!uses_fma("cpu_name=haswell cpu_features=-fma"));
 
     let relocations = |options| inspect_object(&project, options, "readelf -r");
@@ -110,6 +111,13 @@ fn what_a_cpu_lacks_of_the_toolkits_libraries_is_named() {
         "extern \"C\" __global__ void k(cudaTextureObject_t t, float* x) {\
          *x = tex1Dfetch<float>(t, 0); }",
         &["`tex1Dfetch` is for textures", "needed by `k`"],
+    );
+    assert_refused(
+        "__global__ void k(cudaGraphConditionalHandle h) {} __global__ void t(cudaTextureDesc d) {}",
+        &[
+            "`cudaGraphConditionalHandle` is for graphs",
+            "`cudaTextureDesc` is for textures",
+        ],
     );
     assert_refused(
         "#include <mma.h>\nusing namespace nvcuda;\n\

@@ -114,7 +114,7 @@ fn the_code_of_the_docs_compiles() {
 
 #[test]
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
-fn two_crates_with_one_kernel_name_link_and_the_sanitizer_finds_an_overrun() {
+fn two_crates_with_one_kernel_name_link_and_the_checker_finds_an_overrun() {
     let build_script = r#"fn main() {
         ptx_build::Build::new().dir("kernels").archs(["80"]).cpu(true).compile();
     }"#;
@@ -162,19 +162,8 @@ fn two_crates_with_one_kernel_name_link_and_the_sanitizer_finds_an_overrun() {
     project.edit(
         "Cargo.toml",
         "[dependencies]",
-        &format!(
-            "[profile.dev.package.both]\ndebug = 1\n[dependencies]\nother.path = {:?}",
-            other.path("")
-        ),
+        &format!("[dependencies]\nother.path = {:?}", other.path("")),
     );
     cargo(&project, "run").succeeds(&["[1, 2]"]);
-    let sanitized = |arguments| {
-        let mut command = in_package(env!("CARGO"), &project, arguments);
-        command
-            .env("PTX_CPU_SANITIZE", "1")
-            .env("ASAN_OPTIONS", "detect_leaks=0");
-        Ran::of(&mut command)
-    };
-    sanitized("run").succeeds(&["[1, 2]"]);
-    sanitized("run -- overrun").fails(&["heap-buffer-overflow", "kernels/put.cu:3"]);
+    cargo(&project, "run -- overrun").fails(&["on `out[1]`", "kernels/put.cu:3"]);
 }

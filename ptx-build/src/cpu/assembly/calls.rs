@@ -88,7 +88,9 @@ fn may_name_code(name: &str, operands: &str) -> bool {
 fn symbols_in(operands: &str) -> impl Iterator<Item = &str> {
     let quoted = operands.split('"').nth(1);
     let code = operands.split(['#', '"']).next().unwrap_or_default();
-    let words = code.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.' | '%'));
+    let words = code.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.' | '%' | '$'));
+    // A `$` starts a constant, but is also in the names of lambdas and of unnamed types.
+    let words = words.map(|word| word.trim_start_matches('$'));
     let is_symbol = |word: &&str| word.starts_with(|c: char| c.is_alphabetic() || c == '_');
     words.filter(is_symbol).chain(quoted)
 }

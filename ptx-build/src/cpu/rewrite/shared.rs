@@ -5,14 +5,14 @@
 //!
 //! ```text
 //! struct __ptx_shared_7 { T a[4]; };
-//! static thread_local auto& a = ptx_cpu::shared<__ptx_shared_7>().a;
+//! static thread_local auto& a = named(shared<__ptx_shared_7>().a, "a");
 //! ```
 //!
 //! `extern __shared__ T a[];`, whose size the launch gives, becomes a typedef:
 //!
 //! ```text
 //! typedef T __ptx_shared_7_a[];
-//! static thread_local auto& a = *static_cast<__ptx_shared_7_a*>(ptx_cpu::block->dynamic_shared);
+//! static thread_local auto& a = named(dynamic_shared<__ptx_shared_7_a>(), "a");
 //! ```
 
 use super::{declaration::Declaration, edits::Edits};
@@ -51,11 +51,12 @@ pub(super) fn rewrite_declaration(tokens: &[Token<'_>], mark: usize, edits: &mut
     let mut references = String::new();
     for name in names {
         let memory = if is_dynamic {
-            format!("*static_cast<{holder}_{name}*>(::ptx_cpu::block->dynamic_shared)")
+            format!("::ptx_cpu::dynamic_shared<{holder}_{name}>()")
         } else {
             format!("::ptx_cpu::shared<{holder}>().{name}")
         };
-        references += &format!(" static thread_local auto& {name} = {memory};");
+        references +=
+            &format!(" static thread_local auto& {name} = ::ptx_cpu::named({memory}, \"{name}\");");
     }
 
     let (opening, closing) = match is_dynamic {

@@ -80,18 +80,18 @@ fn shared_variables_become_references() {
     assert_becomes(
         "SHARED int a[4], b;",
         "struct __ptx_shared_0 { int a[4], b; };
-         static thread_local auto& a = ::ptx_cpu::shared<__ptx_shared_0>().a;
-         static thread_local auto& b = ::ptx_cpu::shared<__ptx_shared_0>().b;",
+         static thread_local auto& a = ::ptx_cpu::named(::ptx_cpu::shared<__ptx_shared_0>().a, \"a\");
+         static thread_local auto& b = ::ptx_cpu::named(::ptx_cpu::shared<__ptx_shared_0>().b, \"b\");",
     );
     assert_becomes(
         "SHARED union { int a; float b[2]; };",
         "struct __ptx_shared_0 { union { int a; float b[2]; }; };
-         static thread_local auto& b = ::ptx_cpu::shared<__ptx_shared_0>().b;
-         static thread_local auto& a = ::ptx_cpu::shared<__ptx_shared_0>().a;",
+         static thread_local auto& b = ::ptx_cpu::named(::ptx_cpu::shared<__ptx_shared_0>().b, \"b\");
+         static thread_local auto& a = ::ptx_cpu::named(::ptx_cpu::shared<__ptx_shared_0>().a, \"a\");",
     );
     assert_becomes(
         "extern SHARED alignas(16) int a[]; extern SHARED int a[];",
         "typedef int __ptx_shared_1_a[]; static thread_local auto& a =
-         *static_cast<__ptx_shared_1_a*>(::ptx_cpu::block->dynamic_shared);",
+         ::ptx_cpu::named(::ptx_cpu::dynamic_shared<__ptx_shared_1_a>(), \"a\");",
     );
 }

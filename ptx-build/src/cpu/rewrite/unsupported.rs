@@ -192,9 +192,38 @@ fn toolkit_word(word: &str, next: &str) -> Option<&'static str> {
         [b'c', b'u', b'r', b'a', b'n', b'd', ..] => {
             (is_call || word.starts_with("curandState")).then_some("from cuRAND")
         }
+        [b'c', b'u', b'd', b'a', ..] | [b'C', b'U', ..] => missing_type(word),
         [b'_', b'_', ..] if word.starts_with("__cluster") => Some("for thread-block clusters"),
         [b'_', b'_', ..] if word.starts_with("__cvta_") => Some("for inline PTX"),
         [b'_', b'_', ..] if word.starts_with("__pipeline_") => Some("for asynchronous copies"),
         _ => None,
+    }
+}
+
+/// What a type or function of the toolkit is for, if it is one that `host_types.h` lacks.
+fn missing_type(word: &str) -> Option<&'static str> {
+    const DEFINED: [&str; 4] = [
+        "Graph_t",
+        "GraphExec_t",
+        "SurfaceObject_t",
+        "TextureObject_t",
+    ];
+    const OF_TEXTURES: [&str; 7] = [
+        "Texture",
+        "Surface",
+        "Resource",
+        "ChannelFormat",
+        "Mipmapped",
+        "tex",
+        "surf",
+    ];
+    let name = word.strip_prefix("cuda").or(word.strip_prefix("CU"))?;
+    match name {
+        _ if DEFINED.contains(&name) => None,
+        _ if name.starts_with("Graph") || name.starts_with("graph") => Some("for graphs"),
+        _ => OF_TEXTURES
+            .iter()
+            .any(|start| name.starts_with(start))
+            .then_some("for textures"),
     }
 }

@@ -1,0 +1,392 @@
+//! Puts a call of the checker before each access in a module's LLVM assembly.
+//!
+//! ThreadSanitizer's own calls would tell only an address. These also tell the pointer that it was
+//! computed from, the value, the alignment and the source line. `include/checker` answers them.
+
+mod flow;
+mod lines;
+mod syntax;
+
+use super::entries::last_part;
+use crate::cpp::demangle;
+use flow::Flow;
+use lines::{Lines, Place};
+use std::collections::{HashMap, HashSet};
+use syntax::{Instruction, Operand, as_array, items, number_after, split_type};
+
+/// Each takes an address, its base, a size, a value and a site.
+const HOOKS: [&str; 7] = [
+    "load", "store", "fill", "copy", "local", "atomic", "shuffle",
+];
+
+/// The C library's functions that the checker stands in for.
+const REPLACED: [&str; 4] = ["malloc", "free", "clock", "printf"];
+
+/// The C library's functions that write through their last argument, and how many bytes.
+const WRITERS: [(&str, &str); 6] = [
+    ("modf", "8"),
+    ("modff", "4"),
+    ("frexp", "4"),
+    ("frexpf", "4"),
+    ("remquo", "4"),
+    ("remquof", "4"),
+];
+
+const POLL: &str = "  call void @__ptx_poll()\n";
+
+/// These mirror `Kind` in `order.h`.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Read = 1,
+    Peek,
+    VolatileRead,
+    Poll,
+    Write,
+    VolatileWrite,
+}
+
+struct Access<'a> {
+    hook: &'static str,
+    kind: Kind,
+    /// The operand as it is written. An argument's has its alignment.
+    pointer: &'a str,
+    size: String,
+    value: String,
+}
+
+/// Lets a thread that waits for a volatile give way. An unchecked module needs only that.
+pub(super) fn with_polls(module: &str) -> String {
+    let mut text = String::with_capacity(module.len());
+    for line in module.lines() {
+        let poll = if line.contains(" = load volatile ") {
+            POLL
+        } else {
+            ""
+        };
+        text.extend([line, "\n", poll]);
+    }
+    text
+}
+
+/// Instruments the functions that are not `PTX_UNCHECKED`.
+pub(super) fn with_checks(module: &str) -> String {
+    let checked_groups = module
+        .lines()
+        .filter(|line| line.starts_with("attributes #") && line.contains(" sanitize_thread "));
+    let checked_groups: HashSet<_> = checked_groups.map(|line| number_after(line, "#")).collect();
+    let mut writer = Writer {
+        lines: Lines::of(module),
+        has_typed_pointers: module.contains("i8*"),
+        text: String::with_capacity(2 * module.len()),
+        place: Place { file: "", line: 0 },
+        sites: Vec::new(),
+        variables: Vec::new(),
+        thread_locals: HashSet::new(),
+        strings: HashMap::new(),
+    };
+    let mut lines = module.lines();
+    while let Some(line) = lines.next() {
+        writer.text.extend([line, "\n"]);
+        if line.starts_with('@') {
+            writer.note_variable(line);
+        } else if line.starts_with("define ") && checked_groups.contains(&number_after(line, " #"))
+        {
+            let body = Vec::from_iter(lines.by_ref().take_while(|line| *line != "}"));
+            writer.function(&body);
+        }
+    }
+    let mut text = writer.finish();
+    for name in REPLACED {
+        text = text.replace(&format!("@{name}("), &format!("@__checker_{name}("));
+    }
+    // The sites have the lines now, and LLVM drops debug information of an unknown version.
+    with_polls(&text).replace(
+        "\"Debug Info Version\", i32 3",
+        "\"Debug Info Version\", i32 0",
+    )
+}
+
+struct Writer<'a> {
+    lines: Lines<'a>,
+    has_typed_pointers: bool,
+    text: String,
+    /// That of the latest instruction that has one.
+    place: Place<'a>,
+    /// The fields of each `Site` of `report.h`.
+    sites: Vec<String>,
+    /// The fields of each `Region` of `abi.h`.
+    variables: Vec<String>,
+    thread_locals: HashSet<&'a str>,
+    /// The number of each string constant.
+    strings: HashMap<String, usize>,
+}
+
+impl<'a> Writer<'a> {
+    fn function(&mut self, lines: &[&'a str]) {
+        let body = Vec::from_iter(lines.iter().map(|line| Instruction::of(line)));
+        let flow = Flow::of(&body);
+        for (line, instruction) in lines.iter().zip(body) {
+            if matches!(
+                instruction.opcode,
+                "load" | "store" | "call" | "getelementptr"
+            ) {
+                self.place = self.lines.place(line).unwrap_or(self.place);
+            }
+            for access in self.accesses(instruction, &flow).unwrap_or_default() {
+                self.call_hook(access, instruction, &flow);
+            }
+            if line.contains("@__checker_atomic_result(") && !flow.used.contains(instruction.name) {
+                self.text +=
+                    &line.replace("@__checker_atomic_result(", "@__checker_atomic_dropped(");
+            } else if !line.contains("@__checker_mark_") {
+                self.text += line;
+            }
+            self.text.push('\n');
+        }
+        self.text += "}\n";
+    }
+
+    fn accesses(
+        &mut self,
+        instruction: Instruction<'a>,
+        flow: &Flow<'a>,
+    ) -> Option<Vec<Access<'a>>> {
+        let access = |hook, kind, pointer, size: &str, value: &str| Access {
+            hook,
+            kind,
+            pointer,
+            size: size.into(),
+            value: value.into(),
+        };
+        let volatile = instruction.rest.strip_prefix("volatile ");
+        let operands = || items(volatile.unwrap_or(instruction.rest));
+        Some(match instruction.opcode {
+            // Only our headers have atomic instructions, and they mark them.
+            "load" | "store" if instruction.rest.starts_with("atomic ") => return None,
+            "load" => {
+                let [ty, pointer] = *operands().first_chunk()?;
+                let kind = match (volatile, flow.steering.contains(instruction.name)) {
+                    (None, false) => Kind::Read,
+                    (None, true) => Kind::Peek,
+                    (Some(_), false) => Kind::VolatileRead,
+                    (Some(_), true) => Kind::Poll,
+                };
+                vec![access("load", kind, pointer, &self.size_of(ty), "0")]
+            }
+            "store" => {
+                let [value, pointer] = *operands().first_chunk()?;
+                let value = Operand::of(value);
+                let kind = volatile.map_or(Kind::Write, |_| Kind::VolatileWrite);
+                let size = self.size_of(value.ty);
+                match self.bits(value) {
+                    Some(bits) => vec![access("store", kind, pointer, &size, &bits)],
+                    None => vec![access("copy", kind, pointer, &size, "0")],
+                }
+            }
+            "call" => {
+                let (callee, arguments) = instruction.callee()?;
+                let arguments = items(arguments);
+                let mut bits = |at: usize| self.bits(Operand::of(arguments.get(at)?));
+                // An intrinsic's name ends in its types.
+                match callee.split(".p0").next()? {
+                    "llvm.memcpy" | "llvm.memmove" => vec![
+                        access("load", Kind::Read, arguments.get(1)?, &bits(2)?, "0"),
+                        access("copy", Kind::Write, arguments[0], &bits(2)?, &bits(1)?),
+                    ],
+                    "llvm.memset" => vec![access(
+                        "fill",
+                        Kind::Write,
+                        arguments[0],
+                        &bits(2)?,
+                        &bits(1)?,
+                    )],
+                    "__checker_mark_atomic" => {
+                        vec![access(
+                            "atomic",
+                            Kind::Write,
+                            arguments[0],
+                            &bits(1)?,
+                            &bits(2)?,
+                        )]
+                    }
+                    "__checker_mark_shuffle" => {
+                        vec![access("shuffle", Kind::Read, "i64 0", "0", "0")]
+                    }
+                    _ => {
+                        let (_, size) = WRITERS.iter().find(|(name, _)| *name == callee)?;
+                        vec![access("copy", Kind::Write, arguments.last()?, size, "0")]
+                    }
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    fn call_hook(&mut self, mut access: Access<'a>, instruction: Instruction<'a>, flow: &Flow<'a>) {
+        let address = Operand::of(access.pointer);
+        let base = flow.base(address);
+        let definition = flow.definitions.get(base.value);
+        let is_thread_local = |text: &str| {
+            let mut words = text.split([' ', ',', ')']);
+            words.any(|word| self.thread_locals.contains(word))
+        };
+        if is_thread_local(base.value)
+            || definition.is_some_and(|it| it.rest.contains("@llvm.threadlocal."))
+        {
+            return;
+        }
+
+        let is_named = definition.is_none_or(|it| it.opcode == "alloca");
+        let name = base.value.strip_prefix('%').filter(|_| is_named);
+        let name = self.string(name.and_then(|name| name.split('.').next()).unwrap_or(""));
+        let mut length = "0";
+        // A local variable is one thread's, so only its bounds matter.
+        if let Some(alloca) =
+            definition.filter(|it| it.opcode == "alloca" && access.hook != "atomic")
+            && let (ty, rest) = split_type(alloca.rest)
+            && rest.starts_with(", align")
+        {
+            access.hook = "local";
+            access.value = self.size_of(ty);
+            length = as_array(ty).map_or("0", |(length, _)| length);
+        }
+
+        let aligned = if instruction.opcode == "call" {
+            access.pointer
+        } else {
+            instruction.rest
+        };
+        let alignment = number_after(aligned, " align ").unwrap_or(1);
+        // The optimiser cuts the copy of a struct into pieces, and any but the first may be padding.
+        let is_piece = |text: &str| text.contains(".sroa.") && !text.contains(".sroa.0.");
+        let copied = if instruction.opcode == "call" {
+            instruction.rest
+        } else {
+            instruction.name
+        };
+        let may_read_unset = is_piece(copied) || instruction.name.starts_with("%bf.load");
+        let file = self.string(self.place.file);
+        let site = self.sites.len();
+        self.sites.push(format!(
+            "i64 {file}, i64 {name}, i32 {length}, i32 {}, i32 {alignment}, i32 {}, i1 {may_read_unset}",
+            self.place.line, access.kind as u32
+        ));
+        let [address, base] = [address, base].map(|pointer| self.bits(pointer).unwrap_or_default());
+        let Access {
+            hook, size, value, ..
+        } = access;
+        self.text += &format!(
+            "  call void @__checker_{hook}(i64 {address}, i64 {base}, i64 {size}, i64 {value}, i32 {site})\n"
+        );
+    }
+
+    /// A value as an `i64`, unless its type has no such form.
+    fn bits(&mut self, Operand { ty, value }: Operand<'_>) -> Option<String> {
+        let (opcode, to) = match ty {
+            "i64" => return Some(value.into()),
+            "float" => ("bitcast", "i32"),
+            "double" | "<2 x float>" => ("bitcast", "i64"),
+            _ if ty == "ptr" || ty.ends_with('*') => ("ptrtoint", "i64"),
+            _ if ty.strip_prefix('i')?.parse::<u32>().ok()? < 64 => ("zext", "i64"),
+            _ => return None,
+        };
+        // The text only grows, so its length makes a name that no other value has.
+        let name = format!("%ptx.{}", self.text.len());
+        self.text += &format!("  {name} = {opcode} {ty} {value} to {to}\n");
+        self.bits(Operand {
+            ty: to,
+            value: &name,
+        })
+    }
+
+    /// The bytes that a value of this type takes, as a constant.
+    fn size_of(&self, ty: &str) -> String {
+        if let Some(Ok(bits)) = ty.strip_prefix('i').map(str::parse::<u32>) {
+            return bits.div_ceil(8).to_string();
+        }
+        let pointer = self.pointer_to(ty);
+        format!("ptrtoint ({pointer} getelementptr ({ty}, {pointer} null, i32 1) to i64)")
+    }
+
+    fn pointer_to(&self, ty: &str) -> String {
+        match self.has_typed_pointers {
+            true => format!("{ty}*"),
+            false => "ptr".into(),
+        }
+    }
+
+    /// The address of a C string, as a constant.
+    fn string(&mut self, escaped: &str) -> String {
+        let count = self.strings.len();
+        let number = *self.strings.entry(escaped.into()).or_insert(count);
+        let pointer = self.pointer_to(&string_type(escaped));
+        format!("ptrtoint ({pointer} @__checker_string.{number} to i64)")
+    }
+
+    fn note_variable(&mut self, line: &'a str) -> Option<()> {
+        let (symbol, declaration) = line.split_once(" = ")?;
+        let kinds = [("constant ", "0"), ("global ", "1")].into_iter();
+        let found = kinds.filter_map(|(word, space)| Some((declaration.split_once(word)?, space)));
+        let ((linkage, rest), space) = found.min_by_key(|((linkage, _), _)| linkage.len())?;
+        if linkage.contains("thread_local") {
+            self.thread_locals.insert(symbol);
+            return None;
+        }
+        // To list one that points to others would keep the linker from dropping host code.
+        let is_compilers = symbol[1..].starts_with(|c: char| c == '.' || c.is_ascii_digit());
+        if is_compilers || linkage.contains("external") || rest.contains('@') {
+            return None;
+        }
+        // A constant for a local array is named `__const.function.array`.
+        let name = demangle(symbol[1..].trim_matches('"'));
+        let name = self.string(last_part(&name).rsplit('.').next()?);
+        let (ty, _) = split_type(rest);
+        let stride = as_array(ty).map_or("0".into(), |(_, element)| self.size_of(element));
+        self.variables.push(format!(
+            "i64 ptrtoint ({} {symbol} to i64), i64 {}, i64 {name}, i64 {stride}, i64 0, i64 {space}",
+            self.pointer_to(ty),
+            self.size_of(ty)
+        ));
+        Some(())
+    }
+
+    fn finish(mut self) -> String {
+        let table = |name: &str, fields: &str, rows: &[String]| {
+            let ty = format!("{{{fields}}}");
+            let rows = String::from_iter(rows.iter().map(|row| format!("{ty} {{{row}}},\n")));
+            let length = rows.lines().count() + 1;
+            format!("@{name} = constant [{length} x {ty}] [{rows}{ty} zeroinitializer]\n")
+        };
+        self.text += &table(
+            "__checker_sites",
+            "i64, i64, i32, i32, i32, i32, i1",
+            &self.sites,
+        );
+        self.text += &table(
+            "__checker_regions",
+            "i64, i64, i64, i64, i64, i64",
+            &self.variables,
+        );
+        self.text += &format!(
+            "@__checker_site_count = constant i32 {}\n",
+            self.sites.len()
+        );
+        let mut strings = Vec::from_iter(self.strings);
+        strings.sort();
+        for (escaped, number) in strings {
+            let ty = string_type(&escaped);
+            self.text +=
+                &format!("@__checker_string.{number} = private constant {ty} c\"{escaped}\\00\"\n");
+        }
+        for hook in HOOKS {
+            self.text += &format!("declare void @__checker_{hook}(i64, i64, i64, i64, i32)\n");
+        }
+        self.text + "declare i64 @__checker_atomic_dropped(i64, i1)\n"
+    }
+}
+
+/// The type of a C string. Each escape is `\\` or has two hexadecimal digits.
+fn string_type(escaped: &str) -> String {
+    let text = escaped.replace("\\\\", "_");
+    format!("[{} x i8]", text.len() - 2 * text.matches('\\').count() + 1)
+}

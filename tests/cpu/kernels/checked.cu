@@ -1,0 +1,227 @@
+// Each kernel is right, unless `wrong` is set. It has 4 blocks of 64 threads, `in[i]` is `i`, both
+// slices have 256 elements, and the dynamic shared memory has 64.
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+namespace cg = cooperative_groups;
+
+#define CASE(name) extern "C" __global__ void case_##name(const int* in, int* out, bool wrong)
+#define T threadIdx.x
+#define B blockIdx.x
+#define I (B * blockDim.x + T)
+
+__device__ int table[4];
+
+CASE(past_the_end) { out[I] = in[I + wrong]; }
+CASE(before_the_start) { out[int(I) - wrong] = 1; }
+CASE(far_away) { if (I == 0) out[wrong ? 1 << 28 : 0] = 1; }
+CASE(stepping_pointer) { for (const int* p = in + I; p < in + 256 + wrong; p += 256) out[I] += *p; }
+CASE(read_only) { (wrong ? const_cast<int*>(in) : out)[I] = 1; }
+CASE(misaligned) { if (I == 0) *(int4*)out = *(const int4*)(in + 4 + wrong); }
+CASE(variable) { out[I] = table[T % 4 + wrong]; }
+CASE(local) {
+    int sums[4] = {};
+    for (int i = 0; i < in[4] + wrong; i++) sums[i] += in[i];
+    out[I] = sums[T % 4];
+}
+CASE(shared_neighbours) {
+    __shared__ int a[8][8], b[64];
+    a[T / 8 + wrong][T % 8] = b[T] = T;
+    __syncthreads();
+    out[I] = a[0][0] + b[0];
+}
+CASE(dynamic_shared) {
+    extern __shared__ int staged[];
+    staged[T + wrong] = T;
+}
+CASE(heap) {
+    int* own = new int[in[2]];
+    own[in[1] + wrong] = T;
+    out[I] = own[1];
+    delete[] own;
+}
+CASE(freed) {
+    int* own = (int*)malloc(8);
+    own[T % 2] = T;
+    if (wrong) free(own);
+    out[I] = own[in[T] % 2];
+    if (!wrong) free(own);
+}
+
+CASE(unset) {
+    __shared__ int sum;
+    if (T == 0 && !wrong) sum = 0;
+    __syncthreads();
+    atomicAdd(&sum, 1);
+}
+CASE(padding) {
+    struct Best { float value; long long at; };
+    __shared__ Best best[64];
+    if (T > 0 || !wrong) best[T] = {float(in[T]), T};
+    for (int half = 32; __syncthreads(), half > 0; half /= 2) {
+        if (T >= half) continue;
+        Best mine = best[T], other = best[T + half];
+        if (other.value > mine.value) mine = other;
+        best[T] = mine;
+    }
+    out[I] = best[0].at;
+}
+CASE(library_writes) {
+    __shared__ int exponents[64];
+    if (!wrong) frexpf(in[T], &exponents[T]);
+    __syncthreads();
+    out[I] = exponents[T ^ 1];
+}
+
+CASE(read_first) {
+    __shared__ int tile[64];
+    tile[T] = T;
+    if (!wrong) __syncthreads();
+    out[I] = tile[63 - T];
+}
+CASE(overwritten) {
+    __shared__ int first;
+    for (int round = 0; round < in[2]; round++) {
+        if (T == 63) first = round;
+        __syncthreads();
+        out[I] += first;
+        if (!wrong) __syncthreads();
+    }
+}
+CASE(between_blocks) { if (T == 0) out[wrong ? 0 : B] += 1; }
+CASE(bytes) { ((char*)out)[wrong ? I / 2 : I] = T; }
+CASE(one_value) {
+    __shared__ int size;
+    size = wrong ? T : blockDim.x;
+    out[0] = size;
+}
+CASE(last_thread_reads) {
+    __shared__ int sum;
+    if (T == 0) sum = 0;
+    __syncthreads();
+    atomicAdd(&sum, in[T]);
+    if (!wrong) __syncthreads();
+    if (T == 63) out[B] = sum;
+}
+CASE(late_zero) {
+    __shared__ int sum;
+    if (T == 0) sum = 0;
+    if (!wrong) __syncthreads();
+    atomicAdd(&sum, 1);
+}
+CASE(swap_loop) {
+    int old = *out, assumed;
+    if (wrong) *out = old + 1;
+    else do old = atomicCAS(out, assumed = old, old + 1); while (assumed != old);
+}
+CASE(block_scope) { atomicAdd_block(wrong ? out : out + B, 1); }
+
+CASE(lockstep) {
+    __shared__ volatile int sums[64];
+    sums[T] = in[T];
+    for (int half = 16; half > 0; half /= 2) {
+        if (!wrong) __syncwarp();
+        if (T % 32 < half) sums[T] += sums[T + half];
+    }
+}
+CASE(masked_barrier) {
+    __shared__ int tile[64];
+    tile[T] = T;
+    __syncwarp(T % 32 < 16 ? 0xffff : 0xffff0000);
+    out[I] = tile[T ^ (wrong ? 16 : 8)];
+}
+CASE(shuffle_is_no_barrier) {
+    __shared__ int tile[64];
+    tile[T] = T;
+    if (!wrong) __syncwarp();
+    const int partner = __shfl_xor_sync(~0u, T, 1);
+    const int sum = __reduce_add_sync(~0u, tile[partner]);
+    tile[T] = sum;
+}
+CASE(tiles) {
+    __shared__ int tile[64];
+    tile[T] = cg::reduce(cg::tiled_partition<16>(cg::this_thread_block()), in[T], cg::plus<int>());
+    cg::tiled_partition<16>(cg::this_thread_block()).sync();
+    out[I] = tile[T ^ (wrong ? 16 : 1)];
+}
+CASE(gone_lane) {
+    if (T >= 16) return;
+    int sum = 1;
+    for (int by = wrong ? 16 : 8; by > 0; by /= 2) sum += __shfl_down_sync(0xffff, sum, by);
+    if (T == 0) atomicAdd(out, sum);
+}
+
+CASE(lock) {
+    while (atomicCAS(out + 1, 0, 1)) {}
+    __threadfence();
+    out[0] += 1;
+    if (!wrong) __threadfence();
+    atomicExch(out + 1, 0);
+}
+CASE(two_locks) {
+    int* lock = out + 1 + (wrong ? B % 2 : 0);
+    while (atomicCAS(lock, 0, 1)) {}
+    out[0] += 1;
+    __threadfence();
+    atomicExch(lock, 0);
+}
+CASE(last_block) {
+    __shared__ bool is_last;
+    volatile int* parts = out + 128;
+    if (T < 32) parts[B * 32 + T] = 1;
+    if (wrong) __threadfence_block();
+    else __threadfence();
+    __syncthreads();
+    if (T == 0) is_last = atomicAdd(out + 1, 1) == gridDim.x - 1;
+    __syncthreads();
+    if (is_last) atomicAdd(out, parts[T] + parts[64 + T]);
+    if (is_last && T == 0) out[1] = 0;
+}
+// Each block waits for the one after it, so they cannot run in order.
+CASE(look_ahead) {
+    volatile int* is_ready = out + 8;
+    if (B < 3) while (__any_sync(~0u, !is_ready[B + 1])) {}
+    if (T != 5) return;
+    out[B] = B < 3 ? out[B + 1] + out[3] : 1;
+    if (!wrong) __threadfence();
+    is_ready[B] = 1;
+}
+CASE(flag_from_later_warp) {
+    __shared__ int data;
+    __shared__ volatile int flag;
+    if (T == 0) flag = 0;
+    __syncthreads();
+    if (T == 32) {
+        data = 7;
+        if (!wrong) __threadfence_block();
+        flag = 1;
+    }
+    if (T == 0) {
+        while (!flag) {}
+        out[B] = data + flag;
+    }
+}
+CASE(grid_barrier) {
+    out[I / 2 + 128] = B;
+    __syncthreads();
+    if (T == 0) {
+        __threadfence();
+        atomicAdd(out + 1, 1);
+        while (atomicAdd(out + 1, 0) < gridDim.x + wrong) {}
+    }
+    __syncthreads();
+    atomicAdd(out, out[255 - I / 2]);
+}
+CASE(wraps) { if (I == 0) out[0] = (in[40] * 100000000 + wrong) / 1000; }
+
+// Takes the memory from numbers, as a program does that passes addresses.
+extern "C" __global__ void through_addresses(const unsigned long long* addresses) {
+    ((int*)addresses[0])[T / 2] = T / addresses[1];
+}
+
+extern "C" __global__ void both_kinds(int* out) {
+    __shared__ int fixed[8192];
+    extern __shared__ int chosen[];
+    fixed[*out] = chosen[0] = 1;
+    __syncthreads();
+    *out = fixed[0] + chosen[0];
+}

@@ -1,0 +1,8 @@
+// Each thread takes its turn after the one with the next index, in its own block or a later one.
+extern "C" __global__ void count_down(volatile int* turn, int* order) {
+    const int own = blockIdx.x * blockDim.x + threadIdx.x;
+    while (*turn != own) {}
+    order[own] = atomicAdd(order + gridDim.x * blockDim.x, 1);
+    __threadfence();
+    *turn = own - 1;
+}

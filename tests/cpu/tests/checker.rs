@@ -1,0 +1,149 @@
+//! What a checked launch reports, and what it lets pass.
+
+#![cfg(target_os = "linux")]
+
+use ptx_runtime::{Cpu, Error, Launch, kernel};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+ptx_runtime::embed!();
+
+kernel! {
+    #[symbol = "case_*"]
+    unsafe fn case(input: &[i32], out: &mut [i32], wrong: bool);
+    unsafe fn through_addresses(addresses: &[u64]);
+    unsafe fn both_kinds(out: &mut [i32]);
+}
+
+const SOURCE: &str = include_str!("../kernels/checked.cu");
+
+/// The first element of a case's output. The two slices are halves of one allocation.
+fn run(name: &str, wrong: bool) -> Result<i32, Error> {
+    let mut memory = Vec::from_iter((0..256).chain([0; 256]));
+    let (input, out) = memory.split_at_mut(256);
+    let launch = Launch::new(4, 64).shared_memory(256);
+    let symbol = format!("case_{name}");
+    unsafe { case(&Cpu::new(), launch, &symbol, input, out, wrong)? };
+    Ok(out[0])
+}
+
+fn finding<T: std::fmt::Debug>(launch: impl FnOnce() -> T) -> String {
+    let panic = catch_unwind(AssertUnwindSafe(launch)).unwrap_err();
+    *panic.downcast().unwrap()
+}
+
+/// Each row has a case, its result when it is right, and what its mistake is reported on.
+#[track_caller]
+fn assert_found(kind: &str, rows: &[(&str, i32, &str)]) {
+    for &(name, result, detail) in rows {
+        assert_eq!(run(name, false).unwrap(), result, "{name}");
+        let report = finding(|| run(name, true));
+        let start = format!("{kind} in `case_{name}`");
+        assert!(report.starts_with(&start), "{report}");
+        assert!(report.contains(detail), "{report}");
+    }
+}
+
+#[test]
+fn a_report_names_both_threads_and_both_lines() {
+    let line = |text| SOURCE.lines().position(|line| line.contains(text)).unwrap() + 1;
+    let expected = format!(
+        "data race in `case_overwritten`, block (0, 0, 0), on `first`\n  \
+         thread 0 read it at kernels/checked.cu:{}\n  \
+         thread 63 wrote it at kernels/checked.cu:{}, with no barrier between them",
+        line("out[I] += first"),
+        line("first = round")
+    );
+    assert_eq!(finding(|| run("overwritten", true)), expected);
+}
+
+#[test]
+fn memory_that_is_not_the_kernels() {
+    let overruns = [
+        ("past_the_end", 0, "`in[256]`"),
+        ("before_the_start", 1, "`out[-1]`"),
+        ("far_away", 1, "`out[268435456]`"),
+        ("stepping_pointer", 0, "`in` has the length 256"),
+        ("variable", 0, "`table[4]`"),
+        ("local", 0, "`sums[4]`"),
+        ("shared_neighbours", 0, "`a[8][0]`"),
+        ("dynamic_shared", 0, "`staged[64]`"),
+        ("heap", 0, "has the length 8"),
+    ];
+    assert_found("access out of bounds", &overruns);
+    assert_found("write to read-only memory", &[("read_only", 1, "`in[0]`")]);
+    assert_found("misaligned access", &[("misaligned", 4, "16 bytes")]);
+    assert_found("use of freed memory", &[("freed", 0, "malloc")]);
+}
+
+#[test]
+fn values_that_cuda_leaves_undefined() {
+    let unset = [
+        ("unset", 0, "`sum`"),
+        ("padding", 63, "`best[0]`"),
+        ("library_writes", 1, "`exponents[1]`"),
+    ];
+    assert_found("read of unset shared memory", &unset);
+    // The right kernel shuffles from missing lanes too, so it runs thrice, and must add only once.
+    assert_found("undefined value", &[("gone_lane", 64, "from lane 16")]);
+    assert_eq!(run("wraps", false).unwrap(), -294_967);
+}
+
+#[test]
+fn races_that_barriers_mend() {
+    let races = [
+        ("read_first", 63, "`tile[32]`"),
+        ("overwritten", 1, "`first`"),
+        ("between_blocks", 1, "thread 0 of block (0, 0, 0) wrote it"),
+        ("bytes", 0x0302_0100, "`out[0]`"),
+        ("one_value", 64, "`size`"),
+        ("last_thread_reads", 2016, "thread 63 read it"),
+        ("late_zero", 0, "thread 1 updated it atomically"),
+        ("swap_loop", 256, "`out[0]`"),
+        ("block_scope", 64, "`out[0]`"),
+        ("lockstep", 0, "`sums[1]`"),
+        ("masked_barrier", 8, "`tile[16]`"),
+        ("shuffle_is_no_barrier", 0, "`tile[1]`"),
+        ("tiles", 120, "`tile[16]`"),
+    ];
+    assert_found("data race", &races);
+}
+
+#[test]
+fn races_that_fences_and_flags_mend() {
+    let races = [
+        ("lock", 256, "`out[0]`"),
+        ("two_locks", 256, "block (1, 0, 0)"),
+        ("last_block", 128, "`out[128]`"),
+        ("look_ahead", 4, "`out[3]`"),
+        ("flag_from_later_warp", 8, "`data`"),
+    ];
+    assert_found("data race", &races);
+}
+
+#[test]
+fn blocks_may_wait_for_each_other_but_not_for_ever() {
+    assert_eq!(run("grid_barrier", false).unwrap(), 384);
+    let error = run("grid_barrier", true).unwrap_err().to_string();
+    assert!(error.contains("the launch can never end"), "{error}");
+}
+
+#[test]
+fn memory_behind_an_address_is_checked_for_races() {
+    let mut out = [9; 4];
+    let address = out.as_mut_ptr().expose_provenance() as u64;
+    let launch = |by| unsafe { through_addresses(&Cpu::new(), Launch::new(1, 8), &[address, by]) };
+    launch(2).unwrap();
+    assert_eq!(out, [0, 1, 2, 3]);
+    assert!(finding(|| launch(1)).contains(&format!("at the address {address:#x}")));
+}
+
+#[test]
+fn static_and_dynamic_shared_memory_share_one_limit() {
+    let launch = |kib: usize| {
+        let launch = Launch::new(1, 1).shared_memory(kib << 10);
+        unsafe { both_kinds(&Cpu::new(), launch, &mut [0]) }
+    };
+    launch(227 - 32).unwrap();
+    assert!(matches!(launch(227 - 31), Err(Error::LimitExceeded { .. })));
+    assert!(finding(|| launch(0)).contains("`chosen` has the length 0"));
+}
