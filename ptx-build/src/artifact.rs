@@ -1,21 +1,15 @@
 //! A finished module, whichever back end or bundle it came from.
 
 use crate::{
+    cuda::HostObjects,
     error::{ErrorKind, Result},
     exec::{Inputs, Script, files},
     output::CpuObject,
     plan::{CharSign, ModulePlan},
 };
-use ptx_manifest::{
-    Fatbin, HostCode, Interface, Json,
-    readers::{self, object::Binding},
-};
+use ptx_manifest::{Fatbin, Interface, Json, readers};
 use ptx_toolkit::Key;
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
-    sync::Arc,
-};
+use std::{collections::BTreeSet, sync::Arc};
 
 /// A module whose files are written to `OUT_DIR`.
 #[derive(Clone, Default)]
@@ -32,30 +26,6 @@ pub(crate) struct Artifact {
     pub(crate) char_sign: Option<CharSign>,
     pub(crate) cpu: Option<CpuObject>,
     pub(crate) host: Option<HostObjects>,
-}
-
-/// A module's host code, which is still to be linked.
-#[derive(Clone, Default)]
-pub(crate) struct HostObjects {
-    /// The module's name.
-    pub(crate) name: String,
-    /// They lie in the script's own directory.
-    pub(crate) paths: Vec<PathBuf>,
-    /// The name of each launcher, and where it is defined.
-    pub(crate) launchers: Vec<(String, String)>,
-    pub(crate) code: HostCode,
-    /// The strongest claim of any of its objects on each name. MSVC's objects are not read.
-    pub(crate) symbols: BTreeMap<String, Binding>,
-    /// The symbols of its kernels, which are functions on the host too.
-    pub(crate) kernels: BTreeSet<String>,
-    /// Whether it has a static initialiser of the user's.
-    pub(crate) has_initialiser: bool,
-    /// The object from which each forwarder is made.
-    pub(crate) forwarder: Vec<u8>,
-    /// The object that tells lld of the forwarders.
-    pub(crate) request_to_lld: Vec<u8>,
-    /// The symbols that it takes from the C and C++ libraries, if it is from or fit for a bundle.
-    pub(crate) needs: Option<BTreeSet<String>>,
 }
 
 /// What goes into a module's files.

@@ -152,30 +152,19 @@ pub(crate) fn resolve_build<'a>(
 
     let mut tools = None;
     let mut routes = Vec::new();
-    for artifact in artifacts {
+    for (plan, artifact) in plans.iter().zip(artifacts) {
         routes.push(match (artifact, &tools) {
             (Some(artifact), _) => Route::Ready(Box::new(artifact)),
-            (None, Some(tools)) => Route::Compile(Arc::clone(tools)),
+            (None, Some(tools)) => route_with(script, mode, plan, bundle.as_ref(), tools)?,
             (None, None) => {
                 let loaded = config
                     .locate_libraries(script)
                     .and_then(|()| Tools::load(context, config, &request))
                     .map_err(|error| explain_need_for_tools(error, &mismatches))?;
-                Route::Compile(Arc::clone(tools.insert(Arc::new(loaded))))
+                let tools = tools.insert(Arc::new(loaded));
+                route_with(script, mode, plan, bundle.as_ref(), tools)?
             }
         });
-    }
-    for (plan, route) in plans.iter().zip(&mut routes) {
-        if let Route::Compile(tools) = route
-            && let Some(reason) = &tools.plain
-        {
-            announce_plain_nvcc(script, reason);
-            if !matches!(plan.kind, SourceKind::Ptx | SourceKind::Cubin) {
-                let bundled =
-                    signatures_for_plain_nvcc(script, mode, plan, bundle.as_ref(), tools)?;
-                *route = Route::Plain(Arc::clone(tools), bundled.map(Box::new));
-            }
-        }
     }
     if config.fast_compile && tools.is_some() {
         script
@@ -231,24 +220,25 @@ fn tools_for_each_target(
     Ok(narrowed)
 }
 
-fn announce_plain_nvcc(script: &Script, reason: &Plain) {
-    let cause = match reason {
-        Plain::Asked => format!("{PLAIN_VARIABLE} is set"),
-        Plain::Forced(cause) => cause.to_string(),
-    };
-    script.warn(&format!(
-        "{cause}\nSo plain nvcc compiles the kernels, with no cache and no check of registers or spills"
-    ));
-}
-
-/// A module's types may be unknown or in doubt only if the user has asked for plain nvcc.
-fn signatures_for_plain_nvcc(
+/// How a module is compiled. Its types may be in doubt only if the user has asked for plain nvcc.
+fn route_with(
     script: &Script,
     mode: Mode,
     plan: &ModulePlan<'_>,
     bundle: Option<&Bundle<'_>>,
-    tools: &Tools,
-) -> Result<Option<Interface>> {
+    tools: &Arc<Tools>,
+) -> Result<Route> {
+    let cause = match &tools.plain {
+        None => return Ok(Route::Compile(Arc::clone(tools))),
+        Some(Plain::Asked) => format!("{PLAIN_VARIABLE} is set"),
+        Some(Plain::Forced(cause)) => cause.to_string(),
+    };
+    script.warn(&format!(
+        "{cause}\nSo plain nvcc compiles the kernels, with no cache and no check of registers or spills"
+    ));
+    if matches!(plan.kind, SourceKind::Ptx | SourceKind::Cubin) {
+        return Ok(Route::Compile(Arc::clone(tools)));
+    }
     let name = &plan.name;
     if mode.vendoring == Vendoring::Write {
         return Err(Error::toolkit(format!(
@@ -264,21 +254,21 @@ fn signatures_for_plain_nvcc(
         // The other ABI lays structs out differently.
         && interface.long_has_32_bits == cfg!(windows)
     {
-        bundled = Some(interface);
+        bundled = Some(Box::new(interface));
         let version = tools.toolkit.version;
         let Some(doubt) = bundle.why_types_may_differ(script, plan, version, &tools.targets.read)
         else {
-            return Ok(bundled);
+            return Ok(Route::Plain(Arc::clone(tools), bundled));
         };
         loss = format!("the bundle may have the wrong types for `{name}`: {doubt}");
     }
-    if let Some(Plain::Forced(cause)) = &tools.plain {
+    if matches!(tools.plain, Some(Plain::Forced(_))) {
         return Err(Error::toolkit(format!(
             "{cause}\nUse another toolkit, or set {PLAIN_VARIABLE}=1 to build with nvcc's documented options alone. But {loss}."
         )));
     }
     script.warn(&loss);
-    Ok(bundled)
+    Ok(Route::Plain(Arc::clone(tools), bundled))
 }
 
 /// The build's bundle, unless a new one is about to replace it.

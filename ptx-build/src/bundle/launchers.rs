@@ -1,16 +1,16 @@
 //! Puts a module's host code into a bundle, and takes it out again.
 
 use super::{
-    format::{File, Host, Record},
+    format::{File, Host},
     load::load_file,
 };
 use crate::{
-    artifact::{Artifact, HostObjects},
-    cuda::{Linkage, adopt_object},
+    artifact::Artifact,
+    cuda::{HostObjects, Linkage},
     error::Result,
     exec::{Script, files},
+    plan::ModulePlan,
 };
-use ptx_manifest::HostCode;
 use ptx_toolkit::Key;
 use std::path::{Path, PathBuf};
 
@@ -59,62 +59,32 @@ impl Host {
         &self,
         script: &Script,
         dir: &Path,
+        plan: &ModulePlan<'_>,
         artifact: &mut Artifact,
     ) -> Result<()> {
         // Two versions of a package may have one bundle, and must not share symbols in a program.
-        let key =
-            Key::for_purpose("bundled host symbols").add_all([&Script::package(), &self.prefix]);
-        let code = HostCode {
-            prefix: format!("ptx_{:.16}", key.finish()),
-            has_state: self.has_state,
-        };
-        let interface = artifact.interface(script)?;
-        let mut module = HostObjects {
-            name: artifact.entry.name.clone(),
-            code: code.clone(),
-            kernels: interface
-                .kernels
-                .into_iter()
-                .map(|kernel| kernel.item.symbol)
-                .collect(),
-            has_initialiser: self.has_initialiser,
-            forwarder: load_file(dir, &self.forwarder)?,
-            request_to_lld: load_file(dir, &self.request_to_lld)?,
-            needs: Some(self.needs.clone()),
-            ..HostObjects::default()
-        };
-        for item in interface
-            .launchers
-            .into_iter()
-            .map(|launcher| launcher.item)
-        {
-            let place = item.location.map(|location| location.to_string());
-            module
-                .launchers
-                .push((item.name, place.unwrap_or_default()));
+        let identity = Key::for_purpose("bundled host symbols").add(Script::package());
+        let mut module = HostObjects::new(plan, identity.add(&self.prefix));
+        for file in &self.objects {
+            module.adopt(script, &load_file(dir, file)?, &self.prefix)?;
         }
-        for (position, file) in self.objects.iter().enumerate() {
-            let path = script
-                .dir()
-                .join(format!("{}-host{position}.o", artifact.entry.stem));
-            adopt_object(&mut module, &load_file(dir, file)?, &self.prefix, path)?;
-        }
-        artifact.entry.host = Some(code);
-        artifact.host = Some(module);
+        module.code.has_state = self.has_state;
+        module.has_initialiser = self.has_initialiser;
+        module.forwarder = load_file(dir, &self.forwarder)?;
+        module.request_to_lld = load_file(dir, &self.request_to_lld)?;
+        module.needs = Some(self.needs.clone());
+        module.describe(&artifact.interface(script)?);
+        module.add_to(artifact);
         Ok(())
     }
-}
 
-/// Copies a record's CUDA runtime out of the bundle in `dir`, if it has one.
-pub(super) fn extract_runtime(
-    script: &Script,
-    dir: &Path,
-    record: &Record,
-) -> Result<Option<PathBuf>> {
-    let Some(file) = record.host.as_ref().and_then(|host| host.runtime.as_ref()) else {
-        return Ok(None);
-    };
-    let path = script.dir().join(&file.name);
-    files::write_if_changed(&path, load_file(dir, file)?)?;
-    Ok(Some(path))
+    /// Copies the CUDA runtime out of the bundle in `dir`, if that has it.
+    pub(super) fn extract_runtime(&self, script: &Script, dir: &Path) -> Result<Option<PathBuf>> {
+        let Some(file) = &self.runtime else {
+            return Ok(None);
+        };
+        let path = script.dir().join(&file.name);
+        files::write_if_changed(&path, load_file(dir, file)?)?;
+        Ok(Some(path))
+    }
 }

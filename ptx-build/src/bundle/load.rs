@@ -71,27 +71,18 @@ fn has_fitting_parts(code: &Code) -> bool {
 /// The bytes of a file of the bundle in `dir`, if they have the recorded hash.
 pub(super) fn load_file(dir: &Path, file: &File) -> Result<Vec<u8>> {
     let path = dir.join(&file.name);
-    let read = read_at_most(&path, file.size.min(MAX_FILE_BYTES));
-    verified(&path, file, read)
-}
-
-/// The same for text, whose line ends Git may have converted.
-pub(super) fn load_text(dir: &Path, file: &File) -> Result<String> {
-    let path = dir.join(&file.name);
-    let read = read_at_most(&path, 2 * file.size.min(MAX_FILE_BYTES));
-    let text = read.map(|bytes| decode_text(&bytes).replace('\r', ""));
-    verified(&path, file, text)
-}
-
-fn verified<T: AsRef<[u8]>>(path: &Path, file: &File, read: Result<T, Defect>) -> Result<T> {
-    match read {
-        Ok(bytes) if Key::of(&bytes).to_string() == file.hash => Ok(bytes),
-        Ok(_) => Err(refusal(
-            path,
-            "is corrupt: its hash differs from the recorded one",
-        )),
-        Err(defect) => Err(refusal(path, &defect)),
+    // Git may have given PTX text other line ends, and so up to twice its size.
+    let is_text = file.name.ends_with(".txt");
+    let limit = file.size.min(MAX_FILE_BYTES) * if is_text { 2 } else { 1 };
+    let mut bytes = read_at_most(&path, limit).map_err(|defect| refusal(&path, &defect))?;
+    if is_text {
+        bytes = decode_text(&bytes).replace('\r', "").into_bytes();
     }
+    if Key::of(&bytes).to_string() != file.hash {
+        let defect = "is corrupt: its hash differs from the recorded one";
+        return Err(refusal(&path, defect));
+    }
+    Ok(bytes)
 }
 
 fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>, Defect> {

@@ -3,8 +3,7 @@
 use super::{
     BUNDLE_VARIABLE,
     format::{FATBIN_SECTION, Index, Record},
-    launchers::extract_runtime,
-    load::{load_file, load_index, load_text},
+    load::{load_file, load_index},
     provenance::{ARCH_MACROS, VERSION_MACROS, mentions_plain_char},
 };
 use crate::{
@@ -14,7 +13,7 @@ use crate::{
     exec::{Context, Script},
     plan::{CharSign, ModulePlan, SourceKind, TargetRequest, is_windows},
 };
-use ptx_manifest::{Arch, Interface, Target, Version, join, readers::object::Object};
+use ptx_manifest::{Arch, Interface, Target, Version, decode_text, join, readers::object::Object};
 use std::{
     collections::{BTreeSet, HashMap},
     path::Path,
@@ -133,16 +132,11 @@ impl<'a> Bundle<'a> {
                 served.artifacts.insert(plan.name.clone(), artifact);
             }
         }
-        let hosts = Vec::from_iter(
-            served
-                .artifacts
-                .values()
-                .flat_map(|artifact| &artifact.host),
-        );
-        if let Some((_, record)) = matching.iter().find(|(_, record)| record.host.is_some())
-            && !hosts.is_empty()
-        {
-            let runtime = extract_runtime(script, self.dir, record)?;
+        let artifacts = served.artifacts.values();
+        let hosts = Vec::from_iter(artifacts.flat_map(|artifact| &artifact.host));
+        let recorded = matching.iter().find_map(|(_, record)| record.host.as_ref());
+        if let Some(host) = recorded.filter(|_| !hosts.is_empty()) {
+            let runtime = host.extract_runtime(script, self.dir)?;
             let toolkit = first_record.toolkit.unwrap_or_default();
             match Linkage::for_bundle(context, config, &hosts, toolkit, runtime) {
                 Ok(linkage) => served.linkage = Some(linkage),
@@ -254,33 +248,25 @@ impl<'a> Bundle<'a> {
         record: &Record,
         need: Need<'_>,
     ) -> Result<Artifact> {
-        let interface = load_file(self.dir, &record.signatures)?;
-        // The code is verified even when it is not needed, so that a check finds it corrupt.
-        let code = record.whole_code();
-        let fatbin = code
-            .map(|code| load_file(self.dir, &code.fatbin))
-            .transpose()?;
-        let ptx_text = code.and_then(|code| code.ptx_text.as_ref());
-        let ptx_text = ptx_text.map(|file| load_text(self.dir, file)).transpose()?;
+        let load = |file| load_file(self.dir, file);
         let needs_code = matches!(need, Need::Code(_));
-        let mut fatbin = fatbin.as_deref().filter(|_| needs_code);
-        if let Some(glue) = fatbin.filter(|_| record.host.is_some()) {
-            let section = Object::read(glue)
-                .ok()
-                .and_then(|glue| glue.section(FATBIN_SECTION));
-            let lack =
-                || ErrorKind::Bundle.with(format!("the bundle has no fatbin for `{}`", plan.name));
-            fatbin = Some(section.ok_or_else(lack)?);
+        // The code is verified even when it is not needed, so that a check finds it corrupt.
+        for file in record.files().into_iter().filter(|_| !needs_code) {
+            load(file)?;
         }
-        let contents = Contents {
-            fatbin: fatbin.unwrap_or_default(),
-            interface: &interface,
+        let code = record.whole_code().filter(|_| needs_code);
+        let stored = code.map(|code| load(&code.fatbin)).transpose()?;
+        let fatbin = match &stored {
+            Some(glue) if record.host.is_some() => fatbin_in(glue)?,
+            stored => stored.as_deref().unwrap_or_default(),
         };
-        let mut artifact = Artifact::write(script, plan, contents)?;
+        let interface = &load(&record.signatures)?;
+        let mut artifact = Artifact::write(script, plan, Contents { fatbin, interface })?;
         if let (Some(written), Some(code)) = (&mut artifact.entry.fatbin, code) {
             written.min_driver = code.min_driver;
             artifact.entry.parts = code.parts.clone();
-            artifact.add_ptx_text(script, ptx_text.as_deref())?;
+            let text = code.ptx_text.as_ref().map(load).transpose()?;
+            artifact.add_ptx_text(script, text.as_deref().map(decode_text).as_deref())?;
         }
         artifact.entry.read_for = record.read_for.clone();
         artifact.entry.toolkit = record.toolkit;
@@ -289,21 +275,17 @@ impl<'a> Bundle<'a> {
         }
         artifact.instances = record.instances.clone();
         artifact.char_sign = record.char_sign;
-        match &record.host {
-            Some(host) if needs_code => host.add_to(script, self.dir, &mut artifact)?,
-            Some(host) => {
-                for file in host
-                    .objects
-                    .iter()
-                    .chain([&host.forwarder, &host.request_to_lld])
-                {
-                    load_file(self.dir, file)?;
-                }
-            }
-            None => {}
+        if let Some(host) = record.host.as_ref().filter(|_| needs_code) {
+            host.add_to(script, self.dir, plan, &mut artifact)?;
         }
         Ok(artifact)
     }
+}
+
+fn fatbin_in(glue: &[u8]) -> Result<&[u8]> {
+    let object = Object::read(glue).ok();
+    let section = object.and_then(|object| object.section(FATBIN_SECTION));
+    section.ok_or_else(|| ErrorKind::Bundle.with("an object of the bundle lacks its fatbin"))
 }
 
 fn is_for_this_platform(record: &Record) -> bool {

@@ -54,19 +54,16 @@ impl NewRecord {
         let lacks_launchers = artifact.host.is_some() && host.is_none();
         let mut code = Vec::new();
         if let Some(fatbin) = module.fatbin.as_ref().filter(|_| !lacks_launchers) {
-            let glue = host.as_ref().and_then(|host| host.objects.last());
-            let ptx_text = module
-                .ptx_text
-                .as_ref()
-                .map(|_| file(module.ptx_text_file()));
+            let text = module.ptx_text.as_ref();
             code.push(Code {
                 targets: fatbin.targets.clone(),
                 min_driver: fatbin.min_driver,
-                fatbin: glue
-                    .cloned()
-                    .map_or_else(|| file(module.fatbin_file()), Ok)?,
+                fatbin: match host.as_ref().and_then(|host| host.objects.last()) {
+                    Some(glue) => glue.clone(),
+                    None => file(module.fatbin_file())?,
+                },
                 parts: module.parts.clone(),
-                ptx_text: ptx_text.transpose()?,
+                ptx_text: text.map(|_| file(module.ptx_text_file())).transpose()?,
             });
         }
         let record = Record {
@@ -88,12 +85,9 @@ impl NewRecord {
             archives: Vec::new(),
         };
 
-        let package =
-            Script::cargo_variable("CARGO_PKG_NAME").replace(|c: char| !c.is_ascii(), "_");
-        let mut words = vec![
-            package,
-            narrowed_to.map_or("all".into(), |arch| arch.to_string()),
-        ];
+        let package = Script::cargo_variable("CARGO_PKG_NAME");
+        let targets = narrowed_to.map_or("all".into(), |arch| arch.to_string());
+        let mut words = vec![package.replace(|c: char| !c.is_ascii(), "_"), targets];
         words.extend(record.platform.clone());
         let bundle_dir = config.prebuilt.clone().unwrap_or_default();
         Ok(Self {
@@ -125,12 +119,11 @@ pub(crate) fn hand_over<'a>(
 
 impl File {
     pub(super) fn at(path: &Path) -> Result<Self> {
+        let hash = Key::of_file(path).map_err(Error::io("read", path))?;
         Ok(Self {
             name: path.file_name().unwrap_or_default().display().to_string(),
             size: files::size(path),
-            hash: Key::of_file(path)
-                .map_err(Error::io("read", path))?
-                .to_string(),
+            hash: hash.to_string(),
         })
     }
 }

@@ -64,10 +64,8 @@ pub fn write_bundles(
         {
             host.runtime = None;
         }
-        bundles
-            .entry(root.join(&new.bundle_dir))
-            .or_default()
-            .push(new);
+        let dir = root.join(&new.bundle_dir);
+        bundles.entry(dir).or_default().push(new);
     }
     let mut written = Vec::new();
     for (dir, records) in bundles {
@@ -100,10 +98,8 @@ fn write_archives(
     let mut contents: BTreeMap<_, Vec<Record>> = BTreeMap::new();
     for new in records {
         if let Some(name) = &new.archive {
-            contents
-                .entry((name, &new.build))
-                .or_default()
-                .push(new.record.clone());
+            let packed = contents.entry((name, &new.build)).or_default();
+            packed.push(new.record.clone());
         }
     }
     let mut paths = Vec::new();

@@ -31,7 +31,7 @@ mod tools;
 mod unit;
 
 pub(crate) use compile::compile;
-pub(crate) use host::{Linkage, adopt_object, link_and};
+pub(crate) use host::{HostObjects, Linkage, link_and};
 #[cfg(feature = "fuzzing")]
 pub(crate) use input::{InputSettings, prepare_input};
 pub(crate) use nvcc::Toolkit;

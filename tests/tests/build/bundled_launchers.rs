@@ -104,7 +104,14 @@ fn objects_that_this_machine_cannot_serve_are_not_linked() {
     let flags = ("NVCC_APPEND_FLAGS", "-Xcompiler -D_GLIBCXX_USE_CXX11_ABI=0");
     refused("13000", &[flags], "_ABI=0` is new");
 
-    build_with_runtime(&project, INSIDE, "13010", &[]).succeeds(&["rustc-link-lib"]);
+    let fully_static = ("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+crt-static");
+    build_with_runtime(
+        &project,
+        INSIDE,
+        "13010",
+        &[fully_static, ("CXXSTDLIB_STATIC", "1")],
+    )
+    .succeeds(&["rustc-link-lib"]);
     project.edit("prebuilt/bundle.json", "\"minor\": 0", "\"minor\": 2");
     refused("13010", &[], "the runtime of CUDA 13.2 or");
 }

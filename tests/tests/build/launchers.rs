@@ -98,7 +98,7 @@ fn a_launcher_defined_twice_and_wrong_host_code_are_named() {
         ("kernels/b.cu", "\nextern \"C\" void launch(int) {}\n"),
     ]);
     project.build(BUILD).fails(&[
-        "the launcher `launch` is defined twice, at kernels/a.cu:1 and at kernels/b.cu:2",
+        "the launcher `launch` is defined twice, at kernels/a.cu:1 for `a` and at kernels/b.cu:2 for `b`",
     ]);
     project.write(
         "kernels/b.cu",

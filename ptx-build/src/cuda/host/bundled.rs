@@ -1,22 +1,18 @@
 //! Host code in a bundle: what it needs of a machine, and whether this machine has that.
 
 use super::{
-    compile::add_symbols,
+    HostObjects,
     compiler::HostCompiler,
     link::{cpp_library, own_cpp_library},
     runtime::{Linkage, file_names, is_for, processor},
-    trial, unreadable,
+    trial,
 };
 use crate::{
-    artifact::HostObjects,
     error::{Error, Result},
     exec::{Context, Script, files, programs},
     plan::Config,
 };
-use ptx_manifest::{
-    Version,
-    readers::object::{Binding, Object},
-};
+use ptx_manifest::{Version, readers::object::Binding};
 use ptx_toolkit::{FETCH_VARIABLE, LICENCE_NOTICE, Release, toolkit_roots};
 use std::{
     collections::BTreeSet,
@@ -52,27 +48,9 @@ pub(super) fn needs(
     let names = trace
         .lines()
         .filter_map(|line| line.split_once("definition of "));
-    Ok(Some(names.map(|(_, name)| name.trim().into()).collect()))
-}
-
-/// Adds a bundle's object to a module, whose prefix replaces the one that it was compiled with.
-pub(crate) fn adopt_object(
-    module: &mut HostObjects,
-    bytes: &[u8],
-    old_prefix: &str,
-    path: PathBuf,
-) -> Result<()> {
-    let prefix = &module.code.prefix;
-    let rename = |name: &str| {
-        name.contains(old_prefix)
-            .then(|| name.replace(old_prefix, prefix))
-    };
-    let renamed = Object::read(bytes).and_then(|object| object.renamed(&rename));
-    let renamed = renamed.map_err(unreadable(&path))?;
-    add_symbols(module, &renamed)?;
-    files::write_if_changed(&path, renamed)?;
-    module.paths.push(path);
-    Ok(())
+    let needs = BTreeSet::from_iter(names.map(|(_, name)| name.trim().into()));
+    // The glue always needs some, so a linker that traces none has given no answer.
+    Ok(Some(needs).filter(|needs| !needs.is_empty()))
 }
 
 impl Linkage {

@@ -1,35 +1,23 @@
 //! The order of the steps that give a module its host code.
 
 use super::{
-    bundled,
+    HostObjects, bundled,
     claims::Claim,
     compiler::HostCompiler,
-    driver_calls, exports, glue,
-    object::{self, HostObject, LIBRARYS_INITIALISERS},
+    glue,
+    object::{self, HostObject},
     signatures::{self, Signatures},
     source::HostSource,
-    unreadable,
 };
 use crate::{
-    artifact::{Artifact, HostObjects},
+    artifact::Artifact,
     bundle::Vendoring,
-    cuda::{
-        code::Packed,
-        front_end::Stub,
-        job::{ModuleJob, ToolOutput},
-        unit::Unit,
-    },
+    cuda::{code::Packed, front_end::Stub, job::ModuleJob, unit::Unit},
     error::Result,
     exec::{Inputs, Job, Script, files, lock, messages_in},
     interface::add_launchers,
 };
-use ptx_manifest::{
-    Interface, Location, Problem,
-    readers::{
-        elf,
-        object::{Binding, Object},
-    },
-};
+use ptx_manifest::{Interface, Location, Problem, readers::object::Binding};
 use ptx_toolkit::Key;
 use std::{
     path::Path,
@@ -64,7 +52,7 @@ pub(in crate::cuda) struct HostModule<'a> {
     compiler: HostCompiler<'a>,
     files: Vec<HostFile<'a>>,
     linked: HostObjects,
-    glue: Option<ToolOutput>,
+    glue_log: String,
 }
 
 impl<'a> HostModule<'a> {
@@ -83,14 +71,11 @@ impl<'a> HostModule<'a> {
         for file in &files {
             key = key.add(file.source.key);
         }
-        let mut linked = HostObjects::default();
-        linked.name.clone_from(&job.plan.name);
-        linked.code.prefix = format!("ptx_{:.16}", key.finish());
         Ok(Self {
             compiler,
             files,
-            linked,
-            glue: None,
+            linked: HostObjects::new(job.plan, key),
+            glue_log: String::new(),
         })
     }
 
@@ -165,22 +150,19 @@ impl<'a> HostModule<'a> {
         linked.code.has_state = stubs.iter().any(|stub| stub.has_state);
         let objects = self.files.iter().filter_map(|file| file.object.get());
         for (object, stub) in objects.zip(stubs) {
-            let initialisers = add_symbols(linked, &object.output.bytes)?;
-            // A stub has one initialiser, which registers the kernels.
-            linked.has_initialiser |= initialisers > u64::from(!stub.text.is_empty());
+            linked.add(
+                job.context.script,
+                &object.output.bytes,
+                !stub.text.is_empty(),
+            )?;
         }
         let inputs = self
             .files
             .iter()
             .flat_map(|file| &file.source.inputs.system_files);
         let file_count = job.plan.cuda_files().count();
-        let text = glue::source(&linked.code, file_count, !device.fatbin.is_empty())
-            + &driver_calls::source(linked, inputs)?;
-        let glue = glue::compile(&self.compiler, &linked.code, &text, &device.fatbin)?;
-        add_symbols(linked, &self.glue.insert(glue).bytes)?;
-        if !self.compiler.is_msvc {
-            exports::add_objects(&self.compiler, linked)?;
-        }
+        let text = glue::source(&linked.code, file_count, !device.fatbin.is_empty());
+        self.glue_log = linked.add_glue(&self.compiler, text, inputs, &device.fatbin)?;
         Ok(())
     }
 
@@ -190,8 +172,6 @@ impl<'a> HostModule<'a> {
         script: &Script,
         interface: &mut Interface,
     ) -> Result<()> {
-        let kernels = interface.kernels.iter();
-        self.linked.kernels = kernels.map(|kernel| kernel.item.symbol.clone()).collect();
         for signatures in self.files.iter().filter_map(|file| file.signatures.get()) {
             let mut of_file = signatures.interface.clone().into_interface()?;
             let launchers = &mut of_file.launchers;
@@ -207,23 +187,20 @@ impl<'a> HostModule<'a> {
             }
             add_launchers(interface, &of_file);
         }
+        self.linked.describe(interface);
         Ok(())
     }
 
-    /// Writes the objects, and tells the artifact of them.
-    pub(in crate::cuda) fn add_to(self, script: &Script, artifact: &mut Artifact) -> Result<()> {
-        let mut paths = Vec::new();
-        let outputs = self.objects().map(|object| &object.output);
-        let outputs = Vec::from_iter(outputs.chain(&self.glue));
-        for (position, object) in outputs.iter().enumerate() {
-            let name = format!("{}-host{position}.o", artifact.entry.stem);
-            let path = script.dir().join(name);
-            files::write_if_changed(&path, &object.bytes)?;
-            paths.push(path);
-        }
+    /// Tells the artifact of the host code, its messages and its inputs.
+    pub(in crate::cuda) fn add_to(
+        mut self,
+        script: &Script,
+        artifact: &mut Artifact,
+    ) -> Result<()> {
         let sources = self.files.iter().map(|file| &file.source);
         let preprocessor_logs = sources.clone().map(|source| source.summary.log.as_str());
-        let logs = outputs.iter().map(|object| object.log.as_str());
+        let logs = self.objects().map(|object| object.output.log.as_str());
+        let logs = logs.chain([self.glue_log.as_str()]);
         for message in preprocessor_logs.chain(logs).flat_map(messages_in) {
             // Both front ends warn of what stands outside `#if`. They may quote the line differently.
             let first_line = message.lines().next().unwrap_or_default();
@@ -236,25 +213,16 @@ impl<'a> HostModule<'a> {
         artifact.inputs.extend(inputs);
         let embedded = sources.flat_map(|source| source.summary.embedded_files.clone());
         let embedded = Vec::from_iter(embedded);
-        let mut needs = None;
         // A bundle could not tell when a file changes that only the assembler can find.
         if Vendoring::from_env(&script.env) == Vendoring::Write
             && embedded.iter().all(|path| path.is_file())
         {
-            needs = bundled::needs(&self.compiler, &self.linked)?;
+            self.linked.needs = bundled::needs(&self.compiler, &self.linked)?;
             artifact
                 .inputs
                 .push(Inputs::named_by_flags(embedded).into());
         }
-        let mut launchers = definitions(script, &self.files);
-        launchers.retain(|(name, _)| self.defines(name));
-        artifact.entry.host = Some(self.linked.code.clone());
-        artifact.host = Some(HostObjects {
-            paths,
-            launchers,
-            needs,
-            ..self.linked
-        });
+        self.linked.add_to(artifact);
         Ok(())
     }
 
@@ -276,20 +244,6 @@ impl<'a> HostModule<'a> {
     }
 }
 
-/// Notes the symbols of an object, unless it is MSVC's. Returns the number of its initialisers.
-pub(super) fn add_symbols(module: &mut HostObjects, bytes: &[u8]) -> Result<u64> {
-    if !bytes.starts_with(elf::MAGIC) {
-        return Ok(0);
-    }
-    let unreadable = unreadable(module.name.as_ref());
-    let object = Object::read(bytes).map_err(&unreadable)?;
-    for (name, binding) in object.symbols().map_err(unreadable)? {
-        let known = module.symbols.entry(name.into()).or_insert(binding);
-        *known = binding.max(*known);
-    }
-    Ok(object.initialisers(LIBRARYS_INITIALISERS))
-}
-
 fn get_or_make<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(value) => Ok(value),
@@ -303,20 +257,4 @@ fn host_job<T>(job: &ModuleJob<'_>, file: &Path, input: T) -> Job<T> {
         label: format!("{} for the host", job.plan.name),
         input,
     }
-}
-
-/// The name and place of each launcher.
-fn definitions(script: &Script, files: &[HostFile<'_>]) -> Vec<(String, String)> {
-    let mut definitions = Vec::new();
-    for HostFile { source, .. } in files {
-        for launcher in &source.summary.launchers {
-            let file = script.relative(launcher.file.as_ref());
-            let mut place = format!("{}:{}", file.display(), launcher.line);
-            if file != script.relative(source.file) {
-                place += &format!(", which {} includes", source.file.display());
-            }
-            definitions.push((launcher.name.clone(), place));
-        }
-    }
-    definitions
 }

@@ -2,7 +2,8 @@
 //!
 //! The glue defines a stand-in for each such function, which jumps to the driver's if there is one.
 
-use crate::{artifact::HostObjects, cpp::contains_any, error::Result, exec::files};
+use super::HostObjects;
+use crate::{cpp::contains_any, error::Result, exec::files};
 use ptx_manifest::readers::object::Binding;
 use std::path::PathBuf;
 

@@ -3,10 +3,8 @@
 //! Each name belongs to a forwarder, which jumps to the private name. The linker must meet the
 //! forwarders last, so that a crate with a function of the same name gets its own.
 
-use super::compiler::HostCompiler;
-use crate::{
-    artifact::HostObjects, cpp::find_all, cuda::probe::OpenQuestions, error::Result, exec::Script,
-};
+use super::{HostObjects, compiler::HostCompiler};
+use crate::{cpp::find_all, cuda::probe::OpenQuestions, error::Result, exec::Script};
 use ptx_toolkit::Key;
 
 /// The function that a forwarder defines, and the one that it jumps to.

@@ -10,18 +10,17 @@
 //! | `…_exports` | for each function, a forwarder that has its own name | after all crates; for lld, after all libraries too |
 
 use super::{
-    archiver,
+    HostObjects, archiver,
     exports::{self, FORWARDED, FORWARDER},
-    runtime::{Linkage, Runtime},
+    runtime::Linkage,
     symbols::{Member, Symbols},
     trial, unreadable,
 };
 use crate::{
-    artifact::HostObjects,
     error::{Error, Result},
     exec::{Context, Script, cc_variable, files, lock},
 };
-use ptx_manifest::readers::object::Object;
+use ptx_manifest::{Item, join, readers::object::Object};
 use ptx_toolkit::Key;
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -72,20 +71,20 @@ pub(crate) fn link_and<T>(
         Some(earlier) => earlier.is_lld,
         None => !linkage.is_msvc && trial::links_with_lld(context)?,
     };
-    let runtime = Runtime::copy(script, linkage)?;
+    let versioned_names = linkage.copy_runtime(script)?;
     if linkage.is_msvc {
         // Its objects keep their names.
         let paths = members.iter().flat_map(|member| &member.objects.paths);
         let names = Vec::from_iter(paths.filter_map(|path| path.file_name()).map(PathBuf::from));
         archiver::write(context, &(library() + ".lib"), &script.dir(), &names)?;
     } else {
-        write_archives(context, &members, &runtime, is_lld)?;
+        write_archives(context, &members, &versioned_names, is_lld)?;
     }
 
     // rustc refuses a library that is named twice with a modifier:
     // https://github.com/rust-lang/rust/issues/97299
     if earlier.is_none() {
-        instruct_cargo(script, linkage, &members, &runtime, is_lld)?;
+        instruct_cargo(script, linkage, &members, is_lld)?;
     }
     let linked = all_linked.entry(script.dir()).or_insert_with(|| Linked {
         linkage: first_linkage.clone(),
@@ -105,7 +104,7 @@ fn library() -> String {
 fn write_archives(
     context: &Context<'_>,
     members: &[Member],
-    runtime: &Runtime,
+    versioned_names: &HashMap<String, String>,
     is_lld: bool,
 ) -> Result<()> {
     let scratch = context.script.new_scratch_dir()?;
@@ -123,7 +122,7 @@ fn write_archives(
         let file = format!("{}.o", numbers.next().unwrap_or_default());
         write_renamed(file.into(), &members[0].objects.forwarder, &renames.into())
     };
-    let symbols = Symbols::new(members, runtime);
+    let symbols = Symbols::new(members, versioned_names);
     let mut always = Vec::new();
     let mut foreign = BTreeSet::new();
     let mut on_demand = Vec::new();
@@ -138,7 +137,7 @@ fn write_archives(
             archive.push(write_renamed(name.into(), &files::read(path)?, &renames)?);
         }
         // A checked declaration names the private symbol, even if the launcher is weak.
-        for (name, _) in &member.objects.launchers {
+        for Item { name, .. } in &member.objects.launchers {
             let private_name = member.objects.code.private_symbol(name);
             let meant = renames.get(name.as_str()).unwrap_or(name);
             if *meant != private_name {
@@ -182,7 +181,6 @@ fn instruct_cargo(
     script: &Script,
     linkage: &Linkage,
     members: &[Member],
-    runtime: &Runtime,
     is_lld: bool,
 ) -> Result<()> {
     let library = library();
@@ -202,7 +200,9 @@ fn instruct_cargo(
         let modules = members.iter().map(|member| &member.objects);
         libraries.extend(cpp_library(script, modules));
     }
-    for library in libraries.iter().chain([&runtime.library]) {
+    // rustc hands the linker this kind last, so that other crates get their own runtime.
+    libraries.push(format!("dylib:+verbatim={}", linkage.name_of_copy()));
+    for library in &libraries {
         script.instruct("rustc-link-lib", library);
     }
     Ok(())
@@ -238,12 +238,20 @@ pub(super) fn cpp_library<'a>(
 
 fn require_distinct_launchers(members: &[Member]) -> Result<()> {
     let mut places = HashMap::new();
-    for (name, place) in members.iter().flat_map(|member| &member.objects.launchers) {
-        if let Some(other) = places.insert(name, place) {
-            return Err(Error::input(format!(
-                "the launcher `{name}` is defined twice, at {other} and at {place}; \
-                 rename one, or `exclude` its file"
-            )));
+    for HostObjects {
+        name: module,
+        launchers,
+        ..
+    } in members.iter().map(|member| &member.objects)
+    {
+        for Item { name, location, .. } in launchers {
+            let place = format!("{} for `{module}`", join(location));
+            if let Some(other) = places.insert(name, place.clone()) {
+                return Err(Error::input(format!(
+                    "the launcher `{name}` is defined twice, at {other} and at {place}; \
+                     rename one, or `exclude` its file"
+                )));
+            }
         }
     }
     Ok(())

@@ -20,6 +20,7 @@ mod exports;
 mod glue;
 mod link;
 mod object;
+mod objects;
 mod plain;
 mod runtime;
 mod signatures;
@@ -28,9 +29,9 @@ mod stream_calls;
 mod symbols;
 mod trial;
 
-pub(crate) use bundled::adopt_object;
 pub(super) use compile::{HostModule, preprocess};
 pub(crate) use link::link_and;
+pub(crate) use objects::HostObjects;
 pub(super) use plain::{ANCHOR_KERNEL, PlainLaunchers, add_plain_objects, plain_flags};
 pub(crate) use runtime::Linkage;
 

@@ -4,24 +4,23 @@
 //! the source for the functions that Rust calls, and for a table of each launcher's sizes.
 
 use super::{
-    compile::add_symbols,
+    HostObjects,
     compiler::{GNU_OPTIONS, HostCompiler},
     declared::LauncherDecl,
-    driver_calls, exports, glue, object,
+    glue, object,
     signatures::{self, callable},
     source::launchers_in,
     stream_calls, unreadable,
 };
 use crate::{
-    artifact::{Artifact, HostObjects},
+    artifact::Artifact,
     cpp::find_all,
     cuda::{front_end::has_state, job::ModuleJob, plain::CompiledFile, probe::OpenQuestions},
     error::Result,
-    exec::files,
     plan::{Config, Language},
 };
 use ptx_manifest::{
-    HostCode, Interface, Launcher, Problem, Type,
+    Interface, Launcher, Problem, Type,
     readers::object::{Binding, Object},
 };
 use ptx_toolkit::Key;
@@ -61,13 +60,12 @@ pub(in crate::cuda) fn plain_flags(config: &Config) -> Option<String> {
 }
 
 /// The directory is that of one package in one profile, so no other module has these symbols.
-fn host_code(job: &ModuleJob<'_>) -> HostCode {
+fn new_module(job: &ModuleJob<'_>) -> HostObjects {
     let path = job.context.script.dir().join(job.plan.stem());
-    let key = Key::for_purpose("plain host symbols").add_all([path]);
-    HostCode {
-        prefix: format!("ptx_{:.16}", key.finish()),
-        has_state: false,
-    }
+    HostObjects::new(
+        job.plan,
+        Key::for_purpose("plain host symbols").add_all([path]),
+    )
 }
 
 impl PlainLaunchers {
@@ -77,7 +75,7 @@ impl PlainLaunchers {
         if !config.launchers || config.language_of(file) == Language::C {
             return Self::default();
         }
-        let code = host_code(job);
+        let code = new_module(job).code;
         let prefix = &code.prefix;
         let declared = launchers_in(job, text);
         let mut prelude = String::new();
@@ -160,24 +158,18 @@ pub(in crate::cuda) fn add_plain_objects(
     interface: &Interface,
     artifact: &mut Artifact,
 ) -> Result<()> {
-    let mut code = host_code(job);
-    let prefix = &code.prefix;
+    let script = job.context.script;
+    let mut module = new_module(job);
+    let prefix = &module.code.prefix.clone();
     let unreadable = unreadable(job.plan.file());
-    let mut module = HostObjects {
-        name: job.plan.name.clone(),
-        code: code.clone(),
-        ..HostObjects::default()
-    };
-    let mut objects = Vec::from_iter(linked.map(<[u8]>::to_vec));
+    if let Some(object) = linked {
+        module.add(script, object, true)?;
+    }
     let mut stream_calls = BTreeSet::new();
     let mut stand_ins = BTreeSet::new();
     for file in compiled {
         let object = Object::read(&file.output).map_err(&unreadable)?;
         let symbols = object.symbols().map_err(&unreadable)?;
-        // One initialiser registers the kernels.
-        module.has_initialiser |=
-            object.initialisers(object::LIBRARYS_INITIALISERS) > u64::from(!file.ptx.is_empty());
-
         let stand_in = |name: &str| {
             let stand_in = format!("{prefix}_{name}");
             let is_defined =
@@ -189,15 +181,12 @@ pub(in crate::cuda) fn add_plain_objects(
             .filter(|(_, binding)| *binding == Binding::Undefined);
         stand_ins.extend(called.filter_map(|(name, _)| stand_in(name)));
         stream_calls.insert(file.host.stream_calls.as_str());
-        objects.push(object.renamed(&stand_in).map_err(&unreadable)?);
-        let place = |each: &LauncherDecl| format!("{}:{}", each.file, each.line);
-        for each in &file.host.declared {
-            module.launchers.push((each.name.clone(), place(each)));
-        }
+        let renamed = object.renamed(&stand_in).map_err(&unreadable)?;
+        module.add(script, &renamed, !file.ptx.is_empty())?;
     }
 
     // The stand-ins are inline, and so are compiled only if something here refers to them.
-    let mut text = glue::source(&code, 1, false) + &String::from_iter(stream_calls);
+    let mut text = glue::source(&module.code, 1, false) + &String::from_iter(stream_calls);
     let addresses = String::from_iter(stand_ins.iter().map(|name| format!("(void*)&{name}, ")));
     text += &format!("void* {prefix}_stand_ins[] = {{{addresses}0}};\n");
     if job.plan.cuda_files().next().is_some() {
@@ -205,27 +194,11 @@ pub(in crate::cuda) fn add_plain_objects(
             "extern \"C\" const char* {prefix}_anchor();\nstatic const char* anchor = {prefix}_kernel = {prefix}_anchor();\n"
         );
     }
-    for object in &objects {
-        add_symbols(&mut module, object)?;
-    }
-    text += &driver_calls::source(&module, compiled.iter().flat_map(|file| &file.inputs))?;
-    let compiler = HostCompiler::new(job)?;
-    let glue = glue::compile(&compiler, &code, &text, fatbin)?.bytes;
-    add_symbols(&mut module, &glue)?;
-    objects.push(glue);
-    exports::add_objects(&compiler, &mut module)?;
-    for (position, object) in objects.iter().enumerate() {
-        let name = format!("{}-host{position}.o", artifact.entry.stem);
-        let path = job.context.script.dir().join(name);
-        files::write_if_changed(&path, object)?;
-        module.paths.push(path);
-    }
-    let kernels = interface.kernels.iter();
-    module.kernels = kernels.map(|kernel| kernel.item.symbol.clone()).collect();
+    let headers = compiled.iter().flat_map(|file| &file.inputs);
+    module.add_glue(&HostCompiler::new(job)?, text, headers, fatbin)?;
     let mut all_ptx = compiled.iter().flat_map(|file| &file.ptx);
-    code.has_state = all_ptx.any(|ptx| has_state(interface, &ptx.contents));
-    module.code = code.clone();
-    artifact.host = Some(module);
-    artifact.entry.host = Some(code);
+    module.code.has_state = all_ptx.any(|ptx| has_state(interface, &ptx.contents));
+    module.describe(interface);
+    module.add_to(artifact);
     Ok(())
 }

@@ -99,36 +99,23 @@ impl Linkage {
             other.runtime.display()
         )))
     }
-}
 
-/// The script's copy of the CUDA runtime.
-pub(super) struct Runtime {
-    /// What Cargo must link. rustc hands the linker this kind last, so that other crates get theirs.
-    pub(super) library: String,
-    /// For each name in a shared runtime, that name with the version which no static one has.
-    pub(super) versioned_names: HashMap<String, String>,
-}
-
-impl Runtime {
-    pub(super) fn copy(script: &Script, linkage: &Linkage) -> Result<Self> {
-        let bytes = files::read(&linkage.runtime)?;
-        let file = linkage.name_of_copy();
-        files::write_if_changed(&script.dir().join(&file), &bytes)?;
-
+    /// Makes the script's copy of the runtime. For each name in a shared one, it gives that name with
+    /// the version which no static one has.
+    pub(super) fn copy_runtime(&self, script: &Script) -> Result<HashMap<String, String>> {
+        let bytes = files::read(&self.runtime)?;
+        files::write_if_changed(&script.dir().join(self.name_of_copy()), &bytes)?;
         let mut versioned_names = HashMap::new();
-        if linkage.is_shared && !linkage.is_msvc {
-            let major = linkage.version.major();
+        if self.is_shared && !self.is_msvc {
+            let major = self.version.major();
             let symbols = Object::read(&bytes).and_then(|object| object.symbols());
-            for (name, binding) in symbols.map_err(unreadable(&linkage.runtime))? {
+            for (name, binding) in symbols.map_err(unreadable(&self.runtime))? {
                 if binding > Binding::Weak {
                     versioned_names.insert(name.into(), format!("{name}@libcudart.so.{major}"));
                 }
             }
         }
-        Ok(Self {
-            library: format!("dylib:+verbatim={file}"),
-            versioned_names,
-        })
+        Ok(versioned_names)
     }
 }
 

@@ -3,9 +3,8 @@
 //! A linker takes the first definition of a name that it meets, from whichever crate. So each
 //! definition gets a private name, and each use gets the name of the definition that it means.
 
-use super::{driver_calls, runtime::Runtime};
+use super::{HostObjects, driver_calls};
 use crate::{
-    artifact::HostObjects,
     cpp::demangle,
     error::{Error, Result},
 };
@@ -59,12 +58,13 @@ impl Definition<'_> {
 
 pub(super) struct Symbols<'a> {
     members: &'a [Member],
-    runtime: &'a Runtime,
+    /// The symbols of a shared CUDA runtime, with their versions.
+    versioned_names: &'a HashMap<String, String>,
     definitions: HashMap<&'a str, Vec<Definition<'a>>>,
 }
 
 impl<'a> Symbols<'a> {
-    pub(super) fn new(members: &'a [Member], runtime: &'a Runtime) -> Self {
+    pub(super) fn new(members: &'a [Member], versioned_names: &'a HashMap<String, String>) -> Self {
         let mut definitions: HashMap<_, Vec<_>> = HashMap::new();
         for member in members {
             for (name, &binding) in &member.objects.symbols {
@@ -78,7 +78,7 @@ impl<'a> Symbols<'a> {
         }
         Self {
             members,
-            runtime,
+            versioned_names,
             definitions,
         }
     }
@@ -90,7 +90,7 @@ impl<'a> Symbols<'a> {
             let new_name = match self.meant_by(member, name)? {
                 Some(definition) => Some(definition.private_name(name)),
                 None => driver_calls::stand_in(&member.objects, name)
-                    .or_else(|| self.runtime.versioned_names.get(name).cloned()),
+                    .or_else(|| self.versioned_names.get(name).cloned()),
             };
             renames.extend(new_name.map(|new_name| (name.as_str(), new_name)));
         }

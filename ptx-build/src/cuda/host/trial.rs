@@ -8,6 +8,9 @@ use crate::{
 use ptx_toolkit::Env;
 use std::process::Command;
 
+/// The linker makes these symbols, or does away with their uses in a static program.
+const LINKERS_OWN: [&str; 2] = ["_GLOBAL_OFFSET_TABLE_", "__tls_get_addr"];
+
 enum Outcome {
     Program(Vec<u8>),
     /// What rustc and the linker said.
@@ -35,7 +38,10 @@ pub(super) fn require_symbols<'a>(
     cpp_library: Option<String>,
 ) -> Result<()> {
     let mut source = String::from("#![allow(warnings)]\nfn main() {\n");
-    for symbol in symbols {
+    for symbol in symbols
+        .into_iter()
+        .filter(|name| !LINKERS_OWN.contains(&name.as_str()))
+    {
         source += &format!(
             "{{ extern {{ #[link_name = {symbol:?}] fn f(); }} std::hint::black_box(f as usize); }}\n"
         );
