@@ -66,7 +66,13 @@ fn may_pass(error: &ureq::Error) -> bool {
 
 fn agent(timeout: Duration) -> Result<Agent, ureq::Error> {
     let roots = match Env::unwatched("CARGO_HTTP_CAINFO") {
-        Some(file) => rustls_native_certs::load_certs_from_paths(Some(file.as_ref()), None),
+        Some(file) => {
+            let loaded = rustls_native_certs::load_certs_from_paths(Some(file.as_ref()), None);
+            if let Some(error) = loaded.errors.first() {
+                return Err(io::Error::other(format!("in CARGO_HTTP_CAINFO, {error}")).into());
+            }
+            loaded
+        }
         None => rustls_native_certs::load_native_certs(),
     };
     let roots = roots

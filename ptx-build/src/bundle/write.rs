@@ -1,5 +1,7 @@
 //! Writes bundles from the records that a build script has left.
 
+#[cfg(feature = "archives")]
+use super::archive::pack;
 use super::{
     format::{Archive, FORMAT, File, INDEX_FILE, Index, Record},
     load::load_index,
@@ -88,7 +90,6 @@ pub fn write_bundles(
 }
 
 /// Packs the records that belong in archives, and has `modules` list those.
-#[cfg_attr(not(feature = "archives"), allow(unused))]
 fn write_archives(
     built: &Path,
     dir: Option<&Path>,
@@ -108,18 +109,15 @@ fn write_archives(
             format: FORMAT,
             modules: records,
         };
-        let file: File = match dir {
-            #[cfg(feature = "archives")]
-            Some(dir) => super::archive::pack(built, &index, dir, name)?,
-            _ => {
-                return Err(Error::input(format!(
-                    "the `Build` of `{}` has a `prebuilt_url`; name a directory for its archives, \
-                     as in `--archives dist`",
-                    index.modules[0].name
-                )));
-            }
+        let Some(dir) = dir else {
+            return Err(Error::input(format!(
+                "the `Build` of `{}` has a `prebuilt_url`; name a directory for its archives, \
+                 as in `--archives dist`",
+                index.modules[0].name
+            )));
         };
-        paths.extend(dir.map(|dir| dir.join(&file.name)));
+        let file = pack(built, &index, dir, name)?;
+        paths.push(dir.join(&file.name));
         for packed in index.modules {
             let archive = Archive {
                 targets: packed.targets,
@@ -131,6 +129,11 @@ fn write_archives(
         }
     }
     Ok(paths)
+}
+
+#[cfg(not(feature = "archives"))]
+fn pack(_: &Path, _: &Index, _: &Path, _: &str) -> Result<File> {
+    Err(Error::input("archives need ptx-build's feature `archives`"))
 }
 
 fn write_bundle(
