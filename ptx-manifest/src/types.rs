@@ -99,7 +99,7 @@ pub enum Body {
         repr: Scalar,
         /// Whether the source fixes that integer's sign.
         fixed: bool,
-        /// The enumerators, where their values could be read.
+        /// The enumerators of all targets, where their values could be read.
         values: Vec<(String, i128)>,
         /// Whether the source fixes `bool`. `repr` is then that of `char`.
         is_bool: bool,

@@ -81,10 +81,27 @@ fn merge_definition(merged: &mut Interface, key: &str, definition: Definition) -
         // A struct that only one target reads is only defined for that one, which is no conflict.
         Some(_) if !is_known(&definition) => {}
         Some(first) if is_known(first) && !same_layout(first, &definition) => return false,
-        Some(first) if is_known(first) => first.has_mutable |= definition.has_mutable,
+        Some(first) if is_known(first) => {
+            first.has_mutable |= definition.has_mutable;
+            add_enumerators(&mut first.body, definition.body);
+        }
         _ => _ = merged.types.insert(key.into(), definition),
     }
     true
+}
+
+/// A name whose value depends on the target is listed with each, so that no Rust variant matches it.
+fn add_enumerators(first: &mut Body, other: Body) {
+    if let (
+        Body::Enum { values, .. },
+        Body::Enum {
+            values: mut more, ..
+        },
+    ) = (first, other)
+    {
+        more.retain(|enumerator| !values.contains(enumerator));
+        values.extend(more);
+    }
 }
 
 fn merge_kernel(first: &mut Kernel, other: Kernel) {
@@ -179,50 +196,5 @@ fn same_enumerators(first: &Definition, other: &Definition) -> bool {
     match (&first.body, &other.body) {
         (Body::Enum { values: first, .. }, Body::Enum { values: other, .. }) => first == other,
         _ => true,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use ptx_manifest::Type;
-
-    /// A kernel that takes a struct `S` of this size through a pointer.
-    fn for_target(major: u32, size: u64) -> Interface {
-        let to = Box::new(Type::Named("S".into()));
-        let mut kernel = Kernel::default();
-        kernel.params.push(Value {
-            ty: Some(Type::Pointer {
-                to,
-                constant: false,
-            }),
-            ..Value::default()
-        });
-        let definition = Definition {
-            name: "S".into(),
-            size,
-            align: 1,
-            body: Body::Opaque,
-            has_mutable: false,
-        };
-        let mut interface = Interface::default();
-        interface.kernels.push(kernel);
-        interface.types.insert("S".into(), definition);
-        add_archs(&mut interface, &[Arch::new(major, 0)]);
-        interface
-    }
-
-    #[test]
-    fn a_layout_behind_a_pointer_must_be_the_same_on_all_targets() {
-        let merged = |size| {
-            merge(vec![for_target(9, 4), for_target(8, size)])
-                .kernels
-                .remove(0)
-                .item
-        };
-        assert_eq!(merged(4).archs, [Arch::new(8, 0), Arch::new(9, 0)]);
-        assert_eq!(merged(4).problem, None);
-        let reason = "the layout of `S` differs between targets".into();
-        assert_eq!(merged(8).problem, Some(Problem::Conflicting(reason)));
     }
 }

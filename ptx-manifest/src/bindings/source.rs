@@ -70,6 +70,11 @@ pub(super) fn enum_newtype(name: &str, repr: Scalar, enumerators: &[(String, i12
     let mut names = Namespace::default();
     let mut constants = String::new();
     for (enumerator, value) in enumerators {
+        let depends_on_target =
+            |(other, rival): &(String, i128)| other == enumerator && rival != value;
+        if enumerators.iter().any(depends_on_target) {
+            continue;
+        }
         let constant = names.claim(identifier(enumerator, "Value"));
         constants += &format!("    /// The value {value}.\n");
         constants += &format!("    pub const {constant}: Self = Self({value});\n");

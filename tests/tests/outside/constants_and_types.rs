@@ -87,6 +87,42 @@ kernel! {
 }
 "#;
 
+const BY_TARGET: &str = r#"
+enum Level { Low, High = __CUDA_ARCH__ >= 900 ? 2 : 1 };
+struct Row { int cells[__CUDA_ARCH__ / 100]; };
+extern "C" __global__ void set(Level level) {}
+extern "C" __global__ void fill(Row* row) {}
+"#;
+
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn no_enumerator_or_layout_is_taken_from_one_target_alone() {
+    let _turn = turn();
+    let build =
+        r#"fn main() { ptx_build::Build::new().file("k.cu").archs(["80", "90"]).compile(); }"#;
+    let library = r#"
+        ptx_runtime::embed!();
+        #[derive(Clone, Copy, ptx_runtime::DeviceType)] #[repr(u32)] pub enum Level { Low, High }
+        ptx_runtime::kernel! {
+            pub unsafe fn set(level: Level);
+            #[symbol = "set"] pub unsafe fn set_number(level: u32);
+            pub unsafe fn fill(row: &mut [[i32; 8]]);
+            pub mod k;
+        }
+        pub const LEVELS: [k::Level; 2] = [k::Level::Low, k::Level::High];"#;
+    let files = [
+        ("build.rs", build),
+        ("k.cu", BY_TARGET),
+        ("src/lib.rs", library),
+    ];
+    cargo(&package("by-target", "\"cuda-12000\"", &files), "check").fails(&[
+        "`level` does not match",
+        "the layout of `Row` differs between targets",
+        "named `High` found",
+        "due to 3 previous errors",
+    ]);
+}
+
 #[test]
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
 fn constants_and_given_types_are_checked() {
