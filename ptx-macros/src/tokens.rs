@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use std::hash::{DefaultHasher, Hasher};
-use syn::{Attribute, Meta};
+use syn::{Attribute, Error, Meta, Result};
 
 /// A hygienic name, which none of the user's parameters can hide.
 pub(crate) fn local(name: &str) -> Ident {
@@ -49,6 +49,24 @@ pub(crate) fn mentions(tokens: &TokenStream, name: &Ident) -> bool {
         TokenTree::Group(group) => mentions(&group.stream(), name),
         TokenTree::Punct(_) | TokenTree::Literal(_) => false,
     })
+}
+
+/// Whether there is `#[helper(word)]`. Any other word is refused, so that no misspelling is ignored.
+pub(crate) fn has_helper(attributes: &[Attribute], helper: &str, word: &str) -> Result<bool> {
+    let mut is_found = false;
+    for attribute in attributes
+        .iter()
+        .filter(|each| each.path().is_ident(helper))
+    {
+        is_found = attribute
+            .parse_args()
+            .is_ok_and(|given: Ident| given == word);
+        if !is_found {
+            let message = format!("expected `#[{helper}({word})]`");
+            return Err(Error::new_spanned(attribute, message));
+        }
+    }
+    Ok(is_found)
 }
 
 /// The words of every `#[repr(…)]`.

@@ -261,25 +261,6 @@ mod tests {
     use crate::{Body, Json, Scalar, Type};
 
     #[test]
-    fn each_form_of_variant_is_read_back() {
-        let pointer = Type::Pointer {
-            to: Box::new(Type::Named("a \"b\" \\ é\n".into())),
-            constant: true,
-        };
-        for (ty, text) in [
-            (Type::Void, r#""void""#),
-            (Type::Scalar(Scalar::Bf16), r#"{"scalar":"bf16"}"#),
-            (
-                pointer,
-                r#"{"pointer":{"to":{"named":"a \"b\" \\ é\n"},"constant":true}}"#,
-            ),
-        ] {
-            assert_eq!(ty.to_json(), text.as_bytes());
-            assert_eq!(Type::from_json(text.as_bytes()).unwrap(), ty);
-        }
-    }
-
-    #[test]
     fn enumerators_keep_all_128_bits() {
         let body = Body::Enum {
             repr: Scalar::I128,

@@ -71,6 +71,15 @@ impl Scalar {
         )
     }
 
+    /// Whether this integer can have that value.
+    pub const fn holds(self, value: i128) -> bool {
+        let unused_bits = i128::BITS - u8::BITS * self.size() as u32;
+        match self.is_signed() {
+            true => value << unused_bits >> unused_bits == value,
+            false => value >= 0 && value.leading_zeros() >= unused_bits,
+        }
+    }
+
     /// Whether this is an integer of either sign.
     pub const fn is_integer(self) -> bool {
         let is_unsigned = matches!(

@@ -31,6 +31,12 @@ pub(crate) fn source_params(symbol: &str) -> Option<String> {
     (!params.is_empty()).then(|| params.into())
 }
 
+/// Whether a symbol or a tag is private to its file, so that its name may mean something else too.
+pub(crate) fn is_private(symbol: &str) -> bool {
+    const MARKS: [&str; 3] = ["_GLOBAL__N", "_INTERNAL", "__nv_static_"];
+    MARKS.iter().any(|mark| symbol.contains(mark))
+}
+
 /// A symbol that is not mangled, such as that of an `extern "C"` kernel, is its own name.
 fn demangle_with(symbol: &str, options: DemangleOptions) -> String {
     let symbol = strip_static_prefix(symbol).unwrap_or(symbol);

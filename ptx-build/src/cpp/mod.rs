@@ -19,7 +19,7 @@ mod skim;
 pub(crate) use asserts::with_literal_assert_locations;
 pub(crate) use comments::{Spaces, without_comments};
 pub(crate) use cursor::{Cursor, as_written, spell, split, type_tokens};
-pub(crate) use demangle::{demangle, source_address, source_name, source_params};
+pub(crate) use demangle::{demangle, is_private, source_address, source_name, source_params};
 pub(crate) use excerpt::WholeText;
 pub(crate) use find::{contains_any, find_all, is_in_ptx_word, mentions, split_number};
 pub(crate) use hidden_inputs::{HiddenInputs, SourceText, assembler_inputs};

@@ -1,5 +1,6 @@
 //! Reads the attributes of a type that derives `DeviceType`.
 
+use crate::tokens::has_helper;
 use syn::{Attribute, Data, DeriveInput, Error, Result};
 
 /// The name of the derive's helper attribute.
@@ -7,26 +8,9 @@ const HELPER: &str = "device_type";
 
 /// Whether the type has `#[device_type(read_only)]`.
 pub(super) fn is_read_only(input: &DeriveInput) -> Result<bool> {
-    let mut read_only = false;
-    for attribute in &input.attrs {
-        if attribute.path().is_ident(HELPER) {
-            require_read_only(attribute)?;
-            read_only = true;
-        }
-    }
+    let read_only = has_helper(&input.attrs, HELPER, "read_only")?;
     refuse_helper_inside(&input.data)?;
     Ok(read_only)
-}
-
-/// Anything else is refused: a misspelling must not leave the type writable.
-fn require_read_only(helper: &Attribute) -> Result<()> {
-    match helper.parse_args::<syn::Path>() {
-        Ok(option) if option.is_ident("read_only") => Ok(()),
-        _ => {
-            let message = "expected `#[device_type(read_only)]`";
-            Err(Error::new_spanned(helper, message))
-        }
-    }
 }
 
 /// rustc accepts a helper attribute on fields and variants too, where it would do nothing.

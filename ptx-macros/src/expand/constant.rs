@@ -39,8 +39,8 @@ pub(super) fn item(checked: &Checked<'_>) -> TokenStream {
 fn converted(expression: &str, constant: &Constant, ty: &TokenStream) -> TokenStream {
     let primitive = quote!(::core::primitive);
     let (value, holders) = match *constant {
-        Constant::Natural(value) => (quote!(#value), integers(value, false)),
-        Constant::Negative(value) => (quote!(#value), integers((!value).cast_unsigned(), true)),
+        Constant::Natural(value) => (quote!(#value), integers(value.try_into().ok())),
+        Constant::Negative(value) => (quote!(#value), integers(Some(value))),
         Constant::Bool(value) => (quote!(#value), vec![Scalar::Bool]),
         Constant::Float(bits) => (quote!(#primitive::f32::from_bits(#bits)), vec![Scalar::F32]),
         Constant::Double(bits) => (quote!(#primitive::f64::from_bits(#bits)), vec![Scalar::F64]),
@@ -57,14 +57,12 @@ fn converted(expression: &str, constant: &Constant, ty: &TokenStream) -> TokenSt
     })
 }
 
-/// The integers with room for these bits, which for a negative number are inverted.
-fn integers(bits: u128, is_negative: bool) -> Vec<Scalar> {
-    let needed = u128::BITS - bits.leading_zeros();
+/// The integers that hold a value. One that is too large for an `i128` is `None`.
+fn integers(value: Option<i128>) -> Vec<Scalar> {
+    let Some(value) = value else {
+        return vec![Scalar::U128];
+    };
     let of_size = |size| [Scalar::integer(size, false), Scalar::integer(size, true)];
-    let mut all = Vec::from_iter([1, 2, 4, 8, 16].into_iter().flat_map(of_size));
-    all.retain(|integer| {
-        let room = u8::BITS * integer.size() as u32 - u32::from(integer.is_signed());
-        needed <= room && (integer.is_signed() || !is_negative)
-    });
-    all
+    let all = [1, 2, 4, 8, 16].into_iter().flat_map(of_size);
+    all.filter(|integer| integer.holds(value)).collect()
 }

@@ -8,7 +8,7 @@ use crate::catalog::Catalog;
 use proc_macro2::{Ident, Literal, TokenStream};
 use ptx_manifest::{Arch, Fatbin, Interface, Item, Kernel, MANIFEST_FILE, Module, Type, Value};
 use quote::{format_ident, quote};
-use std::{ffi::CString, iter::repeat_n};
+use std::{collections::HashMap, ffi::CString, iter::repeat_n};
 
 /// Defines `__PTX_EMBEDDED`. It is defined even without a catalog, so that there is one error.
 pub(crate) fn embed(catalog: Result<&Catalog, &String>) -> TokenStream {
@@ -54,22 +54,17 @@ fn module(package: &str, module: &Module, interface: &Interface) -> TokenStream 
     let mut parts_of_kernels =
         numbered_parts.flat_map(|(index, part)| repeat_n(index, part.kernels));
     for kernel in &interface.kernels {
-        let limits = BlockLimits {
-            required: kernel.required_block,
-            max_threads: kernel.max_threads,
-        };
-        let mut entry = entry(&kernel.item, limits, &mut arch_lists);
+        let mut entry = entry(&kernel.item, Some(kernel), &mut arch_lists);
         entry.extend(parts_of_kernels.next().map(|part| quote!(.in_part(#part))));
         entry.extend(with_alignments(interface, kernel));
         kernels.push(entry);
     }
     let mut variables = Vec::new();
     for variable in &interface.variables {
-        let limits = BlockLimits::default();
-        variables.push(entry(&variable.item, limits, &mut arch_lists));
+        variables.push(entry(&variable.item, None, &mut arch_lists));
     }
 
-    let arch_lists = arch_lists.definitions();
+    let arch_lists = arch_lists.definitions;
     let kernel_count = kernels.len();
     let variable_count = variables.len();
     let name = &module.name;
@@ -94,24 +89,20 @@ fn module(package: &str, module: &Module, interface: &Interface) -> TokenStream 
     })
 }
 
-/// The block sizes that a kernel can be launched with. A variable has the default.
-#[derive(Default)]
-struct BlockLimits {
-    required: Option<[u32; 3]>,
-    max_threads: Option<u32>,
-}
-
-/// An expression of the runtime's type `Entry`.
-fn entry<'a>(item: &'a Item, limits: BlockLimits, arch_lists: &mut ArchLists<'a>) -> TokenStream {
+/// An expression of the runtime's type `Entry`, for a kernel or else a variable.
+fn entry<'a>(
+    item: &'a Item,
+    kernel: Option<&Kernel>,
+    arch_lists: &mut ArchLists<'a>,
+) -> TokenStream {
     let symbol = CString::new(item.symbol.as_str()).unwrap_or_default();
     let symbol = Literal::c_string(&symbol);
     let name = &item.name;
     let archs = arch_lists.constant_for(&item.archs);
-    let required_block = values::option(limits.required.map(|[x, y, z]| quote!([#x, #y, #z])));
-    let max_threads = match limits.max_threads {
-        Some(bound) => bound.min(MAX_BLOCK_THREADS),
-        None => MAX_BLOCK_THREADS,
-    };
+    let required_block = kernel.and_then(|kernel| kernel.required_block);
+    let required_block = values::option(required_block.map(|[x, y, z]| quote!([#x, #y, #z])));
+    let bound = kernel.and_then(|kernel| kernel.max_threads);
+    let max_threads = bound.unwrap_or(u32::MAX).min(MAX_BLOCK_THREADS);
     quote!(Entry::new(#symbol, #name, #archs, #required_block, #max_threads))
 }
 
@@ -141,30 +132,20 @@ pub(super) fn alignment_exponents(interface: &Interface, params: &[Value]) -> Ve
 /// Most kernels of a module exist for the same architectures, so each list is written once.
 #[derive(Default)]
 struct ArchLists<'a> {
-    lists: Vec<&'a [Arch]>,
+    constants: HashMap<&'a [Arch], Ident>,
+    definitions: TokenStream,
 }
 
 impl<'a> ArchLists<'a> {
-    fn constant_for(&mut self, archs: &'a [Arch]) -> Ident {
-        if let Some(position) = self.lists.iter().position(|list| *list == archs) {
-            return Self::constant(position);
-        }
-        self.lists.push(archs);
-        Self::constant(self.lists.len() - 1)
-    }
-
-    fn definitions(&self) -> TokenStream {
-        let mut definitions = TokenStream::new();
-        for (position, list) in self.lists.iter().enumerate() {
-            let name = Self::constant(position);
+    fn constant_for(&mut self, list: &'a [Arch]) -> &Ident {
+        let number = self.constants.len();
+        self.constants.entry(list).or_insert_with(|| {
+            let name = format_ident!("ARCHS_{number}");
             let archs = list.iter().copied().map(values::arch);
-            definitions.extend(quote!(const #name: &[Arch] = &[#(#archs),*];));
-        }
-        definitions
-    }
-
-    fn constant(position: usize) -> Ident {
-        format_ident!("ARCHS_{position}")
+            let definition = quote!(const #name: &[Arch] = &[#(#archs),*];);
+            self.definitions.extend(definition);
+            name
+        })
     }
 }
 

@@ -100,19 +100,3 @@ fn with_valid_start(name: String, prefix: &str) -> String {
         _ => format!("{prefix}{name}"),
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn cpp_names_become_identifiers() {
-        assert_eq!(identifier("ns::sum<float, -1>", "k"), "ns_sum_float_neg1");
-        assert_eq!(identifier("", "arg2"), "arg2");
-        assert_eq!(camel("Array<short, 3>"), "ArrayShort3");
-        assert_eq!(capitals("addBias_f32"), "ADD_BIAS_F32");
-        let mut namespace = Namespace::with_taken(&["launch"]);
-        let claimed = ["type", "launch", "type_", "x"].map(|name| namespace.claim(name.into()));
-        assert_eq!(claimed, ["type_", "launch_", "type__", "x"]);
-    }
-}

@@ -104,10 +104,10 @@ mod tests {
 
     #[test]
     fn names_are_short_and_never_change() {
-        let with_enums = Some("a::k<b::T, b::Kv::Fp8, 64>");
+        let with_enums = Some("a::k<b::T, b::Kv::Fp8, -64>");
         assert_eq!(
-            name_of("a::k<b::T, 1, 64>", with_enums, &[]),
-            "a_k_b_T_Fp8_64"
+            name_of("a::k<b::T, 1, -64>", with_enums, &[]),
+            "a_k_b_T_Fp8_neg64"
         );
 
         let long = format!("gemm<{}int>", "cute::tuple<cute::C<128>>, ".repeat(9));

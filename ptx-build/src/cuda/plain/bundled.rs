@@ -1,8 +1,8 @@
 //! Gives the types in a bundle to what plain nvcc has compiled.
 
 use super::PLAIN_VARIABLE;
+use crate::cpp::is_private;
 use ptx_manifest::{Interface, Item, Problem, Value};
-use std::slice;
 
 /// An item gets its types only if the code has the same sizes. Any other is left with its sizes if
 /// the user `is_content` with those, and else cannot be bound.
@@ -43,13 +43,8 @@ pub(super) fn add_types(compiled: &mut Interface, bundled: &Interface, is_conten
     }
     for launcher in &mut compiled.launchers {
         let known = counterpart(&launcher.item, &bundled.launchers, |known| &known.item);
-        let known = known.filter(|known| {
-            same_sizes(&known.params, &launcher.params)
-                && same_sizes(
-                    slice::from_ref(&known.result),
-                    slice::from_ref(&launcher.result),
-                )
-        });
+        let known = known.filter(|known| known.result.size == launcher.result.size);
+        let known = known.filter(|known| same_sizes(&known.params, &launcher.params));
         take(&mut launcher.item, known.map(|known| &known.item));
         if let Some(known) = known {
             launcher.params = known.params.clone();
@@ -68,11 +63,8 @@ fn counterpart<'a, T>(item: &Item, known: &'a [T], item_of: fn(&T) -> &Item) -> 
         .find(|each| item_of(each).symbol == item.symbol);
     by_symbol.or_else(|| {
         let mut by_name = known.iter().filter(|each| item_of(each).name == item.name);
-        let is_private = ["_GLOBAL__N_", "_INTERNAL", "__nv_static_"];
-        let is_private = is_private.iter().any(|mark| item.symbol.contains(mark));
-        by_name
-            .next()
-            .filter(|_| is_private && by_name.next().is_none())
+        let first = by_name.next();
+        first.filter(|_| is_private(&item.symbol) && by_name.next().is_none())
     })
 }
 

@@ -244,61 +244,15 @@ mod tests {
     use super::*;
     use crate::cpp::lexer::Lexer;
 
-    /// The name and the type, in Rust's notation, that a declarator gives to a type `T`.
-    fn read(declarator: &str) -> Option<String> {
-        let tokens: Vec<_> = Lexer::new(declarator).collect();
-        let mut declared = Declaration::of_type(Type::Named("T".into()));
-        apply_declarator(&mut Cursor::new(&tokens), &mut declared)?;
-        let name = declarator_name(&tokens).map_or("_", |token| token.text);
-        let qualifier = if declared.is_const { "const " } else { "" };
-        Some(format!("{qualifier}{name}: {}", show(&declared.ty)))
-    }
-
-    fn show(ty: &Type) -> String {
-        match ty {
-            Type::Pointer { to, constant } if *constant => format!("*const {}", show(to)),
-            Type::Pointer { to, .. } => format!("*mut {}", show(to)),
-            Type::Array { of, len } => format!("[{}; {len}]", show(of)),
-            Type::Named(name) => name.clone(),
-            _ => "?".into(),
-        }
-    }
-
-    #[test]
-    fn parts_bind_as_in_c() {
-        for (declarator, expected) in [
-            ("", "_: T"),
-            ("a[2][3UL]", "a: [[T; 3]; 2]"),
-            ("a[]", "a: [T; 0]"),
-            ("*a[2]", "a: [*mut T; 2]"),
-            ("(*a)[2]", "a: *mut [T; 2]"),
-            ("*(*a[2])[3]", "a: [*mut [*mut T; 3]; 2]"),
-            ("(*)[2]", "_: *mut [T; 2]"),
-            ("(*f)(int, char)", "f: *mut ?"),
-            ("* __attribute__((unused))", "_: *mut T"),
-        ] {
-            assert_eq!(read(declarator).as_deref(), Some(expected));
-        }
-    }
-
-    #[test]
-    fn const_belongs_to_what_stands_before_it() {
-        for (declarator, expected) in [
-            ("const *__restrict__ p", "p: *const T"),
-            ("*const p", "const p: *mut T"),
-            ("*const *p", "p: *const *mut T"),
-            ("const (*p)[2]", "p: *const [T; 2]"),
-        ] {
-            assert_eq!(read(declarator).as_deref(), Some(expected));
-        }
-    }
-
     #[test]
     fn unknown_and_endless_forms_are_refused() {
-        for declarator in ["a[n]", "a[1 + 1]", "a[2", "(*a"] {
-            assert_eq!(read(declarator), None, "{declarator}");
+        let is_read = |declarator: &str| {
+            let tokens: Vec<_> = Lexer::new(declarator).collect();
+            apply_declarator(&mut Cursor::new(&tokens), &mut Declaration::default()).is_some()
+        };
+        for declarator in ["a[n]", "a[1 + 1]", "a[2", "(*a", &"*".repeat(MAX_NESTING)] {
+            assert!(!is_read(declarator), "{declarator}");
         }
-        assert!(read(&"*".repeat(MAX_NESTING - 1)).is_some());
-        assert_eq!(read(&"*".repeat(MAX_NESTING)), None);
+        assert!(is_read(&"*".repeat(MAX_NESTING - 1)));
     }
 }

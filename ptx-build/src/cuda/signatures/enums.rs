@@ -107,7 +107,7 @@ impl<'a> Enums<'a> {
             (None, None) => return Type::Unknown(format!("the values of `{name}` cannot be read")),
         };
         let mut values = values.unwrap_or_default();
-        values.retain(|(_, value)| can_hold(repr, *value));
+        values.retain(|(_, value)| repr.holds(*value));
         let size = repr.size() as u64;
         let definition = Definition {
             name,
@@ -198,24 +198,13 @@ fn evaluate(tokens: &[Token<'_>]) -> Option<i128> {
     sum
 }
 
-fn can_hold(repr: Scalar, value: i128) -> bool {
-    // No value that can be read needs more bits, and with more the bounds would overflow.
-    let bits = (repr.size() * 8).min(126);
-    let count: i128 = 1 << bits;
-    if repr.is_signed() {
-        (-count / 2..count / 2).contains(&value)
-    } else {
-        (0..count).contains(&value)
-    }
-}
-
 /// The integer of an enum whose source fixes none. Only a packed one is narrower than `int`.
 fn smallest_repr(enumerators: &[Enumerator], is_packed: bool) -> Scalar {
     let sizes: &[usize] = if is_packed { &[1, 2, 4, 8] } else { &[4, 8] };
     for &size in sizes {
         for is_signed in [true, false] {
             let repr = Scalar::integer(size, is_signed);
-            if enumerators.iter().all(|(_, value)| can_hold(repr, *value)) {
+            if enumerators.iter().all(|(_, value)| repr.holds(*value)) {
                 return repr;
             }
         }

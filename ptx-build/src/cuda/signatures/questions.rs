@@ -27,7 +27,7 @@ use super::{
     types::{TypeTable, array_element},
 };
 use crate::{
-    cpp::{find_all, source_name},
+    cpp::{find_all, is_private, source_name},
     interface::is_generated_name,
 };
 use ptx_manifest::{Body, Type};
@@ -79,7 +79,6 @@ pub(crate) struct EarlyQuestions {
 /// Nothing after a struct's definition changes its layout. That is not so for a template's
 /// instance, and the name of a private or local type may find another type.
 pub(crate) fn by_tags(questions: &[Question], outline: &Outline) -> Option<EarlyQuestions> {
-    const SCOPES_WITHOUT_NAME: [&str; 3] = ["_GLOBAL__N", "_INTERNAL", "_ZZ"];
     let mut texts = texts_of(questions);
     let mut line = None;
     for question in questions {
@@ -90,8 +89,8 @@ pub(crate) fn by_tags(questions: &[Question], outline: &Outline) -> Option<Early
             None => continue,
         };
         let name = source_name(key);
-        let is_private = SCOPES_WITHOUT_NAME.iter().any(|scope| key.contains(scope));
-        if question.wants_definition || is_private || name.contains('<') {
+        let is_local = key.contains("_ZZ");
+        if question.wants_definition || is_private(key) || is_local || name.contains('<') {
             return None;
         }
         line = line.max(outline.line_of(key));

@@ -1,4 +1,4 @@
-//! Tests of the layout rules, on declarations in the form that the compiler writes.
+//! Tests of the layout rules that the random structs of `tests/outside/layouts.rs` do not reach.
 
 use super::{
     abi::Abi,
@@ -34,64 +34,10 @@ fn layout_for(abi: Abi, text: &str) -> String {
     summary
 }
 
-#[track_caller]
-fn assert_layout(text: &str, expected: &str) {
-    assert_eq!(layout_for(Abi::default(), text), expected);
-}
-
 #[test]
-fn members_are_aligned_and_the_end_is_padded() {
-    assert_layout(
-        "struct S { char a; double b; short c[3]; };",
-        "24/8 a@0 b@8 c@16",
-    );
-    assert_layout("struct S { char a; struct S *next; };", "16/8 a@0 next@8");
-    assert_layout(
-        "struct S { struct float3 a; struct float4 b; };",
-        "32/16 a@0 b@16",
-    );
-    assert_layout("union S { char a[5]; int b; };", "8/4 opaque");
-    assert_layout("struct S { char a; union { int i; }; };", "8/4 a@0 @4");
-}
-
-#[test]
-fn attributes_and_pragmas_change_alignment() {
-    assert_layout(
-        "struct S { int a; } __attribute__((__aligned__(16)));",
-        "16/16 a@0",
-    );
-    assert_layout(
-        "struct S { char a; int b; } __attribute__((__packed__));",
-        "5/1 a@0 b@1",
-    );
-    assert_layout(
-        "struct S { char a; __declspec(align(8)) int b; };",
-        "16/8 a@0 b@8",
-    );
-    assert_layout(
-        "#pragma pack(2)\nstruct S { char a; double b; };",
-        "10/2 a@0 b@2",
-    );
-    assert_layout(
-        "#pragma pack(2)\n#pragma pack()\nstruct S { double a; };",
-        "8/8 a@0",
-    );
-    assert_layout(
-        "typedef int T __attribute__((aligned(2))); struct S { char a; T b; T *c; };",
-        "16/8 a@0 b@2 c@8",
-    );
-}
-
-#[test]
-fn bit_fields_straddle_units_only_when_packed() {
-    let members = "{ short a: 9; short b: 9; short c: 9; }";
-    assert_layout(&format!("struct S {members};"), "6/2 opaque");
-    assert_layout(
-        &format!("struct S {members} __attribute__((packed));"),
-        "4/1 opaque",
-    );
-    assert_layout("struct S { int a: 3; int b: 29; };", "4/4 opaque");
-    assert_layout("struct S { char a; int: 0; char b; };", "5/1 opaque");
+fn a_bit_field_of_no_width_starts_a_unit() {
+    let text = "struct S { char a; int: 0; char b; };";
+    assert_eq!(layout_for(Abi::default(), text), "5/1 opaque");
 }
 
 #[test]
@@ -109,24 +55,9 @@ fn msvc_lets_bit_fields_share_a_unit_only_if_their_types_have_one_size() {
 }
 
 #[test]
-fn bases_padding_and_empty_structs() {
-    assert_layout("struct S {};", "1/1");
-    assert_layout("struct E {}; struct S { struct E e; int a; };", "4/4 a@0");
-    assert_layout(
-        "struct B { int x; }; struct S { struct B __b_1B; char __b_1C_y; \
-         char __nv_no_debug_dummy_end_padding_0[3]; };",
-        "8/4 base@0 y@4",
-    );
-}
-
-#[test]
-fn the_host_compiler_decides_the_size_of_long() {
-    let text = "struct S { long a; long long b; long c; };";
-    assert_layout(text, "24/8 a@0 b@8 c@16");
-    assert_eq!(
-        layout_for(MICROSOFT, "struct S { long a; long b; };"),
-        "8/4 a@0 b@4"
-    );
+fn msvc_has_a_short_long_and_an_attribute_of_its_own() {
+    let text = "struct S { long a; long b; char c; __declspec(align(8)) int d; };";
+    assert_eq!(layout_for(MICROSOFT, text), "24/8 a@0 b@4 c@8 d@16");
 }
 
 #[test]
