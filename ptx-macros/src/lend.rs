@@ -4,12 +4,14 @@
 //! other arguments, and one generic function takes both. After a loan through `&mut`, each field is
 //! given back.
 
-use crate::tokens::mentions;
+use crate::{
+    parse::types::{first_argument, name_and_arguments, ungrouped},
+    tokens::{has_helper, mentions},
+};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    Data, DeriveInput, Error, Field, GenericArgument, GenericParam, Member, PathArguments, Result,
-    Type, parse_quote, spanned::Spanned,
+    Data, DeriveInput, Error, GenericParam, Member, Result, Type, parse_quote, spanned::Spanned,
 };
 
 const ADVICE: &str = "make the buffer's type a parameter, as in \
@@ -55,7 +57,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let mut fields = Vec::new();
     for (member, field) in data.fields.members().zip(&data.fields) {
         let ty = &field.ty;
-        let is_cloned = is_cloned(field)?;
+        let is_cloned = has_helper(&field.attrs, "lend", "clone")?;
         if is_cloned && owns_a_buffer(ty) {
             return Err(Error::new_spanned(ty, CLONED_BUFFER));
         }
@@ -96,52 +98,10 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     Ok(quote!(#shared #mutable))
 }
 
-/// Whether the field has `#[lend(clone)]`.
-fn is_cloned(field: &Field) -> Result<bool> {
-    let mut is_cloned = false;
-    for attribute in field
-        .attrs
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("lend"))
-    {
-        match attribute.parse_args::<Ident>() {
-            Ok(word) if word == "clone" => is_cloned = true,
-            _ => return Err(Error::new_spanned(attribute, "expected `#[lend(clone)]`")),
-        }
-    }
-    Ok(is_cloned)
-}
-
-/// The name and the type arguments of a type such as `Vec<B>`.
-fn name_and_arguments(ty: &Type) -> Option<(&Ident, Vec<&Type>)> {
-    let Type::Path(path) = bare(ty) else {
-        return None;
-    };
-    let last = path.path.segments.last()?;
-    let mut types = Vec::new();
-    if let PathArguments::AngleBracketed(list) = &last.arguments {
-        for argument in &list.args {
-            if let GenericArgument::Type(ty) = argument {
-                types.push(ty);
-            }
-        }
-    }
-    Some((&last.ident, types))
-}
-
-fn bare(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(group) => bare(&group.elem),
-        Type::Paren(paren) => bare(&paren.elem),
-        _ => ty,
-    }
-}
-
 /// What a `Box` holds. `Box` cannot have the lending traits, since another crate may make a buffer
 /// of one, so the derive opens it.
 fn inside_box(ty: &Type) -> Option<&Type> {
-    let (name, arguments) = name_and_arguments(ty)?;
-    arguments.first().copied().filter(|_| name == "Box")
+    first_argument(ty, "Box")
 }
 
 /// Whether a type is one of the parameters, or has one where a buffer could stand. It is an error
@@ -151,7 +111,7 @@ fn holds_a_parameter(ty: &Type, params: &[&Ident]) -> Result<bool> {
     if !params.iter().any(|param| mentions(&tokens, param)) {
         return Ok(false);
     }
-    match bare(ty) {
+    match ungrouped(ty) {
         Type::Array(array) => holds_a_parameter(&array.elem, params),
         Type::Slice(slice) => holds_a_parameter(&slice.elem, params),
         Type::Tuple(tuple) => {
@@ -192,7 +152,7 @@ fn holds_a_parameter(ty: &Type, params: &[&Ident]) -> Result<bool> {
 
 /// Whether a clone of the type is seen to copy a buffer. That of an `Arc` shares it.
 fn owns_a_buffer(ty: &Type) -> bool {
-    match bare(ty) {
+    match ungrouped(ty) {
         Type::Array(array) => owns_a_buffer(&array.elem),
         Type::Slice(slice) => owns_a_buffer(&slice.elem),
         Type::Tuple(tuple) => tuple.elems.iter().any(owns_a_buffer),
@@ -238,7 +198,6 @@ fn implement(
         GenericParam::Lifetime(param) => param.lifetime.to_token_stream(),
     });
 
-    let loan = quote!(__loan);
     let mut values = TokenStream::new();
     for LentField {
         member,
@@ -292,7 +251,7 @@ fn implement(
 
             fn #method<'__scope>(
                 &'__scope #mutable self,
-                #loan: &mut ::ptx_runtime::__private::Loan<'__scope>,
+                __loan: &mut ::ptx_runtime::__private::Loan<'__scope>,
             ) -> ::core::result::Result<Self::Lent<'__scope>, ::ptx_runtime::Error> {
                 ::core::result::Result::Ok(#name { #values })
             }
@@ -312,7 +271,7 @@ fn give_back(fields: &[LentField<'_>]) -> TokenStream {
             return quote!(__returns.field(&mut #original, &mut #lent););
         }
         let give_back = quote!(::ptx_runtime::LendMut::give_back);
-        match inside_box(field.ty).map(bare) {
+        match inside_box(field.ty) {
             Some(Type::Slice(_)) => quote! {
                 ::ptx_runtime::__private::give_back_each(
                     #original.iter_mut(), #lent.iter_mut(), __returns,

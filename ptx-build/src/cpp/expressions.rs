@@ -31,7 +31,10 @@ pub(crate) fn to_expand<'a>(expressions: impl IntoIterator<Item = &'a String>) -
 /// Each expression in parentheses, from what the preprocessor made of [`to_expand`].
 pub(crate) fn expansions_in(output: &[u8]) -> Vec<String> {
     let without_markers = |text: &str| {
-        let lines = text.lines().filter(|line| !line.starts_with('#'));
+        let lines = text
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.starts_with('#'));
         Vec::from_iter(lines).join(" ")
     };
     Vec::from_iter(decode_text(output).split(MARK).skip(1).map(without_markers))

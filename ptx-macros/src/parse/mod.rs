@@ -9,7 +9,7 @@ mod contract;
 mod function;
 mod param;
 mod symbols;
-mod types;
+pub(crate) mod types;
 
 pub(crate) use annotated::{annotated, take_cast};
 
