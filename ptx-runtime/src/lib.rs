@@ -144,10 +144,14 @@ pub mod tune;
 #[cfg(feature = "cpu")]
 pub use cpu::Cpu;
 pub use embedded::Module;
+// 0.1.0 gave the bound a second name for launchers.
 #[cfg(feature = "float8")]
 pub use float8;
 #[cfg(feature = "half")]
 pub use half;
+#[cfg(feature = "cudarc")]
+#[doc(hidden)]
+pub use handle::Has as HasLauncher;
 pub use ptx_macros::{DeviceType, embed, launchers, module, modules};
 pub use ptx_manifest::{Arch, Code, ParseArchError, Suffix, Target, Version};
 #[cfg(feature = "tune")]
@@ -163,10 +167,7 @@ pub use {
     cudarc,
     device::Device,
     error::{Error, Limit},
-    handle::{
-        Embedded, Family, Has, Has as HasLauncher, InstanceFamily, Instances, Kernel, KernelSet,
-        Variable,
-    },
+    handle::{Embedded, Family, Has, InstanceFamily, Instances, Kernel, KernelSet, Variable},
     launch::Launch,
     ptx_macros::{Lend, kernel},
 };

@@ -36,40 +36,15 @@ impl<'a> ContractCode<'a> {
         for (position, clause) in &self.contract.computed {
             let Param { name, ty, .. } = &self.declaration.params[*position];
             let value = self.narrowed(clause, ty);
-            code.extend(quote!(let [#name] = #value;));
+            code.extend(quote!(let #name = #value;));
         }
         for clause in &self.contract.conditions {
-            code.extend(self.presence_checks(clause));
             let condition = term(&clause.terms[0]);
-            let check = evaluate(
-                &self.clause(clause),
-                clause,
-                &quote!(#runtime::holds(#condition)),
-            );
+            let holds = quote!(#runtime::holds(#condition));
+            let check = evaluate(&self.clause(clause), clause, &holds);
             code.extend(quote!(#check;));
         }
         code
-    }
-
-    /// Statements that refuse `Some` of an empty buffer, for each buffer whose presence the clause
-    /// tests. The kernel would get a null pointer, and take the buffer for absent.
-    fn presence_checks(&self, clause: &Clause) -> TokenStream {
-        let runtime = runtime();
-        let function = self.declaration.name.unraw().to_string();
-        let text = &clause.text;
-        let mut checks = TokenStream::new();
-        for operand in &clause.operands {
-            if let OperandKind::IsSome(position) = operand.kind {
-                let name = &self.declaration.params[position].name;
-                let buffer = name.unraw().to_string();
-                checks.extend(quote! {
-                    if #name.as_deref().is_some_and(::ptx_runtime::Length::is_empty) {
-                        return ::core::result::Result::Err(#runtime::empty_but_present(#function, #text, #buffer));
-                    }
-                });
-            }
-        }
-        checks
     }
 
     /// A closure that checks the buffers' addresses, which are known only once they are bound.
@@ -86,7 +61,7 @@ impl<'a> ContractCode<'a> {
             let bytes = local("bytes");
             let alignment = narrowed(&quote!(#name), clause, &quote!(::core::primitive::u64));
             checks.extend(quote! {
-                let [#bytes] = #alignment;
+                let #bytes = #alignment;
                 #name.require_aligned(unsafe { #slots.buffer_address(#position) }, #bytes)?;
             });
         }
@@ -131,28 +106,29 @@ impl<'a> ContractCode<'a> {
 
     /// An expression of the type `Launch`. `extent` holds the clause of `threads` or `grid`.
     fn launch(&self, sizes: &LaunchSizes, extent: &TokenStream) -> TokenStream {
-        let runtime = runtime();
         let u32 = quote!(::core::primitive::u32);
         let usize = quote!(::core::primitive::usize);
-        let dim = |sizes: TokenStream| quote!(#runtime::dim(#sizes));
         let mut launch = if sizes.is_grid {
-            let grid = dim(narrowed(extent, &sizes.extent, &u32));
-            quote!(#runtime::exactly(#grid))
+            // The contract's own `block` replaces this one.
+            let grid = narrowed(extent, &sizes.extent, &u32);
+            quote!(::ptx_runtime::Launch::new(#grid, 1))
         } else {
             let threads = narrowed(extent, &sizes.extent, &usize);
-            quote!(#runtime::covering(#threads))
+            let count = sizes.extent.terms.len();
+            let constructor = local(["for_len", "for_2d", "for_3d"][count - 1]);
+            let axes = Vec::from_iter((0..count).map(operand_name));
+            quote!({
+                let (#(#axes),*) = #threads;
+                ::ptx_runtime::Launch::#constructor(#(#axes),*)
+            })
         };
-        if let Some(block) = &sizes.block {
-            let block = dim(self.narrowed(block, &u32));
-            launch.extend(quote!(.block(#block)));
-        }
-        if let Some(cluster) = &sizes.cluster {
-            let cluster = dim(self.narrowed(cluster, &u32));
-            launch.extend(quote!(.cluster(#cluster)));
-        }
-        if let Some(bytes) = &sizes.shared_memory {
-            let bytes = self.narrowed(bytes, &usize);
-            launch.extend(quote!(.shared_memory(#bytes[0])));
+        for (method, clause, ty) in [
+            (quote!(block), &sizes.block, &u32),
+            (quote!(cluster), &sizes.cluster, &u32),
+            (quote!(shared_memory), &sizes.shared_memory, &usize),
+        ] {
+            let value = clause.as_ref().map(|clause| self.narrowed(clause, ty));
+            launch.extend(value.map(|value| quote!(.#method(#value))));
         }
         launch.extend(sizes.is_cooperative.then(|| quote!(.cooperative())));
         launch
@@ -168,15 +144,18 @@ impl<'a> ContractCode<'a> {
         let function = self.declaration.name.unraw().to_string();
         let text = &clause.text;
         let names = clause.operands.iter().map(|operand| &operand.text);
-        let values = clause.operands.iter().map(|operand| self.operand(operand));
+        let values = clause
+            .operands
+            .iter()
+            .map(|operand| self.operand(operand, text));
         quote!((#runtime::Clause {
             source: &#runtime::Source { function: #function, text: #text, operands: &[#(#names),*] },
             values: [#(#values),*],
         }))
     }
 
-    fn operand(&self, operand: &Operand) -> TokenStream {
-        let truth = |value: &TokenStream| quote_spanned!(operand.span=> ::ptx_runtime::__private::contract::truth(#value));
+    fn operand(&self, operand: &Operand, clause: &str) -> TokenStream {
+        let runtime = quote_spanned!(operand.span=> ::ptx_runtime::__private::contract);
         let value = match &operand.kind {
             OperandKind::Value(value) => value.clone(),
             OperandKind::Constant(value) => quote_spanned!(operand.span=> const { #value }),
@@ -198,11 +177,16 @@ impl<'a> ContractCode<'a> {
             }
             OperandKind::IsSome(position) => {
                 let name = &self.declaration.params[*position].name;
-                return truth(&quote!(#name.is_some()));
+                let buffer = name.unraw().to_string();
+                let function = self.declaration.name.unraw().to_string();
+                let len = quote!(#name.as_deref().map(::ptx_runtime::Length::len));
+                return quote!(#runtime::is_some(#len, #buffer, #function, #clause)?);
             }
-            OperandKind::Truth(value) => return truth(value),
+            OperandKind::Truth(value) => {
+                return quote_spanned!(operand.span=> #runtime::truth(#value));
+            }
         };
-        quote_spanned!(operand.span=> ::ptx_runtime::__private::contract::Integer::operand(#value))
+        quote_spanned!(operand.span=> #runtime::Integer::operand(#value))
     }
 
     /// The section of the function's documentation that lists the clauses.
@@ -228,11 +212,11 @@ impl<'a> ContractCode<'a> {
     }
 }
 
-/// An expression for an array with the value of each of the clause's terms, as the type `ty`.
+/// An expression for the clause's value as the type `ty`, or a tuple of them if it has several axes.
 fn narrowed(value: &TokenStream, clause: &Clause, ty: &TokenStream) -> TokenStream {
     let runtime = runtime();
     let terms = clause.terms.iter().map(term);
-    let result = quote!(::core::result::Result::Ok([#(#runtime::narrow::<#ty>(#terms)?),*]));
+    let result = quote!(::core::result::Result::Ok((#(#runtime::narrow::<#ty>(#terms)?),*)));
     evaluate(value, clause, &result)
 }
 

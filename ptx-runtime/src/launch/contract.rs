@@ -5,10 +5,10 @@
 
 #![expect(clippy::missing_errors_doc, reason = "only generated code calls these")]
 
-use super::request::{Extent, Launch};
+use super::request::Launch;
 use crate::{
     error::{Error, Limit},
-    types::{DeviceType, Dim},
+    types::DeviceType,
 };
 use std::{any::type_name, fmt::Write};
 
@@ -75,33 +75,19 @@ pub trait Integer {
 }
 
 macro_rules! integers {
-    ($($unsigned:ty, $signed:ty;)*) => {$(
+    ($($ty:ty),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl Integer for $unsigned {
+        impl Integer for $ty {
             #[inline]
             fn operand(self) -> Operand {
-                Operand { magnitude: self as u128, is_negative: false, is_bool: false }
-            }
-        }
-
-        #[diagnostic::do_not_recommend]
-        impl Integer for $signed {
-            #[inline]
-            fn operand(self) -> Operand {
-                Operand { magnitude: self.unsigned_abs() as u128, is_negative: self < 0, is_bool: false }
+                let magnitude = self.abs_diff(0) as u128;
+                Operand { magnitude, is_negative: self.cmp(&0).is_lt(), is_bool: false }
             }
         }
     )*};
 }
 
-integers! {
-    u8, i8;
-    u16, i16;
-    u32, i32;
-    u64, i64;
-    u128, i128;
-    usize, isize;
-}
+integers! { u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize }
 
 impl<const N: usize> Clause<N> {
     /// Computes the clause from its operands.
@@ -176,17 +162,27 @@ impl<const N: usize> Clause<N> {
     }
 }
 
-/// The error for `Some` of an empty buffer, where `clause` tests whether that buffer is there.
-#[cold]
-pub fn empty_but_present(function: &str, clause: &'static str, buffer: &str) -> Error {
-    Error::BrokenContract {
+/// Whether an optional buffer of this length is there, as an operand of `clause`.
+///
+/// `Some` of an empty buffer is refused, since the kernel would get a null pointer.
+#[inline]
+pub fn is_some(
+    len: Option<usize>,
+    buffer: &str,
+    function: &str,
+    clause: &'static str,
+) -> Result<Operand, Error> {
+    if len != Some(0) {
+        return Ok(truth(len.is_some()));
+    }
+    Err(Error::BrokenContract {
         kernel: function.into(),
         clause,
         reason: format!(
             "asks whether `{buffer}` is there, but it is `Some` of an empty buffer, which the \
              kernel cannot tell from `None`; pass `None` or at least one element"
         ),
-    }
+    })
 }
 
 /// Defines a function for each operation on two numbers.
@@ -235,34 +231,6 @@ pub fn holds(condition: bool) -> Result<(), Flaw> {
 #[inline(always)]
 pub fn narrow<T: Integer + TryFrom<u128>>(value: u128) -> Result<T, Flaw> {
     T::try_from(value).map_err(|_| Flaw::DoesNotFit(value, type_name::<T>()))
-}
-
-/// A size of one, two or three axes.
-#[inline(always)]
-pub fn dim<const AXES: usize>(sizes: [u32; AXES]) -> Dim {
-    Dim::from(padded(sizes, 1))
-}
-
-/// A launch with exactly these blocks.
-#[inline(always)]
-pub fn exactly(grid: Dim) -> Launch {
-    Launch::with_extent(Extent::Blocks(grid))
-}
-
-/// A launch with at least this many threads along each axis.
-#[inline(always)]
-pub fn covering<const AXES: usize>(sizes: [usize; AXES]) -> Launch {
-    Launch::with_extent(Extent::Threads {
-        sizes: padded(sizes, 1),
-        axes: AXES as u8,
-    })
-}
-
-#[inline(always)]
-fn padded<T: Copy, const AXES: usize>(sizes: [T; AXES], one: T) -> [T; 3] {
-    let mut all = [one; 3];
-    all[..AXES].copy_from_slice(&sizes);
-    all
 }
 
 /// The same launch, which is refused if it has more than `limit` threads in all.

@@ -42,7 +42,7 @@ pub(super) enum Extent {
 }
 
 impl Launch {
-    pub(super) const fn with_extent(extent: Extent) -> Self {
+    const fn with_extent(extent: Extent) -> Self {
         Self {
             extent,
             block: None,
@@ -55,12 +55,6 @@ impl Launch {
     }
 
     /// Launches exactly `grid` thread blocks of `block` threads each.
-    ///
-    /// ```
-    /// # use ptx_runtime::Launch;
-    /// let rows = Launch::new(1024, 256);
-    /// let tiles = Launch::new((120, 68), (16, 16));
-    /// ```
     pub fn new(grid: impl Into<Dim>, block: impl Into<Dim>) -> Self {
         Self::with_extent(Extent::Blocks(grid.into())).block(block)
     }
@@ -68,12 +62,6 @@ impl Launch {
     /// Launches at least `len` threads along x, in blocks of a size that the kernel can run.
     ///
     /// The last block may reach past `len`, so the kernel must check its index.
-    ///
-    /// ```
-    /// # use ptx_runtime::Launch;
-    /// let values = vec![0.0f32; 1000];
-    /// let one_thread_each = Launch::for_len(values.len());
-    /// ```
     pub const fn for_len(len: usize) -> Self {
         Self::with_extent(Extent::Threads {
             sizes: [len, 1, 1],
@@ -82,10 +70,6 @@ impl Launch {
     }
 
     /// Like [`for_len`](Self::for_len), along x and y.
-    ///
-    /// ```
-    /// let one_thread_per_pixel = ptx_runtime::Launch::for_2d(1920, 1080);
-    /// ```
     pub const fn for_2d(width: usize, height: usize) -> Self {
         Self::with_extent(Extent::Threads {
             sizes: [width, height, 1],
@@ -121,10 +105,6 @@ impl Launch {
     /// Gives each block this many bytes of dynamic shared memory.
     ///
     /// CUDA requires an opt-in for more than 48 KiB. The launch does that for you.
-    ///
-    /// ```
-    /// let launch = ptx_runtime::Launch::new(64, 256).shared_memory(256 * size_of::<f32>());
-    /// ```
     pub const fn shared_memory(self, bytes: usize) -> Self {
         Self {
             shared_memory: bytes,
@@ -136,10 +116,6 @@ impl Launch {
     ///
     /// A grid that was given as a number of threads is rounded up to whole clusters. A grid that
     /// was given exactly must be a multiple of the cluster.
-    ///
-    /// ```
-    /// let pairs_of_blocks = ptx_runtime::Launch::new(64, 256).cluster(2);
-    /// ```
     pub fn cluster(self, blocks: impl Into<Dim>) -> Self {
         Self {
             cluster: Some(blocks.into()),

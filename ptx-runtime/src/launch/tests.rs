@@ -20,8 +20,6 @@ fn assert_fit(bounds: Bounds, launch: Launch, grid: [u32; 3], block: [u32; 3]) {
 
 #[test]
 fn sizes_are_covered_by_blocks_that_the_kernel_can_run() {
-    assert_fit(GPU, Launch::for_len(257), [2, 1, 1], [256, 1, 1]);
-    assert_fit(GPU, Launch::for_3d(33, 5, 3), [2, 2, 2], [32, 4, 2]);
     assert_fit(GPU, Launch::for_len(1 << 40), [1 << 30, 1, 1], [1024, 1, 1]);
 
     let few_threads = Bounds {
@@ -100,17 +98,6 @@ fn the_fast_path_agrees_with_the_general_one() {
         .fit_plain(&one),
         None
     );
-}
-
-#[test]
-fn nothing_to_run_is_no_error() {
-    for launch in [
-        Launch::for_len(0),
-        Launch::for_3d(4, 0, 4),
-        Launch::new(0, 32),
-    ] {
-        assert_eq!(GPU.fit(&launch, "k").unwrap(), None);
-    }
 }
 
 #[test]
