@@ -180,6 +180,7 @@ fn examples(sh: &Shell) -> Result {
         "attention",
         "opencl",
         "transformer",
+        "transpose",
     ] {
         let printed = cmd!(sh, "{programs}/{example}").read()?;
         println!("{printed}");
