@@ -17,7 +17,11 @@ use crate::{cudarc_api::CudaStream, device::Device, error::Error};
 use executable::Executable;
 use inspect::Shape;
 use recording::{Capture, NAME, Recording};
-use std::{fmt, panic::Location, sync::Arc};
+use std::{
+    fmt,
+    panic::{Location, RefUnwindSafe, UnwindSafe},
+    sync::Arc,
+};
 
 /// How many executable graphs are kept for a closure whose work differs in shape from run to run.
 const MAX_EXECUTABLES: usize = 8;
@@ -54,6 +58,10 @@ pub struct Graph {
     can_replay: bool,
     stream: Arc<CudaStream>,
 }
+
+// A panic in a run leaves the graph usable, and the kernels that it keeps loaded never change.
+impl UnwindSafe for Graph {}
+impl RefUnwindSafe for Graph {}
 
 impl Graph {
     /// Makes an empty graph for a stream from `new_stream`, or another non-blocking one.
