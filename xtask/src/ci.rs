@@ -5,7 +5,7 @@ use xshell::{Shell, cmd};
 
 /// The quick ones come first.
 #[rustfmt::skip]
-pub(crate) const PARTS: [Part; 11] = [
+pub(crate) const PARTS: &[Part] = &[
     Part { name: "fmt", run: fmt },
     Part { name: "clippy", run: clippy },
     Part { name: "doc", run: doc },

@@ -42,15 +42,15 @@ fn run(arguments: &[&str]) -> Result {
     let sh = &Shell::new()?;
     sh.change_dir(root());
     match arguments {
-        ["ci", chosen @ ..] => parts::run(sh, "ci", &ci::PARTS, chosen),
-        ["release", chosen @ ..] => parts::run(sh, "release", &release::PARTS, chosen),
+        ["ci", chosen @ ..] => parts::run(sh, "ci", ci::PARTS, chosen),
+        ["release", chosen @ ..] => parts::run(sh, "release", release::PARTS, chosen),
         ["pack-gpu"] => pack::run(sh),
         ["candle"] => candle::run(sh),
         ["windows", test_arguments @ ..] => wine::run(sh, test_arguments),
         [] | ["help" | "--help" | "-h"] => {
             println!("{USAGE}\n");
-            println!("The parts of `ci` are {}.", parts::names(&ci::PARTS));
-            println!("Those of `release` are {}.", parts::names(&release::PARTS));
+            println!("The parts of `ci` are {}.", parts::names(ci::PARTS));
+            println!("Those of `release` are {}.", parts::names(release::PARTS));
             Ok(())
         }
         _ => Err(format!("there is no task `{}`\n\n{USAGE}", arguments.join(" ")).into()),

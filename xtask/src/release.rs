@@ -6,7 +6,7 @@ use xshell::{Shell, cmd};
 
 /// The quick ones come first.
 #[rustfmt::skip]
-pub(crate) const PARTS: [Part; 6] = [
+pub(crate) const PARTS: &[Part] = &[
     Part { name: "workflow", run: workflow },
     Part { name: "oldest-rust", run: oldest_rust },
     Part { name: "api", run: api::run },
