@@ -4,6 +4,7 @@ mod api;
 mod candle;
 mod ci;
 mod compilers;
+mod mutants;
 mod pack;
 mod parts;
 mod release;

@@ -1,6 +1,6 @@
 //! The checks before a release, which need no GPU but take too long for CI.
 
-use crate::{Result, api, ci, compilers, from_conda_forge, parts::Part, wine, workspace};
+use crate::{Result, api, ci, compilers, from_conda_forge, mutants, parts::Part, wine, workspace};
 use std::env;
 use xshell::{Shell, cmd};
 
@@ -9,6 +9,7 @@ use xshell::{Shell, cmd};
 pub(crate) const PARTS: &[Part] = &[
     Part { name: "workflow", run: workflow },
     Part { name: "oldest-rust", run: oldest_rust },
+    Part { name: "mutants", run: mutants::run },
     Part { name: "api", run: api::run },
     Part { name: "wine", run: |sh| wine::run(sh, &[]) },
     Part { name: "toolkits", run: compilers::toolkits },
