@@ -124,7 +124,8 @@ CASE(transpose_unsynced) {
     out[(left + threadIdx.y) * n + top + threadIdx.x] = tile[threadIdx.x][threadIdx.y];
 }
 
-// The second array in dynamic shared memory starts inside the first.
+// The second array in dynamic shared memory starts inside the first. One thread makes both writes to
+// each word that they share, so the result is wrong with no race.
 // After https://github.com/vllm-project/vllm/pull/12413
 CASE(arrays_overlap) {
     extern __shared__ int memory[];

@@ -8,8 +8,8 @@
 //! With the names of kernels after `cpu` or `gpu`, it only launches those.
 //!
 //! The cases are model-labelled: a language model wrote each one, after a public bug report or a
-//! textbook mistake, and said which version is faulty. It had not seen the checker. Each fault is
-//! something that CUDA leaves undefined, since no checker can know that a formula is wrong. A case
+//! textbook mistake, and said which version is faulty. It had not seen the checker. The faults are
+//! meant to be what CUDA leaves undefined, since no checker can know that a formula is wrong. A case
 //! stays in the set whether it is found or not.
 
 mod cases;
