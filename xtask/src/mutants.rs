@@ -1,25 +1,33 @@
 //! Removes each barrier and bounds check of the examples' kernels in turn, and runs the example on
-//! the CPU target, which must report that.
+//! the CPU target. The checker or the example itself must notice.
 //!
 //! A copy of the examples is compiled once, with a switch at each such place.
 
 use crate::{Result, root, workspace};
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 use xshell::{Shell, cmd};
 
-/// Each example whose kernels run on the CPU, and the program that launches them.
-const EXAMPLES: [(&str, &str); 6] = [
-    ("saxpy", "saxpy"),
-    ("dtype-kernels", "dtypes"),
-    ("reduce", "reduce"),
-    ("matmul", "matmul"),
-    ("attention", "attention"),
-    ("transformer", "transformer"),
+/// Each program that launches kernels on the CPU, followed by the libraries that it uses.
+const EXAMPLES: [&[&str]; 7] = [
+    &["saxpy"],
+    &["dtypes", "dtype-kernels"],
+    &["histogram", "field-kernels", "field"],
+    &["reduce"],
+    &["matmul"],
+    &["attention"],
+    &["transformer"],
 ];
 
-/// The changes that leave a kernel correct, each with the reason.
-const HARMLESS: [(&str, &str); 0] = [];
+/// The places whose change leaves the kernel correct, each with the reason.
+const HARMLESS: [(&str, &str); 2] = [
+    ("attention.cu:15", "a tile that starts at `len` has no keys"),
+    (
+        "decoder.cu:31",
+        "each instance of `over_block` has its own array, and no kernel calls one twice",
+    ),
+];
 
+const MISSED: &str = "MISSED";
 const BARRIER: &str = "__syncthreads();";
 
 /// A place that can be switched. Its number is its index in the list of all.
@@ -42,35 +50,39 @@ pub(crate) fn run(sh: &Shell) -> Result {
     let launch = |program: &str, mutant: &str| {
         cmd!(sh, "{copy}/target/debug/{program}").env("MUTANT", mutant)
     };
-    for (_, program) in EXAMPLES {
-        launch(program, "-1").ignore_stdout().run()?;
+    for crates in EXAMPLES {
+        launch(crates[0], "-1").ignore_stdout().run()?;
     }
-    let mut reported = 0;
-    let mut harmless = 0;
+    let mut counts = BTreeMap::new();
     for (number, site) in sites.iter().enumerate() {
         let launch = launch(site.program, &number.to_string());
         let ran = launch.ignore_status().output()?;
-        let printed = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();
-        let excuse = HARMLESS.iter().find(|(change, _)| *change == site.change);
-        let verdict = match excuse {
-            _ if printed.contains(".cu:") => {
-                reported += 1;
-                "reported"
-            }
-            Some((_, reason)) if ran.status.success() => {
-                harmless += 1;
-                &format!("harmless, as {reason}")
-            }
-            _ => &format!("MISSED; the example ends with {}", ran.status),
+        let printed = String::from_utf8_lossy(&ran.stderr);
+        let excuse = HARMLESS
+            .iter()
+            .find(|(place, _)| site.place.ends_with(place));
+        let verdict = if printed.contains(".cu:") {
+            "reported by the checker"
+        } else if printed.contains("panicked at examples") {
+            "in bounds, but the example finds its result wrong"
+        } else if ran.status.success() && excuse.is_some() {
+            "harmless"
+        } else {
+            MISSED
         };
+        *counts.entry(verdict).or_insert(0) += 1;
         println!("{}: {}: {verdict}", site.place, site.change);
+        if let Some((_, reason)) = excuse {
+            println!("    {reason}");
+        }
     }
-    let all = sites.len();
-    println!("of {all} mutants, {reported} are reported and {harmless} are harmless");
-    match all - reported - harmless {
-        0 => Ok(()),
-        missed => Err(format!("{missed} mutants are missed").into()),
+    for (verdict, count) in &counts {
+        println!("{count} of {} mutants are {verdict}", sites.len());
     }
+    if counts.contains_key(MISSED) {
+        return Err("a mutant is neither found nor known to be harmless".into());
+    }
+    Ok(())
 }
 
 /// Makes a workspace of the examples, which uses this checkout's crates.
@@ -87,14 +99,12 @@ fn copy_with_switches(sh: &Shell, copy: &Path) -> Result<Vec<Site>> {
     sh.remove_path(copy.join("examples"))?;
 
     let mut sites = Vec::new();
-    for (example, program) in EXAMPLES {
-        for file in cmd!(sh, "git ls-files examples/{example} examples/{program}")
-            .read()?
-            .lines()
-        {
+    for crates in EXAMPLES {
+        let dirs = crates.iter().map(|name| format!("examples/{name}"));
+        for file in cmd!(sh, "git ls-files {dirs...}").read()?.lines() {
             let mut text = sh.read_file(file)?;
             if file.ends_with(".cu") {
-                text = with_switches(&text, file, program, &mut sites);
+                text = with_switches(&text, file, crates[0], &mut sites);
             }
             sh.write_file(copy.join(file), text)?;
         }
