@@ -1,11 +1,12 @@
 // Tells whether a GPU must make an earlier access before what the running thread does now.
 //
 // One thread runs at a time, so one clock serves the whole launch. Each meeting of threads and each
-// fence advances it, and an access is ordered if its time is below the one that a thread has learnt.
+// fence advances it, and an access is ordered if its time is below the one that a thread has
+// learnt.
 //
 // Threads that do not meet pass such times through a flag. A thread that writes a flag, atomically
-// or as a volatile, publishes there what it has fenced. Whoever then reads the flag has heard of it,
-// and of all the flags that its writers had heard of.
+// or as a volatile, publishes there what it has fenced. Whoever then reads the flag has heard of
+// it, and of all the flags that its writers had heard of.
 #pragma once
 
 #include "storage.h"
@@ -19,17 +20,17 @@ constexpr u32 lanes = 32;
 enum class Kind : u32 {
     None,
     Read,
-    // A read that steers a branch, as before a loop of `atomicCAS`.
+    // A read that steers a branch and has an atomic after it, as in a loop of `atomicCAS`.
     Peek,
     VolatileRead,
     // A volatile read that steers a branch, or an atomic operation whose result is used.
     Poll,
+    // A volatile read of an array's element that steers a branch, but no loop. Among a warp's lanes
+    // in shared memory it counts as data, as in a reduction to a maximum, and elsewhere as a poll.
+    Comparison,
     Write,
     VolatileWrite,
-    // `atomicAdd` and its kin.
-    Count,
-    // Any other atomic operation.
-    Swap,
+    Atomic,
 };
 
 // One access.
@@ -46,7 +47,11 @@ struct Record {
 
     explicit operator bool() const { return kind != Kind::None; }
     bool is_write() const { return kind >= Kind::Write; }
-    bool is_atomic() const { return kind >= Kind::Count; }
+    bool is_atomic() const { return kind == Kind::Atomic; }
+
+    bool is_in_warp_of(const Record& other) const {
+        return block == other.block && thread / lanes == other.thread / lanes;
+    }
 };
 
 // A set of flags that a thread has heard of. Sets share their parts, so a union takes one node.
@@ -153,14 +158,17 @@ class Order {
         const auto for_each_lane = [&](auto visit) {
             for (u32 rest = group; rest; rest &= rest - 1) visit(warp[__builtin_ctz(rest)]);
         };
-        const auto join = [&](u32 (LaneTimes::*which)[lanes]) {
+        const auto join = [&](u32(LaneTimes::* which)[lanes]) {
             u32 joined[lanes] = {};
-            if (group != ~0u) for_each_lane([&](Thread& thread) {
-                const u32* own = thread.lane_times.*which;
-                for (u32 lane = 0; lane < lanes; lane++) joined[lane] = larger(joined[lane], own[lane]);
-            });
+            if (group != ~0u)
+                for_each_lane([&](Thread& thread) {
+                    const u32* own = thread.lane_times.*which;
+                    for (u32 lane = 0; lane < lanes; lane++)
+                        joined[lane] = larger(joined[lane], own[lane]);
+                });
             for_each_lane([&](Thread& thread) { joined[&thread - warp] = time; });
-            for_each_lane([&](Thread& thread) { memcpy(thread.lane_times.*which, joined, sizeof joined); });
+            for_each_lane(
+                [&](Thread& thread) { memcpy(thread.lane_times.*which, joined, sizeof joined); });
         };
         join(&LaneTimes::of_reads);
         if (is_barrier) {
@@ -253,7 +261,8 @@ class Order {
 
     bool is_published(u32 flag, const Record& earlier, bool is_same_block) const {
         for (u32 reach = 0; reach < reaches; reach++) {
-            const Fenced fenced = published.get(key(flag, owner(earlier.block, earlier.thread, reach)));
+            const Fenced fenced =
+                published.get(key(flag, owner(earlier.block, earlier.thread, reach)));
             if (earlier.time < (is_same_block ? fenced.for_block : fenced.for_grid)) return true;
         }
         return false;

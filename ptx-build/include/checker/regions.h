@@ -21,6 +21,8 @@ static bool holds(const Region& region, u64 address, u64 size) {
     return address - region.start <= region.size && size <= region.size - (address - region.start);
 }
 
+static bool is_shared(const Region* region) { return region && region->space == Space::Shared; }
+
 // Whether an address is among the thread-local variables, as `threadIdx` is, and as `known` is.
 static bool is_thread_local(u64 address, const void* known) {
     const auto* program = reinterpret_cast<const Elf64_Ehdr*>(__ehdr_start);
@@ -84,19 +86,22 @@ class Regions {
         if (!memory) return nullptr;
         *allocation = {{u64(memory), size, "(char*)malloc(…)", {1}, Space::Writable}, newest};
         newest = allocation;
-        for (u64 at = 0; at < reserved; at += page_bytes) heap.at(u64(memory) + at, arena) = allocation;
+        for (u64 at = 0; at < reserved; at += page_bytes)
+            heap.at(u64(memory) + at, arena) = allocation;
         return memory;
     }
 
     Region* allocation_at(u64 address) const {
-        Allocation* allocation = address < page_bytes ? nullptr : heap.get(address / page_bytes * page_bytes);
+        Allocation* allocation =
+            address < page_bytes ? nullptr : heap.get(address / page_bytes * page_bytes);
         return allocation ? &allocation->region : nullptr;
     }
 
     // Freed memory is kept until now, so that its history passes to no other allocation.
     void release() {
         for (const Allocation* allocation = newest; allocation; allocation = allocation->earlier) {
-            if (allocation->region.space == Space::Freed) free(reinterpret_cast<void*>(allocation->region.start));
+            if (allocation->region.space == Space::Freed)
+                free(reinterpret_cast<void*>(allocation->region.start));
         }
     }
 
@@ -105,7 +110,8 @@ class Regions {
     // `base` is the pointer that the address was computed from. `for_each_shared` visits the
     // block's variables.
     template <class ForEach>
-    Place find(u64 address, u64 size, u64 base, const char* base_name, ForEach for_each_shared) const {
+    Place find(u64 address, u64 size, u64 base, const char* base_name,
+               ForEach for_each_shared) const {
         for (const Region* slice = arguments; slice < arguments + argument_count; slice++) {
             if (slice->start == base && *base_name && strcmp(slice->name, base_name) == 0) {
                 return {slice, !holds(*slice, address, size)};
@@ -118,17 +124,21 @@ class Regions {
         const Region* origin = nullptr;
         const Region* nearest = nullptr;
         const auto gap = [&](const Region& region) {
-            return address < region.start ? region.start - address : address - region.start - smaller(region.size, address - region.start);
+            return address < region.start
+                       ? region.start - address
+                       : address - region.start - smaller(region.size, address - region.start);
         };
         const auto consider = [&](const Region& region) {
-            if (holds(region, address, size) && (!holder || holder->start != base)) holder = &region;
+            if (holds(region, address, size) && (!holder || holder->start != base))
+                holder = &region;
             if (region.start == base) named = &region;
             if (holds(region, base, 1)) origin = &region;
             if (!nearest || gap(region) < gap(*nearest)) nearest = &region;
         };
         for (u32 at = 0; at < argument_count; at++) consider(arguments[at]);
         for_each_shared(consider);
-        for (const Region* variable = __checker_regions; variable->start; variable++) consider(*variable);
+        for (const Region* variable = __checker_regions; variable->start; variable++)
+            consider(*variable);
         if (const Region* allocation = allocation_at(base)) consider(*allocation);
         if (const Region* allocation = allocation_at(address)) consider(*allocation);
 

@@ -19,6 +19,17 @@ struct Site {
     bool may_read_unset;
 };
 
+// How Clang describes a subscript that it checks.
+struct Subscript {
+    const char* file;
+    u32 line;
+    u32 column;
+    const struct Type {
+        u32 kind;
+        char name[1];
+    }* array;
+};
+
 }
 
 extern "C" const ptx_cpu::Site __checker_sites[];
@@ -29,9 +40,11 @@ namespace ptx_cpu {
 // Writes a finding about the running block, in place of any earlier one.
 class Report {
   public:
-    Report(CheckedLaunch& launch, const Block& block, const char* what) : text(launch.finding), block(block) {
+    Report(CheckedLaunch& launch, const Block& block, const char* what)
+        : text(launch.finding), block(block) {
         text[0] = 0;
-        add("%s in `%s`, block (%u, %u, %u)", what, launch.kernel, block.index.x, block.index.y, block.index.z);
+        add("%s in `%s`, block (%u, %u, %u)", what, launch.kernel, block.index.x, block.index.y,
+            block.index.z);
     }
 
     __attribute__((format(printf, 2, 3))) Report& add(const char* format, ...) {
@@ -73,13 +86,16 @@ class Report {
     }
 
     Report& access(const Record& access, bool is_other_block = false) {
-        const char* verb = access.is_atomic() ? "updated it atomically" : access.is_write() ? "wrote it" : "read it";
+        const char* verb = access.is_atomic()  ? "updated it atomically"
+                           : access.is_write() ? "wrote it"
+                                               : "read it";
         return thread(access, is_other_block).add(" %s", verb).at(access);
     }
 
     void overrun(const Region* region, u64 address, u64 size, const Record& self) {
         // An access that starts inside is blamed for its first byte outside.
-        on(region, region && holds(*region, address, 1) ? region->start + region->size : address).access(self);
+        on(region, region && holds(*region, address, 1) ? region->start + region->size : address)
+            .access(self);
         if (!region) {
             add(", through a null pointer");
         } else if (const u64 stride = region->strides[0]) {
@@ -92,12 +108,14 @@ class Report {
     void race(const Record& earlier, const Record& self) {
         const bool is_other_block = earlier.block != self.block;
         access(earlier, is_other_block).access(self);
-        add(is_other_block ? ", and no fence and flag order the two blocks" : ", with no barrier between them");
+        add(is_other_block ? ", and no fence and flag order the two blocks"
+                           : ", with no barrier between them");
     }
 
   private:
     Report& coordinates(u32 linear, uint3 size) {
-        return add("(%u, %u, %u)", linear % size.x, linear / size.x % size.y, linear / size.x / size.y);
+        return add("(%u, %u, %u)", linear % size.x, linear / size.x % size.y,
+                   linear / size.x / size.y);
     }
 
     char* text;

@@ -21,7 +21,6 @@ struct Cell {
     Contended* contended;
 
     bool is_written() const { return write || (contended && contended->writes[0]); }
-    bool is_polled() const { return contended && contended->last_poll; }
 };
 
 constexpr u64 page_bytes = 64;
@@ -53,7 +52,8 @@ struct Page {
             Cell& cell = cells[at] = whole[at / 2];
             if (at % 2 == 0) continue;
             memmove(cell.original, cell.original + (1 << cell_shift), 1 << cell_shift);
-            if (cell.contended) *(cell.contended = arena.make<Contended>()) = *whole[at / 2].contended;
+            if (cell.contended)
+                *(cell.contended = arena.make<Contended>()) = *whole[at / 2].contended;
         }
     }
 };
@@ -139,22 +139,18 @@ struct Access {
         return *cell.contended;
     }
 
-    // Whether a read and a write of these kinds need an order.
-    static bool conflict(const Cell& cell, Kind read, Kind write) {
-        switch (read) {
-        case Kind::Peek: return write != Kind::Swap;
-        case Kind::Poll: return write == Kind::Write;
-        // A word that nobody polls is no flag, but data that counts on lockstep or lacks a fence.
-        case Kind::VolatileRead:
-            return write == Kind::Write || (write == Kind::VolatileWrite && !cell.is_polled());
-        default: return true;
-        }
+    // Whether a read and a write need an order.
+    static bool conflict(const Record& read, const Record& write) {
+        if (write.kind == Kind::Write) return true;
+        if (write.kind == Kind::Atomic) return read.kind == Kind::Read;
+        // A volatile that steers nothing is no flag, but data that counts on lockstep.
+        return read.kind == Kind::Comparison ? read.is_in_warp_of(write) : read.kind != Kind::Poll;
     }
 
     bool is_ordered(const Cell& cell, const Record& earlier) {
         if (order.follows(block, earlier)) return true;
         // A poll sees every atomic and volatile write before it, with or without fences.
-        if (earlier.kind <= Kind::Write || !cell.is_polled()) return false;
+        if (earlier.kind <= Kind::Write || !cell.contended) return false;
         const Record& poll = cell.contended->last_poll;
         return earlier.time < poll.time && order.follows(block, poll);
     }
@@ -162,16 +158,16 @@ struct Access {
     // One of the two is `self`.
     bool races(const Cell& cell, const Record& read, const Record& write) {
         const Record& earlier = &read == &self ? write : read;
-        return earlier && conflict(cell, read.kind, write.kind) && !is_ordered(cell, earlier);
+        return earlier && conflict(read, write) && !is_ordered(cell, earlier);
     }
 
     const Record* write_before_read(const Cell& cell) {
-        if (!cell.contended) return races(cell, self, cell.write) ? &cell.write : nullptr;
         const Record* rival = races(cell, self, cell.write) ? &cell.write : nullptr;
+        if (!cell.contended) return rival;
         for (const Record& earlier : cell.contended->writes) {
             // One of the twins is enough. Not all are kept, so the newest stands for its warp.
-            const bool is_own_warp = earlier.block == self.block && earlier.thread / lanes == self.thread / lanes;
-            if (earlier.is_twin && (is_own_warp || is_ordered(cell, earlier))) return nullptr;
+            if (earlier.is_twin && (earlier.is_in_warp_of(self) || is_ordered(cell, earlier)))
+                return nullptr;
             if (races(cell, self, earlier)) rival = &earlier;
         }
         return rival;
@@ -183,8 +179,10 @@ struct Access {
             self.is_twin |= !is_ordered(cell, earlier);
             return false;
         }
-        const bool is_out_of_scope = earlier.block != self.block && (earlier.is_for_block || self.is_for_block);
-        const bool needs_order = earlier.kind == Kind::Write || self.kind == Kind::Write || is_out_of_scope;
+        const bool is_out_of_scope =
+            earlier.block != self.block && (earlier.is_for_block || self.is_for_block);
+        const bool needs_order =
+            earlier.kind == Kind::Write || self.kind == Kind::Write || is_out_of_scope;
         return needs_order && !is_ordered(cell, earlier);
     }
 
@@ -192,8 +190,8 @@ struct Access {
         return one.block != other.block ? ~0u : one.thread ^ other.thread;
     }
 
-    // Of all the accesses that have no order among them, this keeps the two that are furthest apart.
-    // Barriers nest, so one that comes after those two comes after all.
+    // Of all the accesses that have no order among them, this keeps the two that are furthest
+    // apart. Barriers nest, so one that comes after those two comes after all.
     void remember(Record (&pair)[2]) {
         for (Record& earlier : pair) {
             if (earlier.kind >= self.kind && block.follows(earlier)) earlier = {};
@@ -204,7 +202,8 @@ struct Access {
         }
         if (!pair[0]) {
             pair[0] = self;
-        } else if (!pair[1] || self.is_twin || distance(pair[0], self) >= distance(pair[0], pair[1])) {
+        } else if (!pair[1] || self.is_twin ||
+                   distance(pair[0], self) >= distance(pair[0], pair[1])) {
             pair[1] = self;
         }
     }

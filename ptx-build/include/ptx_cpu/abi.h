@@ -32,6 +32,39 @@ struct Block {
     const void* stack_top;
 };
 
+// Calls `current->wait`, which switches stacks.
+__attribute__((always_inline)) inline u64 suspend(Block* current, const Request* request) {
+#if defined(__x86_64__) && defined(__LP64__) && defined(__ELF__) && !defined(__APX_F__)
+    // The return-address predictor would mispredict a `ret` on another stack, so this jumps in and
+    // the runtime jumps back. That halves the time of a barrier. Like a call, it steps over the red
+    // zone, aligns the stack, and clobbers the caller-saved registers.
+    u64 result = reinterpret_cast<u64>(current->wait);
+    u64 stack;
+    __asm__ volatile(
+        "mov %%rsp, %[stack]\n"
+        "add $-128, %%rsp\n"
+        "and $-16, %%rsp\n"
+        "lea 1f(%%rip), %%rcx\n"
+        "push %%rcx\n"
+        "jmp *%%rax\n"
+        "1: mov %[stack], %%rsp"
+        : "+a"(result), "+D"(current), "+S"(request), [stack] "=&r"(stack)
+        :
+        : "memory", "cc", "rcx", "rdx", "r8", "r9", "r10", "r11",
+#ifdef __AVX512F__
+          "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23",
+          "xmm24", "xmm25", "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31",
+          "k0", "k1", "k2", "k3", "k4", "k5", "k6", "k7",
+#endif
+          "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
+          "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
+          "st", "st(1)", "st(2)", "st(3)", "st(4)", "st(5)", "st(6)", "st(7)");
+    return result;
+#else
+    return current->wait(current, request);
+#endif
+}
+
 using EntryPoint = void(Block* current, u32 first_thread, bool alone);
 
 struct Parameter {
@@ -95,9 +128,6 @@ struct SharedVariable {
     const SharedVariable* earlier;
 };
 
-// What an atomic operation does with the value that it finds.
-enum class Atomic : u32 { Counts, Compares, Ignores };
-
 }
 
 // How the headers tell the checker what a thread does. `checker/hooks.cpp` describes them.
@@ -111,6 +141,6 @@ void __checker_next_atomic_is_for_block();
 ptx_cpu::u64 __checker_atomic_result(ptx_cpu::u64 old, bool has_changed);
 
 // The build replaces these with calls that know their place in the source.
-void __checker_mark_atomic(const void* address, size_t size, ptx_cpu::u64 atomic);
+void __checker_mark_atomic(const void* address, size_t size, ptx_cpu::u64 reads);
 void __checker_mark_shuffle();
 }

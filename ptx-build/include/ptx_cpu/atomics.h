@@ -5,28 +5,24 @@
 
 namespace ptx_cpu {
 
-template <class T> __attribute__((always_inline)) inline void before_atomic(T* address, Atomic kind) {
-    if (is_checked) __checker_mark_atomic(address, sizeof(T), u64(kind));
-}
-
-PTX_UNCHECKED inline void count_atomic(bool has_changed) {
-    changes += has_changed;
-    if (!has_changed) poll();
-}
-
+// The result of an atomic operation that has changed `old` to `result`.
 template <class T> __attribute__((always_inline)) inline T after_atomic(T old, T result) {
     const bool has_changed = bit_cast<u64>(old) != bit_cast<u64>(result);
     if (is_checked) old = bit_cast<T>(__checker_atomic_result(bit_cast<u64>(old), has_changed));
-    count_atomic(has_changed);
+    changes += has_changed;
+    if (!has_changed) poll();
     return old;
 }
 
 }
 
 // `changed` is an expression in `old` and `value`.
-#define PTX_ATOMIC(T, name, kind, changed)                                       \
+#define PTX_ATOMIC(T, name, changed)                                             \
     inline T name(T* address, T value) {                                         \
-        ptx_cpu::before_atomic(address, ptx_cpu::Atomic::kind);                  \
+        if (ptx_cpu::is_checked) {                                               \
+            const bool is_exchange = !__builtin_strcmp(#name, "atomicExch");     \
+            __checker_mark_atomic(address, sizeof(T), !is_exchange);             \
+        }                                                                        \
         T old;                                                                   \
         __atomic_load(address, &old, __ATOMIC_RELAXED);                          \
         for (;;) {                                                               \
@@ -38,43 +34,43 @@ template <class T> __attribute__((always_inline)) inline T after_atomic(T old, T
         }                                                                        \
     }
 
-#define PTX_SCOPES(T, name)                                        \
-    inline T name##_block(T* address, T value) {                   \
+#define PTX_SCOPES(T, name)                                            \
+    inline T name##_block(T* address, T value) {                       \
         if (ptx_cpu::is_checked) __checker_next_atomic_is_for_block(); \
-        return name(address, value);                               \
-    }                                                              \
+        return name(address, value);                                   \
+    }                                                                  \
     inline T name##_system(T* address, T value) { return name(address, value); }
 
-#define PTX_SCOPED_ATOMIC(T, name, kind, changed) \
-    PTX_ATOMIC(T, name, kind, changed)            \
+#define PTX_SCOPED_ATOMIC(T, name, changed) \
+    PTX_ATOMIC(T, name, changed)            \
     PTX_SCOPES(T, name)
 
-#define PTX_EXTREMES(T)                                                  \
-    PTX_SCOPED_ATOMIC(T, atomicMin, Compares, value < old ? value : old) \
-    PTX_SCOPED_ATOMIC(T, atomicMax, Compares, value > old ? value : old)
+#define PTX_EXTREMES(T)                                        \
+    PTX_SCOPED_ATOMIC(T, atomicMin, value < old ? value : old) \
+    PTX_SCOPED_ATOMIC(T, atomicMax, value > old ? value : old)
 
-#define PTX_BITWISE(T)                                     \
-    PTX_SCOPED_ATOMIC(T, atomicAnd, Compares, old & value) \
-    PTX_SCOPED_ATOMIC(T, atomicOr, Compares, old | value)  \
-    PTX_SCOPED_ATOMIC(T, atomicXor, Counts, old ^ value)
+#define PTX_BITWISE(T)                           \
+    PTX_SCOPED_ATOMIC(T, atomicAnd, old & value) \
+    PTX_SCOPED_ATOMIC(T, atomicOr, old | value)  \
+    PTX_SCOPED_ATOMIC(T, atomicXor, old ^ value)
 
-#define PTX_COMPARE_AND_SWAP(T, name, is_for_block)                                        \
-    inline T name(T* address, T expected, T value) {                                       \
-        if (ptx_cpu::is_checked && is_for_block) __checker_next_atomic_is_for_block();         \
-        ptx_cpu::before_atomic(address, ptx_cpu::Atomic::Compares);                        \
-        T old = expected;                                                                  \
-        __atomic_compare_exchange(address, &old, &value, false, __ATOMIC_RELAXED,          \
-                                  __ATOMIC_RELAXED);                                       \
-        return ptx_cpu::after_atomic(old, old == expected ? value : old);                  \
+#define PTX_COMPARE_AND_SWAP(T, name, is_for_block)                                    \
+    inline T name(T* address, T expected, T value) {                                   \
+        if (ptx_cpu::is_checked && is_for_block) __checker_next_atomic_is_for_block(); \
+        if (ptx_cpu::is_checked) __checker_mark_atomic(address, sizeof(T), true);      \
+        T old = expected;                                                              \
+        __atomic_compare_exchange(address, &old, &value, false,                        \
+                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED);                 \
+        return ptx_cpu::after_atomic(old, old == expected ? value : old);              \
     }
 
-#define PTX_INTEGER_ATOMICS(T, Unsigned)                                     \
-    PTX_SCOPED_ATOMIC(T, atomicAdd, Counts, (Unsigned)old + (Unsigned)value) \
-    PTX_SCOPED_ATOMIC(T, atomicExch, Ignores, value)                         \
-    PTX_EXTREMES(T)                                                          \
-    PTX_BITWISE(T)                                                           \
-    PTX_COMPARE_AND_SWAP(T, atomicCAS, false)                                \
-    PTX_COMPARE_AND_SWAP(T, atomicCAS_block, true)                           \
+#define PTX_INTEGER_ATOMICS(T, Unsigned)                             \
+    PTX_SCOPED_ATOMIC(T, atomicAdd, (Unsigned)old + (Unsigned)value) \
+    PTX_SCOPED_ATOMIC(T, atomicExch, value)                          \
+    PTX_EXTREMES(T)                                                  \
+    PTX_BITWISE(T)                                                   \
+    PTX_COMPARE_AND_SWAP(T, atomicCAS, false)                        \
+    PTX_COMPARE_AND_SWAP(T, atomicCAS_block, true)                   \
     PTX_COMPARE_AND_SWAP(T, atomicCAS_system, false)
 
 PTX_INTEGER_ATOMICS(int, unsigned)
@@ -84,14 +80,14 @@ PTX_EXTREMES(long long)
 PTX_BITWISE(long long)
 PTX_COMPARE_AND_SWAP(unsigned short, atomicCAS, false)
 
-PTX_SCOPED_ATOMIC(int, atomicSub, Counts, unsigned(old) - unsigned(value))
-PTX_SCOPED_ATOMIC(unsigned, atomicSub, Counts, old - value)
-PTX_SCOPED_ATOMIC(unsigned, atomicInc, Counts, old >= value ? 0 : old + 1)
-PTX_SCOPED_ATOMIC(unsigned, atomicDec, Counts, old == 0 || old > value ? value : old - 1)
+PTX_SCOPED_ATOMIC(int, atomicSub, unsigned(old) - unsigned(value))
+PTX_SCOPED_ATOMIC(unsigned, atomicSub, old - value)
+PTX_SCOPED_ATOMIC(unsigned, atomicInc, old >= value ? 0 : old + 1)
+PTX_SCOPED_ATOMIC(unsigned, atomicDec, old == 0 || old > value ? value : old - 1)
 
-PTX_SCOPED_ATOMIC(float, atomicExch, Ignores, value)
-PTX_SCOPED_ATOMIC(float, atomicAdd, Counts, old + value)
-PTX_SCOPED_ATOMIC(double, atomicAdd, Counts, old + value)
+PTX_SCOPED_ATOMIC(float, atomicExch, value)
+PTX_SCOPED_ATOMIC(float, atomicAdd, old + value)
+PTX_SCOPED_ATOMIC(double, atomicAdd, old + value)
 
 #if __CUDA_ARCH__ >= 900
 // As on the GPU, each element is atomic by itself.

@@ -31,40 +31,6 @@ __attribute__((always_inline)) inline u32 thread_rank() {
 
 inline u32 lane() { return thread_rank() % warpSize; }
 
-// Calls `current->wait`, which switches stacks.
-PTX_UNCHECKED inline u64 suspend(Block* current, const Request* request) {
-    if (is_checked) return __checker_wait(current, request);
-#if defined(__x86_64__) && defined(__LP64__) && defined(__ELF__) && !defined(__APX_F__)
-    // The return-address predictor would mispredict a `ret` on another stack, so this jumps in and
-    // the runtime jumps back. That halves the time of a barrier. Like a call, it steps over the red
-    // zone, aligns the stack, and clobbers the caller-saved registers.
-    u64 result = reinterpret_cast<u64>(current->wait);
-    u64 stack;
-    __asm__ volatile(
-        "mov %%rsp, %[stack]\n"
-        "add $-128, %%rsp\n"
-        "and $-16, %%rsp\n"
-        "lea 1f(%%rip), %%rcx\n"
-        "push %%rcx\n"
-        "jmp *%%rax\n"
-        "1: mov %[stack], %%rsp"
-        : "+a"(result), "+D"(current), "+S"(request), [stack] "=&r"(stack)
-        :
-        : "memory", "cc", "rcx", "rdx", "r8", "r9", "r10", "r11",
-#ifdef __AVX512F__
-          "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23",
-          "xmm24", "xmm25", "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31",
-          "k0", "k1", "k2", "k3", "k4", "k5", "k6", "k7",
-#endif
-          "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
-          "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
-          "st", "st(1)", "st(2)", "st(3)", "st(4)", "st(5)", "st(6)", "st(7)");
-    return result;
-#else
-    return current->wait(current, request);
-#endif
-}
-
 // Lets the block's other threads run until the runtime has an answer for this one.
 PTX_UNCHECKED inline u64 wait(Wait kind, u32 mask, u32 detail, u64 value) {
     // The others overwrite the index.
@@ -72,7 +38,7 @@ PTX_UNCHECKED inline u64 wait(Wait kind, u32 mask, u32 detail, u64 value) {
     const u32 y = threadIdx.y;
     const u32 z = threadIdx.z;
     const Request request{thread_rank(), kind, mask, detail, value};
-    const u64 result = suspend(block, &request);
+    const u64 result = is_checked ? __checker_wait(block, &request) : suspend(block, &request);
     threadIdx.x = x;
     threadIdx.y = y;
     threadIdx.z = z;

@@ -122,8 +122,8 @@ inline int __hisinf(PTX_ONE a) {
     return (x == INFINITY) - (x == -INFINITY);
 }
 
-PTX_ATOMIC(PTX_ONE, atomicAdd, Counts, __hadd(old, value))
-PTX_ATOMIC(PTX_PAIR, atomicAdd, Counts, __hadd2(old, value))
+PTX_ATOMIC(PTX_ONE, atomicAdd, __hadd(old, value))
+PTX_ATOMIC(PTX_PAIR, atomicAdd, __hadd2(old, value))
 
 #define PTX_OPERATOR(T, op, function)                                       \
     inline T operator op(const T& a, const T& b) { return function(a, b); } \

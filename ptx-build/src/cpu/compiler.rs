@@ -66,10 +66,11 @@ const ARITHMETIC_CHECKS: [&str; 2] = [
 /// How a checked module becomes the LLVM assembly that `instrument.rs` reads.
 ///
 /// ThreadSanitizer adds no calls here. It only marks the functions, which keeps the optimiser from
-/// inventing loads. The other options keep each access on its line, and in the function that made
-/// its pointer.
+/// inventing loads. The other options keep each access on its line and in the function that made its
+/// pointer, and give unset variables a value that nobody would take for a result.
 const CHECKED_FLAGS: &str = "-DPTX_CHECKED -O1 -gline-tables-only -fdebug-compilation-dir=. \
     -fno-discard-value-names -fno-unroll-loops -fno-builtin-printf -fno-builtin-malloc \
+    -fsanitize=array-bounds -ftrivial-auto-var-init=pattern -fno-delete-null-pointer-checks \
     -Xclang -fsanitize=thread -mllvm -tsan-instrument-memory-accesses=0 \
     -mllvm -tsan-instrument-memintrinsics=0 -mllvm -tsan-instrument-atomics=0 \
     -mllvm -tsan-instrument-func-entry-exit=0 -mllvm -disable-licm-promotion";
@@ -127,6 +128,7 @@ impl Compiler {
         clang.args.extend(for_target.into_iter().map(Into::into));
         let mut flags = Vec::from(FLAGS.map(String::from));
         flags.extend(REPLACED_BUILT_INS.map(|name| format!("-fno-builtin-{name}")));
+        flags.extend(unset_argument_flags(script, &clang));
         if !options.no_arithmetic_checks {
             flags.extend(ARITHMETIC_CHECKS.map(String::from));
         }
@@ -212,6 +214,24 @@ impl Compiler {
         }
         command
     }
+}
+
+/// A lane that only receives from a shuffle passes an unset variable, and Clang would conclude that
+/// it never gets there. The option against that has another name in each of these releases.
+fn unset_argument_flags(script: &Script, clang: &Clang) -> Vec<String> {
+    let from_15_and_in_14 = ["-no-enable-noundef-analysis", "-disable-noundef-analysis"];
+    let is_known = |flags: &[&str; 2]| {
+        let mut command = clang.command(&script.root);
+        programs::ask(script, command.args(flags).args(["-xc++", "-E", "-"])).is_ok()
+    };
+    let mut choices = from_15_and_in_14.into_iter().map(|name| ["-Xclang", name]);
+    Vec::from_iter(
+        choices
+            .find(is_known)
+            .into_iter()
+            .flatten()
+            .map(String::from),
+    )
 }
 
 /// A debug build is checked, as Rust's own arithmetic is, unless the variable says otherwise.

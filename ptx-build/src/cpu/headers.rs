@@ -18,6 +18,7 @@ pub(super) const PRELUDE: &str = "ptx_cpu.h";
 
 const OURS: &[(&str, &str)] = included![
     "assert.h",
+    "checker/accesses.h",
     "checker/hooks.cpp",
     "checker/order.h",
     "checker/regions.h",

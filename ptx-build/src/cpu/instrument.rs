@@ -22,16 +22,17 @@ const HOOKS: [&str; 7] = [
 /// The C library's functions that the checker stands in for.
 const REPLACED: [&str; 4] = ["malloc", "free", "clock", "printf"];
 
-/// The C library's functions that write through their last argument, and how many bytes.
-const WRITERS: [(&str, &str); 6] = [
-    ("modf", "8"),
-    ("modff", "4"),
-    ("frexp", "4"),
-    ("frexpf", "4"),
-    ("remquo", "4"),
-    ("remquof", "4"),
+/// The C library's functions that write through each of their pointers, and how many bytes.
+const WRITERS: [(&str, &[&str]); 2] = [
+    (
+        "4",
+        &["frexp", "frexpf", "modff", "remquo", "remquof", "sincosf"],
+    ),
+    ("8", &["modf", "sincos"]),
 ];
 
+const ATOMIC_MARK: &str = "__checker_mark_atomic";
+const ATOMIC_RESULT: &str = "@__checker_atomic_result(";
 const POLL: &str = "  call void @__ptx_poll()\n";
 
 /// These mirror `Kind` in `order.h`.
@@ -41,14 +42,16 @@ enum Kind {
     Peek,
     VolatileRead,
     Poll,
+    Comparison,
     Write,
     VolatileWrite,
 }
 
+/// The call of a hook, with the text of its operands.
 struct Access<'a> {
     hook: &'static str,
     kind: Kind,
-    /// The operand as it is written. An argument's has its alignment.
+    /// As it is written. An argument has its alignment there.
     pointer: &'a str,
     size: String,
     value: String,
@@ -58,12 +61,8 @@ struct Access<'a> {
 pub(super) fn with_polls(module: &str) -> String {
     let mut text = String::with_capacity(module.len());
     for line in module.lines() {
-        let poll = if line.contains(" = load volatile ") {
-            POLL
-        } else {
-            ""
-        };
-        text.extend([line, "\n", poll]);
+        let is_poll = line.contains(" = load volatile ");
+        text.extend([line, "\n", if is_poll { POLL } else { "" }]);
     }
     text
 }
@@ -78,7 +77,7 @@ pub(super) fn with_checks(module: &str) -> String {
         lines: Lines::of(module),
         has_typed_pointers: module.contains("i8*"),
         text: String::with_capacity(2 * module.len()),
-        place: Place { file: "", line: 0 },
+        place: Place::default(),
         sites: Vec::new(),
         variables: Vec::new(),
         thread_locals: HashSet::new(),
@@ -124,20 +123,16 @@ struct Writer<'a> {
 impl<'a> Writer<'a> {
     fn function(&mut self, lines: &[&'a str]) {
         let body = Vec::from_iter(lines.iter().map(|line| Instruction::of(line)));
-        let flow = Flow::of(&body);
+        let flow = Flow::of(&body, &self.lines);
         for (line, instruction) in lines.iter().zip(body) {
-            if matches!(
-                instruction.opcode,
-                "load" | "store" | "call" | "getelementptr"
-            ) {
+            if let "load" | "store" | "call" | "getelementptr" = instruction.opcode {
                 self.place = self.lines.place(line).unwrap_or(self.place);
             }
             for access in self.accesses(instruction, &flow).unwrap_or_default() {
                 self.call_hook(access, instruction, &flow);
             }
-            if line.contains("@__checker_atomic_result(") && !flow.used.contains(instruction.name) {
-                self.text +=
-                    &line.replace("@__checker_atomic_result(", "@__checker_atomic_dropped(");
+            if line.contains(ATOMIC_RESULT) && !flow.used.contains(instruction.name) {
+                self.text += &line.replace(ATOMIC_RESULT, "@__checker_atomic_dropped(");
             } else if !line.contains("@__checker_mark_") {
                 self.text += line;
             }
@@ -146,11 +141,7 @@ impl<'a> Writer<'a> {
         self.text += "}\n";
     }
 
-    fn accesses(
-        &mut self,
-        instruction: Instruction<'a>,
-        flow: &Flow<'a>,
-    ) -> Option<Vec<Access<'a>>> {
+    fn accesses(&mut self, it: Instruction<'a>, flow: &Flow<'a>) -> Option<Vec<Access<'a>>> {
         let access = |hook, kind, pointer, size: &str, value: &str| Access {
             hook,
             kind,
@@ -158,17 +149,19 @@ impl<'a> Writer<'a> {
             size: size.into(),
             value: value.into(),
         };
-        let volatile = instruction.rest.strip_prefix("volatile ");
-        let operands = || items(volatile.unwrap_or(instruction.rest));
-        Some(match instruction.opcode {
+        let write = |hook, to, size: &str, value: &str| access(hook, Kind::Write, to, size, value);
+        let volatile = it.rest.strip_prefix("volatile ");
+        let operands = || items(volatile.unwrap_or(it.rest));
+        Some(match it.opcode {
             // Only our headers have atomic instructions, and they mark them.
-            "load" | "store" if instruction.rest.starts_with("atomic ") => return None,
+            "load" | "store" if it.rest.starts_with("atomic ") => return None,
             "load" => {
                 let [ty, pointer] = *operands().first_chunk()?;
-                let kind = match (volatile, flow.steering.contains(instruction.name)) {
-                    (None, false) => Kind::Read,
-                    (None, true) => Kind::Peek,
+                let kind = match (volatile, flow.steering.contains(it.name)) {
+                    (None, true) if flow.has_atomic_after(it, pointer, self.place) => Kind::Peek,
+                    (None, _) => Kind::Read,
                     (Some(_), false) => Kind::VolatileRead,
+                    (Some(_), true) if flow.only_compares(pointer, self.place) => Kind::Comparison,
                     (Some(_), true) => Kind::Poll,
                 };
                 vec![access("load", kind, pointer, &self.size_of(ty), "0")]
@@ -184,37 +177,23 @@ impl<'a> Writer<'a> {
                 }
             }
             "call" => {
-                let (callee, arguments) = instruction.callee()?;
+                let (callee, arguments) = it.callee()?;
                 let arguments = items(arguments);
+                let first = arguments[0];
                 let mut bits = |at: usize| self.bits(Operand::of(arguments.get(at)?));
                 // An intrinsic's name ends in its types.
                 match callee.split(".p0").next()? {
                     "llvm.memcpy" | "llvm.memmove" => vec![
                         access("load", Kind::Read, arguments.get(1)?, &bits(2)?, "0"),
-                        access("copy", Kind::Write, arguments[0], &bits(2)?, &bits(1)?),
+                        write("copy", first, &bits(2)?, &bits(1)?),
                     ],
-                    "llvm.memset" => vec![access(
-                        "fill",
-                        Kind::Write,
-                        arguments[0],
-                        &bits(2)?,
-                        &bits(1)?,
-                    )],
-                    "__checker_mark_atomic" => {
-                        vec![access(
-                            "atomic",
-                            Kind::Write,
-                            arguments[0],
-                            &bits(1)?,
-                            &bits(2)?,
-                        )]
-                    }
-                    "__checker_mark_shuffle" => {
-                        vec![access("shuffle", Kind::Read, "i64 0", "0", "0")]
-                    }
+                    "llvm.memset" => vec![write("fill", first, &bits(2)?, &bits(1)?)],
+                    ATOMIC_MARK => vec![write("atomic", first, &bits(1)?, &bits(2)?)],
+                    "__checker_mark_shuffle" => vec![write("shuffle", "i64 0", "0", "0")],
                     _ => {
-                        let (_, size) = WRITERS.iter().find(|(name, _)| *name == callee)?;
-                        vec![access("copy", Kind::Write, arguments.last()?, size, "0")]
+                        let (size, _) = WRITERS.iter().find(|(_, all)| all.contains(&callee))?;
+                        let pointers = arguments.iter().filter(|it| Operand::of(it).is_pointer());
+                        Vec::from_iter(pointers.map(|to| write("copy", to, size, "0")))
                     }
                 }
             }
@@ -222,71 +201,63 @@ impl<'a> Writer<'a> {
         })
     }
 
-    fn call_hook(&mut self, mut access: Access<'a>, instruction: Instruction<'a>, flow: &Flow<'a>) {
+    fn call_hook(&mut self, mut access: Access<'a>, it: Instruction<'a>, flow: &Flow<'a>) {
         let address = Operand::of(access.pointer);
         let base = flow.base(address);
         let definition = flow.definitions.get(base.value);
-        let is_thread_local = |text: &str| {
-            let mut words = text.split([' ', ',', ')']);
-            words.any(|word| self.thread_locals.contains(word))
-        };
-        if is_thread_local(base.value)
+        let mut words = base.value.split([' ', ',', ')']);
+        if words.any(|word| self.thread_locals.contains(word))
             || definition.is_some_and(|it| it.rest.contains("@llvm.threadlocal."))
         {
             return;
         }
 
-        let is_named = definition.is_none_or(|it| it.opcode == "alloca");
-        let name = base.value.strip_prefix('%').filter(|_| is_named);
-        let name = self.string(name.and_then(|name| name.split('.').next()).unwrap_or(""));
+        let alloca = definition.filter(|it| it.opcode == "alloca");
         let mut length = "0";
         // A local variable is one thread's, so only its bounds matter.
-        if let Some(alloca) =
-            definition.filter(|it| it.opcode == "alloca" && access.hook != "atomic")
-            && let (ty, rest) = split_type(alloca.rest)
+        if let Some((ty, rest)) = alloca.map(|it| split_type(it.rest))
             && rest.starts_with(", align")
+            && access.hook != "atomic"
         {
             access.hook = "local";
             access.value = self.size_of(ty);
             length = as_array(ty).map_or("0", |(length, _)| length);
         }
+        let is_named = definition.is_none() || alloca.is_some();
+        let name = base.value.strip_prefix('%').filter(|_| is_named);
+        let name = self.string(name.and_then(|name| name.split('.').next()).unwrap_or(""));
 
-        let aligned = if instruction.opcode == "call" {
-            access.pointer
-        } else {
-            instruction.rest
-        };
+        let is_call = it.opcode == "call";
+        let aligned = if is_call { access.pointer } else { it.rest };
         let alignment = number_after(aligned, " align ").unwrap_or(1);
-        // The optimiser cuts the copy of a struct into pieces, and any but the first may be padding.
-        let is_piece = |text: &str| text.contains(".sroa.") && !text.contains(".sroa.0.");
-        let copied = if instruction.opcode == "call" {
-            instruction.rest
-        } else {
-            instruction.name
-        };
-        let may_read_unset = is_piece(copied) || instruction.name.starts_with("%bf.load");
+        // The optimiser cuts the copy of a struct into pieces. Any but the first may be padding.
+        let copied = if is_call { it.rest } else { it.name };
+        let is_piece = copied.contains(".sroa.") && !copied.contains(".sroa.0.");
+        let may_be_padding = is_piece && !flow.computed.contains(it.name);
+        let may_read_unset = may_be_padding || it.name.starts_with("%bf.load");
+
         let file = self.string(self.place.file);
         let site = self.sites.len();
         self.sites.push(format!(
-            "i64 {file}, i64 {name}, i32 {length}, i32 {}, i32 {alignment}, i32 {}, i1 {may_read_unset}",
+            "i64 {file}, i64 {name}, i32 {length}, i32 {}, i32 {alignment}, i32 {}, \
+             i1 {may_read_unset}",
             self.place.line, access.kind as u32
         ));
         let [address, base] = [address, base].map(|pointer| self.bits(pointer).unwrap_or_default());
-        let Access {
-            hook, size, value, ..
-        } = access;
         self.text += &format!(
-            "  call void @__checker_{hook}(i64 {address}, i64 {base}, i64 {size}, i64 {value}, i32 {site})\n"
+            "  call void @__checker_{}(i64 {address}, i64 {base}, i64 {}, i64 {}, i32 {site})\n",
+            access.hook, access.size, access.value
         );
     }
 
     /// A value as an `i64`, unless its type has no such form.
-    fn bits(&mut self, Operand { ty, value }: Operand<'_>) -> Option<String> {
+    fn bits(&mut self, operand: Operand<'_>) -> Option<String> {
+        let Operand { ty, value } = operand;
         let (opcode, to) = match ty {
             "i64" => return Some(value.into()),
             "float" => ("bitcast", "i32"),
             "double" | "<2 x float>" => ("bitcast", "i64"),
-            _ if ty == "ptr" || ty.ends_with('*') => ("ptrtoint", "i64"),
+            _ if operand.is_pointer() => ("ptrtoint", "i64"),
             _ if ty.strip_prefix('i')?.parse::<u32>().ok()? < 64 => ("zext", "i64"),
             _ => return None,
         };

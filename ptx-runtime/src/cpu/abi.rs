@@ -77,8 +77,10 @@ pub(super) struct Block {
     pub(super) wait: unsafe extern "C" fn(*mut Block, *const Request) -> u64,
     /// Gives memory for a kernel's `__shared__` variables, or null if there is none.
     pub(super) allocate: extern "C" fn(size: usize, align: usize) -> *mut u8,
-    /// How the running fiber suspends. It lies at the top of that fiber's stack.
-    pub(super) yielder: *const Yielder,
+    /// The address just above the running fiber's stack.
+    pub(super) stack_top: usize,
+    /// How that fiber gets back to the scheduler. C++ does not see this field.
+    pub(super) scheduler: *const (),
 }
 
 /// Why a thread stops.
@@ -133,6 +135,3 @@ pub(super) struct Request {
 /// Despite the `'static`, it is valid only until that fiber goes on or is dropped. A copy would not
 /// fit the register in which a switch of stacks passes its value.
 pub(super) type PendingRequest = &'static Request;
-
-/// A fiber suspends with a request, and is resumed with the result.
-pub(super) type Yielder = corosensei::Yielder<u64, PendingRequest>;

@@ -4,7 +4,7 @@ use super::{
     abi::{PendingRequest, Request, Wait},
     fiber::{Failure, Fiber, State},
     pauses::{Pauses, Rest},
-    speed, tile,
+    tile,
     warp::{self, LANES},
 };
 use ptx_manifest::decode_text;
@@ -65,9 +65,11 @@ fn resume_lanes(
     barrier_result: Option<u64>,
     arrivals: &mut Arrivals,
 ) -> Result<(), Failure> {
-    for (lane, fiber) in fibers.iter_mut().enumerate() {
-        if let Some(&State::Waiting(upcoming)) = states.get(lane + PREFETCH_DISTANCE) {
-            speed::prefetch_stack(std::ptr::from_ref(upcoming).cast());
+    // A debug build checks launches, and spends more on an iterator than on this loop's work.
+    let mut lane = 0;
+    while lane < fibers.len() {
+        if lane + PREFETCH_DISTANCE < fibers.len() {
+            fibers[lane + PREFETCH_DISTANCE].prefetch();
         }
         let result = match states[lane] {
             State::Ready(result) => Some(result),
@@ -75,9 +77,11 @@ fn resume_lanes(
             State::Exited => None,
         };
         if let Some(result) = result {
-            states[lane] = fiber.resume(result);
+            // SAFETY: its state says that it has not exited.
+            states[lane] = unsafe { fibers[lane].resume(result) };
         }
         arrivals.note(states[lane])?;
+        lane += 1;
     }
     Ok(())
 }
@@ -89,14 +93,15 @@ fn resume_after_warp_operations(
     states: &mut [State],
     arrivals: &mut Arrivals,
 ) -> Result<(), Failure> {
-    for (fiber, state) in fibers.iter_mut().zip(states) {
-        match *state {
-            State::Ready(result) => *state = fiber.resume(result),
+    for lane in 0..fibers.len() {
+        match states[lane] {
+            // SAFETY: its state says that it has not exited.
+            State::Ready(result) => states[lane] = unsafe { fibers[lane].resume(result) },
             // It was counted when it arrived.
             State::Waiting(request) if !request.kind.is_within_warp() => continue,
             State::Waiting(_) | State::Exited => {}
         }
-        arrivals.note(*state)?;
+        arrivals.note(states[lane])?;
     }
     Ok(())
 }
@@ -115,18 +120,18 @@ struct Arrivals {
 }
 
 impl Arrivals {
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, state: State) -> Result<(), Failure> {
         let State::Waiting(request) = state else {
             return Ok(());
         };
         match request.kind {
             Wait::Barrier => {
-                let first = *self.first_at_barrier.get_or_insert(request);
-                if first.detail != request.detail
-                    && ![first.detail, request.detail].contains(&ANY_LINE)
-                {
-                    return Err(different_barriers(request, first));
+                match self.first_at_barrier {
+                    None => self.first_at_barrier = Some(request),
+                    Some(first) if first.detail == request.detail => {}
+                    Some(first) if [first.detail, request.detail].contains(&ANY_LINE) => {}
+                    Some(first) => return Err(different_barriers(request, first)),
                 }
                 self.predicate_sum += request.value;
             }

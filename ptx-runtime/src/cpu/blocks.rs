@@ -50,7 +50,8 @@ pub(super) unsafe fn run_blocks(
         };
         // SAFETY: the fiber is dropped within this turn of the loop.
         let mut leader = unsafe { Fiber::new(stacks, block, 0, lead) }?;
-        if let State::Waiting(request) = leader.resume(0) {
+        // SAFETY: it is new.
+        if let State::Waiting(request) = unsafe { leader.resume(0) } {
             has_waited.set(true);
             let mut rest = |has_moved| rest(next.replace(blocks.end)..blocks.end, has_moved);
             // SAFETY: the caller's promises are the same.

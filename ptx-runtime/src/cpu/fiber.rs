@@ -1,11 +1,10 @@
 //! One CUDA thread that can be suspended, on a stack of its own.
 
 use super::{
-    abi::{Block, PendingRequest, Request, Yielder},
-    speed,
-    stack::{Stack, Stacks},
+    abi::{Block, PendingRequest},
+    stack::Stacks,
+    switch::Coroutine,
 };
-use corosensei::{Coroutine, CoroutineResult, stack::Stack as _};
 
 /// What went wrong in which thread of the current block.
 pub(super) struct Failure {
@@ -30,7 +29,8 @@ impl State {
 
 /// On drop it returns its stack to the worker, without unwinding through C++.
 pub(super) struct Fiber<'a> {
-    coroutine: Option<Coroutine<u64, PendingRequest, (), Stack>>,
+    coroutine: Option<Coroutine>,
+    block: *mut Block,
     stacks: &'a Stacks,
     /// The address just above its stack.
     top: usize,
@@ -41,6 +41,7 @@ impl<'a> Fiber<'a> {
     pub(super) fn exited(stacks: &'a Stacks) -> Self {
         Self {
             coroutine: None,
+            block: std::ptr::null_mut(),
             stacks,
             top: 0,
         }
@@ -64,18 +65,12 @@ impl<'a> Fiber<'a> {
                  `Cpu::with_threads`"
             ),
         })?;
-        let top = stack.base().get();
-        let start = move |yielder: &Yielder, _| {
-            // SAFETY: the block outlives the fiber, and only one of its fibers runs at a time.
-            unsafe { (*block).yielder = yielder };
-            run();
-        };
-        // SAFETY: the caller promises that what `start` borrows outlives the fiber.
-        let coroutine = unsafe { Coroutine::with_stack_unchecked(stack, start) };
         Ok(Self {
-            coroutine: Some(coroutine),
+            top: stack.top,
+            // SAFETY: the caller's promises are the same.
+            coroutine: Some(unsafe { Coroutine::new(stack, block, run) }),
+            block,
             stacks,
-            top,
         })
     }
 
@@ -95,42 +90,36 @@ impl<'a> Fiber<'a> {
     }
 
     /// Runs it until it waits again or ends. `result` answers its last request.
-    #[inline]
-    pub(super) fn resume(&mut self, result: u64) -> State {
+    ///
+    /// # Safety
+    ///
+    /// It must not have ended.
+    #[inline(always)]
+    pub(super) unsafe fn resume(&mut self, result: u64) -> State {
         let Some(coroutine) = &mut self.coroutine else {
             return State::Exited;
         };
-        match coroutine.resume(result) {
-            CoroutineResult::Yield(request) => State::Waiting(request),
-            CoroutineResult::Return(()) => State::Exited,
+        // SAFETY: the block outlives the fiber, and only one of its fibers runs at a time.
+        unsafe { (*self.block).stack_top = self.top };
+        // SAFETY: it has not ended, and this is its block.
+        match unsafe { coroutine.resume(self.block, result) } {
+            Some(request) => State::Waiting(request),
+            None => State::Exited,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self) {
+        if let Some(coroutine) = &self.coroutine {
+            coroutine.prefetch();
         }
     }
 }
 
 impl Drop for Fiber<'_> {
     fn drop(&mut self) {
-        let Some(mut coroutine) = self.coroutine.take() else {
-            return;
-        };
-        // SAFETY: nothing on a fiber's stack owns a resource or is pointed to from outside the
-        // launch.
-        unsafe { coroutine.force_reset() };
-        self.stacks.give_back(coroutine.into_stack());
-    }
-}
-
-/// What C++ calls to suspend the running fiber until `request` is met.
-///
-/// # Safety
-///
-/// It must be called on a fiber of this block, and `request` must lie on that fiber's stack.
-pub(super) unsafe extern "C" fn wait(block: *mut Block, request: *const Request) -> u64 {
-    // SAFETY: the block's yielder is that of the running fiber, which puts it back when it goes on.
-    // The scheduler replaces its reference to `request` before it resumes this fiber.
-    unsafe {
-        let yielder = (*block).yielder;
-        let result = (*yielder).suspend(&*request);
-        (*block).yielder = yielder;
-        speed::jump_back(result)
+        if let Some(coroutine) = self.coroutine.take() {
+            self.stacks.give_back(coroutine.into_stack());
+        }
     }
 }

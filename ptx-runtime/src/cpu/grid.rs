@@ -4,8 +4,9 @@ use super::{
     abi::{Block, KernelFn},
     blocks::{coordinates, run_blocks},
     check::Check,
-    fiber, memory,
+    memory,
     stack::{self, Stacks},
+    switch,
     workers::{Standstill, Workers, lock},
 };
 use crate::{
@@ -114,9 +115,10 @@ impl<'a> Grid<'a> {
             size: self.geometry.block,
             index: [0; 3],
             dynamic_shared: memory::dynamic(),
-            wait: fiber::wait,
+            wait: switch::wait,
             allocate: memory::allocate,
-            yielder: std::ptr::null(),
+            stack_top: 0,
+            scheduler: std::ptr::null(),
         };
         if block.dynamic_shared.is_null() {
             self.fail(Error::invalid_use(

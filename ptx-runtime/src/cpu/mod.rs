@@ -16,8 +16,16 @@ mod location;
 mod memory;
 mod pauses;
 mod queue;
-mod speed;
 mod stack;
+#[cfg_attr(
+    all(target_arch = "x86_64", target_os = "linux"),
+    path = "switch/x86_64.rs"
+)]
+#[cfg_attr(
+    not(all(target_arch = "x86_64", target_os = "linux")),
+    path = "switch/portable.rs"
+)]
+mod switch;
 mod tile;
 mod warp;
 mod workers;

@@ -5,7 +5,7 @@
 //! worth of stacks waits until the budget has room for them.
 
 use super::{fork::Owner, workers::lock};
-use corosensei::stack::{DefaultStack, StackPointer};
+use corosensei::stack::{DefaultStack, Stack as _, StackPointer};
 use std::{
     cell::{Cell, RefCell},
     io,
@@ -105,7 +105,8 @@ impl Stacks {
         } else {
             thread as usize % STAGGER_STEPS * STAGGER_BYTES
         };
-        Ok(Stack { memory, unused_top })
+        let top = memory.base().get() - unused_top;
+        Ok(Stack { memory, top })
     }
 
     /// Keeps a stack for a later fiber.
@@ -135,15 +136,14 @@ impl Drop for Stacks {
 
 pub(super) struct Stack {
     memory: DefaultStack,
-    /// The bytes that are skipped to stagger it.
-    unused_top: usize,
+    /// The address just above the part that is used.
+    pub(super) top: usize,
 }
 
 // SAFETY: it is the lower part of a guarded stack, and its top stays aligned.
 unsafe impl corosensei::stack::Stack for Stack {
     fn base(&self) -> StackPointer {
-        let top = self.memory.base();
-        StackPointer::new(top.get() - self.unused_top).unwrap_or(top)
+        StackPointer::new(self.top).unwrap_or(self.memory.base())
     }
 
     fn limit(&self) -> StackPointer {

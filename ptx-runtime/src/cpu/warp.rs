@@ -11,23 +11,26 @@ use crate::launch::WARP_SIZE;
 /// The threads in a warp, as a length.
 pub(super) const LANES: usize = WARP_SIZE as usize;
 
-/// What each lane waits for. A lane that has exited, or lies past the block's end, has nothing.
-struct Requests([Option<Request>; LANES]);
-
 /// Completes the operations that all their lanes have reached, in a warp where no thread can run.
 ///
 /// It tells whether there were any. If not, and no lane has only paused, that is a failure.
 pub(super) fn complete_operations(states: &mut [State]) -> Result<bool, Failure> {
-    let requests = Requests::of(states);
-    let alive = requests.lanes_where(|_| true);
-    let mut unvisited = requests
-        .lanes_where(|request| request.kind.is_within_warp() && request.kind != Wait::Active);
+    let alive = lanes_where(states, |_| true);
+    let mut unvisited = lanes_where(states, |request| request.kind.is_within_warp());
     let mut first_incomplete = None;
+    let mut first_to_ask: Option<(Request, u32)> = None;
     let mut has_completed_any = false;
 
-    while let Some(first) = requests.of_lowest(unvisited) {
-        let group = requests.lanes_where(|request| is_same_operation(request, &first));
+    while let Some(&State::Waiting(&first)) = states.get(unvisited.trailing_zeros() as usize) {
+        let group = lanes_where(states, |request| is_same_operation(request, &first));
         unvisited &= !group;
+        if first.kind == Wait::Active {
+            let site = |request: Request| (request.value, request.detail);
+            if first_to_ask.is_none_or(|(earlier, _)| site(first) < site(earlier)) {
+                first_to_ask = Some((first, group));
+            }
+            continue;
+        }
         check_mask(&first, group)?;
 
         // Lanes that have exited are not waited for, as on the GPU.
@@ -36,30 +39,20 @@ pub(super) fn complete_operations(states: &mut [State]) -> Result<bool, Failure>
             first_incomplete.get_or_insert((first, absent.trailing_zeros()));
             continue;
         }
-        requests.answer(group, states);
+        answer(states, group, first.kind);
         has_completed_any = true;
     }
 
-    if has_completed_any {
-        return Ok(true);
-    }
-    // Lanes that ask who is active wait as long as they can, the earliest call site going first, so
-    // that those which took a branch catch up with the rest as they do on a GPU.
-    let asking = requests
-        .0
-        .iter()
-        .flatten()
-        .filter(|request| request.kind == Wait::Active);
-    if let Some(first) = asking.min_by_key(|request| (request.value, request.detail)) {
-        requests.answer(
-            requests.lanes_where(|request| is_same_operation(request, first)),
-            states,
-        );
-        return Ok(true);
-    }
-    match first_incomplete {
-        Some((request, absent_lane))
-            if requests.lanes_where(|request| request.kind == Wait::Pause) == 0 =>
+    match (first_to_ask, first_incomplete) {
+        _ if has_completed_any => Ok(true),
+        // Lanes that ask who is active wait as long as they can, and the earliest call site goes
+        // first. So those that took a branch catch up with the rest, as they do on a GPU.
+        (Some((_, group)), _) => {
+            answer(states, group, Wait::Active);
+            Ok(true)
+        }
+        (_, Some((request, absent_lane)))
+            if lanes_where(states, |it| it.kind == Wait::Pause) == 0 =>
         {
             Err(Failure {
                 thread: request.thread,
@@ -74,75 +67,55 @@ pub(super) fn complete_operations(states: &mut [State]) -> Result<bool, Failure>
     }
 }
 
-impl Requests {
-    /// Copies the requests, since answering a lane replaces the state that refers to its own.
-    fn of(states: &[State]) -> Self {
-        let mut requests = [None; LANES];
-        for (request, state) in requests.iter_mut().zip(states) {
-            if let State::Waiting(pending) = state {
-                *request = Some(**pending);
-            }
+/// The lanes that wait with such a request. These loops have no iterator, for a debug build's sake.
+fn lanes_where(states: &[State], holds: impl Fn(&Request) -> bool) -> u32 {
+    let mut lanes = 0;
+    let mut lane = 0;
+    while lane < states.len() {
+        if let State::Waiting(request) = states[lane] {
+            lanes |= (holds(request) as u32) << lane;
         }
-        Self(requests)
+        lane += 1;
     }
-
-    fn lanes_where(&self, holds: impl Fn(&Request) -> bool) -> u32 {
-        let mut lanes = 0;
-        for (lane, request) in self.0.iter().enumerate() {
-            lanes |= u32::from(request.as_ref().is_some_and(&holds)) << lane;
-        }
-        lanes
-    }
-
-    /// The request of the lowest of these lanes, or `None` if there are no lanes.
-    fn of_lowest(&self, lanes: u32) -> Option<Request> {
-        *self.0.get(lanes.trailing_zeros() as usize)?
-    }
-
-    /// Makes each lane of `group` ready, with its result of their operation.
-    fn answer(&self, group: u32, states: &mut [State]) {
-        let ballot = group & self.lanes_where(|request| request.value != 0);
-        for (lane, request) in self.0.iter().enumerate() {
-            let Some(own) = request else {
-                continue;
-            };
-            if !has_lane(group, lane) {
-                continue;
-            }
-            let result = match own.kind {
-                Wait::Shuffle => self.shuffled(own, group),
-                Wait::Match => {
-                    let equal = self.lanes_where(|request| request.value == own.value);
-                    u64::from(group & equal)
-                }
-                Wait::Active => u64::from(group),
-                _ => u64::from(ballot),
-            };
-            states[lane] = State::Ready(result);
-        }
-    }
-
-    /// The value that a shuffle reads.
-    fn shuffled(&self, own: &Request, group: u32) -> u64 {
-        let source_lane = own.detail as usize % LANES;
-        match &self.0[source_lane] {
-            Some(source) if has_lane(group, source_lane) => source.value,
-            // What a lane outside the group gives is undefined on the GPU.
-            _ => own.value,
-        }
-    }
+    lanes
 }
 
-fn has_lane(lanes: u32, lane: usize) -> bool {
-    (lanes >> lane) & 1 == 1
+/// Makes each lane of `group` ready, with its result of their operation.
+fn answer(states: &mut [State], group: u32, kind: Wait) {
+    // Answering a lane replaces the state that refers to its request.
+    let mut before = [State::Exited; LANES];
+    before[..states.len()].copy_from_slice(states);
+    let voters = match kind {
+        Wait::Ballot => group & lanes_where(&before, |request| request.value != 0),
+        _ => group,
+    };
+    let mut rest = group;
+    while rest != 0 {
+        let lane = rest.trailing_zeros() as usize;
+        rest &= rest - 1;
+        let State::Waiting(own) = before[lane] else {
+            continue;
+        };
+        let source_lane = own.detail as usize % LANES;
+        states[lane] = State::Ready(match kind {
+            Wait::Shuffle => match before[source_lane] {
+                State::Waiting(source) if (group >> source_lane) & 1 == 1 => source.value,
+                // What a lane outside the group gives is undefined on the GPU.
+                _ => own.value,
+            },
+            Wait::Match => (group & lanes_where(&before, |it| it.value == own.value)).into(),
+            _ => voters.into(),
+        });
+    }
 }
 
 /// Lanes meet if they agree in operation and mask. `__activemask()` has no mask to tell its calls
 /// apart, so there they must come from the same call site too.
+#[inline(always)]
 fn is_same_operation(one: &Request, another: &Request) -> bool {
-    one.kind == another.kind
+    one.kind as u32 == another.kind as u32
         && one.mask == another.mask
-        && (one.kind != Wait::Active || one.detail == another.detail)
+        && (!matches!(one.kind, Wait::Active) || one.detail == another.detail)
 }
 
 /// Fails if a lane of `group` takes part in an operation whose mask leaves it out.

@@ -23,6 +23,17 @@ CASE(local) {
     for (int i = 0; i < in[4] + wrong; i++) sums[i] += in[i];
     out[I] = sums[T % 4];
 }
+CASE(unrolled_local) {
+    int sums[4] = {};
+    if (wrong) for (int i = 0; i <= 4; i++) sums[i] = in[i];
+    out[I] = sums[0];
+}
+CASE(row) {
+    __shared__ int tile[9][8];
+    tile[0][T] = tile[8][T % 8] = 1;
+    __syncthreads();
+    out[I] = tile[1 + T % 7][T % 8 + wrong];
+}
 CASE(shared_neighbours) {
     __shared__ int a[8][8], b[64];
     a[T / 8 + wrong][T % 8] = b[T] = T;
@@ -67,9 +78,11 @@ CASE(padding) {
 }
 CASE(library_writes) {
     __shared__ int exponents[64];
+    __shared__ float sines[64], cosines[64];
+    sincosf(in[T], sines + T, cosines + T);
     if (!wrong) frexpf(in[T], &exponents[T]);
     __syncthreads();
-    out[I] = exponents[T ^ 1];
+    out[I] = exponents[T ^ 1] + sines[0] * cosines[0];
 }
 
 CASE(read_first) {
@@ -122,6 +135,22 @@ CASE(lockstep) {
         if (!wrong) __syncwarp();
         if (T % 32 < half) sums[T] += sums[T + half];
     }
+}
+CASE(lockstep_maximum) {
+    __shared__ volatile int best[64];
+    best[T] = in[T];
+    for (int half = 16; half > 0; half /= 2) {
+        if (!wrong || half == 16) __syncwarp();
+        if (T < half && best[T + half] > best[T]) best[T] = best[T + half];
+    }
+}
+CASE(early_maximum) {
+    __shared__ int best;
+    if (T == 0) best = 0;
+    __syncthreads();
+    if (in[T] > best) atomicMax(&best, in[T]);
+    if (!wrong) __syncthreads();
+    if (in[T] == best && T == 63) out[B] = T;
 }
 CASE(masked_barrier) {
     __shared__ int tile[64];

@@ -10,6 +10,7 @@ ptx_runtime::embed!();
 
 kernel! {
     unsafe fn count_threads(out: &mut [i32]);
+    unsafe fn count_warps(count: &mut [i32]);
     unsafe fn count_down(turn: &mut [i32], order: &mut [i32]);
 }
 
@@ -70,6 +71,13 @@ fn a_thread_that_waits_lets_later_threads_and_blocks_run() -> Result<(), Error> 
         assert!(never.unwrap_err().to_string().contains("can never end"));
     }
     Ok(())
+}
+
+#[test]
+fn a_lane_may_pass_an_unset_variable_to_a_shuffle() {
+    let mut count = [0; 2];
+    unsafe { count_warps(&Cpu::new(), Launch::new(1, 64), &mut count).unwrap() };
+    assert_eq!(count, [2, 0]);
 }
 
 #[test]

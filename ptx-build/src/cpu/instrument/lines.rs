@@ -3,11 +3,12 @@
 use super::syntax::number_after;
 use std::collections::HashMap;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Place<'a> {
     /// As LLVM escapes it.
     pub(super) file: &'a str,
     pub(super) line: usize,
+    pub(super) column: usize,
 }
 
 /// The module's metadata by number.
@@ -22,24 +23,41 @@ impl<'a> Lines<'a> {
         Self(module.lines().filter_map(node).collect())
     }
 
-    /// Where an instruction or function is in the user's code. For what was inlined from our
-    /// headers or the C++ library's, that is the call.
-    pub(super) fn place(&self, text: &str) -> Option<Place<'a>> {
-        let mut location = self.node(text, "!dbg !")?;
+    /// Where an instruction is in the user's code. For what was inlined from our headers or the C++
+    /// library's, that is the call.
+    pub(super) fn place(&self, instruction: &str) -> Option<Place<'a>> {
+        let mut location = self.node(instruction, "!dbg !")?;
         loop {
-            let scope = self.node(location, "scope: !").unwrap_or(location);
-            let file = self.node(scope, "file: !")?.split('"').nth(1)?;
-            let line = number_after(location, "line: ")?;
-            let is_library = file.starts_with("ptx-build/include") || file.contains("/c++/");
+            let place = Place {
+                file: self.file(location)?,
+                line: number_after(location, "line: ")?,
+                column: number_after(location, "column: ").unwrap_or(0),
+            };
             match self.node(location, "inlinedAt: !") {
-                Some(call) if is_library || line == 0 => location = call,
+                Some(call) if is_librarys(place.file) || place.line == 0 => location = call,
                 // Code that the optimiser has merged has the line 0.
-                _ => return (line > 0).then_some(Place { file, line }),
+                _ => return (place.line > 0).then_some(place),
             }
         }
+    }
+
+    pub(super) fn is_from_library(&self, instruction: &str) -> bool {
+        let location = self.node(instruction, "!dbg !");
+        location
+            .and_then(|it| self.file(it))
+            .is_some_and(is_librarys)
+    }
+
+    fn file(&self, location: &str) -> Option<&'a str> {
+        let scope = self.node(location, "scope: !")?;
+        self.node(scope, "file: !")?.split('"').nth(1)
     }
 
     fn node(&self, text: &str, label: &str) -> Option<&'a str> {
         self.0.get(&number_after(text, label)?).copied()
     }
+}
+
+fn is_librarys(file: &str) -> bool {
+    file.starts_with("ptx-build/include") || file.contains("/c++/")
 }

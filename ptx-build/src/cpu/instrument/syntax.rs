@@ -59,6 +59,10 @@ impl<'a> Operand<'a> {
         let value = &rest[start.unwrap_or(0)..];
         Self { ty, value }
     }
+
+    pub(super) fn is_pointer(self) -> bool {
+        self.ty == "ptr" || self.ty.ends_with('*')
+    }
 }
 
 /// The position of the first byte outside all brackets and quotes for which `is_end` holds. A

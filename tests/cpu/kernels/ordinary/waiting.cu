@@ -6,3 +6,10 @@ extern "C" __global__ void count_down(volatile int* turn, int* order) {
     __threadfence();
     *turn = own - 1;
 }
+
+// Only the first lane sets what it passes to the shuffle.
+extern "C" __global__ void count_warps(int* count) {
+    int earlier;
+    if (threadIdx.x % 32 == 0) earlier = atomicAdd(count, 1);
+    if (__shfl_sync(~0u, earlier, 0) > 1) count[1] = 1;
+}
