@@ -86,8 +86,7 @@ impl Addition {
             .ok_or_else(|| failed("its version cannot be read".into()))?;
         let request = Request {
             requirement: self.requirement(&version),
-            sha256: None,
-            with_dependencies: true,
+            pinned: None,
             show_progress,
         };
         let mirror = Mirror::for_download(&request.requirement)?;

@@ -2,9 +2,8 @@
 
 use crate::{
     Env, Error, FETCH_VARIABLE, Result,
-    download::download_dirs,
+    download::downloads_named,
     fetch::{covers, is_version},
-    paths::newest_first,
     pip::{self, Request},
     search::site_packages,
 };
@@ -72,8 +71,7 @@ impl CutlassVersion {
                 installs.extend(prefix.iter().flat_map(|dir| site_packages(dir.as_ref())));
             }
         }
-        let is_cutlass = |name: &str| name.starts_with(DIR_PREFIX);
-        installs.extend(download_dirs().flat_map(|dir| newest_first(&dir, is_cutlass)));
+        installs.extend(downloads_named(|name| name.starts_with(DIR_PREFIX)));
         let found = installs.iter().find_map(|install| self.in_install(install));
         found.ok_or_else(|| {
             Error::NotFound(format!(
@@ -98,15 +96,12 @@ impl CutlassVersion {
 
     /// Installs the wheel unless another process has done so, in the cache or else in `fallback`.
     pub fn fetch(&self, fallback: Option<&Path>, show_progress: bool) -> Result<PathBuf> {
-        let (version, sha256) = self.wheel().unzip();
+        let wheel = self.wheel();
+        let version = wheel.map_or(format!("{self}.*"), |(version, _)| version.into());
+        let file = format!("nvidia_cutlass-{version}-py3-none-any.whl");
         let request = Request {
-            requirement: match version {
-                Some(version) => format!("nvidia-cutlass=={version}"),
-                None => format!("nvidia-cutlass=={self}.*"),
-            },
-            sha256,
-            // It depends on large Python packages, which the headers do not need.
-            with_dependencies: false,
+            requirement: format!("nvidia-cutlass=={version}"),
+            pinned: wheel.map(|(_, sha256)| (file, sha256)),
             show_progress,
         };
         let name = format!("{DIR_PREFIX}{self}");

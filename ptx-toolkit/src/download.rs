@@ -32,7 +32,7 @@ impl Download<'_> {
         fill: impl FnOnce(&Path, Option<&Mirror>) -> Result<()>,
     ) -> Result<T> {
         let description = without_credentials(self.description);
-        for dir in with_fallback(self.fallback) {
+        for dir in download_dirs(self.fallback) {
             if let Some(found) = find(&dir.join(self.name)) {
                 return Ok(found);
             }
@@ -147,12 +147,13 @@ pub fn without_credentials(text: &str) -> String {
     words.map(clean).collect()
 }
 
-/// The directories that downloads are kept in.
-pub(crate) fn download_dirs() -> impl Iterator<Item = PathBuf> {
-    with_fallback(None)
+/// The matching downloads of each cache, newest first.
+pub(crate) fn downloads_named(matches: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    Vec::from_iter(download_dirs(None).flat_map(|dir| newest_first(&dir, &matches)))
 }
 
-fn with_fallback(fallback: Option<&Path>) -> impl Iterator<Item = PathBuf> {
+/// The directories that downloads are kept in.
+pub(crate) fn download_dirs(fallback: Option<&Path>) -> impl Iterator<Item = PathBuf> {
     let parents = Env::cache_dirs().chain(fallback.map(PathBuf::from));
     parents.map(|dir| dir.join(DOWNLOADS_DIR))
 }
@@ -170,7 +171,7 @@ pub(crate) struct DownloadDir {
 
 impl DownloadDir {
     pub(crate) fn open(fallback: Option<&Path>) -> Result<Self> {
-        let path = with_fallback(fallback).find(|dir| is_writable(dir));
+        let path = download_dirs(fallback).find(|dir| is_writable(dir));
         let path = path.ok_or_else(|| {
             Error::Install(
                 "no directory for downloads can be written; set PTX_CACHE_DIR to one".into(),

@@ -2,8 +2,8 @@
 
 use crate::{
     Env, Error, Found, Result, Tool,
-    download::download_dirs,
-    paths::{newest_first, numbers_in},
+    download::downloads_named,
+    paths::numbers_in,
     pip::{self, Request},
     tool::wheel_roots,
 };
@@ -86,8 +86,7 @@ impl Release {
                 .find_map(|wheels| name.strip_prefix(wheels.dir_prefix));
             version.is_some_and(|version| release.is_none_or(|release| covers(&release.0, version)))
         };
-        let mut installs =
-            Vec::from_iter(download_dirs().flat_map(|dir| newest_first(&dir, is_wanted)));
+        let mut installs = downloads_named(is_wanted);
         if release.is_some_and(|release| !release.0.contains('.')) {
             // A major version alone asks for its oldest release, whose PTX more drivers know.
             installs.reverse();
@@ -98,9 +97,8 @@ impl Release {
     /// The oldest fetched compiler from this release on in its major version, or else itself.
     pub fn or_later_fetched(self) -> Self {
         let oldest = numbers_in(&self.0);
-        let is_compiler = |name: &str| name.starts_with(COMPILER.dir_prefix);
-        let installs = download_dirs().flat_map(|dir| newest_first(&dir, is_compiler));
-        let fetched = installs
+        let fetched = downloads_named(|name| name.starts_with(COMPILER.dir_prefix))
+            .into_iter()
             .filter(|dir| Tool::Nvcc.in_wheels(dir).is_some())
             .filter_map(|dir| Some(numbers_in(dir.file_name()?.to_str()?)))
             .filter(|version| *version >= oldest && version.first() == oldest.first());
@@ -150,8 +148,7 @@ impl Release {
         let wildcard = if names_no_update { ".*" } else { "" };
         let request = Request {
             requirement: format!("cuda-toolkit[{}]=={version}{wildcard}", wheels.extras),
-            sha256: None,
-            with_dependencies: true,
+            pinned: None,
             show_progress,
         };
         let name = format!("{}{version}", wheels.dir_prefix);

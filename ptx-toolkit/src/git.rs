@@ -75,7 +75,8 @@ impl Commit {
         }
         Err(Error::InvalidSetting(without_credentials(&format!(
             "`include_git` takes a commit's whole hash of {SHA1_DIGITS} digits, and `{hash}` is \
-             none. A branch or a tag can move; `git ls-remote {url} {hash}` shows its commit"
+             none. A branch or a tag can move; its commit is in the last line of \
+             `git ls-remote {url} {hash} \"{hash}^{{}}\"`"
         ))))
     }
 

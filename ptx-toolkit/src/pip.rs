@@ -27,12 +27,11 @@ const SETTINGS_TURNED_OFF: [&str; 5] = [
     "UV_REQUIRE_HASHES",
 ];
 
-/// What to install.
+/// What to install. It comes with its dependencies only if it names `[extras]`.
 pub(crate) struct Request {
     pub(crate) requirement: String,
-    /// The hash that the wheel must have.
-    pub(crate) sha256: Option<&'static str>,
-    pub(crate) with_dependencies: bool,
+    /// The name of the one wheel that will do, and its SHA-256.
+    pub(crate) pinned: Option<(String, &'static str)>,
     /// Whether pip writes to this process's standard error.
     pub(crate) show_progress: bool,
 }
@@ -67,21 +66,26 @@ pub(crate) fn install(request: &Request, target: &Path, mirror: Option<&Mirror>)
         .args(["install", "--only-binary=:all:", "--no-compile"])
         .args(["--no-cache-dir", "--disable-pip-version-check", "--target"])
         .arg(target)
-        .args((!request.with_dependencies).then_some("--no-deps"));
-    if let Some(hash) = request.sha256 {
+        .args((!requirement.contains('[')).then_some("--no-deps"));
+    if let Some((wheel, hash)) = &request.pinned {
+        // A server need not list its files, so the wheel is asked for by its name.
+        let source = match mirror {
+            Some(server @ Mirror::Url(_)) => &server.address_of(wheel),
+            _ => requirement,
+        };
         // pip takes hashes only from a file.
         let file = target.with_extension("txt");
-        fs::write(&file, format!("{requirement} --hash=sha256:{hash}\n"))
+        fs::write(&file, format!("{source} --hash=sha256:{hash}\n"))
             .map_err(Error::cannot_write(&file))?;
         install.args(["--require-hashes", "-r"]).arg(file);
     } else {
         install.arg(requirement);
     }
     // A toolkit comes from where pip's own settings say, as long as there is a network.
-    if let Some(mirror) = mirror
-        && (request.sha256.is_some() || offline_variable()?.is_some())
+    if let Some(Mirror::Dir(dir)) = mirror
+        && (request.pinned.is_some() || offline_variable()?.is_some())
     {
-        install.args(["--no-index", "--find-links", &mirror.address_of("")]);
+        install.args(["--no-index", "--find-links"]).arg(dir);
     }
     // The user's settings for Python's own packages would make `--target` fail, warn or do less.
     if pip != UV {

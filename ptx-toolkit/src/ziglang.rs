@@ -29,15 +29,14 @@ impl Ziglang {
 
     /// The one that was fetched earlier.
     pub fn find() -> Option<Self> {
-        download_dirs().find_map(|downloads| Self::in_install(&downloads.join(dir_name())))
+        download_dirs(None).find_map(|downloads| Self::in_install(&downloads.join(dir_name())))
     }
 
     /// Installs the wheel unless another process has done so, in the cache or else in `fallback`.
     pub fn fetch(fallback: Option<&Path>, show_progress: bool) -> Result<Self> {
         let request = Request {
             requirement: format!("ziglang=={VERSION}"),
-            sha256: None,
-            with_dependencies: false,
+            pinned: None,
             show_progress,
         };
         pip::fetch(&request, &dir_name(), fallback, Self::in_install)
@@ -45,7 +44,7 @@ impl Ziglang {
 
     /// Creates the empty directory that a fetch would fill, so that Cargo can watch it.
     pub fn reserve_dir() -> Option<PathBuf> {
-        let mut installs = download_dirs().map(|downloads| downloads.join(dir_name()));
+        let mut installs = download_dirs(None).map(|downloads| downloads.join(dir_name()));
         installs.find(|install| fs::create_dir_all(install).is_ok())
     }
 

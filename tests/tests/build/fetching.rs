@@ -1,6 +1,10 @@
 //! Which toolkit a build downloads, and with what.
 
 use crate::*;
+use std::{
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+};
 
 /// These leave only the project's own cache to find a toolkit in.
 pub(crate) const NOTHING_INSTALLED: [(&str, &str); 7] = [
@@ -122,10 +126,28 @@ fn a_release_of_cutlass_needs_no_consent_but_the_right_hash() {
         ("nvidia_cutlass-3.5.1.0-py3-none-any.whl", ""),
     ]);
     let build = |variable| {
-        let variables = [("PTX_FETCH_TOOLKIT", ""), ("CUTLASS_DIR", ""), variable];
+        let variables = [
+            ("PTX_FETCH_TOOLKIT", ""),
+            ("CUTLASS_DIR", ""),
+            ("no_proxy", "127.0.0.1"),
+            variable,
+        ];
         let variables = [&NOTHING_INSTALLED[..], &variables].concat();
         project.build_with("file=k.cu cutlass=3.5", &variables)
     };
     build(("PTX_OFFLINE", "1")).fails(&["nvidia-cutlass==3.5.1.0", "PTX_OFFLINE forbids"]);
-    build(("PTX_MIRROR", ".")).fails(&["cb90ec9fec86504c1602175fa8a96756e9502884"]);
+
+    // This server gives an empty file for any name, and so lists none.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let server = format!("http://{}/files", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let mut head = BufReader::new(&stream).lines().map_while(Result::ok);
+            head.find(String::is_empty);
+            let _ = stream.write_all(b"HTTP/1.0 200 OK\r\nContent-Length: 0\r\n\r\n");
+        }
+    });
+    for mirror in [".", &server] {
+        build(("PTX_MIRROR", mirror)).fails(&["cb90ec9fec86504c1602175fa8a96756e9502884"]);
+    }
 }
