@@ -11,7 +11,6 @@ use ptx_manifest::join;
 use std::{
     collections::BTreeMap,
     env,
-    ffi::OsStr,
     path::{Path, PathBuf},
     sync::Mutex,
 };
@@ -52,20 +51,19 @@ impl Dependency {
         Ok(Self { name, dirs })
     }
 
-    /// These direct dependencies in order, and then the packages that they pass on.
-    pub(super) fn with_indirect(links: &[String]) -> Vec<Self> {
-        let mut all = Vec::from_iter(links.iter().filter_map(|links| Self::find(links).ok()));
+    /// The other packages that these direct dependencies pass on, in the order of their names.
+    pub(super) fn passed_on_by(direct: &[Self]) -> Vec<Self> {
+        let is_direct = |name: &str| direct.iter().any(|dependency| dependency.name == name);
         let mut indirect = BTreeMap::new();
         for (key, value) in metadata() {
             if let Some((giver, name)) = key.split_once(&format!("_{PASSED_ON}"))
-                && all.iter().any(|direct| direct.name == giver)
-                && all.iter().all(|direct| direct.name != name)
+                && is_direct(giver)
+                && !is_direct(name)
             {
                 indirect.insert(name.to_owned(), dirs_in(&value));
             }
         }
-        all.extend(indirect.into_iter().map(|(name, dirs)| Self { name, dirs }));
-        all
+        Vec::from_iter(indirect.into_iter().map(|(name, dirs)| Self { name, dirs }))
     }
 
     /// Gives its directories to the dependents of this package.
@@ -121,27 +119,21 @@ fn metadata() -> BTreeMap<String, String> {
     entries.collect()
 }
 
-/// Packages give one directory, a list like `PATH`, or a list with commas.
+/// Packages give a list like `PATH`, or a list with commas.
 fn dirs_in(value: &str) -> Vec<PathBuf> {
+    let mut dirs = Vec::from_iter(env::split_paths(value));
+    if !dirs.iter().any(|dir| dir.is_dir()) {
+        dirs = Vec::from_iter(value.split(',').map(PathBuf::from));
+    }
     // A relative path starts at the other package's directory, which Cargo does not tell.
-    let is_usable = |dir: &PathBuf| dir.is_absolute() && dir.is_dir();
-    let readings = [
-        vec![value.into()],
-        Vec::from_iter(env::split_paths(value)),
-        Vec::from_iter(value.split(',').map(PathBuf::from)),
-    ];
-    let usable = readings.map(|dirs| Vec::from_iter(dirs.into_iter().filter(is_usable)));
-    let first = usable.into_iter().find(|dirs| !dirs.is_empty());
-    first.unwrap_or_default()
+    dirs.retain(|dir| dir.is_absolute() && dir.is_dir());
+    dirs
 }
 
 fn instruct_dirs(script: &Script, key: &str, dirs: &[PathBuf]) -> Result<()> {
-    let list = match dirs {
-        [dir] => dir.into(),
-        _ => env::join_paths(dirs)
-            .map_err(|error| Error::input(format!("Cargo cannot be told of {dirs:?}: {error}")))?,
-    };
-    script.instruct_path(key, "", Path::new::<OsStr>(&list))
+    let list = env::join_paths(dirs)
+        .map_err(|error| Error::input(format!("Cargo cannot be told of {dirs:?}: {error}")))?;
+    script.instruct_path(key, "", list.as_ref())
 }
 
 fn no_such_dependency(links: &str, name: &str) -> Error {

@@ -35,6 +35,8 @@ impl Cutlass {
         let root = match version.find(&script.env) {
             Err(NotFound(_)) if may_fetch => {
                 let root = version.fetch(Some(&script.out_dir), false)?;
+                // Files that were just fetched are newer than the script's start, and would rerun it.
+                script.assume_immutable(&root);
                 let shown = root.display();
                 script.warn(&format!(
                     "downloaded CUTLASS {version} to {shown}; its BSD licence applies to it"
@@ -59,7 +61,7 @@ impl Recorded for Cutlass {
 pub(crate) struct GitInclude {
     commit: Commit,
     dir: PathBuf,
-    fetched_dir: OnceLock<PathBuf>,
+    fetched: OnceLock<PathBuf>,
 }
 
 impl GitInclude {
@@ -67,7 +69,7 @@ impl GitInclude {
         Self {
             commit: Commit::new(url, hash),
             dir: dir.into(),
-            fetched_dir: OnceLock::new(),
+            fetched: OnceLock::new(),
         }
     }
 
@@ -84,11 +86,10 @@ impl GitInclude {
     }
 
     fn fetch(&self, script: &Script) -> Result<()> {
-        if self.fetched_dir.get().is_some() {
+        if self.fetched.get().is_some() {
             return Ok(());
         }
         let root = self.commit.fetch(Some(&script.out_dir))?;
-        // Files that were just fetched are newer than the script's start, and would rerun it.
         script.assume_immutable(&root);
         let dir = PathBuf::from_iter(root.join(&self.dir).components());
         // A submodule is an empty directory.
@@ -100,7 +101,7 @@ impl GitInclude {
                 self.dir.display()
             )));
         }
-        self.fetched_dir.get_or_init(|| dir);
+        self.fetched.get_or_init(|| dir);
         Ok(())
     }
 }
@@ -172,6 +173,14 @@ impl Libraries {
     }
 }
 
+fn marked_dirs(Dependency { name, dirs }: &Dependency) -> impl Iterator<Item = (PathBuf, Origin)> {
+    let mark = move |position| match position {
+        0 => Origin::Dependency(format!("$DEP_{name}")),
+        _ => Origin::Dependency(format!("$DEP_{name}.{position}")),
+    };
+    dirs.iter().cloned().zip((0..).map(mark))
+}
+
 impl Config {
     /// Refuses libraries that are misnamed, and passes the dependencies' headers on.
     pub(super) fn plan_libraries(&self, script: &Script) -> Result<()> {
@@ -201,28 +210,20 @@ impl Config {
 
     /// It has only the dependencies before [`locate_libraries`](Self::locate_libraries).
     pub(crate) fn libraries(&self, script: &Script) -> Libraries {
-        let mut dirs = Vec::new();
-        // Paths are compared with those that the build makes relative, and must be spelled alike.
-        let mut add = |dir: &Path, origin| dirs.push((script.relative(dir), origin));
-        for Dependency { name, dirs } in Dependency::with_indirect(&self.dependencies) {
-            for (position, dir) in dirs.iter().enumerate() {
-                let mark = match position {
-                    0 => format!("$DEP_{name}"),
-                    _ => format!("$DEP_{name}.{position}"),
-                };
-                add(dir, Origin::Dependency(mark));
-            }
-        }
-        for include in &self.git_includes {
-            if let Some(dir) = include.fetched_dir.get() {
-                add(dir, Origin::Commit);
-            }
-        }
+        let direct = Vec::from_iter(self.dependencies.iter().flat_map(|it| Dependency::find(it)));
+        let mut dirs = Vec::from_iter(direct.iter().flat_map(marked_dirs));
+        let of_commits = self.git_includes.iter().filter_map(|git| git.fetched.get());
+        dirs.extend(of_commits.map(|dir| (dir.clone(), Origin::Commit)));
         if let Some(root) = self.cutlass.as_ref().and_then(|cutlass| cutlass.root.get()) {
-            let present = CUTLASS_DIRS.map(|dir| root.join(dir));
-            for dir in present.iter().filter(|dir| dir.is_dir()) {
-                add(dir, Origin::Cutlass);
-            }
+            let of_cutlass = CUTLASS_DIRS.map(|dir| (root.join(dir), Origin::Cutlass));
+            dirs.extend(of_cutlass.into_iter().filter(|(dir, _)| dir.is_dir()));
+        }
+        // What the build did not name comes last, since it may be another copy of what it did.
+        let indirect = Dependency::passed_on_by(&direct);
+        dirs.extend(indirect.iter().flat_map(marked_dirs));
+        // Paths are compared with those that the build makes relative, and must be spelled alike.
+        for (dir, _) in &mut dirs {
+            *dir = script.relative(dir);
         }
         Libraries(dirs)
     }

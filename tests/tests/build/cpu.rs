@@ -222,8 +222,9 @@ fn a_bundle_gives_the_cpu_nvccs_macros_without_a_toolkit() {
 #[test]
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
 fn a_fork_with_the_same_prefix_and_names_links_beside_its_original() {
-    let projects =
-        ["1", "2"].map(|value| project(&[("k.cu", VALUE), ("v.h", &format!("#define V {value}"))]));
+    // The header's variable exists once in each module, so the second sum starts at 0 too.
+    let header = |value| format!("__device__ int sum;\n#define V (sum += {value})");
+    let projects = [1, 2].map(|value| project(&[("k.cu", VALUE), ("v.h", &header(value))]));
     let mut link = Command::new("cc");
     let mut main = String::from(
         "#include <stdio.h>\n\

@@ -78,7 +78,6 @@ fn what_is_missing_is_named_with_the_line_to_add() {
         .build_with("file=k.cu include_dep=field", &[("DEP_FIELD_INCLUDE", ".")])
         .fails(&["not the absolute path"]);
     for (arguments, message) in [
-        ("main,include", "A branch or a tag can move"),
         ("3f1c0b7,include", "whole hash"),
         (
             &format!("{},../up", "a".repeat(40)),
@@ -211,7 +210,15 @@ fn with_repository() -> (Project, String) {
             "*.h export-ignore ident filter=x text eol=crlf\n",
         ),
     ]);
-    for arguments in ["init", "add .", "commit -m one", "tag -a v1 -m one"] {
+    let submodule = "1".repeat(40);
+    let add_submodule = format!("update-index --add --cacheinfo 160000,{submodule},extern");
+    for arguments in [
+        "init",
+        "add .",
+        &add_submodule,
+        "commit -m one",
+        "tag -a v1 -m one",
+    ] {
         git(&project, arguments);
     }
     let commit = git(&project, "rev-parse HEAD");
@@ -246,6 +253,10 @@ fn a_commit_is_fetched_once_and_as_it_was_committed() {
         from(&wrong, "include", &[online]).fails(&[&format!("has no commit {wrong}")]);
     }
     assert_eq!(downloads(&project), [""; 0]);
+    let refusal = from("v1", "include", &[]).fails(&["A branch or a tag can move"]);
+    let (_, hint) = refusal.split_once("`git ").unwrap();
+    let listing = git(&project, &hint.trim_end().replace(['`', '"'], ""));
+    assert!(listing.lines().last().unwrap().starts_with(&commit));
 
     // Builds at once, after one that was killed, in a hook, and from a server of the old protocol.
     project.write("../cache/toolkits/tmp-killed/files/tree/half.h", "");
@@ -281,6 +292,14 @@ fn a_commit_is_fetched_once_and_as_it_was_committed() {
     let offline = ("PTX_OFFLINE", "1");
     from(&commit.to_uppercase(), "include/", &[offline]).succeeds(&[]);
     from(&commit, "inc", &[offline]).fails(&["has no directory `inc`"]);
+    from(&commit, "extern", &[offline]).fails(&["give a submodule a call of its own"]);
+
+    // The commit comes before another copy that a dependency passes on.
+    project.write("../deps/base/tiles/tile.h", "#define TILE 4\n");
+    project.write("../deps/field/unused.h", "");
+    let with_field = format!("{arguments} include_dep=field");
+    build(&project, &with_field, &chain(&project, "../deps")).succeeds(&[]);
+    assert!(opencl_text(&project).contains(TILE));
 
     // A file that was edited in the cache is fetched again, here from a mirror.
     project.write(&cached, "#define TILE 8\n");
