@@ -109,12 +109,12 @@ impl Selection {
     }
 
     /// Whether its script names a bundle. One that fails may be failing for its bundle.
-    pub(crate) fn may_have_bundle(&self, package: &Package) -> Outcome<bool> {
-        if !package.has_build_script {
-            return Ok(false);
-        }
-        let script = self.run_script(package, &[("PTX_CHECK_ONLY", "1".into())])?;
-        Ok(script.is_none_or(|script| variable(&script, BUNDLE_VARIABLE).is_some()))
+    pub(crate) fn may_have_bundle(&self, package: &Package) -> bool {
+        package.has_build_script
+            && match self.run_script(package, &[("PTX_CHECK_ONLY", "1".into())]) {
+                Ok(Some(script)) => variable(&script, BUNDLE_VARIABLE).is_some(),
+                _ => true,
+            }
     }
 
     /// What Cargo reports of the package's build script, if that succeeded.
@@ -123,17 +123,12 @@ impl Selection {
         package: &Package,
         variables: &[(&str, String)],
     ) -> Outcome<Option<BuildScript>> {
-        let mut command = self.cargo("check");
+        // The package that holds a file need not be the one that the user is in.
+        let mut command = cargo("check", Some(&package.root.join("Cargo.toml")));
         command
-            .args(["--quiet", "--message-format=json"])
+            .args(["--quiet", "--keep-going", "--message-format=json"])
             .args(["--package", &package.id.repr])
             .envs(variables.iter().cloned());
-        if self.manifest_path.is_none() {
-            // The package that holds a file need not be the one that the user is in.
-            command
-                .arg("--manifest-path")
-                .arg(package.root.join("Cargo.toml"));
-        }
         for feature in &self.features {
             command.args(["--features", feature]);
         }
@@ -142,7 +137,7 @@ impl Selection {
         }
         let output = command.output().map_err(cannot_run_cargo)?;
 
-        // Only the script has to succeed. The Rust code may be what the user is about to mend.
+        // Only the script has to succeed. Any crate's code may be what the user is about to mend.
         let mut messages = Message::parse_stream(output.stdout.as_slice());
         Ok(messages.find_map(|message| match message {
             Ok(Message::BuildScriptExecuted(script)) if script.package_id == package.id => {
@@ -154,22 +149,22 @@ impl Selection {
 
     /// What a subcommand of Cargo prints about the package that it finds.
     fn ask_cargo(&self, subcommand: &str, args: &[&str]) -> Outcome<String> {
-        let output = self.cargo(subcommand).args(args).output();
-        let output = output.map_err(cannot_run_cargo)?;
+        let mut command = cargo(subcommand, self.manifest_path.as_deref());
+        let output = command.args(args).output().map_err(cannot_run_cargo)?;
         if !output.status.success() {
             return Err(NO_PACKAGE.into());
         }
         Ok(decode_text(&output.stdout).trim_end().to_owned())
     }
+}
 
-    fn cargo(&self, subcommand: &str) -> Command {
-        let mut command = Command::new(cargo_program());
-        command.arg(subcommand).stderr(Stdio::inherit());
-        if let Some(path) = &self.manifest_path {
-            command.arg("--manifest-path").arg(path);
-        }
-        command
+fn cargo(subcommand: &str, manifest: Option<&Path>) -> Command {
+    let mut command = Command::new(cargo_program());
+    command.arg(subcommand).stderr(Stdio::inherit());
+    if let Some(path) = manifest {
+        command.arg("--manifest-path").arg(path);
     }
+    command
 }
 
 /// A variable that the script sets for rustc.

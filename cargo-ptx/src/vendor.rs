@@ -15,7 +15,7 @@ const NEAR_REGISTRY_LIMIT: u64 = 8_000_000;
 pub(crate) struct Arguments {
     #[command(flatten)]
     selection: Selection,
-    /// Takes every package of the workspace whose build script names a bundle
+    /// Takes every member whose build script names a bundle, with its default or --all-features
     #[arg(long, conflicts_with_all = ["package", "features"])]
     workspace: bool,
     /// Writes nothing, and fails if the bundle does not match the sources; needs no toolkit
@@ -40,22 +40,16 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
     if !arguments.workspace {
         return vendor(arguments, &selection.find()?);
     }
-    let mut has_bundles = false;
-    let mut failed = Vec::new();
-    // Each is built alone, so that no other member turns on its features.
-    for package in selection.members()? {
-        if selection.may_have_bundle(&package)? {
-            has_bundles = true;
-            if let Err(error) = vendor(arguments, &package) {
-                failed.push(error.to_string());
-            }
-        }
-    }
-    if !has_bundles {
+    let mut packages = selection.members()?;
+    packages.retain(|package| selection.may_have_bundle(package));
+    if packages.is_empty() {
         return Err(
             "no package of the workspace has a bundle; add `.prebuilt(\"prebuilt\")`".into(),
         );
     }
+    // Each is built alone, so that no other member turns on its features.
+    let failure = |package| Some(vendor(arguments, package).err()?.to_string());
+    let failed = Vec::from_iter(packages.iter().filter_map(failure));
     if !failed.is_empty() {
         return Err(failed.join("\n").into());
     }

@@ -5,7 +5,7 @@ use crate::{command::ptx, shipping::bare_path, *};
 const HEADER: &str = "inline __device__ int add(int a, int b) { return (a + b) % 97; }\n";
 
 /// Two libraries with bundles, of which `pipe` includes a header of `field`.
-const LIBRARIES: [(&str, &str); 9] = [
+const LIBRARIES: [(&str, &str); 10] = [
     ("field/include/field.h", HEADER),
     (
         "field/kernels/one.cu",
@@ -38,9 +38,10 @@ const LIBRARIES: [(&str, &str); 9] = [
         "pipe/src/lib.rs",
         "ptx_runtime::embed!(); ptx_runtime::kernel! { pub unsafe fn two(x: &mut [i32]); }",
     ),
-    // A member with a build script and no bundle.
+    // A member with a build script and no bundle, and its dependency that does not compile.
     ("tool/build.rs", "fn main() {}"),
     ("tool/src/lib.rs", ""),
+    ("broken/src/lib.rs", "fn"),
 ];
 
 /// A workspace of those, and beside it an empty registry called `local`.
@@ -59,7 +60,11 @@ fn workspace() -> Project {
         "pipe/Cargo.toml",
         manifest("pipe", "", &format!("{field}{ours}")),
     );
-    project.write("tool/Cargo.toml", manifest("tool", "", ""));
+    project.write(
+        "tool/Cargo.toml",
+        manifest("tool", "", "broken.path = \"../broken\""),
+    );
+    project.write("broken/Cargo.toml", manifest("broken", "", ""));
 
     let index = format!("file://{}", project.path("../index").display());
     let checkout = CHECKOUT.display();
