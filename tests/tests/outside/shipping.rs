@@ -81,7 +81,7 @@ fn vendor_and_package_a_library(project: &Project) {
     let installed = project.path("../installed/bin/cargo-ptx");
     let cargo_ptx = |arguments| Ran::of(&mut in_package(&installed, project, arguments));
 
-    let dependencies = "ptx-runtime = \"0.1\"\n[build-dependencies]\nptx-build = \"0.1\"\n";
+    let dependencies = "ptx-runtime = \"0.2\"\n[build-dependencies]\nptx-build = \"0.2\"\n";
     project.write("Cargo.toml", manifest_head("library") + dependencies);
     fs::remove_file(project.path("src/main.rs")).unwrap();
     let library = "ptx_runtime::embed!();
@@ -111,7 +111,7 @@ fn vendor_and_package_a_library(project: &Project) {
 
 fn use_the_library_without_a_toolkit(project: &Project) {
     let dependencies = "library.path = \"../library-0.1.0\"\n\
-        ptx-runtime = { version = \"0.1\", features = [\"cuda-12000\"] }\n";
+        ptx-runtime = { version = \"0.2\", features = [\"cuda-12000\"] }\n";
     project.write(
         "../consumer/Cargo.toml",
         manifest_head("consumer") + dependencies,
