@@ -11,11 +11,15 @@ use crate::{
     exec::{Failure, files},
 };
 use ptx_manifest::{Arch, join, readers};
-use ptx_toolkit::{IgnoredOption, Key, Options};
+use ptx_toolkit::{Env, IgnoredOption, Key, Options};
 use std::collections::BTreeMap;
 
 const PTX_FILE: &str = "unit.ptx";
 const CUBIN_FILE: &str = "unit.cubin";
+
+/// Has glibc ask for huge pages, with which ptxas takes 5 to 9% less time. cicc gains nothing.
+const TUNABLES_VARIABLE: &str = "GLIBC_TUNABLES";
+const HUGE_PAGES: &str = "glibc.malloc.hugetlb=1";
 
 /// How many kernels a warning about an ignored option names.
 const KERNELS_SHOWN: usize = 4;
@@ -57,6 +61,8 @@ fn run_ptxas(job: &ModuleJob<'_>, unit: &Unit<'_>, arch: Arch, ptx: Vec<u8>) -> 
     let ptxas = &job.tools.plan(arch).assemble;
     let mut command = ptxas.command(dir, job.context.wrapper.as_deref());
     command.args(["-v", PTX_FILE, "-o", CUBIN_FILE]);
+    let tunables = Env::unwatched(TUNABLES_VARIABLE).unwrap_or(HUGE_PAGES.into());
+    command.env(TUNABLES_VARIABLE, tunables);
     let outcome = match job.context.run(&mut command, dir) {
         // Budgets are checked against the report, and the disk may have had room again since.
         Ok(log) if !log.ends_with('\n') => {

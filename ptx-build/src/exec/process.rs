@@ -22,7 +22,9 @@ use std::{
 /// may leave a core idle.
 const PAUSES_PER_AGE: u32 = 50;
 const FIRST_PAUSE: Duration = Duration::from_millis(2);
-const WATCH_EVERY: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+/// A look at its memory costs more, so that follows only one of this many pauses.
+const PAUSES_PER_WATCH: u32 = 10;
 
 /// How often a tool that waits looks whether it may start.
 pub(super) const RETRY_EVERY: Duration = Duration::from_millis(20);
@@ -91,7 +93,7 @@ impl Runner {
         }
     }
 
-    /// Starts a tool at once, and calls `watch` with its process ten times a second.
+    /// Starts a tool at once, and calls `watch` with its process at least twice a second.
     pub(super) fn run_watched(
         &self,
         command: &mut Command,
@@ -121,7 +123,7 @@ impl Runner {
     ) -> io::Result<ExitStatus> {
         let mut child = command.spawn()?;
         let started = Instant::now();
-        let mut watched = started;
+        let mut pauses = 0;
         loop {
             if let Some(status) = child.try_wait()? {
                 return Ok(status);
@@ -130,12 +132,12 @@ impl Runner {
                 let _ = child.kill();
                 return child.wait();
             }
-            if watched.elapsed() >= WATCH_EVERY {
-                watched = Instant::now();
+            pauses += 1;
+            if pauses % PAUSES_PER_WATCH == 0 {
                 watch(child.id());
             }
             let pause = started.elapsed() / PAUSES_PER_AGE;
-            std::thread::sleep(pause.clamp(FIRST_PAUSE, WATCH_EVERY / 2));
+            std::thread::sleep(pause.clamp(FIRST_PAUSE, LONGEST_PAUSE));
         }
     }
 }
