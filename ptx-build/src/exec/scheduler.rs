@@ -49,12 +49,12 @@ impl<T> Job<T> {
         self
     }
 
-    /// The same job, with its position in a fork for its input.
-    fn at(&self, position: usize) -> Job<usize> {
+    /// The same job, with another input.
+    pub(crate) fn with<U>(&self, input: U) -> Job<U> {
         Job {
             weight: self.weight,
             label: self.label.clone(),
-            input: position,
+            input,
         }
     }
 }
@@ -96,7 +96,7 @@ impl Scheduler {
         work: impl Fn(&T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let jobs = Vec::from_iter(jobs);
-        let numbered = Vec::from_iter(jobs.iter().zip(0..).map(|(job, index)| job.at(index)));
+        let numbered = Vec::from_iter(jobs.iter().zip(0..).map(|(job, index)| job.with(index)));
         let results = Mutex::new(Vec::from_iter(jobs.iter().map(|_| None)));
         self.run_all(&numbered, &|index| {
             let result = work(&jobs[index].input)?;
@@ -138,10 +138,11 @@ impl Scheduler {
         first: Job<impl Fn() -> Result<A> + Sync>,
         second: Job<impl Fn() -> Result<B> + Sync>,
     ) -> Result<(A, B)> {
-        let mut results = self.fork([first.at(0), second.at(1)], |position| match position {
-            0 => Ok((Some((first.input)()?), None)),
-            _ => Ok((None, Some((second.input)()?))),
-        })?;
+        let mut results =
+            self.fork([first.with(0), second.with(1)], |position| match position {
+                0 => Ok((Some((first.input)()?), None)),
+                _ => Ok((None, Some((second.input)()?))),
+            })?;
         let both = results[0].0.take().zip(results[1].1.take());
         Ok(both.expect("`fork` keeps the order of the jobs"))
     }
@@ -190,8 +191,8 @@ fn job_limit() -> Result<usize> {
 mod tests {
     use super::*;
 
-    #[test]
-    fn only_the_heaviest_work_goes_before_a_look_at_the_next_file() {
+    /// The order of the steps on one slot. Each file has a size, which tells nothing of its steps.
+    fn order_of(files: &[(u64, [u64; 2])]) -> Vec<u64> {
         // It ignores whatever jobserver the test runs under.
         let scheduler = Scheduler::with(Slots::new(1, None));
         let order = Mutex::new(Vec::new());
@@ -201,11 +202,24 @@ mod tests {
                 Ok(weight)
             })
         };
-        // Each file has a size, and two steps of which the size tells nothing.
-        let files = [(1, [70, 30]), (3, [90, 10]), (2, [50, 20])];
-        let jobs = files.map(|(size, steps)| Job::coordinator("", steps).leading_to(size));
-        let results = scheduler.fork(jobs, |&[first, second]| step(first).and(step(second)));
-        assert_eq!(results.unwrap(), [30, 10, 20]);
-        assert_eq!(*lock(&order), [90, 70, 50, 30, 20, 10]);
+        let jobs = files
+            .iter()
+            .map(|(size, steps)| Job::coordinator("", steps).leading_to(*size));
+        let results = scheduler.fork(jobs, |&&[first, second]| step(first).and(step(second)));
+        assert!(
+            results
+                .unwrap()
+                .into_iter()
+                .eq(files.iter().map(|(_, steps)| steps[1]))
+        );
+        order.into_inner().unwrap()
+    }
+
+    #[test]
+    fn all_files_are_looked_at_early_and_the_lightest_make_room_for_that() {
+        let files = [(2, [70, 30]), (4, [90, 10]), (3, [50, 20]), (1, [80, 40])];
+        assert_eq!(order_of(&files[..3]), [90, 70, 50, 30, 20, 10]);
+        // There are threads for only three.
+        assert_eq!(order_of(&files), [90, 10, 80, 70, 50, 40, 30, 20]);
     }
 }

@@ -10,7 +10,7 @@ use std::{
     cmp::Reverse,
     collections::BTreeMap,
     sync::{Arc, Mutex, mpsc},
-    thread,
+    thread::{self, ThreadId},
     time::Duration,
 };
 
@@ -47,6 +47,8 @@ struct State {
     threads: usize,
     /// The greatest weight so far, apart from those of coordinators.
     heaviest: u64,
+    /// The thread whose job was chosen for being the lightest, until that ends or forks.
+    light_lane: Option<ThreadId>,
     /// Whether the system has refused a thread. The callers then run all jobs.
     is_out_of_threads: bool,
 }
@@ -65,7 +67,14 @@ struct Fork {
     unfinished: usize,
     /// Takes the position of a job to the thread that forked, which goes on once this is dropped.
     caller: mpsc::Sender<usize>,
+    caller_id: ThreadId,
     is_caller_busy: bool,
+}
+
+impl Fork {
+    fn next_weight(&self) -> Option<u64> {
+        self.waiting.last().map(|next| next.weight)
+    }
 }
 
 /// The heaviest job is the greatest, and among equals the first.
@@ -86,6 +95,7 @@ impl Slots {
             forks: BTreeMap::new(),
             threads: 0,
             heaviest: 0,
+            light_lane: None,
             is_out_of_threads: false,
         }));
         let receiver = Arc::clone(&shared);
@@ -131,6 +141,7 @@ impl Slots {
             waiting,
             unfinished: weights.len(),
             caller,
+            caller_id: thread::current().id(),
             // The outermost caller stays free to report progress, and its stack may be small.
             is_caller_busy: state.forks.is_empty() && !state.is_out_of_threads,
         };
@@ -139,6 +150,7 @@ impl Slots {
             .last_key_value()
             .map_or(OUTERMOST, |(last, _)| last + 1);
         state.forks.insert(number, fork);
+        state.leave_lane();
         state.in_use -= 1;
         state.hand_out(&self.state);
         drop(state);
@@ -223,43 +235,63 @@ impl State {
         tokens.map_or(self.limit, |tokens| self.limit.min(1 + tokens.held.len()))
     }
 
-    /// The forks whose next job could start if it had a slot, with their numbers.
-    fn startable(&self) -> impl Iterator<Item = (&usize, &Fork)> {
+    /// Whether its next job could start if it had a slot.
+    fn can_start(&self, fork: &Fork) -> bool {
         let width = self.limit + self.seats;
         let spare_threads = (THREADS_PER_SLOT * width).saturating_sub(self.threads);
-        let may_add_thread = move |next: &Waiting| match next.weight {
-            _ if self.is_out_of_threads => false,
+        match fork.next_weight() {
+            None => false,
+            Some(_) if !fork.is_caller_busy => true,
+            Some(_) if self.is_out_of_threads => false,
             // One thread for each slot is kept, so that the jobs of one heavy file can fill them all.
-            COORDINATOR_WEIGHT.. => spare_threads > width,
-            _ => spare_threads > 0,
-        };
-        self.forks.iter().filter(move |(_, fork)| {
-            let next = fork.waiting.last();
-            next.is_some_and(|next| !fork.is_caller_busy || may_add_thread(next))
-        })
+            Some(COORDINATOR_WEIGHT..) => spare_threads > width,
+            Some(_) => spare_threads > 0,
+        }
     }
 
+    /// Whether a coordinator waits for others to end, as the threads are taken.
+    fn is_congested(&self) -> bool {
+        let has_coordinator = |fork: &&Fork| fork.next_weight() >= Some(COORDINATOR_WEIGHT);
+        self.forks
+            .values()
+            .filter(has_coordinator)
+            .any(|fork| !self.can_start(fork))
+    }
+
+    /// The number of the fork whose next job is to start.
+    ///
     /// A coordinator may lead to anything, so only the heaviest work so far goes before it. Work
     /// that is found late would end late, with the other slots idle.
-    fn urgency(&self, fork: &Fork) -> impl Ord + use<> {
-        let weight = fork.waiting.last().map_or(0, |next| next.weight);
-        (
-            weight.min(self.heaviest),
-            weight < COORDINATOR_WEIGHT,
-            weight,
-        )
+    fn choose(&self, wants_lightest: bool) -> Option<usize> {
+        let startable = self.forks.iter().filter(|(_, fork)| self.can_start(fork));
+        let jobs = startable.filter_map(|(&number, fork)| Some((number, fork.next_weight()?)));
+        let is_work = |weight| weight < COORDINATOR_WEIGHT;
+        let urgency = |weight: u64| (weight.min(self.heaviest), is_work(weight), weight);
+        let chosen = match wants_lightest {
+            true => jobs.min_by_key(|&(_, weight)| (is_work(weight), weight)),
+            false => jobs.min_by_key(|&(_, weight)| Reverse(urgency(weight))),
+        };
+        chosen.map(|(number, _)| number)
+    }
+
+    fn leave_lane(&mut self) {
+        self.light_lane.take_if(|id| *id == thread::current().id());
     }
 
     /// Gives the free slots to the heaviest jobs, and holds or requests the tokens that are needed.
     fn hand_out(&mut self, shared: &Arc<Mutex<Self>>) {
-        while self.in_use < self.available()
-            && let Some((&number, _)) = self
-                .startable()
-                .min_by_key(|(_, fork)| Reverse(self.urgency(fork)))
-        {
-            self.start_next(number, shared);
+        while self.in_use < self.available() {
+            // The lightest jobs are what ends a file and frees its thread. One slot is enough for
+            // them, and more would run steps of one kind together, which adds their peaks of memory.
+            let wants_lightest = self.light_lane.is_none() && self.is_congested();
+            let Some(number) = self.choose(wants_lightest) else {
+                break;
+            };
+            let thread = self.start_next(number, shared);
+            self.light_lane = self.light_lane.or(thread.filter(|_| wants_lightest));
         }
-        let waiting: usize = self.startable().map(|(_, fork)| fork.waiting.len()).sum();
+        let startable = self.forks.values().filter(|fork| self.can_start(fork));
+        let waiting: usize = startable.map(|fork| fork.waiting.len()).sum();
         let Some(tokens) = &mut self.tokens else {
             return;
         };
@@ -270,11 +302,12 @@ impl State {
         }
     }
 
-    fn start_next(&mut self, number: usize, shared: &Arc<Mutex<Self>>) {
+    /// Returns the thread that runs the job, unless there is none to be had.
+    fn start_next(&mut self, number: usize, shared: &Arc<Mutex<Self>>) -> Option<ThreadId> {
         let fork = self.fork(number);
         let job = fork.waiting.pop().expect("the fork is startable");
         let Reverse(position) = job.position;
-        if fork.is_caller_busy {
+        let thread = if fork.is_caller_busy {
             let shared = Arc::clone(shared);
             let work = move || {
                 let task = lock(&shared).forks[&number].task;
@@ -283,21 +316,25 @@ impl State {
                 state.threads -= 1;
                 state.finish(number, &shared);
             };
-            if thread::Builder::new().spawn(work).is_err() {
+            let Ok(spawned) = thread::Builder::new().spawn(work) else {
                 fork.waiting.push(job);
                 self.fork(OUTERMOST).is_caller_busy = false;
                 self.is_out_of_threads = true;
-                return;
-            }
+                return None;
+            };
             self.threads += 1;
+            spawned.thread().id()
         } else {
             fork.is_caller_busy = true;
             let _ = fork.caller.send(position);
-        }
+            fork.caller_id
+        };
         self.in_use += 1;
+        Some(thread)
     }
 
     fn finish(&mut self, number: usize, shared: &Arc<Mutex<Self>>) {
+        self.leave_lane();
         let fork = self.fork(number);
         fork.unfinished -= 1;
         if fork.unfinished == 0 {

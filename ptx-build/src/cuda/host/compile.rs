@@ -12,7 +12,12 @@ use super::{
 use crate::{
     artifact::Artifact,
     bundle::Vendoring,
-    cuda::{code::Packed, front_end::Stub, job::ModuleJob, unit::Unit},
+    cuda::{
+        code::{Packed, front_end_job},
+        front_end::Stub,
+        job::ModuleJob,
+        unit::Unit,
+    },
     error::Result,
     exec::{Inputs, Job, Script, files, lock, messages_in},
     interface::add_launchers,
@@ -86,7 +91,7 @@ impl<'a> HostModule<'a> {
         compile: impl Fn() -> Result<T> + Sync,
     ) -> Result<T> {
         let HostCompiler { job, plan, .. } = self.compiler;
-        self.beside(unit, compile, |file| {
+        self.beside(unit, front_end_job(job, unit).with(compile), |file| {
             // New device code gives the host's symbols a new prefix, so the object will be needed.
             file.source.translated(job, plan)?;
             self.signatures(file).map(drop)
@@ -100,6 +105,7 @@ impl<'a> HostModule<'a> {
         stub: &Stub,
         assemble: impl Fn() -> Result<T> + Sync,
     ) -> Result<T> {
+        let assemble = self.compiler.job.coordinator(assemble);
         self.beside(unit, assemble, |file| self.object(file, stub).map(drop))
     }
 
@@ -107,20 +113,20 @@ impl<'a> HostModule<'a> {
     fn beside<T: Send>(
         &self,
         unit: &Unit<'_>,
-        device: impl Fn() -> Result<T> + Sync,
+        device: Job<impl Fn() -> Result<T> + Sync>,
         host: impl Fn(&HostFile<'a>) -> Result<()> + Sync,
     ) -> Result<T> {
         let HostCompiler { job, arch, .. } = self.compiler;
         let file = self.files.iter().find(|file| file.source.file == unit.file);
         let Some(file) = file.filter(|_| unit.archs.contains(&arch)) else {
-            return device();
+            return (device.input)();
         };
         // No long step waits for host code. So it weighs little, and fills the slots that would idle.
         let host = host_job(job, unit.file, || {
             let _turn = lock(&file.turn);
             host(file)
         });
-        Ok(job.context.scheduler.join(job.coordinator(device), host)?.0)
+        Ok(job.context.scheduler.join(device, host)?.0)
     }
 
     fn signatures<'f>(&self, file: &'f HostFile<'_>) -> Result<&'f Signatures> {
