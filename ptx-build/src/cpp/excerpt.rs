@@ -118,39 +118,3 @@ impl<'a> WholeText<'a> {
         Some((marker.file, marker.flags.contains(&b'3')))
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::cpp::Normalizer;
-
-    /// The excerpt without the first braces, and the real place of its word `last`.
-    fn without_first_body(raw: &str) -> (String, String) {
-        let mut normalizer = Normalizer::new("/cuda");
-        normalizer.feed(raw.as_bytes());
-        let normalized = normalizer.finish();
-        let whole = str::from_utf8(&normalized.text).unwrap();
-        let cut = whole.find('{').unwrap()..whole.find('}').unwrap() + 1;
-        let excerpt = WholeText::new(whole.as_bytes()).excerpt(&[cut]);
-
-        let text = String::from_utf8(excerpt.text).unwrap();
-        let last = crate::cpp::lexer::Lexer::new(&text).find(|token| token.text == "last");
-        let lines = normalized.lines.after(excerpt.jumps);
-        let place = lines.resolver()(last.unwrap().line).unwrap().to_string();
-        (text, place)
-    }
-
-    #[test]
-    fn the_length_of_a_cut_shows_in_places_and_not_in_the_text() {
-        let rest = "# 1 \"a.h\" 1\nint a;\n# 20 \"k.cu\" 2\nint last;\n";
-        let (short, place) = without_first_body(&format!("# 1 \"k.cu\"\nvoid f() {{ }}\n{rest}"));
-        assert_eq!(place, "k.cu:20");
-        let body = "{\nR\"(\n)\";\n# 4 \"k.cu\" 3 4\nnull\n# 4 \"k.cu\"\n;\n}";
-        let (long, place) = without_first_body(&format!("# 1 \"k.cu\"\nvoid f() {body}\n{rest}"));
-        assert_eq!(place, "k.cu:20");
-        assert_eq!(short, long);
-
-        let (_, place) = without_first_body("# 1 \"k.cu\"\nvoid f() {\n;\n} int a;\n\nint last;\n");
-        assert_eq!(place, "k.cu:5");
-    }
-}

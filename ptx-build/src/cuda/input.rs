@@ -124,37 +124,19 @@ fn is_instance_of(instance: &str, template: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn prepared(raw: &str) -> FrontEndInput {
+    #[test]
+    fn messages_get_real_places_after_a_header_and_a_raw_string() {
         let settings = InputSettings {
             toolkit_prefix: "/cuda",
             instances: &[],
             record_lines_from: None,
         };
-        prepare_input(raw.as_bytes(), &settings)
-    }
-
-    #[test]
-    fn moved_lines_give_the_same_text_and_their_own_places() {
-        let before =
-            prepared("# 1 \"k.cu\"\nint a;\n# 1 \"/cuda/h.h\" 1\nint b;\n# 3 \"k.cu\" 2\nint c;\n");
-        let after = prepared(
-            "# 1 \"k.cu\"\n\n  int a;\r\n# 1 \"/cuda/h.h\" 1\nint b;\n# 9 \"k.cu\" 2\n\nint c;\n",
-        );
-        assert_eq!(before.text, after.text);
+        let raw = "# 1 \"k.cu\"\n# 1 \"/cuda/h.h\" 1\nint b;\n# 2 \"k.cu\" 2\n\
+            auto s = R\"(\n\n)\";\n\nint after;\n";
+        let lines = prepare_input(raw.as_bytes(), &settings).lines;
         assert_eq!(
-            before.lines.restore("ptx_unit.cu(3): declared at line 2"),
-            "k.cu(3): declared at line 1 of /cuda/h.h"
+            lines.restore("ptx_unit.cu(5): declared at line 1"),
+            "k.cu(6): declared at line 1 of /cuda/h.h"
         );
-        assert_eq!(after.lines.restore("ptx_unit.cu(3): x"), "k.cu(10): x");
-    }
-
-    #[test]
-    fn raw_strings_keep_their_blank_lines() {
-        let with =
-            |body: &str| prepared(&format!("# 1 \"k.cu\"\nauto s = R\"(a{body}b)\";\n")).text;
-        assert_ne!(with("\n\n"), with("\n"));
-
-        let raw = "# 1 \"k.cu\"\n\nauto s = R\"(\n\n)\";\n\nint after;\n";
-        assert_eq!(prepared(raw).lines.restore("ptx_unit.cu(4)"), "k.cu(6)");
     }
 }

@@ -116,19 +116,11 @@ impl<'a> OpenQuestions<'a> {
     /// Leaves out those that the messages of a failed run mention, and tells if there were any.
     pub(super) fn drop_blamed(&mut self, log: &str) -> bool {
         let count = self.by_number.len();
-        for number in blamed_questions(log) {
+        for (number, _) in log.split(QUESTION_FILE).skip(1).filter_map(split_number) {
             self.by_number.remove(&number);
         }
         self.by_number.len() < count
     }
-}
-
-/// The numbers of the questions that the compiler's messages mention.
-fn blamed_questions(log: &str) -> Vec<usize> {
-    let mentions = log.split(QUESTION_FILE).skip(1);
-    mentions
-        .filter_map(|rest| Some(split_number(rest)?.0))
-        .collect()
 }
 
 #[cfg(test)]
@@ -138,6 +130,8 @@ mod tests {
         let log = "ptx_question_3(1): error: no\n\n\
             k.cu(4): error: static assertion failed\n  detected at line 1 of ptx_question_12\n\n\
             2 errors detected";
-        assert_eq!(super::blamed_questions(log), [3, 12]);
+        let mut open = super::OpenQuestions::new([""; 13].into_iter());
+        assert!(open.drop_blamed(log));
+        assert!((0..13).filter(|&number| !open.contains(number)).eq([3, 12]));
     }
 }

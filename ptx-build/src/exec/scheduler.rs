@@ -159,14 +159,10 @@ impl Scheduler {
         });
         lock(&self.progress).finish(&job.label);
         if let Err(error) = result {
-            self.fail(error);
+            // It is recorded first, so that the tools that are killed cannot take its place.
+            lock(&self.first_error).get_or_insert(error);
+            self.runner.cancel();
         }
-    }
-
-    fn fail(&self, error: Error) {
-        // The error is recorded first, so that the tools that are killed cannot take its place.
-        lock(&self.first_error).get_or_insert(error);
-        self.runner.cancel();
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finds the host functions that a file defines with C linkage.
 
-use super::reader::{Item, ItemKind, read};
+use super::reader::{Item, read};
 use crate::cpp::{Cursor, lexer::Token, tokens_around};
 use std::collections::HashMap;
 
@@ -68,9 +68,8 @@ pub(crate) fn c_functions<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<CName<'t, 'a>>
             linkage.c_declaration = Some(function.clone());
             linkage.lacks_symbol |= WITHOUT_SYMBOL.into_iter().any(has);
         }
-        let is_wanted = item.kind == ItemKind::FunctionDefinition
-            && !linkage.lacks_symbol
-            && !WITHOUT_SYMBOL.into_iter().any(has);
+        let is_wanted =
+            item.has_body && !linkage.lacks_symbol && !WITHOUT_SYMBOL.into_iter().any(has);
         let Some(declaration) = linkage.c_declaration.clone().filter(|_| is_wanted) else {
             continue;
         };

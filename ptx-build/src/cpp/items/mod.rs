@@ -11,4 +11,4 @@ mod tests;
 
 pub(crate) use c_functions::{CFunction, CName, c_function_tokens, c_functions};
 pub(crate) use head::{DEVICE_MARK, GLOBAL_MARK};
-pub(crate) use reader::{Item, ItemKind, read};
+pub(crate) use reader::{Item, read};

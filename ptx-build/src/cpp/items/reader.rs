@@ -7,19 +7,12 @@ use std::{ops::Range, rc::Rc};
 /// One declaration or function definition.
 #[derive(Clone, Debug)]
 pub(crate) struct Item<'a> {
-    pub(crate) kind: ItemKind,
+    /// Whether it defines a function. Anything else ends in a semicolon.
+    pub(crate) has_body: bool,
     /// The positions of all its tokens. A function's body is what follows the head.
     pub(crate) tokens: Range<usize>,
     pub(crate) head: Head<'a>,
     pub(crate) scope: Rc<Scope>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum ItemKind {
-    /// Anything that ends in a semicolon: a variable, a class, an alias or a prototype.
-    Declaration,
-    /// A function with its body.
-    FunctionDefinition,
 }
 
 /// What the namespaces and linkage blocks that are open at some place in a file amount to.
@@ -71,10 +64,10 @@ pub(crate) fn read<'a>(tokens: &[Token<'a>]) -> Vec<Item<'a>> {
         let scope = open_scopes.last().cloned().unwrap_or_default();
         let head = head::read(tokens, start);
         let after_head = head.tokens.end;
-        let mut kind = ItemKind::Declaration;
-        let end = match tokens.get(after_head).map(|token| token.text) {
-            Some("{") if head.is_function => {
-                kind = ItemKind::FunctionDefinition;
+        let next = tokens.get(after_head).map(|token| token.text);
+        let has_body = next == Some("{") && head.is_function;
+        let end = match next {
+            _ if has_body => {
                 let body = Cursor::new(&tokens[after_head..]).take_group();
                 body.map_or(tokens.len(), |body| after_head + body.len())
             }
@@ -87,7 +80,7 @@ pub(crate) fn read<'a>(tokens: &[Token<'a>]) -> Vec<Item<'a>> {
             _ => after_head,
         };
         items.push(Item {
-            kind,
+            has_body,
             tokens: start..end,
             head,
             scope,

@@ -1,6 +1,6 @@
 //! Tests of the item reader.
 
-use super::{Item, ItemKind, read};
+use super::{Item, read};
 use crate::cpp::lexer::Lexer;
 
 fn items(source: &str) -> Vec<Item<'_>> {
@@ -9,11 +9,11 @@ fn items(source: &str) -> Vec<Item<'_>> {
 
 /// Asserts that the text is exactly one item, and that it does not swallow the next one.
 #[track_caller]
-fn assert_one_item(text: &str, kind: ItemKind) {
+fn assert_one_item(text: &str, has_body: bool) {
     let source = format!("{text}\nint next;");
     let found = items(&source);
     assert_eq!(found.len(), 2, "{text}");
-    assert_eq!(found[0].kind, kind, "{text}");
+    assert_eq!(found[0].has_body, has_body, "{text}");
     assert_eq!(found[0].tokens, 0..Lexer::new(text).count(), "{text}");
 }
 
@@ -32,7 +32,7 @@ fn a_function_ends_with_its_body() {
         "decltype(x) __attribute__((noinline)) f() {}",
         "void\n#pragma inside\nf() {}",
     ] {
-        assert_one_item(text, ItemKind::FunctionDefinition);
+        assert_one_item(text, true);
     }
 }
 
@@ -48,7 +48,7 @@ fn a_declaration_ends_with_its_semicolon() {
         "using namespace std;",
         "namespace short_name = a::b;",
     ] {
-        assert_one_item(text, ItemKind::Declaration);
+        assert_one_item(text, false);
     }
 }
 

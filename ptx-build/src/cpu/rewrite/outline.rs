@@ -2,7 +2,7 @@
 
 use super::{declaration::Declaration, shared::SHARED_MARK};
 use crate::cpp::{
-    items::{self, DEVICE_MARK, GLOBAL_MARK, Item, ItemKind},
+    items::{self, DEVICE_MARK, GLOBAL_MARK, Item},
     lexer::Token,
 };
 use std::{collections::HashMap, ops::Range};
@@ -87,7 +87,7 @@ fn read_node<'a>(tokens: &[Token<'a>], item: &Item<'a>, offset: usize, depth: us
     } else {
         ExecutionSpace::Host
     };
-    let has_body = item.kind == ItemKind::FunctionDefinition && declaration.is_function();
+    let has_body = item.has_body && declaration.is_function();
     let members = match &declaration.members {
         Some(members) if depth < MAX_NESTING => read_range(tokens, members.clone(), depth + 1),
         _ => Vec::new(),

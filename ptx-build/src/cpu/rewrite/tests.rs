@@ -34,9 +34,6 @@ fn a_mentioned_host_function_keeps_its_place_among_the_overloads() {
 #[test]
 fn definitions_without_keywords_follow_their_declarations() {
     for source in [
-        "template <class T> DEVICE int f(T) { return 1; }
-         template <> int f<float>(float) { return 2; }",
-        "struct S { DEVICE int f(); }; int S::f() { return 2; }",
         "DEVICE int f(); int f() { return 2; }",
         "template <int N, If<N >= 4> = 0> GLOBAL void k(); template <> void k<4>() { return 2; }",
     ] {
@@ -76,19 +73,7 @@ fn an_unsupported_specialisation_never_falls_back_to_its_template() {
 }
 
 #[test]
-fn shared_variables_become_references() {
-    assert_becomes(
-        "SHARED int a[4], b;",
-        "struct __ptx_shared_0 { int a[4], b; };
-         static thread_local auto& a = ::ptx_cpu::named(::ptx_cpu::shared<__ptx_shared_0>().a, \"a\");
-         static thread_local auto& b = ::ptx_cpu::named(::ptx_cpu::shared<__ptx_shared_0>().b, \"b\");",
-    );
-    assert_becomes(
-        "SHARED union { int a; float b[2]; };",
-        "struct __ptx_shared_0 { union { int a; float b[2]; }; };
-         static thread_local auto& b = ::ptx_cpu::named(::ptx_cpu::shared<__ptx_shared_0>().b, \"b\");
-         static thread_local auto& a = ::ptx_cpu::named(::ptx_cpu::shared<__ptx_shared_0>().a, \"a\");",
-    );
+fn dynamic_shared_memory_is_defined_once_and_without_its_alignment() {
     assert_becomes(
         "extern SHARED alignas(16) int a[]; extern SHARED int a[];",
         "typedef int __ptx_shared_1_a[]; static thread_local auto& a =

@@ -5,7 +5,7 @@
 
 use crate::cpp::{
     Cursor,
-    items::{self, Item, ItemKind},
+    items::{self, Item},
     lexer::Token,
 };
 use std::{
@@ -140,12 +140,10 @@ fn node_of<'a>(item: &Item<'a>, tokens: &[Token<'a>]) -> Option<Node<'a>> {
             unrolled_loops: 0,
         });
     }
-    match item.kind {
-        ItemKind::FunctionDefinition => function_node(item, &texts, tokens),
-        ItemKind::Declaration if !head.is_function && !head.is_template => {
-            variable_node(item, head_tokens)
-        }
-        _ => None,
+    match item.has_body {
+        true => function_node(item, &texts, tokens),
+        false if head.is_function || head.is_template => None,
+        false => variable_node(item, head_tokens),
     }
 }
 
