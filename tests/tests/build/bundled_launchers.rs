@@ -73,6 +73,17 @@ fn two_versions_of_a_package_link_one_stored_bundle_and_share_nothing() {
             assert!(project.module().image("sm_80").starts_with(b"\x7fELF"));
             library(name, project, built, &["count", "count"])
         });
+        // Typed wrappers and `kernel!` reach the glue under the module's new prefix.
+        let code = versions[0].project.module().module.host.unwrap();
+        let mut nm = Command::new("sh");
+        nm.args(["-c", "nm --defined-only ../out/ptx/*_always.a"]);
+        let symbols = [
+            code.guard_symbol(),
+            code.fatbin_symbol(),
+            code.invoke_symbol("count"),
+        ];
+        Ran::of(nm.current_dir(versions[0].project.path("")))
+            .succeeds(&symbols.each_ref().map(String::as_str));
         // The launcher's ordinary name is there too.
         versions[1].compile(&[&versions[1].symbol("count"), "only_in_fixture"], &[]);
         assert_prints(
