@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 const PTX_FILE: &str = "unit.ptx";
 const CUBIN_FILE: &str = "unit.cubin";
 
-/// Has glibc ask for huge pages, with which ptxas takes 5 to 9% less time. cicc gains nothing.
+/// Has glibc ask for huge pages, with which ptxas takes up to a tenth less time. cicc gains nothing.
 const TUNABLES_VARIABLE: &str = "GLIBC_TUNABLES";
 const HUGE_PAGES: &str = "glibc.malloc.hugetlb=1";
 
