@@ -72,7 +72,10 @@ fn compile_cuda(job: &ModuleJob<'_>) -> Result<Artifact> {
         let jobs = runs
             .iter()
             .map(|run| job.job(run.arch, run.output.summary.weight, run));
-        let answers = scheduler.fork(jobs, |run| constants::ask(job, run))?;
+        let mut answers = scheduler.fork(jobs, |run| constants::ask(job, run))?;
+        if let Some(host_module) = &host_module {
+            answers.extend(host_module.constants()?);
+        }
         let mut interface = packed.description.interface.into_interface()?;
         interface.constants = constants::merge(expressions, &answers);
         packed.description.interface = interface.into();

@@ -10,7 +10,9 @@ use ptx_toolkit::Key;
 use std::{collections::BTreeMap, path::Path};
 
 /// Only an integer can be a bit-field. Every name is reserved, so no macro of the user's has it.
+/// The pragma refuses an overflow or a shift out of range, of which nvcc would only warn.
 pub(super) const PRELUDE: &str = "
+#pragma nv_diag_error 61, 62, 63
 template <class _Tp> _Tp __ptx_decayed(_Tp);
 template <class _Tp, bool = __is_enum(_Tp)> struct __ptx_number { typedef _Tp __type; };
 template <class _Tp> struct __ptx_number<_Tp, true> { typedef __underlying_type(_Tp) __type; };
@@ -27,7 +29,8 @@ const VALUE_OFFSET: usize = 16;
 /// What one file has for one target.
 pub(super) struct Answers<'a> {
     pub(super) file: &'a Path,
-    pub(super) arch: Arch,
+    /// There is none for the file's host code.
+    pub(super) arch: Option<Arch>,
     /// The PTX of the [`questions`] that compile.
     pub(super) ptx: String,
 }
@@ -52,34 +55,35 @@ pub(super) fn questions(abi: Abi, expressions: &[String]) -> Vec<String> {
 
 /// Runs the probe, unless the cache has its answers.
 pub(super) fn ask<'a>(job: &ModuleJob<'_>, run: &Preprocessed<'a>) -> Result<Answers<'a>> {
-    let Preprocessed { file, arch, .. } = *run;
     let expressions = &run.output.constants;
     let key = Key::for_purpose("constants").add(unit::front_end_key(job, run));
-    let ask_anew = || {
-        let input = cicc::Input {
-            job,
-            file,
-            arch,
-            text: &run.text(job)?,
-            lines: &run.output.lines,
-        };
-        let questions = questions(job.tools.plan(arch).abi, expressions);
-        probe::ask_for_ptx(&input, PRELUDE, &questions)
-    };
+    let ask_anew = || evaluate(&run.as_input(job, &run.text(job)?), expressions);
     let cache = job.context.cache;
     let ptx = cache.get_or_make(key.add_all(expressions).finish(), ask_anew)?;
-    Ok(Answers { file, arch, ptx })
+    Ok(Answers {
+        file: run.file,
+        arch: Some(run.arch),
+        ptx,
+    })
+}
+
+/// The PTX of the [`questions`] that compile after a text.
+pub(super) fn evaluate(source: &cicc::Input<'_>, expressions: &[String]) -> Result<String> {
+    let questions = questions(source.job.tools.plan(source.arch).abi, expressions);
+    probe::ask_for_ptx(source, PRELUDE, &questions)
 }
 
 /// The module's constants. A file need not know one, but then on none of its targets.
+/// Its host code counts only where that has a value, since it lacks what is for the device alone.
 pub(super) fn merge(expressions: &[String], all: &[Answers<'_>]) -> BTreeMap<String, Constant> {
     let mut constants = BTreeMap::new();
     for (number, expression) in expressions.iter().enumerate() {
         let knows = |answers: &&Answers<'_>| answers.value(number).is_some();
         let files = Vec::from_iter(all.iter().filter(knows).map(|answers| answers.file));
-        let undefined = || Constant::Refused("undefined".into());
+        let undefined = |_| Constant::Refused("undefined".into());
         let of_files = all.iter().filter(|answers| files.contains(&answers.file));
-        let mut values = of_files.map(|each| (each, each.value(number).unwrap_or_else(undefined)));
+        let mut values = of_files
+            .filter_map(|each| Some((each, each.value(number).or(each.arch.map(undefined))?)));
         let Some((first, mut value)) = values.next() else {
             continue;
         };
@@ -94,17 +98,18 @@ pub(super) fn merge(expressions: &[String], all: &[Answers<'_>]) -> BTreeMap<Str
 
 impl Answers<'_> {
     fn place(&self) -> String {
-        format!("in {} on {}", self.file.display(), self.arch)
+        match self.arch {
+            Some(arch) => format!("in {} on {arch}", self.file.display()),
+            None => format!("in the host code of {}", self.file.display()),
+        }
     }
 
     fn value(&self, number: usize) -> Option<Constant> {
         self.bytes_of(&format!("__ptx_known_{number}"))?;
         let held = self.bytes_of(&format!("__ptx_value_{number}"));
-        let refusal = "no constant integer, enum, `bool`, `float` or `double`";
-        Some(
-            held.and_then(read_held)
-                .unwrap_or(Constant::Refused(refusal.into())),
-        )
+        let refusal = "no constant integer, enum, `bool`, `float` or `double`, or it overflows";
+        let refused = self.arch.map(|_| Constant::Refused(refusal.into()));
+        held.and_then(read_held).or(refused)
     }
 
     /// Reads `.b8 variable[20] = {1, 2}`, which leaves out the zeros at the end.

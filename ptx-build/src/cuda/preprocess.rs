@@ -5,7 +5,7 @@ use super::{
     file_macro::FileMacro,
     input::{InputSettings, Summary, prepare_input},
     job::{ModuleJob, compile_error},
-    nvcc::{NvccPlan, PreprocessStep},
+    nvcc::PreprocessStep,
 };
 use crate::{
     cpp::{Includes, LineMap, WholeText, expressions, with_literal_assert_locations},
@@ -184,7 +184,7 @@ fn run_preprocessor(
         text_key: Key::of(&input.text),
         summary: input.summary,
         lines: input.lines,
-        constants: expand_constants(job, file, arch, dir)?,
+        constants: expand_constants(job, &nvcc_plan.preprocess, file, dir, refusal)?,
         log: raw.log,
     };
     Ok(Tracked {
@@ -194,28 +194,27 @@ fn run_preprocessor(
 }
 
 /// This takes a run of its own, in which the source is a header, so that it can change no code.
-fn expand_constants(
+pub(super) fn expand_constants(
     job: &ModuleJob<'_>,
+    preprocessor: &PreprocessStep,
     file: &Path,
-    arch: Arch,
     dir: &Path,
+    refusal: impl FnOnce(Failure) -> Error,
 ) -> Result<Vec<String>> {
     let constants = &job.plan.config.constants;
     if constants.is_empty() {
         return Ok(Vec::new());
     }
     let script = job.context.script;
-    let NvccPlan {
-        preprocess, abi, ..
-    } = job.tools.plan(arch);
+    let is_msvc = job.tools.any_plan().abi.microsoft;
     let [input, output] = ["constants.cu", "constants.ii"].map(|name| dir.join(name));
     files::write(&input, expressions::to_expand(constants))?;
-    let mut command = preprocess.step.bare_command(&script.root, None);
-    command.args(preprocess.args(script, job.plan.config));
-    command.arg(if abi.microsoft { "-FI" } else { "-include" });
-    command.args([script.root.join(file), input]);
+    let mut command = preprocessor.step.bare_command(&script.root, None);
+    command.args(preprocessor.args(script, job.plan.config));
+    command.arg(if is_msvc { "-FI" } else { "-include" });
+    command.args([script.root.join(file), input].map(|path| files::as_argument(&path)));
     let outcome = job.context.run_into(&mut command, dir, &output);
-    outcome.map_err(|failure| compile_error(failure, file, arch, str::to_owned))?;
+    outcome.map_err(refusal)?;
     Ok(expressions::expansions_in(&files::read(&output)?))
 }
 

@@ -15,6 +15,11 @@ namespace { enum class Mode : short { Fast = -3 }; }
 enum { UNNAMED = 7 };
 const float GAIN = 0.1f;
 constexpr int triple(int x) { return 3 * x; }
+__device__ constexpr int twice(int x) { return 2 * x; }
+__constant__ const int STEP = 9;
+#ifdef __CUDA_ARCH__
+#define DEVICE_ONLY 6
+#endif
 extern "C" __global__ void k(float* x) { *x += 1; }
 #pragma pack(1)
 #define type 1
@@ -54,6 +59,10 @@ fn every_kind_of_constant_has_its_exact_value() {
         ("(signed char)-128", Negative(-128)),
         ("(unsigned char)200", Natural(200)),
         ("0", Natural(0)),
+        ("1 << 31", Negative(i32::MIN.into())),
+        ("twice(TILE)", Natural(32)),
+        ("STEP", Natural(9)),
+        ("DEVICE_ONLY", Natural(6)),
         ("Mode::Fast", Negative(-3)),
         ("UNNAMED", Natural(7)),
         ("field::Row<3, double>::last", Negative(-2)),
@@ -71,6 +80,7 @@ fn every_kind_of_constant_has_its_exact_value() {
     let project = project(&[("k.cu", &format!("#include <climits>{SOURCE}"))]);
     for (settings, plain) in [
         ("file=k.cu archs=80 cpu", "0"),
+        ("file=k.cu archs=80 launchers", "0"),
         ("file=k.cu archs=80 flag=-w", "1"),
     ] {
         build(
@@ -110,9 +120,14 @@ fn a_value_follows_its_source_into_a_bundle_and_out_of_it() {
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
 fn what_has_no_one_value_is_refused() {
     let source = "
-        constexpr int WIDE = __CUDA_ARCH__ >= 900 ? 32 : 16;
         #if __CUDA_ARCH__ >= 900
         #define LATE 1
+        #endif
+        #ifdef __CUDA_ARCH__
+        constexpr int WIDE = __CUDA_ARCH__ >= 900 ? 32 : 16;
+        #define SIDE 128
+        #else
+        #define SIDE 64
         #endif
         #ifdef PTX_CPU
         #define LANES 8
@@ -150,6 +165,13 @@ fn what_has_no_one_value_is_refused() {
             "LANES",
             "4 in other.cu",
         ),
+        (
+            "archs=80 launchers",
+            "SIDE",
+            "but the integer 64 in the host code of k.cu",
+        ),
+        ("archs=80", "1 << 40", "overflows"),
+        ("archs=80", "4 * 1024 * 1024 * 1024", "overflows"),
         ("archs=80", "WIDTH", unknown),
         ("archs=80", "counter", no_number),
         ("archs=80", "&counter", no_number),

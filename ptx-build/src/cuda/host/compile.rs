@@ -14,6 +14,7 @@ use crate::{
     bundle::Vendoring,
     cuda::{
         code::{Packed, front_end_job},
+        constants::Answers,
         front_end::Stub,
         job::ModuleJob,
         unit::Unit,
@@ -21,6 +22,7 @@ use crate::{
     error::Result,
     exec::{Inputs, Job, Script, files, lock, messages_in},
     interface::add_launchers,
+    plan::Language,
 };
 use ptx_manifest::{Interface, Location, Problem, readers::object::Binding};
 use ptx_toolkit::Key;
@@ -195,6 +197,16 @@ impl<'a> HostModule<'a> {
         }
         self.linked.describe(interface);
         Ok(())
+    }
+
+    /// What the host code of its CUDA files makes of the build's constants.
+    pub(in crate::cuda) fn constants(&self) -> Result<Vec<Answers<'a>>> {
+        let job = self.compiler.job;
+        let sources = self.files.iter().map(|file| &file.source);
+        let sources = sources.filter(|source| source.language == Language::Cuda);
+        let jobs = sources.map(|source| host_job(job, source.file, source));
+        let ask = |source: &&_| signatures::constants(&self.compiler, source);
+        job.context.scheduler.fork(jobs, ask)
     }
 
     /// Tells the artifact of the host code, its messages and its inputs.

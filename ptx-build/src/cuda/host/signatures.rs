@@ -15,6 +15,7 @@ use crate::{
     cuda::{
         cicc::{self, CiccError, STUB_FILE},
         confirm,
+        constants::{self, Answers},
         input::Summary,
         probe::{MESSAGE_OPTIONS, OpenQuestions},
         signatures::Reading,
@@ -108,18 +109,12 @@ impl Signatures {
 }
 
 pub(super) fn read(compiler: &HostCompiler<'_>, source: &HostSource<'_>) -> Result<Signatures> {
-    let HostCompiler { job, arch, .. } = *compiler;
     let launchers = &source.summary.launchers;
     if launchers.is_empty() {
         return Ok(Signatures::without_claims(Interface::default()));
     }
-    let key = Key::for_purpose("launchers")
-        .add(source.key)
-        .add(compiler.key())
-        .add_all(questions(launchers))
-        .add(job.tools.plan(arch).front_end.key())
-        .finish();
-    job.context.cache.get_or_make(key, || {
+    let key = key_of("launchers", compiler, source, &questions(launchers));
+    compiler.job.context.cache.get_or_make(key, || {
         let reading = match ask(compiler, source) {
             Ok(reading) => reading,
             // The host compiler may still accept the code.
@@ -136,13 +131,56 @@ pub(super) fn read(compiler: &HostCompiler<'_>, source: &HostSource<'_>) -> Resu
     })
 }
 
-fn ask(compiler: &HostCompiler<'_>, source: &HostSource<'_>) -> Result<Reading, CiccError> {
+/// What the arguments of `Build::constant` are to a file's host code.
+pub(super) fn constants<'a>(
+    compiler: &HostCompiler<'_>,
+    source: &HostSource<'a>,
+) -> Result<Answers<'a>> {
     let HostCompiler { job, arch, .. } = *compiler;
+    let file = source.file;
+    let expressions = &source.summary.constants;
+    let key = key_of("host constants", compiler, source, expressions);
+    let ptx = job.context.cache.get_or_make(key, || {
+        let input = cicc::Input {
+            job,
+            file,
+            arch,
+            text: &front_end_text(compiler, source)?,
+            lines: &LineMap::default(),
+        };
+        constants::evaluate(&input, expressions)
+    })?;
+    let arch = None;
+    Ok(Answers { file, arch, ptx })
+}
+
+/// Identifies the front end's answers to what is `asked` of a file's host code.
+fn key_of(
+    purpose: &str,
+    compiler: &HostCompiler<'_>,
+    source: &HostSource<'_>,
+    asked: &[String],
+) -> Key {
+    Key::for_purpose(purpose)
+        .add(source.key)
+        .add(compiler.key())
+        .add_all(asked)
+        .add(compiler.job.tools.plan(compiler.arch).front_end.key())
+        .finish()
+}
+
+fn front_end_text(compiler: &HostCompiler<'_>, source: &HostSource<'_>) -> Result<Vec<u8>> {
+    let job = compiler.job;
     let translated = source.translated(job, compiler.plan)?;
     let scratch = job.context.script.new_scratch_dir()?;
     let stub = if compiler.is_msvc { MSVC_STUB } else { "" };
     files::write(&scratch.path().join(STUB_FILE), stub)?;
-    let mut text = compiler.preprocess(&translated.bytes, scratch.path(), source.file)?;
+    compiler.preprocess(&translated.bytes, scratch.path(), source.file)
+}
+
+fn ask(compiler: &HostCompiler<'_>, source: &HostSource<'_>) -> Result<Reading, CiccError> {
+    let HostCompiler { job, arch, .. } = *compiler;
+    let mut text = front_end_text(compiler, source)?;
     text.extend(compiler.own_text_marker().bytes());
     text.extend(job.tools.plan(arch).abi.with_attributes(TEMPLATES).bytes());
 

@@ -19,7 +19,7 @@ use crate::{
     },
     error::Result,
     exec::{Inputs, Script, Tracked, files},
-    plan::Language,
+    plan::{CachedStep, Language},
 };
 use ptx_manifest::decode_text;
 use ptx_toolkit::{Key, stored};
@@ -39,6 +39,8 @@ pub(super) struct HostSummary {
     /// What the assembler will read, as for `.incbin`.
     pub(super) embedded_files: Vec<PathBuf>,
     pub(super) launchers: Vec<LauncherDecl>,
+    /// The arguments of `Build::constant`, with the host's macros expanded.
+    pub(super) constants: Vec<String>,
     pub(super) log: String,
 }
 
@@ -46,6 +48,7 @@ stored!(HostSummary {
     text_key,
     embedded_files,
     launchers,
+    constants,
     log
 });
 
@@ -70,6 +73,7 @@ impl<'a> HostSource<'a> {
         let settings = Key::for_purpose("preprocess host code")
             .add(preprocessor.step.key())
             .add_all(preprocess::arguments(job, preprocessor, file))
+            .add(job.plan.config.key_for(CachedStep::Preprocessor))
             .add_all(compiler.records_paths.then_some(&job.context.script.root));
         let mut text_dir = None;
         let search_path = &job.tools.search_path;
@@ -208,6 +212,7 @@ fn run_preprocessor(
         text_key: key_of(&text, &job.tools.any_plan().toolkit_dirs),
         embedded_files: assembler_inputs(&text),
         launchers,
+        constants: preprocess::expand_constants(job, preprocessor, file, dir, refusal)?,
         log: raw.log,
     };
     Ok(Tracked {

@@ -107,6 +107,7 @@ fn ask_for_constants<'a>(job: &ModuleJob<'a>) -> Result<Vec<Answers<'a>>> {
     }
     job.context.scheduler.fork(jobs, |&(file, position, arch)| {
         let ptx = Nvcc::new(job, file, position)?.ask(arch, constants::PRELUDE, &questions)?;
+        let arch = Some(arch);
         Ok(Answers { file, arch, ptx })
     })
 }

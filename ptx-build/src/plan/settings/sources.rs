@@ -160,7 +160,7 @@ setters! {
     ///
     /// It may be any constant expression of an integer, enum, `bool`, `float` or `double`, with
     /// macros too. It means what it would in device code at the end of each file that knows its
-    /// names, and must be the same on every target, the [CPU](Self::cpu) included.
+    /// names, and must be the same on every target, the [CPU](Self::cpu) and launchers included.
     ///
     /// ```no_run
     /// ptx_build::Build::new().dir("kernels").constant("TILE").constant("sizeof(Row)").compile();

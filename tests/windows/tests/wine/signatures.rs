@@ -55,3 +55,15 @@ fn the_compiler_confirms_structs_and_defines_those_that_are_only_pointed_to() {
     };
     assert_eq!(values[0].1, 1 << 40);
 }
+
+#[test]
+fn a_constant_is_read_through_the_macros_of_device_and_host_code() {
+    let source = "#define WIDE (2 * sizeof(long))\n\
+        #ifdef __CUDA_ARCH__\n#define SIDE 2\n#else\n#define SIDE 1\n#endif\n__global__ void k() {}";
+    let project = project(&[("k.cu", source)]);
+    let settings = "file=k.cu archs=compute_80 launchers constant=WIDE constant=SIDE";
+    // The first has a value, or it would be the one that is refused.
+    project
+        .build(settings)
+        .fails(&["`SIDE`", "the integer 1 in the host code"]);
+}
