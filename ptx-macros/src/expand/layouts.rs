@@ -12,8 +12,11 @@ use std::collections::HashMap;
 /// Each struct and enum becomes a constant, so that it is written once however often it occurs.
 pub(super) struct Layouts<'a> {
     interface: &'a Interface,
-    /// The constant of each type by its key in the interface, or `None` while it is being written.
-    constants: HashMap<&'a str, Option<Ident>>,
+    /// The constant of each type by its key and `is_repeating`, or `None` while it is being written.
+    constants: HashMap<(&'a str, bool), Option<Ident>>,
+    /// Whether a struct is being written again, since a pointer has led back to it. No constant can
+    /// contain itself, so the structs that this copy points to have only their size and alignment.
+    is_repeating: bool,
     definitions: TokenStream,
 }
 
@@ -22,6 +25,7 @@ impl<'a> Layouts<'a> {
         Self {
             interface,
             constants: HashMap::new(),
+            is_repeating: false,
             definitions: TokenStream::new(),
         }
     }
@@ -58,7 +62,12 @@ impl<'a> Layouts<'a> {
             true => quote!(Nothing),
             false => quote!(Everything),
         };
-        let mut to = self.of(to);
+        let mut to = match self.interface.measure(to) {
+            Ok((size, align)) if self.is_repeating && to.leaf_key().is_some() => {
+                reference(literal("struct", size, align, &quote!(Opaque)))
+            }
+            _ => self.of(to),
+        };
         if let Some(len) = decayed_len(spelling) {
             to = reference(literal("", 0, 1, &quote!(Decayed(#to, #len))));
         }
@@ -97,16 +106,23 @@ impl<'a> Layouts<'a> {
     pub(super) fn named(&mut self, key: &'a str) -> TokenStream {
         let definition = &self.interface.types[key];
         let Definition { size, align, .. } = *definition;
-        match self.constants.get(key) {
+        let identity = (key, self.is_repeating);
+        match self.constants.get(&identity) {
             Some(Some(constant)) => return quote!(#constant),
-            // A struct has led back to itself, and no constant can contain itself.
-            Some(None) => {
+            // Only a damaged interface has a struct that holds itself.
+            Some(None) if self.is_repeating => {
                 return reference(literal(&definition.name, size, align, &quote!(Opaque)));
+            }
+            Some(None) => {
+                self.is_repeating = true;
+                let again = self.named(key);
+                self.is_repeating = false;
+                return again;
             }
             None => {}
         }
         let constant = format_ident!("__PTX_LAYOUT_{}", self.constants.len());
-        self.constants.insert(key, None);
+        self.constants.insert(identity, None);
 
         let mut name = definition.name.as_str();
         let kind = match &definition.body {
@@ -141,7 +157,7 @@ impl<'a> Layouts<'a> {
         let layout = literal(name, size, align, &kind);
         let definition = quote!(const #constant: &::ptx_runtime::__private::Layout = &#layout;);
         self.definitions.extend(definition);
-        self.constants.insert(key, Some(constant.clone()));
+        self.constants.insert(identity, Some(constant.clone()));
         quote!(#constant)
     }
 }

@@ -18,7 +18,7 @@ pub trait LayoutAt<D> {
 /// How many more pointers a layout follows.
 ///
 /// A struct may point to itself, but a constant may not contain itself. So each pointer leads to
-/// the layout of the next depth, and the last one to [`Layout::ANYTHING`].
+/// the layout of the next depth, and the last one to a layout that is not known.
 pub trait Depth {
     /// The depth behind a pointer.
     type Next: Depth;
@@ -48,7 +48,9 @@ impl Depth for Stop {
 }
 
 impl LayoutAt<Self> for Stop {
-    const LAYOUT: &'static Layout = Layout::ANYTHING;
+    // It has a size, or it would pass for an opaque handle.
+    const LAYOUT: &'static Layout =
+        &Layout::of::<u8>("_", Kind::Unknown("put it behind at most eight pointers"));
 }
 
 impl<D: Depth> Depth for Follow<D> {

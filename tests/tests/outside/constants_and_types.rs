@@ -125,6 +125,41 @@ fn no_enumerator_or_layout_is_taken_from_one_target_alone() {
 
 #[test]
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn a_wrong_type_is_found_behind_any_chain_of_pointers() {
+    let _turn = turn();
+    let build = r#"fn main() { ptx_build::Build::new().file("k.cu").archs(["80"]).compile(); }"#;
+    let source = r#"
+        struct Node { Node* next; const float* weights; int value; };
+        extern "C" __global__ void walk(Node node) {}
+        extern "C" __global__ void eight(int******** p) {}
+        extern "C" __global__ void nine(int********* p) {}"#;
+    let library = r#"
+        use ptx_runtime::{DeviceAddr as To, DeviceType};
+        ptx_runtime::embed!();
+        #[derive(Clone, Copy, DeviceType)] #[repr(C)] pub struct Node(To<Node>, To<f32>, i32);
+        #[derive(Clone, Copy, DeviceType)] #[repr(C)] pub struct Head(To<Tail>, To<f32>, i32);
+        #[derive(Clone, Copy, DeviceType)] #[repr(C)] pub struct Tail(To<Tail>, To<f32>, f32);
+        type Four<T> = To<To<To<To<T>>>>;
+        ptx_runtime::kernel! {
+            pub unsafe fn walk(node: Node);
+            #[symbol = "walk"] pub unsafe fn stray(node: Head);
+            pub unsafe fn eight(p: Four<Four<i32>>);
+            pub unsafe fn nine(p: To<Four<Four<f32>>>);
+        }"#;
+    let files = [
+        ("build.rs", build),
+        ("k.cu", source),
+        ("src/lib.rs", library),
+    ];
+    cargo(&package("chains", "\"cuda-12000\"", &files), "check").fails(&[
+        "(in C++ `next.value`), Rust has `f32`",
+        "at most eight pointers",
+        "due to 2 previous errors",
+    ]);
+}
+
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
 fn constants_and_given_types_are_checked() {
     let _turn = turn();
     let files = [
