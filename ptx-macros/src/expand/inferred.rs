@@ -5,7 +5,7 @@ use crate::{
     checked::{Checked, Inferred},
     syntax::Declaration,
 };
-use proc_macro2::TokenStream;
+use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
 pub(super) fn module(table: &ModuleTable, checked: &Checked<'_>) -> TokenStream {
@@ -54,12 +54,8 @@ fn given_types(declaration: &Declaration, inferred: &Inferred<'_>) -> TokenStrea
     for &(key, position) in &inferred.given {
         let ty = &declaration.params[position].ty;
         let alias = format_ident!("Type{position}");
-        // The aliases are two modules further in than the path was written.
-        let first = ty.clone().into_iter().next();
-        let out = first
-            .filter(|word| word.to_string() == "super")
-            .map(|_| quote!(super::super::));
-        aliases.extend(quote!(pub(super) type #alias = #out #ty;));
+        let moved = two_modules_in(ty.clone());
+        aliases.extend(quote!(pub(super) type #alias = #moved;));
         let rust = quote!(__ptx_given::#alias);
         checks.extend(assertions::stands_for(
             &rust,
@@ -80,6 +76,24 @@ fn given_types(declaration: &Declaration, inferred: &Inferred<'_>) -> TokenStrea
         }
         const _: () = { #definitions #checks };
     }
+}
+
+/// A type as the aliases must write it, which are two modules further in than it was written.
+fn two_modules_in(ty: TokenStream) -> TokenStream {
+    let mut moved = TokenStream::new();
+    let mut is_in_path = false;
+    for token in ty {
+        moved.extend(match &token {
+            TokenTree::Ident(word) if word == "super" && !is_in_path => quote!(super::super::#word),
+            TokenTree::Group(group) => {
+                let inside = Group::new(group.delimiter(), two_modules_in(group.stream()));
+                quote!(#inside)
+            }
+            _ => quote!(#token),
+        });
+        is_in_path = matches!(token, TokenTree::Punct(mark) if mark.as_char() == ':');
+    }
+    moved
 }
 
 fn what_is_left_out(inferred: &Inferred<'_>) -> String {

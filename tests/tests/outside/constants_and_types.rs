@@ -64,6 +64,8 @@ pub mod inner {
     pub fn in_a_function() {
         ptx_runtime::kernel! { #[types("Poly< 2 >" = super::k::Poly2)] mod k; }
     }
+    ptx_runtime::kernel! { #[types("Poly<2>" = [super::Params; 2])] pub mod k; }
+    pub fn terms(job: k::Job) -> [super::Params; 2] { job.poly }
 }
 "#;
 
