@@ -43,17 +43,20 @@ __constant__ cudaPos origin;
 
 extern "C" __global__ void pointed_to(const Unread* u, Incomplete* i, Broken<int>* b, Loose* l) {}
 extern "C" __global__ void toolkit(cudaPitchedPtr p, Holder h, cudaChannelFormatDesc* d, dim3* grid) {}
+extern "C" __global__ void declarators(int* const a, const int (*b)[2], const int** c, int* const* d,
+                                       int* (*(*e)[2])[3], int (*f)[2][3]) {}
 
 template <class F> __global__ void lambda(F f, long long* count) { *count = f(); }
 void host(int x) { lambda<<<1, 1>>>([=] __device__ { return x; }, 0); }
 "#;
 
-/// A type in Rust's notation, with each field of a struct and its offset.
+/// A type in Rust's notation, with each field of a struct and its offset. `&` points to `const`.
 fn show(interface: &Interface, ty: &Type) -> String {
     let key = match ty {
         Type::Void => return "void".into(),
         Type::Unknown(_) => return "?".into(),
         Type::Scalar(scalar) => return scalar.name().into(),
+        Type::Pointer { to, constant } if *constant => return format!("&{}", show(interface, to)),
         Type::Pointer { to, .. } => return format!("*{}", show(interface, to)),
         Type::Array { of, len } => return format!("[{}; {len}]", show(interface, of)),
         Type::Named(key) => key,
@@ -108,8 +111,8 @@ fn a_128_bit_integer_is_told_from_long_long_however_it_is_named() {
         assert_eq!(
             declarations(&project.module().interface),
             [
-                "aliases(*u128, *i128, u128, *i64, *enum i128, *[u128; 2], *u128)",
-                "dependent(enum i16, *enum i16)",
+                "aliases(*u128, &i128, u128, *i64, *enum i128, *[u128; 2], &u128)",
+                "dependent(enum i16, &enum i16)",
                 "generic(*u128, *i64)",
                 "members({u128@0, i64@16, *u128@24, 16 bytes@32}, {{i128@0}@0, i64@16}, \
                  {{i64@0, u128@16}@0, i32@32})",
@@ -133,10 +136,11 @@ fn structs_that_the_compiler_leaves_out_are_asked_for() {
     assert_eq!(
         declarations(&project.module().interface),
         [
+            "declarators(*i32, &[i32; 2], *&i32, &*i32, *[*[*i32; 3]; 2], *[[i32; 3]; 2])",
             // No probe can name this kernel, but its stub spells `long long` out.
             "lambda({i32@0}, *i64)",
             "origin: {u64@0, u64@8, u64@16}",
-            "pointed_to(*{i8@0, {[i16; 3]@0}@2, i128@16, *?@32}, *?, *?, \
+            "pointed_to(&{i8@0, {[i16; 3]@0}@2, i128@16, *?@32}, *?, *?, \
              *{{[i16; 3]@0}@0, f32@16})",
             "toolkit({*void@0, u64@8, u64@16, u64@24}, {i32@0, {u64@0, u64@8, u64@16}@8}, \
              *{i32@0, i32@4, i32@8, i32@12, enum i32@16}, *{u32@0, u32@4, u32@8})",
