@@ -144,14 +144,10 @@ pub mod tune;
 #[cfg(feature = "cpu")]
 pub use cpu::Cpu;
 pub use embedded::Module;
-// 0.1.0 gave the bound a second name for launchers.
 #[cfg(feature = "float8")]
 pub use float8;
 #[cfg(feature = "half")]
 pub use half;
-#[cfg(feature = "cudarc")]
-#[doc(hidden)]
-pub use handle::Has as HasLauncher;
 pub use ptx_macros::{DeviceType, embed, launchers, module, modules};
 pub use ptx_manifest::{Arch, Code, ParseArchError, Suffix, Target, Version};
 #[cfg(feature = "tune")]
@@ -182,7 +178,7 @@ pub mod bounds {
     pub use crate::{
         args::Signature,
         cuda::{Aliasable, LendMut, LendRef},
-        handle::{Holder, HoleValues, SignatureFor},
+        handle::{Has as HasLauncher, Holder, HoleValues, SignatureFor},
     };
 }
 

@@ -1,18 +1,16 @@
-//! Times builds of the corpus beside bindgen_cuda, cudaforge and plain nvcc, in one run on Linux.
+//! Times builds of the corpus beside bindgen_cuda and cudaforge, in one run on Linux.
 //!
-//! Name `one`, `six` or `check` to run only those parts. The package `chart` reads the tables that
-//! the first two print.
+//! Name `one`, `six` or `check` to run only those parts. The package `chart` reads the table that
+//! the first prints.
 
 mod project;
 
-use harness::{cores, run, seconds_for_files};
 use project::{Project, Rebuilds};
 use ptx_toolkit::{Env, Tool};
 use sources::{FLAGS, MODULES};
-use std::{fs, path::Path, process::Command};
+use std::path::Path;
 
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-const SIX_TARGETS: [u32; 6] = [75, 80, 86, 89, 90, 120];
 
 /// The kernels in all modules of the corpus.
 const KERNEL_COUNT: u32 = 755;
@@ -110,49 +108,19 @@ fn one_target(nvcc: &Path) {
     }
 }
 
-/// The size of all fatbins in a directory and below it.
-fn fatbin_megabytes(dir: &Path) -> f64 {
-    let mut total = 0.0;
-    for entry in fs::read_dir(dir).unwrap().flatten() {
-        let path = entry.path();
-        if path.is_dir() {
-            total += fatbin_megabytes(&path);
-        } else if path.extension() == Some("fatbin".as_ref()) {
-            total += entry.metadata().unwrap().len() as f64 * 1e-6;
-        }
-    }
-    total
-}
-
-/// Times machine code for six targets, beside the two ways to run plain nvcc in parallel.
+/// Times rebuilds for six targets. The package `cold` times their first build.
 fn six_targets(nvcc: &Path) {
     let project = Project::new(nvcc, &our_dependency());
     project.cargo(&["build"]);
-    // Without `-real` an older target would get PTX too, which plain nvcc is not asked for.
+
     let build = ours("75-real,80-real,86-real,89-real,90-real,120");
     project.set_script(&format!("{build}.dir(\"kernels\").compile()"));
     let cold = project.script(&["build"]);
-    let size = fatbin_megabytes(&project.path("target"));
-    println!("\n| Six targets | cold | size |\n|---|---|---|");
-    println!("| ptx-build | {:.0} s | {size:.2} MB |", cold.seconds);
     let release = project.script(&["build", "--release"]).seconds;
     let Rebuilds {
         after_clean,
         after_comment,
     } = project.rebuilds();
-
-    let by_file = PlainNvcc {
-        name: "nvcc, one process a file",
-        processes: cores(),
-        threads: 1,
-    };
-    let by_target = PlainNvcc {
-        name: "nvcc `--threads`, file by file",
-        processes: 1,
-        threads: cores(),
-    };
-    by_file.time(nvcc, &project);
-    by_target.time(nvcc, &project);
 
     println!(
         "\nptx-build: {after_clean:.2} s after `cargo clean -p`, \
@@ -162,40 +130,6 @@ fn six_targets(nvcc: &Path) {
         "ptx-build: the script's own memory peaks at {:.0} MB",
         cold.megabytes
     );
-}
-
-/// A way to spread plain nvcc over the cores.
-struct PlainNvcc {
-    name: &'static str,
-    processes: usize,
-    /// The value of `--threads` in each process.
-    threads: usize,
-}
-
-impl PlainNvcc {
-    /// Compiles the corpus for the six targets, and prints a row of the table.
-    fn time(&self, nvcc: &Path, project: &Project) {
-        let files = MODULES.map(|module| project.path(&format!("kernels/{module}.cu")));
-        let out = tempfile::tempdir().unwrap();
-        let compile = |file: &Path| self.compile(nvcc, file, out.path());
-        let time = seconds_for_files(files.into(), self.processes, compile);
-        let size = fatbin_megabytes(out.path());
-        println!("| {} | {time:.0} s | {size:.2} MB |", self.name);
-    }
-
-    fn compile(&self, nvcc: &Path, file: &Path, out_dir: &Path) {
-        let targets =
-            SIX_TARGETS.map(|arch| format!("-gencode=arch=compute_{arch},code=sm_{arch}"));
-        let mut command = Command::new(nvcc);
-        command
-            .args(FLAGS)
-            .args(targets)
-            .args(["-gencode=arch=compute_120,code=compute_120", "-fatbin"])
-            .arg(format!("--threads={}", self.threads))
-            .arg(file)
-            .current_dir(out_dir);
-        run(&mut command);
-    }
 }
 
 /// Times what binding every kernel adds to `cargo check`, for more and more copies of the corpus.

@@ -45,12 +45,6 @@ const BUILD_LIBRARIES: &[Contender] = &[
     peer("cudaforge", "cudaforge"),
 ];
 
-const SIX_TARGET_BUILDS: &[Contender] = &[
-    ours("ptx-build", "ptx"),
-    peer("nvcc, one process a file", "nvcc, files in parallel"),
-    peer("nvcc `--threads`, file by file", "nvcc --threads"),
-];
-
 const WARM_LAUNCHES: &[Contender] = &[
     ours("ptx", "ptx"),
     ours("ptx, lent", "ptx, lent buffers"),
@@ -89,18 +83,12 @@ pub fn of_builds(report: &Report) -> Result<Vec<Panel>, String> {
             report.figure("PTX for 90", row, column)
         })
     };
-    let six_targets = |row: &str| report.figure("Six targets", row, "cold");
+
     Ok(vec![
         one_target("Compiling the build dependency", "its dependencies")?,
         one_target("Cold build, PTX for one target", "cold")?,
         one_target("Rebuild after cargo clean -p", "after `cargo clean -p`")?,
         one_target("Rebuild after editing a comment", "after a comment")?,
-        panel(
-            "Cold build, six targets",
-            "s",
-            SIX_TARGET_BUILDS,
-            six_targets,
-        )?,
     ])
 }
 
@@ -170,7 +158,7 @@ Card 90
     #[test]
     fn each_bar_gets_its_own_cell() {
         let builds = of_builds(&report(BUILDS)).unwrap();
-        let expected = [1, 5, 9, 2, 6, 10, 3, 7, 11, 4, 8, 12, 13, 14, 15];
+        let expected = [1, 5, 9, 2, 6, 10, 3, 7, 11, 4, 8, 12];
         assert_eq!(values(&builds), expected.map(f64::from));
 
         let launches = of_launches(&report(LAUNCHES)).unwrap();

@@ -6,6 +6,7 @@ mod exact_types;
 mod launchers;
 mod layouts;
 mod libraries;
+mod manual;
 mod one_checker;
 mod pairs;
 mod plain_nvcc;
