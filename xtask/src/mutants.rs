@@ -8,11 +8,12 @@ use std::{collections::BTreeMap, path::Path};
 use xshell::{Shell, cmd};
 
 /// Each program that launches kernels on the CPU, followed by the libraries that it uses.
-const EXAMPLES: [&[&str]; 7] = [
+const EXAMPLES: &[&[&str]] = &[
     &["saxpy"],
     &["dtypes", "dtype-kernels"],
     &["histogram", "field-kernels", "field"],
     &["reduce"],
+    &["transpose"],
     &["matmul"],
     &["attention"],
     &["transformer"],
@@ -39,6 +40,7 @@ struct Site {
 }
 
 pub(crate) fn run(sh: &Shell) -> Result {
+    refuse_forgotten_examples(sh)?;
     let copy = workspace()?.target_directory.join("mutants");
     let sites = copy_with_switches(sh, copy.as_std_path())?;
     let _in_copy = sh.push_dir(&copy);
@@ -83,6 +85,16 @@ pub(crate) fn run(sh: &Shell) -> Result {
         return Err("a mutant is neither found nor known to be harmless".into());
     }
     Ok(())
+}
+
+fn refuse_forgotten_examples(sh: &Shell) -> Result {
+    let scripts = cmd!(sh, "git grep -l -F .cpu(true) examples").read()?;
+    let listed = EXAMPLES.concat();
+    let mut names = scripts.lines().filter_map(|path| path.split('/').nth(1));
+    match names.find(|name| !listed.contains(name)) {
+        Some(name) => Err(format!("`{name}` runs on the CPU; add it to {}", file!()).into()),
+        None => Ok(()),
+    }
 }
 
 /// Makes a workspace of the examples, which uses this checkout's crates.
