@@ -44,6 +44,9 @@ enum Command {
     /// Writes a bundle of compiled kernels, so that a package's users need no CUDA toolkit
     Vendor(vendor::Arguments),
     /// Runs a Cargo command under compute-sanitizer, as in `cargo ptx sanitize -- test`
+    ///
+    /// The sanitizer waits for every process that the build starts. So if you use sccache, start
+    /// its server first.
     Sanitize(sanitize::Arguments),
     /// Shows the size of the cache of compiled code, or empties it
     Cache(cache::Arguments),

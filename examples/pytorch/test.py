@@ -50,5 +50,5 @@ with torch.cuda.graph(graph):
 graph.replay()
 assert_all(doubled, 24)
 
-assert_refused(lambda: scale(torch.ones(1000), 3), "copy them to the GPU")
+assert_refused(lambda: scale(torch.ones(1000), 3), "copy it to the GPU")
 print("the results are right on PyTorch's tensors and streams")

@@ -4,16 +4,21 @@ use super::{
     capture::{is_capturing, is_temporary},
     driver::Driver,
     failure::OrCannot,
+    gpu::Gpu,
     status::Status,
     stream::enter,
     sys::memory_type,
 };
 use crate::{
     cudarc_api::{CUpointer_attribute::*, CudaStream},
-    device::Device,
     error::Error,
 };
-use std::ffi::{c_uint, c_void};
+use std::{
+    ffi::{c_uint, c_void},
+    ops::Range,
+};
+
+const NAME: &str = "Foreign";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum MemoryKind {
@@ -55,65 +60,69 @@ pub(super) fn reachable_address<T>(
     start: u64,
     len: usize,
 ) -> Result<u64, Error> {
-    const ACTION: &str = "ask the driver about an address";
     let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
-    let end = start.saturating_add(bytes);
-    let refuse = |reason: &str| {
-        let reason = format!("the {len} elements at {start:#x} {reason}");
-        Err(Error::invalid_use("Foreign", reason))
-    };
+    let range = start..start.saturating_add(bytes);
     if bytes == 0 {
         return Ok(0);
     }
     if !start.is_multiple_of(align_of::<T>() as u64) {
-        return refuse(&format!("are not aligned to {} bytes", align_of::<T>()));
+        let reason = format!("is not aligned to {} bytes", align_of::<T>());
+        return Err(refusal(&range, &reason));
     }
-    let driver = enter(stream, "Foreign")?;
-    // What a capture allocates has no memory until the graph runs.
-    if is_capturing(stream)? && is_temporary(stream, &(start..end))? {
-        return Ok(start);
+    enter(stream, NAME)?;
+    match ask_for_address(Gpu::of(stream.context())?, &range) {
+        // The driver does not know what a capture has allocated until the graph runs.
+        Err(_) if is_capturing(stream)? && is_temporary(stream, &range)? => Ok(start),
+        outcome => outcome,
     }
+}
+
+fn ask_for_address(gpu: &Gpu, range: &Range<u64>) -> Result<u64, Error> {
+    let refuse = |reason: &str| Err(refusal(range, reason));
     // The answer is 0 where the driver has none for this address.
     let ask = |attribute, address| {
         let mut value = 0;
         // SAFETY: each of these attributes is an integer of at most 64 bits.
-        match unsafe { (driver.cuPointerGetAttribute)(&mut value, attribute, address) } {
+        match unsafe { (gpu.driver.cuPointerGetAttribute)(&mut value, attribute, address) } {
             Status::INVALID_VALUE => Ok(0),
-            status => status.or_cannot(ACTION).map(|()| value),
+            status => status.or_cannot("ask about an address").map(|()| value),
         }
     };
 
-    let allocation = ask(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, start)?;
+    let allocation = ask(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, range.start)?;
     if allocation == 0 {
         return refuse(
-            "are not in memory that CUDA has allocated or pinned; if they are on the host, copy \
-             them to the GPU",
+            "is not allocated or pinned by CUDA; if it is the host's, copy it to the GPU",
         );
     }
-    let allocation_end = allocation + ask(CU_POINTER_ATTRIBUTE_RANGE_SIZE, start)?;
-    if end > allocation_end {
-        let excess = end - allocation_end;
-        return refuse(&format!("end {excess} bytes after their allocation does"));
+    let allocation_end = allocation + ask(CU_POINTER_ATTRIBUTE_RANGE_SIZE, range.start)?;
+    if range.end > allocation_end {
+        let excess = range.end - allocation_end;
+        return refuse(&format!("ends {excess} bytes after its allocation does"));
     }
     // An allocation may be mere addresses, which get their memory and its rights piece by piece.
-    let mut next = start;
-    while next < end {
+    let mut next = range.start;
+    while next < range.end {
         let piece = ask(CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR, next)?;
         let piece_end = piece + ask(CU_POINTER_ATTRIBUTE_MAPPING_SIZE, next)?;
         if piece_end <= next {
-            return refuse(&format!("have no memory behind {next:#x}"));
+            return refuse(&format!("has a gap at {next:#x}"));
         }
         if ask(CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, next)? == 0 {
-            let device = Device::of(stream.context())?;
+            let device = &gpu.device;
             return refuse(&format!(
-                "are out of the reach of {device}; use a stream of their own GPU, or enable access"
+                "is out of the reach of {device}; use a stream of its own GPU, or enable access"
             ));
         }
         next = piece_end;
     }
     // A GPU may see pinned memory at another address than the host does.
-    match ask(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, start)? {
-        0 => refuse("are not mapped for kernels"),
+    match ask(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, range.start)? {
+        0 => refuse("is not mapped for kernels"),
         address => Ok(address),
     }
+}
+
+fn refusal(range: &Range<u64>, reason: &str) -> Error {
+    Error::invalid_use(NAME, format!("the memory at {range:#x?} {reason}"))
 }

@@ -175,7 +175,7 @@ fn a_checked_buffer_must_lie_in_one_allocation_of_its_own_gpu() {
         let address = DeviceAddr::of(&x, &own);
         let checked = |stream, len| unsafe { Foreign::checked(stream, address, len) };
         let refusal = |stream, len| checked(stream, len).unwrap_err().to_string();
-        assert!(refusal(&own, 17).contains("end 4 bytes after their allocation"));
+        assert!(refusal(&own, 17).contains("ends 4 bytes after its allocation"));
         assert!(refusal(&other, 16).contains("out of the reach of GPU 1"));
 
         let mut x = checked(&own, 16)?;

@@ -42,10 +42,10 @@ fn each_kind_of_memory_is_a_buffer_up_to_its_end() -> Outcome {
             [7]
         );
         checked(&stream, address + 4, LEN - 1)?;
-        assert_fails(checked(&stream, address + 4, LEN), &["end 4 bytes after"]);
+        assert_fails(checked(&stream, address + 4, LEN), &["ends 4 bytes after"]);
         assert_fails(
             checked(&stream, address, usize::MAX),
-            &["after their allocation"],
+            &["after its allocation"],
         );
         assert_fails(checked(&stream, address + 2, 1), &["not aligned to 4"]);
     }
@@ -53,7 +53,7 @@ fn each_kind_of_memory_is_a_buffer_up_to_its_end() -> Outcome {
 
     let on_host = [0; LEN];
     for address in [0, on_host.as_ptr() as u64] {
-        assert_fails(checked(&stream, address, LEN), &["copy them to the GPU"]);
+        assert_fails(checked(&stream, address, LEN), &["copy it to the GPU"]);
         assert!(checked(&stream, address, 0)?.is_empty());
     }
     Ok(())
@@ -95,7 +95,7 @@ fn reserved_addresses_count_only_with_memory_and_access() -> Outcome {
         fill_ends(&stream, &mut checked(&stream, start, 2 * LEN)?)?,
         [7]
     );
-    assert_fails(checked(&stream, start, 4 * LEN), &["no memory behind"]);
+    assert_fails(checked(&stream, start, 4 * LEN), &["has a gap"]);
     let fourth = start + 3 * PIECE as u64;
     checked(&stream, fourth, LEN)?;
     assert_fails(
@@ -113,7 +113,7 @@ fn a_capture_can_check_older_memory_and_its_own() -> Outcome {
     let older = DeviceAddr::of(&out, &stream).get();
     let work = || unsafe {
         let own = result::malloc_async(stream.cu_stream(), size_of::<i32>())?;
-        assert_fails(checked(&stream, own, 1 << 30), &["elements at"]);
+        assert_fails(checked(&stream, own, 1 << 30), &["the memory at"]);
         let mut temporary = checked(&stream, own, 1)?;
         produce(&stream, one(), 0, 7, &mut temporary)?;
         consume(&stream, one(), &temporary, &mut checked(&stream, older, 1)?)?;
