@@ -36,6 +36,10 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
     })?;
     let mut command = Command::new(&sanitizer.path);
     command.arg(format!("--tool={}", arguments.tool));
+    if arguments.tool == "memcheck" {
+        // Without a gap, an access past the end of a buffer may pass for one of the next buffer.
+        command.arg("--padding=256");
+    }
     command
         .args(OPTIONS)
         .arg(cargo_program())

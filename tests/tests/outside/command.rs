@@ -225,7 +225,7 @@ fn sanitize_builds_with_line_information_and_fails_on_a_finding() {
     assert!(has_line_information(&program));
 
     Ran::of(sanitize("sanitize -- build").env("FINDINGS", "1"))
-        .fails(&["--tool=memcheck", "has found a fault"]);
+        .fails(&["--tool=memcheck --padding=", "has found a fault"]);
     Ran::of(&mut sanitize("sanitize -- no-such-command")).fails(&["no such command"]);
 }
 
