@@ -10,11 +10,13 @@ for expandable in False True; do
         python3 pytorch/test.py pytorch/libscale.so || status=1
 done
 if [ "${1:-}" = --sanitize ]; then
-    # Left out: the tests that fault on purpose, and the one that needs kernels to overlap.
+    # Left out: the tests that fault on purpose, those that need work to overlap, and the
+    # one that needs allocations of exact sizes.
     for test in tests/*; do
         [[ $test = tests/gpu_fault* ]] && continue
         compute-sanitizer --error-exitcode 1 --report-api-errors no \
-            "$test" --ignored --quiet --test-threads=1 --skip without_ordering || status=1
+            "$test" --ignored --quiet --test-threads=1 --skip without_ordering \
+            --skip futures:: --skip up_to_its_end || status=1
     done
     compute-sanitizer --error-exitcode 1 --report-api-errors no examples/transformer || status=1
 fi

@@ -165,7 +165,9 @@ fn futures_end_with_the_fault() -> Outcome {
         let other = stream.context().new_stream()?;
         fault_late(stream)?;
         other.join(stream)?;
-        for future in [finished(stream), finished(stream), finished(&other)] {
+        // Beyond the first few, futures are waited for in another way.
+        let streams = [stream; 100].into_iter().chain([&other]);
+        for future in Vec::from_iter(streams.map(|stream| finished(stream))) {
             assert_eq!(culprit(block_on(future)), None);
         }
         assert_eq!(culprit(block_on(finished(stream))), None);

@@ -9,6 +9,7 @@ use super::{
     driver::Driver,
     events::{Event, handle_of},
     failure::OrCannot,
+    status::Status,
     stream::enter,
     sys::{EVENT_BLOCKING_SYNC, EVENT_DISABLE_TIMING},
 };
@@ -22,7 +23,11 @@ use std::{
     iter,
     panic::{AssertUnwindSafe, catch_unwind},
     ptr::null_mut,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError, Weak,
+        atomic::{AtomicUsize, Ordering},
+        mpsc,
+    },
     task::{Poll, Waker},
     thread,
     time::Duration,
@@ -32,6 +37,13 @@ const NAME: &str = "finished";
 const ACTION: &str = "wait for a stream";
 /// How long a stream's thread stays for the next future.
 const IDLE_TIME: Duration = Duration::from_secs(1);
+/// Driver 580 blocks the caller that records a 57th event to sleep on behind one kernel. So beyond
+/// this many, a future gets a plain event, and the thread looks at that at intervals.
+const MAX_BLOCKING_EVENTS: usize = 32;
+const POLL_INTERVAL: Duration = Duration::from_micros(500);
+
+/// How many events have not been waited for yet.
+static PENDING: AtomicUsize = AtomicUsize::new(0);
 
 /// The way to each thread, under the number of its stream. A thread leaves only with this locked.
 static THREADS: Mutex<BTreeMap<u64, mpsc::Sender<Wait>>> = Mutex::new(BTreeMap::new());
@@ -48,6 +60,7 @@ struct Wait {
     driver: &'static Driver,
     context: Arc<CudaContext>,
     event: Event,
+    is_blocking: bool,
     future: Weak<Mutex<State>>,
 }
 
@@ -95,13 +108,16 @@ fn start_waiting(stream: &CudaStream, future: Weak<Mutex<State>>) -> Result<(), 
     refuse_capture(stream, NAME, reason)?;
     let id = driver.stream_id(handle_of(stream)).or_cannot(ACTION)?;
     let mut event = null_mut();
-    let flags = EVENT_BLOCKING_SYNC | EVENT_DISABLE_TIMING;
+    let is_blocking = PENDING.load(Ordering::Relaxed) < MAX_BLOCKING_EVENTS;
+    let flags = EVENT_DISABLE_TIMING | if is_blocking { EVENT_BLOCKING_SYNC } else { 0 };
     // SAFETY: the call writes one handle.
     unsafe { (driver.cuEventCreate)(&mut event, flags) }.or_cannot(ACTION)?;
+    PENDING.fetch_add(1, Ordering::Relaxed);
     let wait = Wait {
         driver,
         context: Arc::clone(stream.context()),
         event,
+        is_blocking,
         future,
     };
     driver.record(event, handle_of(stream)).or_cannot(ACTION)?;
@@ -137,12 +153,20 @@ fn start_thread(id: u64) -> Result<mpsc::Sender<Wait>, Error> {
 }
 
 impl Wait {
-    fn finish(self) {
+    fn sleep(&self) -> Result<(), Status> {
         let driver = self.driver;
-        let outcome = driver.make_current(&self.context).and_then(|()| {
-            // SAFETY: the event is alive.
-            driver.beside_captures(|| unsafe { (driver.cuEventSynchronize)(self.event) }.check())
-        });
+        driver.make_current(&self.context)?;
+        // SAFETY: the event is alive.
+        unsafe {
+            while !self.is_blocking && (driver.cuEventQuery)(self.event) == Status::NOT_READY {
+                thread::sleep(POLL_INTERVAL);
+            }
+            (driver.cuEventSynchronize)(self.event).check()
+        }
+    }
+
+    fn finish(self) {
+        let outcome = self.driver.beside_captures(|| self.sleep());
         let Some(state) = self.future.upgrade() else {
             return;
         };
@@ -155,6 +179,7 @@ impl Wait {
 
 impl Drop for Wait {
     fn drop(&mut self) {
+        PENDING.fetch_sub(1, Ordering::Relaxed);
         // SAFETY: it is not used again.
         let _ = unsafe { (self.driver.cuEventDestroy_v2)(self.event) };
     }

@@ -37,6 +37,7 @@ impl Status {
     pub(super) const INVALID_PTX: Self = Self(218);
     pub(super) const UNSUPPORTED_PTX_VERSION: Self = Self(222);
     pub(super) const NOT_FOUND: Self = Self(500);
+    pub(super) const NOT_READY: Self = Self(600);
     pub(super) const COOPERATIVE_LAUNCH_TOO_LARGE: Self = Self(720);
     pub(super) const NOT_SUPPORTED: Self = Self(801);
     const STREAM_CAPTURE_UNSUPPORTED: Self = Self(900);

@@ -80,10 +80,15 @@ fn a_future_waits_neither_for_later_work_nor_for_another_stream() -> Outcome {
 fn thousands_of_futures_share_a_thread_and_may_be_dropped() -> Outcome {
     let stream = stream();
     let mut out = put(&stream, &[0]);
-    unsafe { produce(&stream, one(), SLOW, 7, &mut out)? };
+    unsafe { produce(&stream, one(), 3 * SLOW, 7, &mut out)? };
     let start = Instant::now();
-    let futures = Vec::from_iter((0..10_000).map(|_| finished(&stream)));
+    let mut futures = Vec::from_iter((0..2000).map(|_| finished(&stream)));
     println!("made in {:?}", start.elapsed());
+    // None of those calls has waited for the kernel.
+    for future in &mut futures {
+        let state = Pin::new(future).poll(&mut Context::from_waker(Waker::noop()));
+        assert!(state.is_pending());
+    }
     // The other tests have a few.
     assert!(ticks_of_waiting_threads().len() < 10);
     futures
