@@ -9,7 +9,7 @@ use crate::{
     cpp::{Spaces, lines, without_comments},
     error::Result,
     exec::{Script, files},
-    plan::{Libraries, ModulePlan, Origin, code_shaping_variables},
+    plan::{Libraries, ModulePlan, Origin, code_shaping_variables, speed_shaping_flags},
 };
 use ptx_manifest::json;
 use ptx_toolkit::Key;
@@ -126,8 +126,11 @@ impl Provenance {
             parts.insert(code.map_or(whole_hash.clone(), |code| Key::of(code).to_string()));
         }
         for name in TUNED_SETTINGS {
-            let values = self.settings.get(name).into_iter().flatten();
-            parts.extend(values.map(|value| format!("{name} {value}")));
+            let mut values = self.settings.get(name).cloned().unwrap_or_default();
+            if name == "flag" || name == "option" {
+                values = speed_shaping_flags(&values);
+            }
+            parts.extend(values.iter().map(|value| format!("{name} {value}")));
         }
         Ok(format!("{:.16}", Key::of(Vec::from_iter(parts).join("\n"))))
     }

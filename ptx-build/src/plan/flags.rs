@@ -222,6 +222,25 @@ pub(crate) fn code_shaping_variables(script: &Script) -> Vec<(&'static str, Vec<
     variables
 }
 
+/// The flags among these words that can change how fast a kernel is, less those that name paths.
+///
+/// `cargo ptx sanitize` adds line information, and a tuning table must still pass its test.
+pub(crate) fn speed_shaping_flags(words: &[String]) -> Vec<String> {
+    const HARMLESS: [&str; 4] = [
+        "--generate-line-info",
+        "-lineinfo",
+        "-Werror=all-warnings",
+        "-Xptxas=--warning-as-error",
+    ];
+    let counts = |flag: &Flag| match flag.role {
+        Role::Neutral | Role::NoEffect | Role::HostCompiler | Role::LibraryDirs => false,
+        Role::Preprocessor(option) => matches!(option, "-D" | "-U"),
+        _ => !HARMLESS.contains(&flag.words[0].as_str()),
+    };
+    let flags = parse(words).into_iter().filter(counts);
+    flags.map(|flag| flag.words.join(" ")).collect()
+}
+
 fn variable_words(script: &Script, name: &'static str) -> Vec<String> {
     option_files::split(&script.env.text(name).unwrap_or_default())
 }

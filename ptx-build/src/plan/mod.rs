@@ -21,7 +21,9 @@ pub use compression::Compression;
 pub use cpu_options::{CpuOptions, Relocation};
 pub(crate) use declare::CachedStep;
 pub(crate) use dependencies::export;
-pub(crate) use flags::{FLAG_VARIABLES, Flags, OPTIONS_FILE, code_shaping_variables};
+pub(crate) use flags::{
+    FLAG_VARIABLES, Flags, OPTIONS_FILE, code_shaping_variables, speed_shaping_flags,
+};
 pub(crate) use libraries::{Libraries, Origin};
 pub(crate) use modules::{ModulePlan, plan_modules};
 pub(crate) use option_files::expand_option_files;

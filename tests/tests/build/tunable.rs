@@ -26,7 +26,10 @@ fn only_a_change_of_the_code_changes_the_hash() {
     const HASH: &str = "6ca2d4e16cb7ddfc";
     let project = project(&FILES);
     assert_eq!(hash(&project, "", &[]), HASH);
-    assert_eq!(hash(&project, "", &[("PTX_ARCHS", "compute_90")]), HASH);
+    // `cargo ptx sanitize` asks for lines, and the flags are of those that differ between machines.
+    let variables = [("PTX_ARCHS", "compute_90"), ("PTX_LINE_INFO", "1")];
+    let flags = "flag=--threads flag=4 flag=-I/another/checkout warnings_as_errors";
+    assert_eq!(hash(&project, flags, &variables), HASH);
 
     project.edit("k.cu", "{ *x", "{ // It's /* a step.\r\n    *x");
     project.edit("step.h", "STEP 1\n", "STEP /* of\nold */ 1\r\n\n");
@@ -39,7 +42,12 @@ fn only_a_change_of_the_code_changes_the_hash() {
         HASH
     );
 
-    for setting in ["define=A", "instantiate=k<2>", "max_registers=32"] {
+    for setting in [
+        "define=A",
+        "flag=-DA",
+        "instantiate=k<2>",
+        "max_registers=32",
+    ] {
         assert_ne!(hash(&project, setting, &[]), HASH, "{setting}");
     }
     // This branch is not compiled here, but the table may have entries for its GPU.

@@ -173,8 +173,8 @@ setters! {
     /// by default. The `Tuner` of `ptx-runtime` needs it.
     ///
     /// The hash covers your files, instances, defines and compiler options. It leaves out comments,
-    /// paths, targets and the toolkit. If only some targets include a header, name one of them in
-    /// [`archs`](Self::archs), so that every build reads it.
+    /// paths, line information, targets, the toolkit and the environment's flags. If only some targets
+    /// include a header, name one of them in [`archs`](Self::archs), so that every build reads it.
     ///
     /// ```no_run
     /// ptx_build::Build::new().dir("kernels").instantiate("scan<{128, 256}>").tunable(true).compile();
