@@ -17,6 +17,13 @@ class Scale:
         # The library sees only an address and a length, and asks the driver where those lie.
         if x.dtype != torch.float32 or not x.is_contiguous():
             raise TypeError("the tensor must be a contiguous one of float32")
+        # The GPU can reach pinned memory, but PyTorch would read it without waiting for the kernel.
+        if x.is_pinned():
+            raise RuntimeError("the tensor is on the host; copy it to the GPU")
+        # Autograd would not see the change, and would give wrong gradients.
+        if x.requires_grad and torch.is_grad_enabled():
+            raise RuntimeError("the tensor requires a gradient")
+        torch.autograd.graph.increment_version(x)
         # The library leaves its GPU current, and this block changes back.
         with torch.cuda.device_of(x):
             stream = torch.cuda.current_stream()

@@ -51,4 +51,13 @@ graph.replay()
 assert_all(doubled, 24)
 
 assert_refused(lambda: scale(torch.ones(1000), 3), "copy it to the GPU")
+assert_refused(lambda: scale(torch.ones(1000).pin_memory(), 3), "on the host")
+
+weights = torch.ones(1000, device="cuda", requires_grad=True)
+assert_refused(lambda: scale(weights * 2, 3), "requires a gradient")
+loss = (weights * x).sum()
+scale(x, 3)
+assert_refused(loss.backward, "modified by an inplace operation")
+with torch.inference_mode():
+    scale(x + x, 3)
 print("the results are right on PyTorch's tensors and streams")
