@@ -110,3 +110,20 @@ fn only_the_test_of_a_table_minds_other_code() {
     let message = Table::new(SHIFT, "").verify().unwrap_err().to_string();
     assert!(message.contains("add `.tunable(true)`"), "{message}");
 }
+
+#[test]
+fn the_manual_shows_only_lines_that_the_example_compiles() {
+    const EXAMPLE: &str = concat!(
+        include_str!("../../../examples/transpose/src/lib.rs"),
+        include_str!("../../../examples/transpose/src/main.rs")
+    );
+    // Prose and code take turns between the fences.
+    let parts = include_str!("../../../docs/tuning.md").split("```");
+    let blocks = parts.skip(1).step_by(2);
+    let lines = Vec::from_iter(blocks.flat_map(|block| block.lines().skip(1)));
+    assert!(!lines.is_empty());
+    for line in lines {
+        let (code, _comment) = line.split_once("//").unwrap_or((line, ""));
+        assert!(EXAMPLE.contains(code.trim()), "{line}");
+    }
+}
