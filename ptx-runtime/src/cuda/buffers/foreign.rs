@@ -54,7 +54,7 @@ impl<'a, T> Foreign<'a, T> {
     ///
     /// # Safety
     ///
-    /// As for [`new`](Self::new), less what is checked.
+    /// As for [`new`](Self::new), less what is checked. Read-only memory passes the check.
     pub unsafe fn checked(
         stream: &'a Arc<CudaStream>,
         addr: DeviceAddr<T>,
