@@ -168,7 +168,8 @@ impl Script {
         }
     }
 
-    fn holds_output(&self, path: &Path) -> bool {
+    /// Whether Cargo writes below this directory, and so cannot watch it.
+    pub(crate) fn holds_output(&self, path: &Path) -> bool {
         let holds = |dir: PathBuf| self.output_dirs.iter().any(|below| below.starts_with(&dir));
         path.is_dir() && path.canonicalize().is_ok_and(holds)
     }

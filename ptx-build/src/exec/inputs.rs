@@ -87,7 +87,8 @@ impl Inputs {
                     found.insert(place);
                     break;
                 }
-                outlying.extend((is_probed || may_leave_dirs).then_some(place));
+                let is_outlying = is_probed || may_leave_dirs || !search.is_users(&place);
+                outlying.extend(is_outlying.then_some(place));
             }
         }
         // No line marker names a header that is only tested for, or one that GCC skips because it

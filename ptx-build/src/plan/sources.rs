@@ -176,8 +176,15 @@ impl Search<'_> {
 
     /// Searches `dir`, which lies at `below_top` in the directory that the build named.
     fn walk(&mut self, dir: &Path, below_top: &Path) -> Result<()> {
-        // Cargo cannot watch the directories above this one if they hold its output.
         self.script.watch(dir);
+        if self.script.holds_output(dir) && !self.script.is_generated(dir) {
+            self.script.always_rerun();
+            self.script.warn(&format!(
+                "every build searches `{}` again, since Cargo cannot watch a directory that holds \
+                 its output; give the sources a directory of their own",
+                dir.display()
+            ));
+        }
         let names = files::names_in(dir)?;
         let real_dir = dir.canonicalize().map_err(Error::io("find", dir))?;
         if !self.visited.insert(real_dir) {

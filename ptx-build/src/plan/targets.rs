@@ -106,6 +106,10 @@ impl TargetRequest {
                 (entry, _) => entry,
             };
         }
+        if !list.iter().chain(&optional).all(needs_no_gpu) {
+            // The driver lists only the GPUs that this names.
+            env.get("CUDA_VISIBLE_DEVICES");
+        }
         let min_arch = config.min_arch.as_deref().map(str::parse).transpose();
         Ok(Self {
             list,

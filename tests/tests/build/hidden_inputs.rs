@@ -1,7 +1,10 @@
 //! Inputs that no line marker names: that the cache, bundles and Cargo all notice them.
 
 use crate::*;
-use std::time::{Duration, SystemTime};
+use std::{
+    path::Path,
+    time::{Duration, SystemTime},
+};
 
 const BUILD: &str = "file=k.cu archs=compute_80";
 const STORES_V: &str =
@@ -216,6 +219,13 @@ fn cargo_reruns_the_script_for_new_headers_and_compilers_and_for_nothing_else() 
         project.path("../bin").display(),
         std::env::var("PATH").unwrap()
     );
+    let link = |target: &Path, name: &str| {
+        let _ = fs::remove_file(project.path(name));
+        std::os::unix::fs::symlink(target, project.path(name)).unwrap();
+    };
+    let toolkit = nvcc().parent().unwrap().with_file_name("");
+    link("alternative".as_ref(), "../cuda");
+    link(&toolkit, "../alternative");
     // Gives the module if the script ran. The target directory is in the package, and `OUT_DIR` is not.
     let build = |path: &str| {
         let mut cargo = Command::new(env!("CARGO"));
@@ -223,7 +233,9 @@ fn cargo_reruns_the_script_for_new_headers_and_compilers_and_for_nothing_else() 
             .arg("build")
             .current_dir(project.path(""))
             .env("PATH", path)
-            .env("NVCC", nvcc());
+            .env_remove("NVCC")
+            .env("CUDA_HOME", project.path("../preferred"))
+            .env("CUDA_PATH", project.path("../cuda"));
         cargo.env_remove("CARGO_TARGET_DIR").env_remove("PTX_ARCHS");
         cargo.env("CARGO_BUILD_BUILD_DIR", project.path("../build"));
         Ran::of(cargo.env("PTX_CACHE_DIR", project.path("../cache"))).succeeds(&[]);
@@ -245,16 +257,32 @@ fn cargo_reruns_the_script_for_new_headers_and_compilers_and_for_nothing_else() 
 
     // Cargo follows a link to a target directory on another disk.
     fs::rename(project.path("target"), project.path("../disk")).unwrap();
-    let mut link = Command::new("ln");
-    Ran::of(link.args(["-s", "../disk"]).arg(project.path("target"))).succeeds(&[]);
-    let compiler = |value| format!("#!/bin/sh\nexec g++ -DV={value} \"$@\"");
-    project.write("k.cu", STORES_V);
+    link("../disk".as_ref(), "target");
+    let system = project.path("../system");
+    let compiler = |value| format!("#!/bin/sh\nexec g++ -isystem {system:?} -DV={value} \"$@\"");
+    project.write("k.cu", format!("#include <iso646.h>{STORES_V}"));
     expect(&path, 1111);
     project.write("../bin/gcc", compiler(4444));
     expect(&path, 4444);
     project.write("../other/gcc", compiler(5555));
-    expect(
-        &format!("{}:{path}", project.path("../other").display()),
-        5555,
-    );
+    project.write("../system/.keep", "");
+    let path = format!("{}:{path}", project.path("../other").display());
+    expect(&path, 5555);
+    project.write("../system/iso646.h", "#undef V\n#define V 6666\n");
+    expect(&path, 6666);
+
+    // The second link to the toolkit moves, and then a toolkit appears in an earlier place.
+    for name in ["../alternative", "../preferred"] {
+        link(&toolkit, name);
+        expect(&path, 6666);
+    }
+}
+
+#[test]
+fn a_directory_that_cargo_cannot_watch_is_searched_in_every_build() {
+    let project = project(&[("k.cl", "kernel void k() {}")]);
+    let always = "rerun-if-changed=ptx-always-reruns";
+    assert!(!project.build("dir=.").succeeds(&[]).contains(always));
+    project.write("target/CACHEDIR.TAG", "");
+    project.build("dir=.").succeeds(&[always, "searches `.`"]);
 }

@@ -25,6 +25,8 @@ fn assert_resolves(cards: Option<&str>, cases: &[(&str, &str, &str)]) {
             .find_map(|line| line.strip_prefix("resolved "));
         let expected = format!("[{expected}]");
         assert_eq!(resolved, Some(&*expected), "{arguments} with {variable}");
+        let watches_gpus = output.contains("rerun-if-env-changed=CUDA_VISIBLE_DEVICES");
+        assert!(watches_gpus || *variable != "PTX_ARCHS=native");
     }
 }
 

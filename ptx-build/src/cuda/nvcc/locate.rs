@@ -1,6 +1,6 @@
 //! Finds nvcc, or fetches it if that is allowed.
 
-use super::host::HostCompiler;
+use super::{host::HostCompiler, toolkit::root_of};
 use crate::{
     error::{Error, Result},
     exec::{Script, files::without_verbatim_prefix, programs},
@@ -8,17 +8,18 @@ use crate::{
 };
 use ptx_toolkit::{
     Error::NotFound, FETCH_VARIABLE, Found, LICENCE_NOTICE, NONE_FOR_MACOS, Release, Tool,
-    find_tool, spelling_with,
+    find_tool, spelling_with, toolkit_roots,
 };
 use std::path::{Path, PathBuf};
 
 pub(super) fn locate(script: &Script, config: &Config, host: &HostCompiler) -> Result<Found> {
     let mut nvcc = search(script, config, host)?;
     // Cargo sees a link to a directory change only if it watches the link itself. Such a link, as
-    // `/usr/local/cuda`, is how people switch between toolkits.
-    let root = nvcc.path.ancestors().nth(2);
-    if let Some(root) = root.filter(|root| root.is_symlink()) {
-        script.watch(root);
+    // `/usr/local/cuda`, is how people switch between toolkits. `update-alternatives` moves a second.
+    let mut link = root_of(&nvcc.path).to_owned();
+    while let Ok(target) = link.read_link() {
+        script.watch(&link);
+        link = link.with_file_name(target);
     }
     if let Some(real) = behind_link(&nvcc.path) {
         script.watch(&nvcc.path);
@@ -66,6 +67,11 @@ fn search(script: &Script, config: &Config, host: &HostCompiler) -> Result<Found
 
     if Script::cargo_variable("HOST").contains("-apple-") {
         return Err(Error::toolkit(NONE_FOR_MACOS));
+    }
+    // A toolkit that is installed in an earlier place takes over. Windows cannot watch for that.
+    let roots = toolkit_roots(&script.env, None)?.into_iter();
+    for root in roots.take_while(|root| cfg!(unix) && Tool::Nvcc.inside(root).is_none()) {
+        script.watch(&root.join("bin/nvcc"));
     }
     let release = Release::allowed(&script.env)?;
     match (find_tool(Tool::Nvcc, &script.env, None), release) {

@@ -171,7 +171,7 @@ impl Toolkit {
 }
 
 /// The directory above the one that holds nvcc.
-fn root_of(nvcc: &Path) -> &Path {
+pub(super) fn root_of(nvcc: &Path) -> &Path {
     nvcc.ancestors().nth(2).unwrap_or(nvcc)
 }
 
