@@ -126,7 +126,8 @@ fn each_template_and_constant_that_is_defined_is_compared() {
     let mut count = 0;
     for path in files_below(HEADERS.as_ref()) {
         // Sources include the others, and these only serve them.
-        if path.parent().is_some_and(|dir| dir.ends_with("ptx_cpu")) {
+        let is_internal = |dir: &Path| dir.ends_with("ptx_cpu") || dir.ends_with("checker");
+        if path.parent().is_some_and(is_internal) {
             continue;
         }
         for name in constants_and_templates(&fs::read_to_string(&path).unwrap()) {
