@@ -231,3 +231,51 @@ fn arguments_and_whole_results_pass_through_the_entry_for_wrappers() {
     project.write("main.cpp", main);
     assert_eq!(exit_status(&project, &output), 7);
 }
+
+/// No stream is captured here, so the guard must refuse each of these before it reaches a driver.
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn in_a_capture_the_guard_sees_every_kind_of_work() {
+    let source = r#"
+        __global__ void k() {}
+        cudaError_t cudaMemcpyOfMine(int) { return cudaSuccess; }
+        extern "C" void work(int kind) {
+            cudaLaunchConfig_t config = {};
+            cudaArray_t array = nullptr;
+            switch (kind) {
+            case 0: k<<<1, 1>>>(); break;
+            case 1: cudaLaunchKernelEx(&config, k); break;
+            case 2: cudaMemset(nullptr, 0, 0); break;
+            case 3: cudaMemcpyPeerAsync(nullptr, 0, nullptr, 0, 0); break;
+            case 4: cudaMemcpy2DToArrayAsync(array, 0, 0, nullptr, 0, 0, 0, cudaMemcpyDefault); break;
+            case 5: cudaGraphLaunch(nullptr, cudaStreamPerThread); break;
+            case 6: cudaLaunchHostFunc(nullptr, nullptr, nullptr); break;
+        #if CUDART_VERSION >= 13000
+            case 7: cudaMemcpy3DBatchAsync(0, nullptr, 0, nullptr); break;
+        #else
+            case 7: cudaMemcpy3DPeer(nullptr); break;
+        #endif
+            default: cudaMemcpyOfMine(0);
+            }
+        }"#;
+    let project = project(&[("kernels/a.cu", source)]);
+    for stream in ["legacy", "per-thread"] {
+        let build = format!("{BUILD} flag=--default-stream={stream}");
+        let output = project.build(&build).succeeds(&[]);
+        let code = project.module().module.host.unwrap();
+        let guard = code.guard_symbol();
+        let work = code.invoke_symbol("work");
+        let main = format!(
+            r#"extern "C" void {work}(void**, void*);
+            extern "C" int {guard}(void (*)(void**, void*), void**, void*, bool, char*, unsigned long);
+            int main() {{
+                int kind = 0;
+                void* arguments[] = {{&kind}};
+                while (kind < 9 && {guard}({work}, arguments, nullptr, true, nullptr, 0) == -2) kind++;
+                return kind;
+            }}"#
+        );
+        project.write("main.cpp", main);
+        assert_eq!(exit_status(&project, &output), 8);
+    }
+}
