@@ -355,6 +355,18 @@ fn each_crate_gets_the_runtime_that_it_was_built_for_or_an_error() {
         Ran::of(&mut program(&[&older, &fixed], flags)).fails(&["the runtime of CUDA 11"]);
     }
 
+    // An older runtime of the same major version would leave newer fields of its structs unset.
+    let header =
+        "#include_next <cuda_runtime_api.h>\n#undef CUDART_VERSION\n#define CUDART_VERSION 13990";
+    let files = [("a.cpp", source), ("newer/cuda_runtime_api.h", header)];
+    let newer = Crate::with_ptx(
+        "newer",
+        &files,
+        &format!("file=a.cpp flag=-Xcompiler=-Inewer {OPTIONS}"),
+    );
+    newer.compile(&[&newer.symbol("is_real")], &[]);
+    Ran::of(&mut program(&[&newer], &[])).fails(&["compiled with CUDA 13.99 are linked with"]);
+
     // Code that links no runtime itself shares the launchers'.
     let plain = "const char* cudaGetErrorName(int); int first() { return *cudaGetErrorName(0); }";
     let plain = Crate::without_ptx("plain", plain, "static", "plain");

@@ -43,13 +43,16 @@ static void** handle;
 static void unregister() { __cudaUnregisterFatBinary(handle); }
 #endif
 
-// The linker may have taken another crate's runtime, and structs differ between major versions.
+// The linker may have taken another crate's runtime. Structs differ between major versions, and an
+// older runtime does not fill in the fields that have been added since.
 static struct PTX_PREFIX_runtime_check {
     PTX_PREFIX_runtime_check() {
         int linked = 0;
-        if (cudaRuntimeGetVersion(&linked) != cudaSuccess || linked / 1000 == CUDART_VERSION / 1000) return;
-        fprintf(stderr, "launchers that were compiled with CUDA %d are linked with the runtime of CUDA %d, "
-                "which another crate brings; build both with one toolkit\n", CUDART_VERSION / 1000, linked / 1000);
+        if (cudaRuntimeGetVersion(&linked) != cudaSuccess) return;
+        if (linked / 1000 == CUDART_VERSION / 1000 && linked / 10 >= CUDART_VERSION / 10) return;
+        fprintf(stderr, "launchers that were compiled with CUDA %d.%d are linked with the runtime of CUDA %d.%d, "
+                "which another crate or the loader's path brings; take both from one toolkit\n",
+                CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, linked / 1000, linked % 1000 / 10);
         abort();
     }
 } runtime_check;
