@@ -18,7 +18,7 @@ pub(crate) struct Arguments {
 enum Action {
     /// Shows where the cache is and how much it holds
     Size,
-    /// Removes all compiled code, but keeps downloaded toolkits
+    /// Removes all compiled code and bundles' archives, but keeps downloaded toolkits
     Clean,
 }
 

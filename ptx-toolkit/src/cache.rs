@@ -2,7 +2,13 @@
 //!
 //! An entry is one file, named by a hash of its key: a checksum, and then the [`Stored`] value.
 
-use crate::{Env, Error, Key, Result, Stored, lock::EntryLock, temp::unique_name};
+use crate::{
+    Env, Error, Key, Result, Stored,
+    download::{ARCHIVE_PREFIX, DOWNLOADS_DIR},
+    lock::EntryLock,
+    paths::newest_first,
+    temp::unique_name,
+};
 use std::{
     fs::{self, File},
     io::{self, Write},
@@ -169,12 +175,13 @@ impl Cache {
         }
     }
 
-    /// Removes every entry.
+    /// Removes every entry, and the archives that were downloaded.
     pub fn clear(&self) -> io::Result<()> {
-        match &self.dir {
-            Some(dir) if dir.exists() => fs::remove_dir_all(dir),
-            _ => Ok(()),
-        }
+        let Some(dir) = &self.dir else { return Ok(()) };
+        let downloads = dir.with_file_name(DOWNLOADS_DIR);
+        let mut dirs = newest_first(&downloads, |name| name.starts_with(ARCHIVE_PREFIX));
+        dirs.extend(dir.exists().then(|| dir.clone()));
+        dirs.iter().try_for_each(fs::remove_dir_all)
     }
 
     /// Lists the entries, and on the way removes what killed processes left behind.

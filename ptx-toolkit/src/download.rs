@@ -8,7 +8,9 @@ use std::{
 };
 
 /// The directory of the downloads, below that of the cache.
-const DOWNLOADS_DIR: &str = "toolkits";
+pub(crate) const DOWNLOADS_DIR: &str = "toolkits";
+/// How the names of bundles' archives start. They are compiled code, so they go with the cache.
+pub const ARCHIVE_PREFIX: &str = "archive-";
 const LOCK_FILE: &str = "lock";
 
 /// Files that are fetched once for each machine, into a directory of their own.

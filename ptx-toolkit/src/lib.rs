@@ -37,7 +37,7 @@ mod ziglang;
 pub use additions::Addition;
 pub use cache::{Cache, Usage};
 pub use cutlass::CutlassVersion;
-pub use download::{Download, Mirror, without_credentials};
+pub use download::{ARCHIVE_PREFIX, Download, Mirror, without_credentials};
 pub use driver::{Gpu, Machine};
 pub use env::Env;
 pub use error::Error;

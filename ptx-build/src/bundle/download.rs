@@ -11,7 +11,7 @@ use crate::{
     exec::{Script, progress},
     plan::{ModulePlan, TargetRequest},
 };
-use ptx_toolkit::{Download, Key, Mirror, TempDir, without_credentials};
+use ptx_toolkit::{ARCHIVE_PREFIX, Download, Key, Mirror, TempDir, without_credentials};
 use std::{
     fs,
     io::{self, Read},
@@ -32,7 +32,7 @@ pub(super) fn fetch_smallest(
     modules: &[(&ModulePlan<'_>, &Record)],
     request: &TargetRequest,
 ) -> Result<TempDir> {
-    let mut candidates = Vec::from_iter(modules[0].1.archives.iter().map(|archive| &archive.file));
+    let mut candidates = Vec::from_iter(&modules[0].1.archives);
     for (plan, record) in modules {
         // The whole list decides what a GPU needs, since another archive may have better code.
         let needed = request.needs_of(&record.targets)?;
@@ -41,34 +41,45 @@ pub(super) fn fetch_smallest(
             needed.iter().all(|target| targets.contains(target))
                 && why_macros_differ(script, plan, &needed, targets).is_none()
         });
-        candidates.retain(|&file| serving.iter().any(|archive| archive.file == *file));
+        candidates.retain(|each| serving.iter().any(|archive| archive.file == each.file));
     }
     // Of two that have one size, the later is for a single target.
-    let smallest = candidates.into_iter().rev().min_by_key(|file| file.size);
-    let file = smallest
+    let smallest = candidates
+        .into_iter()
+        .rev()
+        .min_by_key(|each| each.file.size);
+    let Archive { file, version, .. } = smallest
         .ok_or_else(|| ErrorKind::Bundle.with("no archive has code for just these targets"))?;
 
     let download = Download {
-        name: &format!("archive-{:.32}", Key::of(&file.hash)),
+        name: &format!("{ARCHIVE_PREFIX}{:.32}", Key::of(&file.hash)),
         description: &format!("the archive {}", file.name),
         fallback: Some(&script.out_dir),
     };
     let find = |dir: &Path| Some(dir.join("bundle.tar")).filter(|path| has_hash(path, file));
     let path = download.get(find, |dir, mirror| {
-        let address = match mirror {
+        let is_local = matches!(mirror, Some(Mirror::Dir(_)));
+        let of_version = |version: &str| match mirror {
             Some(mirror) => mirror.address_of(&file.name),
             None => url
-                .replace("{version}", &Script::cargo_variable("CARGO_PKG_VERSION"))
+                .replace("{version}", version)
                 .replace("{file}", &file.name),
         };
-        let is_local = matches!(mirror, Some(Mirror::Dir(_)));
-        let address = if is_local {
-            address
-        } else {
-            address.replace(' ', "%20")
-        };
-        fetch(&address, is_local, file, &dir.join("bundle.tar"))
-            .map_err(|cause| ptx_toolkit::Error::Install(format!("cannot get {address} ({cause})")))
+        // A release that leaves the kernels as they are may come with no upload of its own.
+        let mut addresses = vec![of_version(&Script::cargo_variable("CARGO_PKG_VERSION"))];
+        addresses.extend((!version.is_empty()).then(|| of_version(version)));
+        addresses.dedup();
+        let mut failures = Vec::new();
+        for mut address in addresses {
+            if !is_local {
+                address = address.replace(' ', "%20");
+            }
+            match fetch(&address, is_local, file, &dir.join("bundle.tar")) {
+                Ok(()) => return Ok(()),
+                Err(cause) => failures.push(format!("cannot get {address} ({cause})")),
+            }
+        }
+        Err(ptx_toolkit::Error::Install(failures.join(", and ")))
     })?;
 
     let unpacked = script.new_scratch_dir()?;

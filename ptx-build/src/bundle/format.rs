@@ -103,10 +103,12 @@ json!(#[deny_unknown_members] struct Host {
 pub(super) struct Archive {
     /// Those that it has for the module that lists it.
     pub(super) targets: Vec<Target>,
+    /// That of the package when it was vendored.
+    pub(super) version: String,
     pub(super) file: File,
 }
 
-json!(#[deny_unknown_members] struct Archive { targets, file });
+json!(#[deny_unknown_members] struct Archive { targets, #[optional] version, file });
 
 /// A file of the bundle.
 #[derive(Clone, PartialEq)]

@@ -78,6 +78,13 @@ pub(super) fn load_file(dir: &Path, file: &File) -> Result<Vec<u8>> {
     if is_text {
         bytes = decode_text(&bytes).replace('\r', "").into_bytes();
     }
+    if bytes.starts_with(b"version https://git-lfs") {
+        return Err(ErrorKind::Bundle.with(format!(
+            "the prebuilt bundle's {} is only a pointer of Git LFS, which Cargo does not follow; \
+             run `git lfs pull`, or keep the bundle out of LFS",
+            path.display()
+        )));
+    }
     if Key::of(&bytes).to_string() != file.hash {
         let defect = "is corrupt: its hash differs from the recorded one";
         return Err(refusal(&path, defect));

@@ -163,10 +163,10 @@ impl Provenance {
         changes
     }
 
-    /// Whether another platform's build had the same settings and files, as far as both read them.
-    pub(super) fn agrees_with(&self, other: &Self) -> bool {
+    /// Whether another platform's build had the same files, as far as both read them.
+    pub(super) fn has_files_of(&self, other: &Self) -> bool {
         let agrees = |(path, hash)| other.files.get(path).is_none_or(|others| others == hash);
-        self.settings == other.settings && self.files.iter().all(agrees)
+        self.files.iter().all(agrees)
     }
 
     /// A file or setting with a line for which `mentions` holds.

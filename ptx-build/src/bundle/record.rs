@@ -28,12 +28,14 @@ pub(crate) struct NewRecord {
     pub(super) build: String,
     /// How the name of its archive starts, if its code goes into one.
     pub(super) archive: Option<String>,
+    /// The package's.
+    pub(super) version: String,
     /// Whether it was compiled for only one of its build's targets.
     pub(super) is_narrowed: bool,
     pub(super) record: Record,
 }
 
-json!(struct NewRecord { bundle_dir, build, archive, is_narrowed, record });
+json!(struct NewRecord { bundle_dir, build, archive, version, is_narrowed, record });
 
 impl NewRecord {
     pub(crate) fn new(
@@ -94,6 +96,7 @@ impl NewRecord {
             bundle_dir: script.relative(&bundle_dir).display().to_string(),
             build: Key::of(format!("{config:?}")).to_string(),
             archive: (config.prebuilt_url.is_some() && !lacks_launchers).then(|| words.join("-")),
+            version: Script::cargo_variable("CARGO_PKG_VERSION"),
             is_narrowed: narrowed_to.is_some(),
             record,
         })

@@ -99,12 +99,14 @@ fn write_archives(
     let mut contents: BTreeMap<_, Vec<Record>> = BTreeMap::new();
     for new in records {
         if let Some(name) = &new.archive {
-            let packed = contents.entry((name, &new.build)).or_default();
+            let packed = contents
+                .entry((name, &new.build, &new.version))
+                .or_default();
             packed.push(new.record.clone());
         }
     }
     let mut paths = Vec::new();
-    for ((name, _), records) in contents {
+    for ((name, _, version), records) in contents {
         let index = Index {
             format: FORMAT,
             modules: records,
@@ -121,6 +123,7 @@ fn write_archives(
         for packed in index.modules {
             let archive = Archive {
                 targets: packed.targets,
+                version: version.clone(),
                 file: file.clone(),
             };
             if let Some(module) = modules.iter_mut().find(|module| module.name == packed.name) {
@@ -155,17 +158,19 @@ fn write_bundle(
         modules: modules.clone(),
     };
     let mut dropped_platforms = BTreeSet::new();
-    for old in old_index.iter().flat_map(|index| &index.modules) {
-        let Some(new) = modules.iter().find(|new| new.name == old.name) else {
-            continue;
-        };
-        if old.platform.is_none() || old.platform == new.platform {
-            continue;
-        }
-        if old.made_from.agrees_with(&new.made_from) {
-            index.modules.push(old.clone());
-        } else {
-            dropped_platforms.extend(old.platform.clone());
+    let platform = modules.iter().find_map(|new| new.platform.as_ref());
+    let old_modules = old_index.iter().flat_map(|index| &index.modules);
+    let (replaced, others): (Vec<_>, Vec<_>) =
+        old_modules.partition(|old| old.platform.is_none() || old.platform.as_ref() == platform);
+    for old in others.into_iter().filter(|_| platform.is_some()) {
+        // A script may give each platform its own files and flags, so only a change here counts.
+        let before = replaced.iter().find(|before| before.name == old.name);
+        match modules.iter().find(|new| new.name == old.name) {
+            None if before.is_some() => {}
+            Some(new) if is_outdated(old, before.copied(), new) => {
+                dropped_platforms.extend(old.platform.clone());
+            }
+            _ => index.modules.push(old.clone()),
         }
     }
     let index_path = dir.join(INDEX_FILE);
@@ -187,6 +192,12 @@ fn write_bundle(
         archives,
         dropped_platforms,
     })
+}
+
+/// Whether another platform's record is out of date, now that this one's goes from `before` to `new`.
+fn is_outdated(other: &Record, before: Option<&Record>, new: &Record) -> bool {
+    let differs = |record: &Record| record.made_from.settings != new.made_from.settings;
+    !other.made_from.has_files_of(&new.made_from) || (differs(other) && before.is_some_and(differs))
 }
 
 /// Refuses inputs that the package's users will not have.

@@ -125,6 +125,10 @@ fn objects_that_this_machine_cannot_serve_are_not_linked() {
     .succeeds(&["rustc-link-lib"]);
     project.edit("prebuilt/bundle.json", "\"minor\": 0", "\"minor\": 2");
     refused("13010", &[], "the runtime of CUDA 13.2 or");
+
+    let pointer = "version https://git-lfs.github.com/spec/v1\n";
+    project.write("prebuilt/inside_129ca923-host0.elf", pointer);
+    build_with_runtime(&project, INSIDE, "13020", &[]).fails(&["a pointer of Git LFS"]);
 }
 
 /// `brand_new` stands for a function of a newer C library, and Rust would define `from_rust`.
@@ -134,6 +138,14 @@ extern "C" int from_rust();
 extern "C" int value() { return from_rust(); }
 #ifdef NEWER
 asm(".globl brand_new");
+#endif
+#ifdef _OPENMP
+#include <omp.h>
+extern "C" int threads() { return omp_get_max_threads(); }
+#endif
+#ifdef THIRD_PARTY
+#include <third.h>
+extern "C" int size() { return size_in_third(FLOAT); }
 #endif
 "#;
 
@@ -145,6 +157,10 @@ fn vendoring_records_what_the_objects_need_on_each_platform() {
         ("b.cpp", "extern \"C\" int other() { return 1; }"),
         ("table.bin", "1"),
         ("../newer/new.c", "void brand_new() {}"),
+        (
+            "../newer/third.h",
+            "enum { FLOAT = 1 }; extern \"C\" int size_in_third(int);",
+        ),
     ]);
     let build = "file=a.cpp file=b.cpp launchers archs=80-real prebuilt=prebuilt";
     let consume = |arguments: &str| build_with_runtime(&project, arguments, "13090", &[]);
@@ -161,6 +177,13 @@ fn vendoring_records_what_the_objects_need_on_each_platform() {
     ];
     project.vendor(build, &musl);
     consume(build).succeeds(&[]);
+    // Each may have its own files and flags. A change of those of one outdates the other's.
+    let with_openmp = format!("{build} flag=-Xcompiler=-fopenmp");
+    let written = project.vendor_with(&with_openmp, &[], Default::default());
+    assert_eq!(written[0].dropped_platforms.len(), 1);
+    project.vendor(&build.replace("file=b.cpp ", ""), &musl);
+    consume(&with_openmp).succeeds(&[]);
+    project.vendor(build, &[]);
     project.write("table.bin", "2");
     consume(build).fails(&["table.bin changed"]);
     let written = project.vendor_with(build, &musl, Default::default());
@@ -176,14 +199,18 @@ fn vendoring_records_what_the_objects_need_on_each_platform() {
     Ran::of(Command::new("cc").args(compile).current_dir(&newer)).succeeds(&[]);
     project.write(
         "../newer/gcc",
-        format!("#!/bin/sh\nexec gcc -L{newer:?} \"$@\"\n"),
+        format!("#!/bin/sh\nexec gcc -L{newer:?} -isystem {newer:?} \"$@\"\n"),
     );
     let on_newer = format!("{build} define=NEWER");
-    project.vendor(
-        &on_newer,
-        &[("NVCC_CCBIN", newer.join("gcc").to_str().unwrap())],
-    );
+    let compiler = newer.join("gcc");
+    let compiler = [("NVCC_CCBIN", compiler.to_str().unwrap())];
+    project.vendor(&on_newer, &compiler);
     consume(&on_newer).fails(&["other C or C++ libraries", "brand_new"]);
+
+    // This machine's release of that library may have another value for the enumerator.
+    let with_library = format!("{build} define=THIRD_PARTY");
+    project.vendor(&with_library, &compiler);
+    consume(&with_library).fails(&["it holds no launchers for"]);
 
     let native = format!("{build} flag=-Xcompiler=-march=native");
     project.vendor(&native, &[]);
@@ -211,10 +238,10 @@ fn each_archive_has_what_its_targets_would_be_compiled_to() {
         with_runtime: true,
         ..Default::default()
     };
-    assert_eq!(
-        author.vendor_with(&build, &[], options)[0].archives.len(),
-        4
-    );
+    let written = author.vendor_with(&build, &[("CARGO_PKG_VERSION", "1.2.0")], options);
+    assert_eq!(written[0].archives.len(), 4);
+    let index = fs::read_to_string(author.path("prebuilt/bundle.json")).unwrap();
+    assert_eq!(index.matches(r#""version": "1.2.0""#).count(), 4);
     assert_eq!(ptx_tests::files_below(&author.path("prebuilt")).len(), 2);
 
     let mut libraries = Vec::new();

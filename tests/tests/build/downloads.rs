@@ -278,6 +278,20 @@ fn passing_faults_are_retried_and_redirects_and_proxies_followed() {
 }
 
 #[test]
+fn a_release_with_no_upload_takes_the_archives_of_the_vendored_one() {
+    let server = Server::new(|request| match request.number {
+        0 => request.send("HTTP/1.1 404 Not Found\r\n\r\n", b""),
+        _ => request.answer(),
+    });
+    let project = fixture();
+    let vendored = r#""version": "1.2.0", "file": {"#;
+    project.edit("prebuilt/bundle.json", r#""file": {"#, vendored);
+    server.build(&project, &[]).succeeds(&[]);
+    let requests = server.take_requests();
+    assert!(requests[0].starts_with("GET /v1.2.3/") && requests[1].starts_with("GET /v1.2.0/"));
+}
+
+#[test]
 fn a_mirror_stands_in_for_the_url() {
     let server = Server::new(Request::answer);
     let dir = format!("{FIXTURE}/dist");

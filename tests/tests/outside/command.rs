@@ -58,7 +58,10 @@ fn doctor_install_and_cache() {
 
     // The doctor's trial compile has filled the cache.
     assert!(json(&mut ptx(&project, "cache"))["entries"].as_u64() > Some(0));
+    let archive = "../cache/toolkits/archive-0/bundle.tar";
+    project.write(archive, "");
     run("cache clean").succeeds(&["Removed", ": 0 entries"]);
+    assert!(!project.path(archive).exists());
     run("install 12.4").fails(&["from 13.0 on"]);
     run(concat!("install ", env!("PTX_FETCH_TOOLKIT"))).succeeds(&[
         "NVIDIA's licence",

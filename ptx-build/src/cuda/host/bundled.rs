@@ -3,21 +3,29 @@
 use super::{
     HostObjects,
     compiler::HostCompiler,
+    driver_calls,
     link::{cpp_library, own_cpp_library},
     runtime::{Linkage, file_names, is_for, processor},
     trial,
 };
 use crate::{
+    cpp::{Spaces, contains_any, without_comments},
     error::{Error, Result},
     exec::{Context, Script, files, programs},
     plan::Config,
 };
-use ptx_manifest::{Version, readers::object::Binding};
+use ptx_manifest::{Version, decode_text, readers::object::Binding};
 use ptx_toolkit::{FETCH_VARIABLE, LICENCE_NOTICE, Release, toolkit_roots};
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
 };
+
+/// How the functions start of the libraries whose version goes with the CUDA runtime's.
+#[rustfmt::skip]
+const TOOLKITS_OWN: [&str; 8] = ["__cuda", "cuda", "cublas", "cufft", "curand", "cusolver", "cusparse", "nvrtc"];
+/// A header with one of these may have a member or an overload of any name.
+const NOT_IN_C: [&str; 4] = ["template <", "template<", "namespace ", "__device__"];
 
 /// The symbols that a module takes from the compiler's own libraries, unless no bundle can hold it.
 ///
@@ -25,6 +33,7 @@ use std::{
 pub(super) fn needs(
     compiler: &HostCompiler<'_>,
     module: &HostObjects,
+    system_headers: &[&PathBuf],
 ) -> Result<Option<BTreeSet<String>>> {
     if compiler.is_msvc || compiler.is_for_this_processor {
         return Ok(None);
@@ -36,21 +45,56 @@ pub(super) fn needs(
     command
         .args(["-w", "-shared", "-o"])
         .arg(scratch.path().join("needs.so"));
-    for (name, binding) in &module.symbols {
-        if *binding == Binding::Undefined {
-            command.arg(format!("-Wl,--undefined={name},--trace-symbol={name}"));
-        }
+    let mut names = Vec::from_iter(module.symbols.keys());
+    names.retain(|name| module.symbols[*name] == Binding::Undefined);
+    for name in &names {
+        command.arg(format!("-Wl,--undefined={name},--trace-symbol={name}"));
     }
-    command.args(["-lm", &format!("-l{}", own_cpp_library([module]))]);
+    command.args(["-lm", "-ldl", "-lpthread", "-lrt", "-lutil"]);
+    command.arg(format!("-l{}", own_cpp_library([module])));
     let answer = programs::ask(script, &mut command)?;
     // GNU's linkers trace to standard error, and lld to standard output.
     let trace = answer.log + &String::from_utf8_lossy(&answer.output);
-    let names = trace
+    let found = trace
         .lines()
         .filter_map(|line| line.split_once("definition of "));
-    let needs = BTreeSet::from_iter(names.map(|(_, name)| name.trim().into()));
+    let needs = BTreeSet::<String>::from_iter(found.map(|(_, name)| name.trim().into()));
+
+    // A library such as cuDNN changes its enums and structs between releases, and keeps its names.
+    names.retain(|name| {
+        let is_toolkits = TOOLKITS_OWN.iter().any(|start| name.starts_with(start));
+        !needs.contains(*name) && !is_toolkits && driver_calls::stand_in(module, name).is_none()
+    });
+    if let Some(header) = c_header_declaring(&names, system_headers)? {
+        script.warn(&format!(
+            "the bundle gets only the signatures of `{}`, since it calls the library of {}, which \
+             its users may have in another version; to pin that, put its headers into the package",
+            module.name,
+            header.display()
+        ));
+        return Ok(None);
+    }
     // The glue always needs some, so a linker that traces none has given no answer.
     Ok(Some(needs).filter(|needs| !needs.is_empty()))
+}
+
+/// The first header of C that declares one of these functions.
+fn c_header_declaring<'a>(names: &[&String], headers: &[&'a PathBuf]) -> Result<Option<&'a Path>> {
+    let names = Vec::from_iter(names.iter().map(|name| name.as_str()));
+    for &header in headers {
+        let bytes = files::read(header)?;
+        if !contains_any(&bytes, &names) {
+            continue;
+        }
+        let code = without_comments(&bytes, Spaces::All);
+        let code = code.unwrap_or_else(|| decode_text(&bytes).into());
+        let before_lists = code.split('(').map(str::trim_end);
+        let mut declared = before_lists.filter_map(|text| text.rsplit([' ', '*', '\n']).next());
+        if declared.any(|name| names.contains(&name)) && !contains_any(code.as_bytes(), &NOT_IN_C) {
+            return Ok(Some(header));
+        }
+    }
+    Ok(None)
 }
 
 impl Linkage {

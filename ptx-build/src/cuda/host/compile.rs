@@ -229,13 +229,17 @@ impl<'a> HostModule<'a> {
         }
         let inputs = sources.clone().map(|source| source.inputs.clone());
         artifact.inputs.extend(inputs);
+        let headers = sources
+            .clone()
+            .flat_map(|source| &source.inputs.system_files);
         let embedded = sources.flat_map(|source| source.summary.embedded_files.clone());
         let embedded = Vec::from_iter(embedded);
         // A bundle could not tell when a file changes that only the assembler can find.
         if Vendoring::from_env(&script.env) == Vendoring::Write
             && embedded.iter().all(|path| path.is_file())
         {
-            self.linked.needs = bundled::needs(&self.compiler, &self.linked)?;
+            self.linked.needs =
+                bundled::needs(&self.compiler, &self.linked, &Vec::from_iter(headers))?;
             artifact
                 .inputs
                 .push(Inputs::named_by_flags(embedded).into());

@@ -8,8 +8,9 @@ use crate::{
 use ptx_toolkit::Env;
 use std::process::Command;
 
-/// The linker makes these symbols, or does away with their uses in a static program.
-const LINKERS_OWN: [&str; 2] = ["_GLOBAL_OFFSET_TABLE_", "__tls_get_addr"];
+/// How the symbols start that a trial cannot find. The linker makes the first two, or does away with
+/// their uses in a static program. OpenMP's library is for the user's script to link.
+const NOT_TRIED: [&str; 4] = ["_GLOBAL_OFFSET_TABLE_", "__tls_get_addr", "GOMP_", "omp_"];
 
 enum Outcome {
     Program(Vec<u8>),
@@ -40,7 +41,7 @@ pub(super) fn require_symbols<'a>(
     let mut source = String::from("#![allow(warnings)]\nfn main() {\n");
     for symbol in symbols
         .into_iter()
-        .filter(|name| !LINKERS_OWN.contains(&name.as_str()))
+        .filter(|name| !NOT_TRIED.iter().any(|start| name.starts_with(start)))
     {
         source += &format!(
             "{{ extern {{ #[link_name = {symbol:?}] fn f(); }} std::hint::black_box(f as usize); }}\n"

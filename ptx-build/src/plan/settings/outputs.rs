@@ -63,7 +63,8 @@ setters! {
 
     /// Keeps the code of the [bundle](Self::prebuilt) out of the package, in archives at this URL.
     ///
-    /// `{file}` stands for an archive's name, and `{version}` for the package's version.
+    /// `{file}` stands for an archive's name, and `{version}` for the package's version. If that
+    /// release lacks the file, the version that was vendored is tried.
     /// `cargo ptx vendor --archives DIR` writes an archive for each target and one for all of them.
     /// A build downloads the smallest that serves it, once for each machine, and uses it only if it
     /// has the hash that the package holds. If it can get none, it compiles the sources.
