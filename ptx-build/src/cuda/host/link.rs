@@ -190,7 +190,10 @@ fn instruct_cargo(
     script.instruct_path("rustc-link-search", "native=", toolkit_dir)?;
 
     let mut libraries = vec![format!("static={library}")];
-    if !linkage.is_msvc {
+    if linkage.is_msvc {
+        // Its objects are not read, so any of them may have a static initialiser.
+        libraries = vec![format!("static:+whole-archive={library}")];
+    } else {
         libraries.insert(0, format!("static:+whole-archive={library}_always"));
         libraries.push(format!("static:+whole-archive,-bundle={library}_needs"));
         // rustc hands the linker this kind last, and the linker takes an archive for it too.

@@ -10,7 +10,8 @@ const SOURCE: &str = "__global__ void scale(float* x, long by) { *x *= by; }
 
 const PLAIN: &str = "#include <stdlib.h>
     extern \"C\" int twice(int);
-    extern \"C\" int answer() { return twice(21); }";
+    int half = 0;
+    extern \"C\" int answer() { return twice(half); }";
 
 const MAIN: &str = "
     #[ptx_runtime::launchers]
@@ -29,6 +30,10 @@ fn a_program_with_launchers_links_and_runs_with_either_c_runtime() {
         ("k.cu", SOURCE),
         ("plain.cpp", PLAIN),
         ("sum.c", "int twice(int x) { return 2 * x; }"),
+        (
+            "unused.cpp",
+            "extern int half; static int once = half = 21;",
+        ),
         ("src/main.rs", MAIN),
     ]);
     for (features, flag, runtime, other) in [
@@ -46,7 +51,8 @@ fn a_program_with_launchers_links_and_runs_with_either_c_runtime() {
         ),
     ] {
         let variables = [("CARGO_CFG_TARGET_FEATURE", features)];
-        let arguments = "file=k.cu file=plain.cpp file=sum.c archs=80-real launchers";
+        let arguments =
+            "file=k.cu file=plain.cpp file=sum.c file=unused.cpp archs=80-real launchers";
         let said = project.build_with(arguments, &variables).succeeds(&[]);
         assert_eq!(warnings(&said), [""; 0]);
 
