@@ -130,7 +130,10 @@ fn failures_name_the_kernel_the_block_and_the_thread() {
             "thread [0, 0, 0]: its warp operation with the mask 0xffffffff is never met, \
              since lane 5",
         ),
-        (1, "thread [5, 0, 0]: its barrier on line"),
+        (
+            1,
+            "thread [5, 0, 0]: its barrier at kernels/both/portable.cu:",
+        ),
         (2, "thread [1, 0, 0]: it is not in the mask 0x00000001"),
     ] {
         let error = unsafe { portable::divergent(&cpu, Launch::new(1, 32), mode) }

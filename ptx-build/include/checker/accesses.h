@@ -40,20 +40,25 @@ struct Run {
     Regions regions;
     Order order;
     Shadow shadow;
-    bool has_undefined_value;
+    // The places that `Check::suspects` names.
+    Map<bool> suspected;
+    bool has_read_unset;
     bool has_read_clock;
 };
 
-// What a shuffle gives from a lane that is not there, in the runs after the first. As integers and
-// as floats, one is large and one is far below zero, and such a float can still be cast to `int`.
-constexpr u64 stand_ins[] = {0x4e4e4e4e4e4e4e4e, 0xcececececececece};
+// Each byte of an undefined value, in each run. Against 0, the second shows in a flag and as a NaN.
+// The others are large and far below zero, as integers and as floats.
+constexpr u8 stand_ins[] = {0, 0xff, 0x4e, 0xce};
+constexpr u64 in_each_byte = 0x0101010101010101;
 
 // A launch that got such a value runs again with others. The value matters if the results differ.
 struct Check {
     Run run;
+    Run first_run;
     u32 repeats;
     u64 first_checksum;
-    char undefined_value[sizeof(CheckedLaunch::finding)];
+    // Where the first run got them. A finding has room for this and one more line.
+    char suspects[sizeof(CheckedLaunch::finding) - 128];
 };
 
 // Without a launch, as for those who link the object themselves, nothing is checked.
@@ -80,6 +85,17 @@ static bool has_finding() { return running.launch->finding[0]; }
 __attribute__((noinline)) static Report first_report(const char* what) {
     if (has_finding()) stop();
     return report(what);
+}
+
+// Notes an undefined value, once for each place. `describe` writes a finding about it.
+template <class Describe> static void suspect(u64 place, Describe describe) {
+    Check& check = *running.check;
+    if (check.repeats || has_finding() || check.run.suspected.get(place)) return;
+    check.run.suspected.at(place, check.run.arena) = true;
+    describe().add("\n");
+    const size_t room = sizeof check.suspects - strlen(check.suspects) - 1;
+    strncat(check.suspects, running.launch->finding, room);
+    running.launch->finding[0] = 0;
 }
 
 static void exceed_limit() {
@@ -139,7 +155,11 @@ static bool locate(const Record& self, u64 address, u64 base, u64 size, const Re
         const Place place = find_region(self, address, base, size);
         const bool has_base = place.region && holds(*place.region, base, 0);
         if (!has_base && is_thread_local(base, &running)) return false;
-        if (place.is_outside) stop_at_overrun(place.region, address, size, self, has_bad_index);
+        // As an index into memory without bounds, a stand-in could reach any of the host's.
+        const bool is_stray = !place.region && running.check->repeats &&
+                              !running.check->first_run.shadow.has_seen(address, self.is_write());
+        if (place.is_outside || is_stray)
+            stop_at_overrun(place.region, address, size, self, has_bad_index);
         region = cache.region = place.region;
         if (!region) return true;
     }
@@ -199,13 +219,21 @@ static void for_each_cell(const Record& self, const Region* region, u64 address,
     }
 }
 
-// The thread goes on until the next barrier, since a write before that one makes it a race.
-static void note_unset(const Record& self, const Region* region, u64 address) {
-    if (!is_shared(region) || has_finding()) return;
-    report("read of unset shared memory")
-        .on(region, address)
-        .access(self)
-        .add(", but no thread of the block has written it");
+// Puts the stand-in where a thread is about to read what nobody has written.
+static void note_unset(const Record& self, const Region* region, u64 address, u64 size) {
+    if (!is_shared(region)) return;
+    // Padding may be copied to the results, so it is the same in each run.
+    const bool is_excused = __checker_sites[self.site].may_read_unset;
+    const u8 byte = is_excused ? 0 : stand_ins[running.check->repeats];
+    memset(reinterpret_cast<void*>(address), byte, size);
+    if (is_excused) return;
+    running.check->run.has_read_unset = true;
+    suspect(u64(&__checker_sites[self.site]), [&] {
+        return report("read of unset shared memory")
+            .on(region, address)
+            .access(self)
+            .add(", but no thread of the block has written it");
+    });
 }
 
 static void read(Record self, const Region* region, u64 address, u64 size) {
@@ -213,12 +241,12 @@ static void read(Record self, const Region* region, u64 address, u64 size) {
     if (self.kind == Kind::Poll) self.time = run.order.tick();
     if (self.kind >= Kind::VolatileRead) run.order.hear(running.worker->order, address, run.arena);
     Access access{self, run.order, running.worker->order, run.arena};
-    bool is_set = __checker_sites[self.site].may_read_unset;
+    bool is_set = false;
     for_each_cell(self, region, address, size, [&](Cell& cell, u64, u32) {
         is_set |= cell.is_written();
         return access.read(cell);
     });
-    if (!is_set) note_unset(self, region, address);
+    if (!is_set) note_unset(self, region, address, size);
 }
 
 // `old` has the bytes that are overwritten. `new_byte` gives each new one, or -1 if it is unknown.

@@ -30,46 +30,53 @@ static void meet(const Request& request) {
     for (u32 rest = group; rest; rest &= rest - 1) worker.met[first + __builtin_ctz(rest)] = group;
 }
 
-static u64 undefined_value(const Request& request, u64 own) {
-    Check& check = *running.check;
-    if (!check.undefined_value[0] && !has_finding()) {
-        const Record self = record_of(running.worker->shuffle_sites[request.thread], Kind::Read);
-        report("undefined value")
+static u64 from_missing_lane(const Request& request, u64 own) {
+    const Record self = record_of(running.worker->shuffle_sites[request.thread], Kind::Read);
+    suspect(u64(&__checker_sites[self.site]), [&] {
+        return report("undefined value")
             .thread(self)
             .add(" shuffled from lane %u", request.detail % lanes)
             .at(self)
-            .add(", but that lane has returned, does not exist or is not in the mask")
-            .add("\n  the launch's results change with what such shuffles give");
-        strcpy(check.undefined_value, running.launch->finding);
-        running.launch->finding[0] = 0;
-    }
-    check.run.has_undefined_value = true;
-    return check.repeats ? stand_ins[check.repeats - 1] : own;
+            .add(", but that lane has returned, does not exist or is not in the mask");
+    });
+    return running.check->repeats ? stand_ins[running.check->repeats] * in_each_byte : own;
 }
 
 static void attach(CheckedLaunch* launch) { running = {launch}; }
 
 // Ends a run, and tells whether the launch is to run again.
-static bool finish(CheckedLaunch* launch, bool may_repeat) {
+static bool finish(CheckedLaunch* launch, bool has_succeeded, bool was_in_order) {
     Check* check = static_cast<Check*>(launch->state);
     if (!check) return false;
     Run& run = check->run;
-    may_repeat &= !launch->finding[0] && !run.has_read_clock && !run.regions.has_allocated();
-    bool repeats =
-        may_repeat && run.has_undefined_value && check->repeats < sizeof stand_ins / sizeof(u64);
+    const auto blame = [&](const char* why) {
+        snprintf(launch->finding, sizeof launch->finding, "%s%s", check->suspects, why);
+    };
+    has_succeeded &= !launch->finding[0];
+    const bool may_repeat =
+        has_succeeded && was_in_order && !run.has_read_clock && !run.regions.has_allocated();
+    bool repeats = may_repeat && check->suspects[0] && check->repeats + 1 < sizeof stand_ins;
     if (repeats || check->repeats) {
         const u64 checksum = run.shadow.sum_up_writes(repeats);
         if (!check->repeats) check->first_checksum = checksum;
         if (!may_repeat || checksum != check->first_checksum) {
-            strcpy(launch->finding, check->undefined_value);
+            blame("with other values there, the launch fails or its results change");
             repeats = false;
         }
+    } else if (has_succeeded && run.has_read_unset) {
+        blame("the launch cannot be repeated to learn whether that matters");
     }
     run.regions.release();
-    run.arena.release();
+    if (check->repeats++) {
+        run.arena.release();
+    } else {
+        check->first_run = run;
+    }
     run = {};
-    check->repeats++;
-    if (!repeats) free(check);
+    if (!repeats) {
+        check->first_run.arena.release();
+        free(check);
+    }
     return repeats;
 }
 
@@ -126,7 +133,7 @@ extern "C" u64 __checker_wait(Block* block, const Request* request) {
     if (!worker->met[thread]) meet(*request);
     const bool is_undefined =
         kind == Wait::Shuffle && !(worker->met[thread] >> request->detail % lanes & 1);
-    return is_undefined ? undefined_value(*request, result) : result;
+    return is_undefined ? from_missing_lane(*request, result) : result;
 }
 
 extern "C" void __checker_fence(bool is_for_block) {
@@ -169,6 +176,21 @@ extern "C" void __checker_local(u64 address, u64 base, u64 size, u64 extent, u32
     stop_at_overrun(&variable, address, size, self, running.worker->has_bad_index);
 }
 
+// The first value of a local variable that is declared without one. The stand-ins come in reverse,
+// so that a launch which cannot be repeated does not get a plausible 0.
+extern "C" u64 __checker_unset_local(const char* declaration) {
+    u32 repeats = 0;
+    if (running.worker) {
+        repeats = running.check->repeats;
+        suspect(u64(declaration), [&] {
+            return report("unset variable")
+                .thread(record_of(0, Kind::Read))
+                .add(" declared %s, and may read it before it is set", declaration);
+        });
+    }
+    return stand_ins[sizeof stand_ins - 1 - repeats] * in_each_byte;
+}
+
 // Clang calls this for an index that its array does not have, even in a row or a member. Only the
 // first index past the end is sure to be an access, and not a pointer that may go unused.
 extern "C" void __ubsan_handle_out_of_bounds(const Subscript* subscript, u64 index) {
@@ -200,8 +222,8 @@ extern "C" void __checker_atomic(u64 address, u64 base, u64 size, u64 reads, u32
     const bool has_history = locate(self, address, base, size, region);
     worker->atomic = {self, region, address, has_history ? size : 0};
     if (!has_history || !reads) return;
-    for_each_cell(self, region, address, size, [&](Cell& cell, u64, u32) -> const Record* {
-        if (!cell.is_written()) note_unset(self, region, address);
+    for_each_cell(self, region, address, size, [&](Cell& cell, u64 offset, u32 bytes) {
+        if (!cell.is_written()) note_unset(self, region, address + offset, bytes);
         return nullptr;
     });
 }

@@ -79,21 +79,23 @@ class Regions {
 
     void* allocate(size_t size, Arena& arena) {
         if (size > largest_allocation) return nullptr;
-        const u64 reserved = (size / page_bytes + 1) * page_bytes;
+        const bool is_large = size >= large_page_bytes;
+        const u64 step = is_large ? large_page_bytes : page_bytes;
+        const u64 reserved = (size / step + 1) * step;
         arena.charge(reserved);
         Allocation* allocation = arena.make<Allocation>();
-        void* memory = aligned_alloc(page_bytes, reserved);
+        void* memory = aligned_alloc(step, reserved);
         if (!memory) return nullptr;
         *allocation = {{u64(memory), size, "(char*)malloc(…)", {1}, Space::Writable}, newest};
         newest = allocation;
-        for (u64 at = 0; at < reserved; at += page_bytes)
-            heap.at(u64(memory) + at, arena) = allocation;
+        for (u64 at = 0; at < reserved; at += step)
+            heap.at(u64(memory) + at + is_large, arena) = allocation;
         return memory;
     }
 
     Region* allocation_at(u64 address) const {
-        Allocation* allocation =
-            address < page_bytes ? nullptr : heap.get(address / page_bytes * page_bytes);
+        Allocation* allocation = heap.get(address / page_bytes * page_bytes);
+        if (!allocation) allocation = heap.get(address / large_page_bytes * large_page_bytes + 1);
         return allocation ? &allocation->region : nullptr;
     }
 
@@ -157,6 +159,8 @@ class Regions {
   private:
     // A GPU's heap has 8 MiB unless the program asks for more.
     static constexpr size_t largest_allocation = 1 << 30;
+    // `heap` has a large allocation by pages of this size, whose keys are odd.
+    static constexpr u64 large_page_bytes = 1 << 16;
 
     Region* arguments;
     u32 argument_count;

@@ -72,6 +72,13 @@ class Shadow {
         return page;
     }
 
+    // Whether the launch has used global memory near this address, or else written that very byte.
+    bool has_seen(u64 address, bool as_written) const {
+        const Page* page = pages.get(address / page_bytes * page_bytes);
+        if (!page || !as_written) return page;
+        return page->cells[address % page_bytes >> page->cell_shift].is_written();
+    }
+
     // Undoes the launch's writes to global memory if asked to, and gives a checksum of them.
     u64 sum_up_writes(bool undoes) const {
         u64 checksum = 0;

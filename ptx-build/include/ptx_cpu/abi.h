@@ -16,6 +16,7 @@ struct Request {
     u32 mask;
     u32 detail;
     u64 value;
+    const char* file;
 };
 
 // The `detail` that tells `__syncwarp` from a vote, which does not order memory.
@@ -98,7 +99,7 @@ struct CheckedLaunch {
 
 struct Checker {
     void (*attach)(CheckedLaunch*);
-    bool (*finish)(CheckedLaunch*, bool may_repeat);
+    bool (*finish)(CheckedLaunch*, bool has_succeeded, bool was_in_order);
 };
 
 struct Table {

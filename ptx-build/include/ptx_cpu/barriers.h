@@ -4,19 +4,23 @@
 #include "block.h"
 
 // The line tells barriers apart, since threads must not wait at different ones.
-inline int __syncthreads_count(int predicate, unsigned line = __builtin_LINE()) {
-    return int(ptx_cpu::wait(ptx_cpu::Wait::Barrier, 0, line, predicate != 0));
+#define PTX_PLACE unsigned line = __builtin_LINE(), const char* file = __builtin_FILE()
+
+inline int __syncthreads_count(int predicate, PTX_PLACE) {
+    return int(ptx_cpu::wait(ptx_cpu::Wait::Barrier, 0, line, predicate != 0, file));
 }
 
-inline void __syncthreads(unsigned line = __builtin_LINE()) { __syncthreads_count(0, line); }
+inline void __syncthreads(PTX_PLACE) { __syncthreads_count(0, line, file); }
 
-inline int __syncthreads_or(int predicate, unsigned line = __builtin_LINE()) {
-    return __syncthreads_count(predicate, line) != 0;
+inline int __syncthreads_or(int predicate, PTX_PLACE) {
+    return __syncthreads_count(predicate, line, file) != 0;
 }
 
-inline int __syncthreads_and(int predicate, unsigned line = __builtin_LINE()) {
-    return __syncthreads_count(!predicate, line) == 0;
+inline int __syncthreads_and(int predicate, PTX_PLACE) {
+    return __syncthreads_count(!predicate, line, file) == 0;
 }
+
+#undef PTX_PLACE
 
 inline void __threadfence() {
     __atomic_thread_fence(__ATOMIC_SEQ_CST);

@@ -32,12 +32,12 @@ __attribute__((always_inline)) inline u32 thread_rank() {
 inline u32 lane() { return thread_rank() % warpSize; }
 
 // Lets the block's other threads run until the runtime has an answer for this one.
-PTX_UNCHECKED inline u64 wait(Wait kind, u32 mask, u32 detail, u64 value) {
+PTX_UNCHECKED inline u64 wait(Wait kind, u32 mask, u32 detail, u64 value, const char* file = "") {
     // The others overwrite the index.
     const u32 x = threadIdx.x;
     const u32 y = threadIdx.y;
     const u32 z = threadIdx.z;
-    const Request request{thread_rank(), kind, mask, detail, value};
+    const Request request{thread_rank(), kind, mask, detail, value, file};
     const u64 result = is_checked ? __checker_wait(block, &request) : suspend(block, &request);
     threadIdx.x = x;
     threadIdx.y = y;

@@ -211,20 +211,21 @@ impl CpuJob<'_> {
             self.run_tool(&mut command, dir, suspects)
         };
         let path = dir.join(LLVM_FILE);
+        let edit = |how: fn(&str) -> String| files::write(&path, how(&files::read_text(&path)?));
+        let unoptimised = ["-emit-llvm", "-Xclang", "-disable-llvm-passes", TEXT_FILE];
         if self.compiler.is_checked {
-            compile(&["-emit-llvm", TEXT_FILE], LLVM_FILE)?;
-            files::write(&path, instrument::with_checks(&files::read_text(&path)?))?;
+            compile(&unoptimised, LLVM_FILE)?;
+            edit(instrument::with_unset_locals)?;
+            compile(&["-emit-llvm", LLVM_FILE], LLVM_FILE)?;
+            edit(instrument::with_checks)?;
             // The optimiser has concluded things of the functions that the calls make untrue.
             compile(
                 &["-O0", "-Xclang", "-disable-llvm-passes", LLVM_FILE],
                 ASSEMBLY_FILE,
             )
         } else if rewritten.has_volatile {
-            compile(
-                &["-emit-llvm", "-Xclang", "-disable-llvm-passes", TEXT_FILE],
-                LLVM_FILE,
-            )?;
-            files::write(&path, instrument::with_polls(&files::read_text(&path)?))?;
+            compile(&unoptimised, LLVM_FILE)?;
+            edit(instrument::with_polls)?;
             compile(&[LLVM_FILE], ASSEMBLY_FILE)
         } else {
             compile(&[TEXT_FILE], ASSEMBLY_FILE)

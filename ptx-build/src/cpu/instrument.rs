@@ -6,6 +6,7 @@
 mod flow;
 mod lines;
 mod syntax;
+mod unset;
 
 use super::entries::last_part;
 use crate::cpp::demangle;
@@ -13,6 +14,7 @@ use flow::Flow;
 use lines::{Lines, Place};
 use std::collections::{HashMap, HashSet};
 use syntax::{Instruction, Operand, as_array, items, number_after, split_type};
+pub(super) use unset::with_unset_locals;
 
 /// Each takes an address, its base, a size, a value and a site.
 const HOOKS: [&str; 7] = [
@@ -45,6 +47,7 @@ enum Kind {
     Comparison,
     Write,
     VolatileWrite,
+    Atomic,
 }
 
 /// The call of a hook, with the text of its operands.
@@ -125,7 +128,7 @@ impl<'a> Writer<'a> {
         let body = Vec::from_iter(lines.iter().map(|line| Instruction::of(line)));
         let flow = Flow::of(&body, &self.lines);
         for (line, instruction) in lines.iter().zip(body) {
-            if let "load" | "store" | "call" | "getelementptr" = instruction.opcode {
+            if let "load" | "store" | "call" | "getelementptr" | "atomicrmw" = instruction.opcode {
                 self.place = self.lines.place(line).unwrap_or(self.place);
             }
             for access in self.accesses(instruction, &flow).unwrap_or_default() {
@@ -153,7 +156,18 @@ impl<'a> Writer<'a> {
         let volatile = it.rest.strip_prefix("volatile ");
         let operands = || items(volatile.unwrap_or(it.rest));
         Some(match it.opcode {
-            // Only our headers have atomic instructions, and they mark them.
+            // Our headers mark their atomic operations. These are Clang's, under `#ifdef PTX_CPU`.
+            "atomicrmw" | "cmpxchg" if !self.lines.is_from_library(it.rest) => {
+                let [pointer, value] = *operands().first_chunk()?;
+                let pointer = match it.opcode {
+                    "atomicrmw" => pointer.split_once(' ')?.1,
+                    _ => pointer
+                        .trim_start_matches("weak ")
+                        .trim_start_matches("volatile "),
+                };
+                let size = self.size_of(split_type(value).0);
+                vec![access("copy", Kind::Atomic, pointer, &size, "0")]
+            }
             "load" | "store" if it.rest.starts_with("atomic ") => return None,
             "load" => {
                 let [ty, pointer] = *operands().first_chunk()?;
@@ -190,6 +204,13 @@ impl<'a> Writer<'a> {
                     "llvm.memset" => vec![write("fill", first, &bits(2)?, &bits(1)?)],
                     ATOMIC_MARK => vec![write("atomic", first, &bits(1)?, &bits(2)?)],
                     "__checker_mark_shuffle" => vec![write("shuffle", "i64 0", "0", "0")],
+                    _ if it.rest.contains(" byval(") => {
+                        let read = |argument: &'a str| {
+                            let size = self.size_of(items(argument.split_once(" byval(")?.1)[0]);
+                            Some(access("load", Kind::Read, argument, &size, "0"))
+                        };
+                        arguments.into_iter().filter_map(read).collect()
+                    }
                     _ => {
                         let (size, _) = WRITERS.iter().find(|(_, all)| all.contains(&callee))?;
                         let pointers = arguments.iter().filter(|it| Operand::of(it).is_pointer());

@@ -34,7 +34,8 @@ pub(super) struct Checker {
     /// Has the blocks that the calling thread runs from now on checked as part of this launch.
     pub(super) attach: unsafe extern "C" fn(*mut CheckedLaunch),
     /// Frees the checker's memory, and tells whether the launch is to run again.
-    pub(super) finish: unsafe extern "C" fn(*mut CheckedLaunch, may_repeat: bool) -> bool,
+    pub(super) finish:
+        unsafe extern "C" fn(*mut CheckedLaunch, has_succeeded: bool, was_in_order: bool) -> bool,
 }
 
 #[repr(C)]
@@ -128,6 +129,8 @@ pub(super) struct Request {
     pub(super) mask: u32,
     pub(super) detail: u32,
     pub(super) value: u64,
+    /// The file of a barrier's line, as a constant C string.
+    pub(super) file: *const c_char,
 }
 
 /// A request on the stack of a suspended fiber.

@@ -151,9 +151,16 @@ impl Arrivals {
 fn different_barriers(one: &Request, another: &Request) -> Failure {
     let blamed = std::cmp::max_by_key(one, another, |request| request.thread);
     let other = std::cmp::min_by_key(one, another, |request| request.thread);
+    let place = |request: &Request| {
+        // SAFETY: C++'s `wait` passes a string literal.
+        let file = unsafe { CStr::from_ptr(request.file) };
+        format!("{}:{}", decode_text(file.to_bytes()), request.detail)
+    };
     let reason = format!(
-        "its barrier on line {} is never met, since thread number {} waits at the one on line {}",
-        blamed.detail, other.thread, other.detail
+        "its barrier at {} is never met, since thread number {} waits at the one at {}",
+        place(blamed),
+        other.thread,
+        place(other)
     );
     Failure {
         thread: blamed.thread,

@@ -61,9 +61,9 @@ impl<'a> Check<'a> {
     pub(super) fn run(&self, run_grid: impl Fn() -> Result<Outcome, Error>) -> Result<(), Error> {
         let result = loop {
             let result = run_grid();
-            let may_repeat = matches!(result, Ok(Outcome::InOrder));
+            let was_in_order = matches!(result, Ok(Outcome::InOrder));
             // SAFETY: no block runs now, and the launch's memory is still borrowed.
-            if !unsafe { (self.checker.finish)(self.launch.get(), may_repeat) } {
+            if !unsafe { (self.checker.finish)(self.launch.get(), result.is_ok(), was_in_order) } {
                 break result;
             }
         };

@@ -58,11 +58,81 @@ CASE(freed) {
     if (!wrong) free(own);
 }
 
+struct Wide { long long parts[4]; };
+__device__ __noinline__ int first_part(Wide wide) { return wide.parts[B / 4]; }
+CASE(by_value) {
+    __shared__ Wide wide[2];
+    if (T < 2) wide[T] = {{7}};
+    __syncthreads();
+    out[I] = first_part(wide[wrong ? in[3] : 1]);
+}
+
 CASE(unset) {
     __shared__ int sum;
     if (T == 0 && !wrong) sum = 0;
     __syncthreads();
     atomicAdd(&sum, 1);
+    __syncthreads();
+    if (I == 0) out[0] = sum - 64;
+}
+CASE(scan_of_two_warps) {
+    __shared__ int totals[32];
+    if (T % 32 == 0) totals[T / 32] = 1;
+    __syncthreads();
+    if (T >= 32) return;
+    int sum = totals[T];
+    for (int d = 1; d < 32; d *= 2) {
+        const int before = __shfl_up_sync(~0u, sum, d);
+        if (T >= d) sum += before;
+    }
+    if (I == (wrong ? 31 : 1)) out[0] = sum;
+}
+CASE(unset_times_zero) {
+    __shared__ float tile[64];
+    if (T < 60) tile[T] = T;
+    __syncthreads();
+    const float product = tile[T] * in[0];
+    __syncthreads();
+    if (T < 60 || wrong) out[I] = product != 0;
+}
+CASE(unset_minimum) {
+    __shared__ unsigned tile[64];
+    if (T < 60) tile[T] = T + 1;
+    __syncthreads();
+    unsigned least = ~0u;
+    for (int k = 0; k < (wrong ? 64 : 60); k++) least = min(least, tile[k]);
+    out[I] = least;
+}
+CASE(unset_with_clock) {
+    __shared__ int sum;
+    if (T == 0 && !wrong) sum = 0;
+    __syncthreads();
+    atomicAdd(&sum, clock64());
+}
+CASE(unset_local) {
+    int found;
+    if (T == 0) found = in[1];
+    if (!wrong) found = __shfl_sync(~0u, found, 0);
+    if (T != 1 || !found) return;
+#ifdef PTX_CPU
+    __atomic_fetch_add(out, 1, __ATOMIC_RELAXED);
+#else
+    atomicAdd(out, 1);
+#endif
+}
+extern "C" __global__ void unset_index(const unsigned long long* addresses) {
+    __shared__ unsigned at[2];
+    at[T + 1] = 0;
+    __syncthreads();
+    reinterpret_cast<int*>(addresses[0])[at[T]] = 1;
+}
+CASE(gibibytes) {
+    for (int k = 0; I == 0 && k < (wrong ? 5 : 1); k++) {
+        char* bytes = static_cast<char*>(malloc(1 << 30));
+        bytes[1 << 29] = 1;
+        out[0] = bytes[in[1] << 29];
+        free(bytes);
+    }
 }
 CASE(padding) {
     struct Best { float value; long long at; };

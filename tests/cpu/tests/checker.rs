@@ -11,6 +11,7 @@ kernel! {
     #[symbol = "case_*"]
     unsafe fn case(input: &[i32], out: &mut [i32], wrong: bool);
     unsafe fn through_addresses(addresses: &[u64]);
+    unsafe fn unset_index(addresses: &[u64]);
     unsafe fn both_kinds(out: &mut [i32]);
 }
 
@@ -69,6 +70,7 @@ fn memory_that_is_not_the_kernels() {
         ("row", 1, "the index 8 of 'int[8]'"),
         ("shared_neighbours", 0, "`a[8][0]`"),
         ("dynamic_shared", 0, "`staged[64]`"),
+        ("by_value", 7, "`wide[3]`"),
         ("heap", 0, "has the length 8"),
     ];
     assert_found("access out of bounds", &overruns);
@@ -83,9 +85,17 @@ fn values_that_cuda_leaves_undefined() {
         ("unset", 0, "`sum`"),
         ("padding", 63, "`best[0]`"),
         ("library_writes", 1, "`exponents[1]`"),
+        ("scan_of_two_warps", 2, "`totals[2]`"),
+        ("unset_times_zero", 0, "`tile[60]`"),
+        ("unset_minimum", 1, "`tile[60]`"),
+        ("unset_with_clock", 0, "cannot be repeated"),
     ];
     assert_found("read of unset shared memory", &unset);
-    // The right kernel shuffles from missing lanes too, so it runs thrice, and must add only once.
+    // These right kernels get undefined values too, so they are repeated, and must add only once.
+    assert_found(
+        "unset variable",
+        &[("unset_local", 4, "`found` at kernels/checked.cu:")],
+    );
     assert_found("undefined value", &[("gone_lane", 64, "from lane 16")]);
     assert_eq!(run("wraps", false).unwrap(), -294_967);
 }
@@ -139,6 +149,22 @@ fn memory_behind_an_address_is_checked_for_races() {
     launch(2).unwrap();
     assert_eq!(out, [0, 1, 2, 3]);
     assert!(finding(|| launch(1)).contains(&format!("at the address {address:#x}")));
+}
+
+#[test]
+fn a_stand_in_is_no_index_into_memory_without_bounds() {
+    let mut out = 0;
+    let address = (&raw mut out).expose_provenance() as u64;
+    let report = finding(|| unsafe { unset_index(&Cpu::new(), Launch::new(1, 1), &[address]) });
+    assert!(report.starts_with("read of unset shared"), "{report}");
+}
+
+#[test]
+fn the_checkers_memory_has_a_limit() {
+    assert_found(
+        "too much to check",
+        &[("gibibytes", 1, "PTX_CPU_SANITIZE=0")],
+    );
 }
 
 #[test]

@@ -14,8 +14,7 @@ fn the_faults_are_found_and_no_fix_is_reported() {
     let unseen = [
         "missed faulty_arrays_overlap",
         "missed faulty_fresh_output_read",
-        "missed faulty_sum_never_started",
     ];
     assert_eq!(missed, unseen, "{printed}");
-    assert!(printed.contains("37 of 40 faults are found"), "{printed}");
+    assert!(printed.contains("38 of 40 faults are found"), "{printed}");
 }
