@@ -14,6 +14,9 @@ use std::{
 /// Cargo has printed the cause by the time that this is shown.
 const NO_PACKAGE: &str = "Cargo finds no package here; pass --manifest-path";
 
+const NOT_A_MEMBER: &str =
+    "name one of the workspace's packages with --package; `vendor` also takes --workspace";
+
 /// The flags that choose a package and its features, spelled as Cargo spells them.
 #[derive(clap::Args, Default)]
 pub(crate) struct Selection {
@@ -50,7 +53,7 @@ impl Selection {
             None => member.root.join("Cargo.toml") == Path::new(&nearest_manifest),
         };
         let found = self.members()?.into_iter().find(is_chosen);
-        Ok(found.ok_or("name one of the workspace's packages with --package")?)
+        Ok(found.ok_or(NOT_A_MEMBER)?)
     }
 
     /// Every member of the workspace.
@@ -95,7 +98,7 @@ impl Selection {
         package: &Package,
         variables: &[(&str, String)],
     ) -> Outcome<PathBuf> {
-        let script = self.run_script(package, variables)?;
+        let script = self.run_script(package, variables, Stdio::inherit())?;
         // ptx-build tells the macros its directory in a variable.
         let dir = script
             .as_ref()
@@ -110,8 +113,9 @@ impl Selection {
 
     /// Whether its script names a bundle. One that fails may be failing for its bundle.
     pub(crate) fn may_have_bundle(&self, package: &Package) -> bool {
+        // Cargo's errors are hidden, since a sound crate may not compile in check mode.
         package.has_build_script
-            && match self.run_script(package, &[("PTX_CHECK_ONLY", "1".into())]) {
+            && match self.run_script(package, &[("PTX_CHECK_ONLY", "1".into())], Stdio::null()) {
                 Ok(Some(script)) => variable(&script, BUNDLE_VARIABLE).is_some(),
                 _ => true,
             }
@@ -122,13 +126,15 @@ impl Selection {
         &self,
         package: &Package,
         variables: &[(&str, String)],
+        errors: Stdio,
     ) -> Outcome<Option<BuildScript>> {
         // The package that holds a file need not be the one that the user is in.
         let mut command = cargo("check", Some(&package.root.join("Cargo.toml")));
         command
             .args(["--quiet", "--keep-going", "--message-format=json"])
             .args(["--package", &package.id.repr])
-            .envs(variables.iter().cloned());
+            .envs(variables.iter().cloned())
+            .stderr(errors);
         for feature in &self.features {
             command.args(["--features", feature]);
         }

@@ -52,7 +52,7 @@
 //!
 //! # Cargo features
 //!
-//! Turn on `download` for `Build::prebuilt_url`. It adds an HTTP client.
+//! Turn on `download` for [`Build::prebuilt_url`]. It adds an HTTP client.
 //!
 //! Turn on `decompress` if you add a `.fatbin` file whose code is all compressed. The build needs
 //! it to read the kernels' signatures from such a file.

@@ -114,6 +114,12 @@ impl Config {
             ));
         }
         if let Some(url) = &self.prebuilt_url {
+            // Were the method missing instead, rustc would suggest giving the URL to `prebuilt`.
+            if !cfg!(feature = "download") {
+                return Err(Error::input(
+                    "`prebuilt_url` needs `features = [\"download\"]` for ptx-build in Cargo.toml",
+                ));
+            }
             let is_http = url.starts_with("https://") || url.starts_with("http://");
             // The URL is not shown, since it may hold a password.
             if !is_http || !url.contains("{file}") || self.prebuilt.is_none() {

@@ -138,10 +138,10 @@ fn instruct_dirs(script: &Script, key: &str, dirs: &[PathBuf]) -> Result<()> {
 
 fn no_such_dependency(links: &str, name: &str) -> Error {
     let mut message = format!(
-        "`include_dep({links:?})` finds no DEP_{name}_INCLUDE. Add the package that has \
-         `links = {links:?}` to Cargo.toml, as in\n    [dependencies]\n    {links} = \"…\"\n\
-         [build-dependencies] will not do. Its build script must call \
-         `ptx_build::export_include`, or print `cargo:include=DIR`."
+        "`include_dep({links:?})` finds no DEP_{name}_INCLUDE. The package with the headers must\n\
+         - be listed under [dependencies], and not only under [build-dependencies];\n\
+         - have `links = {links:?}` under [package] in its own Cargo.toml;\n\
+         - call `ptx_build::export_include` in its build script, or print `cargo:include=DIR`."
     );
     let known = join(metadata().keys().map(|key| format!("DEP_{key}")));
     if !known.is_empty() {

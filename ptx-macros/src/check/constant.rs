@@ -1,6 +1,6 @@
 //! Finds the value of a `const`.
 
-use super::search::Search;
+use super::{search::Search, spelling::nearest};
 use crate::{catalog::Catalog, syntax::Symbol};
 use ptx_manifest::{Constant, Module};
 use syn::Result;
@@ -12,16 +12,15 @@ pub(super) fn find<'a>(catalog: &'a Catalog, symbol: &Symbol) -> Result<&'a Cons
     let modules = search.modules().iter().zip(search.interfaces());
     let mut known = modules.filter_map(|(module, each)| Some((module, each.constants.get(name)?)));
     let Some((Module { name: module, .. }, value)) = known.next() else {
-        return Err(search.error(match search.modules().iter().any(Module::lacks_signatures) {
-            true => format!(
-                "the value of `{name}` is not known in check mode without a bundle; write one \
+        return Err(search.error(
+            match search.modules().iter().any(Module::lacks_signatures) {
+                true => format!(
+                    "the value of `{name}` is not known in check mode without a bundle; write one \
                  with `cargo ptx vendor`, or unset PTX_CHECK_ONLY"
-            ),
-            false => format!(
-                "there is no constant `{name}`; add this to the `Build` of a source that has it, \
-                 in build.rs:\n.constant({name:?})"
-            ),
-        }));
+                ),
+                false => not_found(&search, name),
+            },
+        ));
     };
     if let Some((Module { name: other, .. }, rival)) = known.find(|(_, rival)| *rival != value) {
         return Err(search.error(format!(
@@ -33,4 +32,17 @@ pub(super) fn find<'a>(catalog: &'a Catalog, symbol: &Symbol) -> Result<&'a Cons
         Constant::Refused(reason) => Err(search.error(format!("`{name}` is {reason}"))),
         _ => Ok(value),
     }
+}
+
+fn not_found(search: &Search<'_>, name: &str) -> String {
+    let interfaces = search.interfaces().iter();
+    let known = interfaces.flat_map(|interface| interface.constants.keys());
+    let correction = match nearest(name, known.map(|known| (known, known))).first() {
+        Some(similar) => format!("write `#[symbol = {similar:?}]` if you mean that, or "),
+        None => String::new(),
+    };
+    format!(
+        "there is no constant `{name}`; {correction}add this to the `Build` of a source that has \
+         it, in build.rs:\n.constant({name:?})"
+    )
 }

@@ -78,7 +78,7 @@ fn check_kernel(declaration: &Declaration) -> Result<()> {
     match declaration.params.iter().find(|param| param.is_stream) {
         Some(param) => Err(Error::new_spanned(
             &param.name,
-            "only a launcher takes `#[stream]`",
+            "only a launcher takes `#[stream]`; declare a host function as `extern \"C\" fn`",
         )),
         None => Ok(()),
     }

@@ -93,7 +93,6 @@ fn build(arguments: &[String]) -> Build {
                 build.compression(pick(value, &[None, Speed, Balance, Size]))
             }
             "prebuilt" => build.prebuilt(value),
-            #[cfg(feature = "download")]
             "prebuilt_url" => build.prebuilt_url(value),
             "resolve" => &mut build,
             _ if method.starts_with("cpu") => {

@@ -40,6 +40,11 @@ fn mistakes_in_the_script_get_one_clear_message() {
             "would both be the module `k`",
         ),
         ("archs=80", "has no source; add `.file"),
+        #[cfg(not(feature = "download"))]
+        (
+            "file=a/k.cu prebuilt=prebuilt prebuilt_url=https://unused.invalid/{file}",
+            "`features = [\"download\"]`",
+        ),
         ("dir=empty", "there is no `.cu`, `.ptx`"),
         ("dir=missing", "cannot read the folder missing"),
         ("file=empty/notes.txt", "is not a `.cu`"),

@@ -71,7 +71,7 @@ fn what_is_missing_is_named_with_the_line_to_add() {
         .build_with("file=k.cu include_dep=my-field", &[("DEP_Z_ROOT", "/")])
         .fails(&[
             "DEP_MY_FIELD_INCLUDE",
-            "[dependencies]\n    my-field = ",
+            "`links = \"my-field\"` under [package]",
             "set DEP_Z_ROOT",
         ]);
     project

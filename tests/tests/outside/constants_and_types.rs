@@ -81,6 +81,7 @@ kernel! {
     pub const GAIN: f64;
     pub const TILE: u32;
     pub const ABSENT: u32;
+    pub const BIN: u32;
     #[module = "k"] #[types("field::Fp" = Swapped)] pub mod a;
     #[module = "k"] #[types("field::Fp" = Guarded)] pub mod b;
     #[module = "k"] #[types("Mode" = Few)] pub mod c;
@@ -183,12 +184,13 @@ fn constants_and_given_types_are_checked() {
         "`GAIN` is the `float` 0.1; only these types hold that: `f32`",
         "`TILE` is the integer 16 in the module `k`, but the integer 32 in `other`",
         ".constant(\"ABSENT\")",
+        "write `#[symbol = \"BINS\"]` if you mean that",
         "the type does not match `field::Fp`: in the field `high`",
         "Guarded",
         "C++ may return `Fast`",
         "no kernel or variable here uses `Fp`",
         "this type is listed twice",
-        "due to 12 previous errors",
+        "due to 13 previous errors",
     ]);
 
     project.write("src/lib.rs", [TYPES, CONSTANTS].concat());

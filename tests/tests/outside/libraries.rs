@@ -107,7 +107,8 @@ fn a_patch_release_of_headers_keeps_a_bundle_unless_it_changes_code() {
     let project = workspace();
     let vendor = |flags: &str| Ran::of(&mut ptx(&project, &format!("vendor {flags}")));
     vendor("--workspace --check").fails(&["`field` does not build", "`pipe` does not build"]);
-    vendor("--workspace").succeeds(&["field/prebuilt", "pipe/prebuilt"]);
+    let report = vendor("--workspace").succeeds(&["field/prebuilt", "pipe/prebuilt"]);
+    assert!(!report.contains("could not compile"), "{report}");
     vendor("--workspace --check").succeeds(&["`field`: its bundle", "`pipe`: its bundle"]);
     publish(&project, "field", "0.1.0");
     publish(&project, "pipe", "0.1.0");

@@ -5,6 +5,8 @@ use ptx_toolkit::Addition;
 const CHOOSE_HOST: &str =
     "with NVCC_CCBIN (for example NVCC_CCBIN=g++-13) or `Build::host_compiler`";
 const FETCH_ONE: &str = "PTX_FETCH_TOOLKIT=13 with PTX_TOOLKIT_SEARCH=0 downloads one that fits";
+const OWN_HEADER: &str = "add a directory of your own headers with `Build::include`, \
+    or those of a dependency with `Build::include_dep`";
 
 /// A tool's messages, followed by a hint if the failure is a known one.
 pub(in crate::cuda) fn with_hint(log: &str) -> String {
@@ -71,7 +73,7 @@ fn for_missing_header(line: &str) -> Option<String> {
     if !complaints.iter().any(|complaint| line.contains(complaint)) {
         return None;
     }
-    let (_, complaint) = line.split_once("error")?;
+    let (_, complaint) = line.split_once(" error")?;
     complaint.split([' ', ':', '\'']).find_map(|word| {
         if word.starts_with("cutlass/") || word.starts_with("cute/") {
             return Some(
@@ -80,7 +82,10 @@ fn for_missing_header(line: &str) -> Option<String> {
                     .into(),
             );
         }
-        let name = Addition::with_header(word)?.name();
+        let Some(name) = Addition::with_header(word).map(Addition::name) else {
+            let is_header = [".h", ".cuh", ".hpp"].iter().any(|end| word.ends_with(end));
+            return is_header.then(|| OWN_HEADER.into());
+        };
         Some(format!(
             "to add {word} to a downloaded toolkit, run `cargo ptx install --{name}`; \
              for any other toolkit, install that library's development package"
@@ -125,6 +130,10 @@ mod tests {
             (
                 "k.cu:1:10: fatal error: cute/tensor.hpp: No such file or directory",
                 ".cutlass(",
+            ),
+            (
+                "k.cu:1:10: fatal error: field.cuh: No such file or directory",
+                "`Build::include_dep`",
             ),
         ] {
             let explained = super::with_hint(log);

@@ -82,7 +82,6 @@ setters! {
     ///     .prebuilt_url("https://example.org/releases/v{version}/{file}")
     ///     .compile();
     /// ```
-    #[cfg(feature = "download")]
     fn prebuilt_url(url: impl AsRef<str>) { config.prebuilt_url = Some(url.as_ref().trim().into()) }
 }
 
