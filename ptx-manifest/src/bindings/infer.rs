@@ -138,21 +138,24 @@ fn unique_names(interface: &Interface) -> Vec<String> {
 
 fn name_kernels(interface: &Interface, functions: &mut [Function], values: &mut Namespace) {
     let cpp_names = unique_names(interface);
-    let mut shortened = Vec::new();
+    let mut named = Vec::new();
+    let mut claims = HashMap::<_, usize>::new();
     for function in functions {
         let Kernel { item, aliases, .. } = &interface.kernels[function.index];
         let cpp_name = &cpp_names[function.index];
         let name = short_names::of_item(item, cpp_name, aliases, "kernel");
-        if name == identifier(cpp_name, "kernel") {
-            function.name = values.claim_with_handle(name);
-        } else {
-            shortened.push((function, name, &item.symbol));
-        }
+        let is_short = name != identifier(cpp_name, "kernel");
+        *claims.entry((is_short, name.clone())).or_default() += 1;
+        named.push((is_short, name, function, &item.symbol));
     }
 
     // Short names come last, so that none takes the name that another kernel has in C++.
-    for (function, mut name, symbol) in shortened {
-        if !values.is_free(&name) || !values.is_free(&capitals(&name)) {
+    named.sort_by_key(|(is_short, ..)| *is_short);
+    for (is_short, mut name, function, symbol) in named {
+        // If one of two rivals got the name, a call that meant the other would still compile.
+        let has_rival = claims[&(is_short, name.clone())] > 1;
+        let is_taken = || !values.is_free(&name) || !values.is_free(&capitals(&name));
+        if has_rival || (is_short && is_taken()) {
             name = short_names::with_hash(&name, symbol);
         }
         function.name = values.claim_with_handle(name);
@@ -172,5 +175,27 @@ fn name_params(params: &mut [Param], values: &Namespace) {
             }
         }
         param.name = locals.claim(name);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_fits_two_kernels_goes_to_neither() {
+        let mut interface = Interface::default();
+        for name in ["soft<64>", "soft_64", "soft<32>"] {
+            let mut kernel = Kernel::default();
+            kernel.item.name = name.into();
+            kernel.item.symbol = name.into();
+            interface.kernels.push(kernel);
+        }
+        let names = Vec::from_iter(infer(&interface).kernels.into_iter().map(|it| it.name));
+        let hashed = |symbol| short_names::with_hash("soft_64", symbol);
+        assert_eq!(
+            names,
+            [hashed("soft<64>"), hashed("soft_64"), "soft_32".into()]
+        );
     }
 }
