@@ -28,10 +28,14 @@ static SOURCES: LazyLock<Sources> = LazyLock::new(|| {
             *out = *in * factor * T(shifted<N>());
         }
         __global__ void shapes(Pixel p, const Pixel* all, Mode mode, float4 v,
-                               Link link, void* any) {}"#;
+                               Link link, void* any) {}
+        template <class T> __global__ void take(T) {}"#;
     let types = r#"#include "mode.h"
         struct Pixel { float gain; unsigned width; };
-        struct Link { Link* next; short xs[2]; };"#;
+        struct Link { Link* next; short xs[2]; };
+        struct NoLink { struct End { double next; short xs[2]; }* next; short xs[2]; };
+        struct Tree { Tree *a, *b, *c; };
+        template <class T> struct Span { T* data; };"#;
     Sources::from_files([
         ("./src/k.cu", kernels),
         ("detail/types.h", types),
@@ -86,6 +90,42 @@ fn the_compiler_verifies_the_whole_signature() {
         "shapes",
         "parameter 2 does not match src/k.cu: in the field `0` (in C++ `0`), Rust has `u32`",
     );
+}
+
+#[test]
+fn only_a_struct_that_cpp_repeats_ends_the_comparison() {
+    #[derive(Clone, Copy, DeviceType)]
+    #[repr(C)]
+    struct Span<T>(DeviceAddr<T>);
+    type Cube<T> = Span<Span<Span<T>>>;
+    const CUBE: &str = "take<Span<Span<Span<float>>>>";
+    compile::<(Cube<f32>,)>(CUBE).unwrap();
+    assert_mismatch::<(Cube<i32>,)>(CUBE, "Rust has a pointer to `i32`");
+    assert_mismatch::<(Link,)>("take<NoLink>", "Rust has a pointer but C++ has `f64`");
+
+    type Child = DeviceAddr<Tree>;
+    #[derive(Clone, Copy, DeviceType)]
+    #[repr(C)]
+    struct Tree(Child, Child, Child);
+    compile::<(Tree,)>("take<Tree>").unwrap();
+}
+
+#[test]
+fn an_edit_to_a_header_outside_the_sources_is_noticed() {
+    install_nvrtc();
+    let dir = tempfile::tempdir().unwrap();
+    let header = dir.path().join("real.h");
+    let text = format!("#include {header:?}\n__global__ void k(Real) {{}}");
+    let sources = Sources::from_files([("k.cu", text)]).unwrap();
+    let takes_f32 = |ty: &str| {
+        fs::write(&header, format!("using Real = {ty};")).unwrap();
+        Specialization::new(&sources, "k.cu", "k").compile::<(f32,)>(HOPPER)
+    };
+    takes_f32("float").unwrap();
+    assert!(matches!(
+        takes_f32("int"),
+        Err(Error::WrongSignature { .. })
+    ));
 }
 
 #[test]

@@ -41,11 +41,20 @@ template <class T> using bare = Type<typename Bare<T>::type>;
 
 // C++ cannot list a struct's fields, but a structured binding names them if it is told how many
 // there are. So each parameter has a shape: `Unread`, or else a `List` with a shape for each field
-// of the struct that it is or leads to. reflect.rs specialises `Bind` for each count.
+// of the struct that it is or leads to. reflect.rs names those, and specialises `Bind` for each count.
 template <class...> struct List {};
 struct Unread {};
 template <int Count> struct Bind;
 template <class... F> struct Fields { const volatile void* addresses[sizeof...(F)]; };
+
+// A path is the `List` of the structs that lead to a type, until one of them comes up again. As for
+// a declaration, that one is read once more, but no struct that it points to.
+struct Repeating {};
+template <class T> __device__ Repeating enter(Repeating) { return {}; }
+template <class T, class... Outer> __device__ auto enter(List<Outer...>) {
+    if constexpr ((same<T, Outer> || ...)) return Repeating();
+    else return List<T, Outer...>();
+}
 
 // A field's offset is that of the byte which has the same address. No code refers to `overlay`.
 #pragma nv_diag_suppress 20096
@@ -77,33 +86,35 @@ template <class T, class... Word> __device__ auto enumerators(List<Word...>) {
 }
 
 // Each field is its offset, whether it is `mutable`, its name, and its type.
-template <class T, int Count, Number From> __device__ Numbers<> fields(List<>, List<>) { return {}; }
-template <class T, int Count, Number From, class F, class... Rest, class Shape, class... Shapes>
-__device__ auto fields(List<F, Rest...>, List<Shape, Shapes...>) {
+template <class T, int Count, Number From, class Path> __device__ Numbers<> fields(List<>, List<>, Path) { return {}; }
+template <class T, int Count, Number From, class F, class... Rest, class Shape, class... Shapes, class Path>
+__device__ auto fields(List<F, Rest...>, List<Shape, Shapes...>, Path path) {
     constexpr auto bound = Bind<Count>::template of<T>();
     constexpr Number offset = offset_of<T>(bound.addresses[Count - 1 - sizeof...(Rest)], From);
     return Numbers<offset, !is_const<F>>() + field_name<T, offset>(typename Words<T>::Spellings()) +
-        describe(bare<F>(), Shape()) + fields<T, Count, offset + sizeof(F)>(List<Rest...>(), List<Shapes...>());
+        describe(bare<F>(), Shape(), path) + fields<T, Count, offset + sizeof(F)>(List<Rest...>(), List<Shapes...>(), path);
 }
 
-template <class T, class... F, class... Shapes> __device__ auto record(Fields<F...>, List<Shapes...> shapes) {
-    return Numbers<'r', sizeof(T), alignof(T), sizeof...(F)>() + fields<T, sizeof...(F), 0>(List<F...>(), shapes);
+template <class T, class... F, class... Shapes, class Path> __device__ auto record(Fields<F...>, List<Shapes...> shapes, Path path) {
+    return Numbers<'r', sizeof(T), alignof(T), sizeof...(F)>() + fields<T, sizeof...(F), 0>(List<F...>(), shapes, path);
 }
-template <class T, class... Shapes> __device__ auto record(List<Shapes...> shapes) {
-    return record<T>(Bind<sizeof...(Shapes)>::template of<T>(), shapes);
+template <class T, class... Shapes, class Path> __device__ auto record(List<Shapes...> shapes, Path path) {
+    // Where Rust has no fields, only a struct that wraps a single one can match.
+    if constexpr (sizeof...(Shapes) == 0) return record<T>(Bind<1>::template of<T>(), List<List<>>(), path);
+    else return record<T>(Bind<sizeof...(Shapes)>::template of<T>(), shapes, path);
 }
-// Where Rust has no fields, only a struct that wraps a single one can match.
-template <class T> __device__ auto record(List<>) { return record<T>(List<List<>>()); }
 
 template <char Letter, class T> using leaf = Numbers<Letter, sizeof(T), alignof(T)>;
 
-template <class T, class Shape> __device__ auto describe(Type<T*>, Shape shape) {
-    return leaf<is_const<T> ? 'c' : 'p', T*>() + describe(bare<T>(), shape);
+template <class T, class Shape, class Path> __device__ auto describe(Type<T*>, Shape shape, Path path) {
+    using Pointer = leaf<is_const<T> ? 'c' : 'p', T*>;
+    if constexpr (same<Path, Repeating>) return Pointer() + describe(bare<T>(), Unread(), path);
+    else return Pointer() + describe(bare<T>(), shape, path);
 }
-template <class T, Number N, class Shape> __device__ auto describe(Type<T[N]>, Shape shape) {
-    return leaf<'a', T[N]>() + Numbers<N>() + describe(bare<T>(), shape);
+template <class T, Number N, class Shape, class Path> __device__ auto describe(Type<T[N]>, Shape shape, Path path) {
+    return leaf<'a', T[N]>() + Numbers<N>() + describe(bare<T>(), shape, path);
 }
-template <class T, class Shape> __device__ auto describe(Type<T>, Shape shape) {
+template <class T, class Shape, class Path> __device__ auto describe(Type<T>, Shape shape, Path path) {
     if constexpr (same<T, void>) return Numbers<'v', 0, 1>();
     else if constexpr (!is_complete<T>) return Numbers<'?', 0, 1>();
     else if constexpr (same<T, bool>) return leaf<'b', T>();
@@ -115,19 +126,19 @@ template <class T, class Shape> __device__ auto describe(Type<T>, Shape shape) {
     else if constexpr (same<T, __nv_fp8_e5m2>) return leaf<'5', T>();
     else if constexpr (__is_enum(T) && !is_fixed<T>) return leaf<'e', T>() + enumerators<T>(typename Words<T>::All());
     else if constexpr (__is_enum(T))
-        return leaf<'E', T>() + describe(Type<__underlying_type(T)>(), shape) + enumerators<T>(typename Words<T>::All());
+        return leaf<'E', T>() + describe(Type<__underlying_type(T)>(), shape, path) + enumerators<T>(typename Words<T>::All());
     else if constexpr (is_integer<T>) return leaf<(T(-1) < T(1)) ? 'i' : 'u', T>();
     else if constexpr (__is_union(T)) return leaf<'o', T>();
     else if constexpr (!__is_class(T)) return leaf<'?', T>();
     else if constexpr (__is_empty(T)) return leaf<'r', T>() + Numbers<0>();
     else if constexpr (same<Shape, Unread>) return leaf<'o', T>();
-    else return record<T>(shape);
+    else return record<T>(shape, enter<T>(path));
 }
 
 // With a wrong number of parameters the shapes fit nothing, and only that number is of use.
 template <class... P, class... Shapes> __device__ auto parameters(void (*)(P...), List<Shapes...>) {
-    if constexpr (sizeof...(P) != sizeof...(Shapes)) return (Numbers<>() + ... + describe(bare<P>(), Unread()));
-    else return (Numbers<>() + ... + describe(bare<P>(), Shapes()));
+    if constexpr (sizeof...(P) != sizeof...(Shapes)) return (Numbers<>() + ... + describe(bare<P>(), Unread(), List<>()));
+    else return (Numbers<>() + ... + describe(bare<P>(), Shapes(), List<>()));
 }
 
 }

@@ -9,6 +9,7 @@ use ptx_manifest::{Scalar, join};
 use std::{
     collections::{BTreeMap, BTreeSet},
     ffi::CStr,
+    ptr,
     sync::{Mutex, PoisonError},
     vec,
 };
@@ -29,12 +30,14 @@ pub(super) fn questions(kernel: &str, declared: &[Layout], sources: &[&[u8]]) ->
     let mut shapes = Shapes {
         // The header binds one field of its own accord.
         counts: BTreeSet::from([1]),
-        enclosing: Vec::new(),
+        structs: Vec::new(),
+        definitions: String::new(),
         names: Names::default(),
     };
     let list = join(declared.iter().map(|layout| shapes.of(layout)));
 
     let mut text = format!("{}namespace __ptx {{\n", include_str!("reflect.h"));
+    text += &shapes.definitions;
     text += &shapes.names.words_in(sources);
     for count in shapes.counts {
         let names = join((0..count).map(|index| format!("f{index}")));
@@ -74,24 +77,22 @@ pub(super) fn has_other_fields(log: &str) -> bool {
 struct Shapes {
     /// The numbers of fields that occur.
     counts: BTreeSet<usize>,
-    /// The names of the structs that lead to the present one.
-    enclosing: Vec<&'static str>,
+    /// The fields of each struct whose shape is defined. A tree repeats them many times over.
+    structs: Vec<&'static [Field]>,
+    definitions: String,
     names: Names,
 }
 
 impl Shapes {
     fn of(&mut self, layout: &Layout) -> String {
         match layout.kind {
-            Kind::Pointer(_, to) if self.enclosing.contains(&to.name) => "Unread".into(),
             Kind::Pointer(_, inner) | Kind::Array(inner, _) => self.of(inner),
             Kind::Record(fields) if !layout.is_raw_bytes() => {
-                self.enclosing.push(layout.name);
-                let with_data = fields.iter().filter(|field| field.holds_data());
-                let shapes = Vec::from_iter(with_data.map(|field| self.of(field.layout)));
-                self.enclosing.pop();
-                self.names.add(fields.iter().map(|field| field.name));
-                self.counts.insert(shapes.len().max(1));
-                format!("List<{}>", join(shapes))
+                let known = self
+                    .structs
+                    .iter()
+                    .position(|known| ptr::eq(*known, fields));
+                format!("Shape{}", known.unwrap_or_else(|| self.define(fields)))
             }
             Kind::Enum(_, variants) => {
                 self.names.has_enum = true;
@@ -101,6 +102,18 @@ impl Shapes {
             Kind::Scalar(_) => "List<>".into(),
             _ => "Unread".into(),
         }
+    }
+
+    /// Defines the shape of a struct, and returns its number.
+    fn define(&mut self, fields: &'static [Field]) -> usize {
+        let with_data = fields.iter().filter(|field| field.holds_data());
+        let shapes = Vec::from_iter(with_data.map(|field| self.of(field.layout)));
+        self.names.add(fields.iter().map(|field| field.name));
+        self.counts.insert(shapes.len().max(1));
+        let number = self.structs.len();
+        self.structs.push(fields);
+        self.definitions += &format!("struct Shape{number} : List<{}> {{}};\n", join(shapes));
+        number
     }
 }
 

@@ -144,9 +144,12 @@ impl Specialization {
             .add_all(self.options.nvcc_flags())
             .add(arch.to_string())
             .add_all(&self.toolkit.preferred);
-        let compiled = RECENT.get_or_make(key.clone().finish(), || {
-            self.load_or_compile(key, arch, &declared)
-        })?;
+        let compile = || self.load_or_compile(key.clone(), arch, &declared);
+        let compiled = match self.sources.reach() {
+            // A header that no key covers may change while the program runs.
+            Reach::Anywhere => compile()?,
+            _ => RECENT.get_or_make(key.clone().finish(), compile)?,
+        };
         check_signature(&self.kernel, &declared, compiled.parameters, &self.file)?;
         compiled.module.kernel_named(&compiled.symbol, &self.kernel)
     }
