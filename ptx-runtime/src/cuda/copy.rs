@@ -11,6 +11,7 @@ use super::{
     order::{Access, despite_other_threads},
     stream::begin_work,
     sys::PER_THREAD_STREAM,
+    timed::within_sample,
 };
 use crate::{
     cudarc_api::{CudaSlice, CudaStream, DevicePtr, DevicePtrMut, ValidAsZeroBits},
@@ -44,9 +45,11 @@ pub(crate) fn allocate_zeros<T: DeviceType + ValidAsZeroBits>(
     let bytes = buffer.num_bytes();
     if bytes > 0 {
         let access = Access::write(&mut buffer, stream).map_err(|why| why.into_error(NAME, 1))?;
-        // SAFETY: the buffer has this many bytes.
-        unsafe { (driver.cuMemsetD8Async)(access.address(), 0, bytes, handle_of(stream)) }
-            .or_cannot("clear a buffer")?;
+        within_sample(stream, || {
+            // SAFETY: the buffer has this many bytes.
+            unsafe { (driver.cuMemsetD8Async)(access.address(), 0, bytes, handle_of(stream)) }
+                .or_cannot("clear a buffer")
+        })?;
     }
     Ok(buffer)
 }
@@ -129,9 +132,11 @@ pub(crate) fn copy_between<T: DeviceType>(
     }
     // This form finds out by itself whether each side is device, managed or pinned memory.
     let copy = driver.cuMemcpyAsync;
-    // SAFETY: both buffers have this many bytes, and their accesses order the copy.
-    unsafe { copy(target.address(), source.address(), bytes, handle_of(stream)) }
-        .or_cannot("copy between buffers")
+    within_sample(stream, || {
+        // SAFETY: both buffers have this many bytes, and their accesses order the copy.
+        unsafe { copy(target.address(), source.address(), bytes, handle_of(stream)) }
+            .or_cannot("copy between buffers")
+    })
 }
 
 /// The address of a variable, for a copy from or to the host on `stream`.
@@ -161,8 +166,10 @@ pub(crate) unsafe fn copy_from_host(
 ) -> Result<(), Error> {
     const ACTION: &str = "copy to the GPU";
     let driver = Driver::get()?;
-    // SAFETY: the caller vouches for the sizes, and `from` is read before this function returns.
-    unsafe { (driver.cuMemcpyHtoDAsync_v2)(to, from, len, handle_of(stream)) }.or_cannot(ACTION)?;
+    within_sample(stream, || {
+        // SAFETY: the caller vouches for the sizes, and `from` is read before this function returns.
+        unsafe { (driver.cuMemcpyHtoDAsync_v2)(to, from, len, handle_of(stream)) }.or_cannot(ACTION)
+    })?;
     // The driver has taken what it needs of ordinary memory, but reads other kinds later.
     if memory_kind(from.addr() as u64) != Some(MemoryKind::Unregistered) {
         driver.synchronize(handle_of(stream)).or_cannot(ACTION)?;
@@ -183,7 +190,9 @@ pub(crate) unsafe fn copy_to_host(
 ) -> Result<(), Error> {
     const ACTION: &str = "copy from the GPU";
     let driver = Driver::get()?;
-    // SAFETY: the caller vouches for the sizes, and the copy ends before this function returns.
-    unsafe { (driver.cuMemcpyDtoHAsync_v2)(to, from, len, handle_of(stream)) }.or_cannot(ACTION)?;
+    within_sample(stream, || {
+        // SAFETY: the caller vouches for the sizes, and the copy ends before this function returns.
+        unsafe { (driver.cuMemcpyDtoHAsync_v2)(to, from, len, handle_of(stream)) }.or_cannot(ACTION)
+    })?;
     driver.synchronize(handle_of(stream)).or_cannot(ACTION)
 }

@@ -6,6 +6,7 @@ use super::{
     failure::OrCannot,
     gpu::Gpu,
     stream::begin_work,
+    timed::Sample,
 };
 use crate::{
     cudarc_api::{CUdevice_attribute::*, CudaStream},
@@ -66,8 +67,10 @@ impl<'a> Stopwatch<'a> {
         let stream = handle_of(self.stream);
         let [start, end] = self.events;
         driver.record(start, stream).or_cannot(ACTION)?;
+        let sample = Sample::begin(driver, self.stream, start);
         work()?;
         begin_work(self.stream, "time")?;
+        sample.end(stream).or_cannot(ACTION)?;
         driver.record(end, stream).or_cannot(ACTION)?;
         let is_late = driver.beside_captures(|| driver.is_complete(start));
         driver.synchronize(stream).or_cannot(ACTION)?;

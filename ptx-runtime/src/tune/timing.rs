@@ -61,7 +61,10 @@ impl fmt::Display for Timing {
 ///
 /// After a warm-up it takes 31 samples, or as few as 5 of slow work. Each starts with none of the
 /// work's data in the L2 cache. The GPU waits until the closure has returned, so the host's time
-/// does not count. Work on another stream counts only if `stream` waits for it.
+/// does not count.
+///
+/// The launches and copies that the closure makes through this crate count on any stream. Those of
+/// another library or thread count only on `stream`, or on one that is joined to it at both ends.
 ///
 /// # Errors
 ///

@@ -1,8 +1,8 @@
-//! Reading tuning tables, and picking from them.
+//! Timing, reading tuning tables, and picking from them.
 
-use crate::stand_in::with_driver_built_with;
-use ptx_runtime::{Cpu, Error, kernel, tune::Table};
-use ptx_tests::contracted::TELL_TILES;
+use crate::stand_in::{AMPERE, with_driver, with_driver_built_with};
+use ptx_runtime::{Cpu, Error, Launch, Queue, kernel, lend, time, tune::Table};
+use ptx_tests::{contracted::TELL_TILES, kernels::features::consume};
 
 /// Every release must read it, so it is never rewritten.
 const FIXTURE: &str = include_str!("../../fixtures/table-v1.tuning");
@@ -109,6 +109,48 @@ fn only_the_test_of_a_table_minds_other_code() {
     assert!(message.contains("was made for other code"), "{message}");
     let message = Table::new(SHIFT, "").verify().unwrap_err().to_string();
     assert!(message.contains("add `.tunable(true)`"), "{message}");
+}
+
+#[test]
+fn work_on_another_stream_lies_between_the_ends_of_a_sample() {
+    with_driver(|driver| {
+        let timed = driver.stream("timed", AMPERE);
+        let other = driver.stream("other", AMPERE);
+        let from = driver.buffer("from", &other);
+        let mut to = driver.buffer("to", &other);
+        lend(&other, (&from, &mut to), |(from, mut to)| {
+            time(&timed, || {
+                driver.take_calls();
+                unsafe { consume(&other, Launch::new(1, 1), &from, &mut to)? };
+                other.copy(&from, &mut to)
+            })?;
+            let calls = driver.take_calls();
+            let event_in = |at: usize| calls[at].rsplit(' ').next().unwrap();
+            let [start, launched, copied, end] = [1, 0, 4, 11].map(event_in);
+            let launch = "other: consume<<<1x1x1, 1x1x1, 0>>>(from, to)";
+            let expected = [
+                &format!("create {launched}"),
+                &format!("other: wait for {start}"),
+                launch,
+                &format!("other: record {launched}"),
+                &format!("create {copied}"),
+                &format!("other: wait for {start}"),
+                "other: copy 64 bytes from from",
+                "other: copy 64 bytes to to",
+                &format!("other: record {copied}"),
+                &format!("timed: wait for {launched}"),
+                &format!("timed: wait for {copied}"),
+                &format!("timed: record {end}"),
+                "timed: synchronize",
+                &format!("host: time from {start} to {end}"),
+            ];
+            assert_eq!(calls[..expected.len()], expected);
+
+            unsafe { consume(&other, Launch::new(1, 1), &from, &mut to)? };
+            driver.expect(&[launch]);
+            Ok(())
+        })?
+    });
 }
 
 #[test]

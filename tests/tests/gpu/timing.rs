@@ -34,6 +34,17 @@ fn only_the_gpus_time_counts() -> Outcome {
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
+fn work_on_another_stream_counts() -> Outcome {
+    let timed = stream();
+    let other = timed.context().new_stream()?;
+    let mut out = put(&other, &[0]);
+    let timing = time(&timed, || dawdle(&other, &mut out))?;
+    assert!(timing.median > Duration::from_micros(200), "{timing}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
 fn what_cannot_be_timed_is_refused() -> Outcome {
     let stream = stream();
     let out = put(&stream, &[0]);
