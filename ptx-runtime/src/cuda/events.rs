@@ -87,6 +87,18 @@ impl Driver {
         unsafe { (self.cuStreamSynchronize)(stream) }.check()
     }
 
+    /// Whether a fault has made the context unusable. This waits for no work.
+    pub(super) fn has_faulted(&self) -> bool {
+        let waited = self.beside_captures(|| {
+            let idle = self.new_stream()?;
+            let waited = self.synchronize(idle);
+            // SAFETY: it is not used again.
+            let _ = unsafe { (self.cuStreamDestroy_v2)(idle) };
+            waited
+        });
+        waited.is_err_and(Status::is_fault)
+    }
+
     /// Call it inside [`beside_captures`](Self::beside_captures).
     pub(super) fn is_complete(&self, event: Event) -> bool {
         // SAFETY: the event is alive.

@@ -75,7 +75,7 @@ pub(super) fn describe(status: Status) -> String {
     {
         return format!("{name} ({text})");
     }
-    format!("CUDA error {}", status.code())
+    format!("CUDA error {}", status.code().cast_signed())
 }
 
 type GetText = unsafe extern "system" fn(Status, *mut *const c_char) -> Status;

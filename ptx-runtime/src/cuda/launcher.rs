@@ -149,9 +149,10 @@ impl Launcher {
         // SAFETY: the guard has written a C string in each case that calls this.
         let message = || decode_text(unsafe { CStr::from_ptr(message) }.to_bytes()).into_owned();
         match status {
-            0 => returned
-                .check()
-                .map_err(|status| self.failure(status, describe(status))),
+            0 => returned.check().map_err(|status| {
+                let name = status.runtime_name().map(String::from);
+                self.failure(status, name.unwrap_or_else(|| describe(status)))
+            }),
             THREW => Err(Error::Exception {
                 name: self.name.into(),
                 message: message(),
@@ -172,7 +173,8 @@ impl Launcher {
     /// The runtime gives a failure the same number as the driver does, if that has it too.
     #[cold]
     fn failure(&self, status: Status, description: String) -> Error {
-        if status.is_fault() {
+        // A launcher may return any number, so the context must confirm a fault.
+        if status.is_fault() && Driver::get().is_ok_and(Driver::has_faulted) {
             return driver_error(status, format_args!("call `{}`", self.name));
         }
         Error::Launcher {

@@ -21,6 +21,19 @@ const FAULTS: [u32; 15] = [
     911, // EXTERNAL_DEVICE
 ];
 
+/// The codes of driver_types.h that cuda.h lacks, and that a launch, a copy or the start can give.
+const RUNTIME_ONLY: [(u32, &str); 9] = [
+    (9, "cudaErrorInvalidConfiguration"),
+    (12, "cudaErrorInvalidPitchValue"),
+    (13, "cudaErrorInvalidSymbol"),
+    (20, "cudaErrorInvalidChannelDescriptor"),
+    (21, "cudaErrorInvalidMemcpyDirection"),
+    (35, "cudaErrorInsufficientDriver"),
+    (49, "cudaErrorIncompatibleDriverContext"),
+    (52, "cudaErrorMissingConfiguration"),
+    (98, "cudaErrorInvalidDeviceFunction"),
+];
+
 /// A `CUresult`. It is no enum, since a driver may return one that cuda.h did not have yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
@@ -71,6 +84,12 @@ impl Status {
                 | Self::STREAM_CAPTURE_INVALIDATED
                 | Self::STREAM_CAPTURE_ISOLATION
         )
+    }
+
+    /// Its name as a `cudaError_t`, if the driver has none for it.
+    pub(super) fn runtime_name(self) -> Option<&'static str> {
+        let (_, name) = RUNTIME_ONLY.iter().find(|(code, _)| *code == self.0)?;
+        Some(name)
     }
 
     /// Whether earlier work failed in a way after which the process cannot use CUDA any more.

@@ -47,7 +47,12 @@ pub(super) fn accumulate(
     unsafe { call_launcher::<Parameters<'_, '_>, ()>(&launcher, stream, arguments, None) }
 }
 
-unsafe extern "C" fn guard(
+/// A module's guard, which meets no exception and no error.
+///
+/// # Safety
+///
+/// `arguments` and `result` must be what `invoke` takes.
+pub unsafe extern "C" fn guard(
     invoke: unsafe extern "C" fn(*mut *mut c_void, *mut c_void),
     arguments: *mut *mut c_void,
     result: *mut c_void,

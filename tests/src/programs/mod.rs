@@ -3,7 +3,7 @@
 //! The mock driver's record shows whether such a program is ordered as it was written, and a GPU
 //! shows whether it gives the values that it would give if each step waited for the last.
 
-mod launcher;
+pub mod launcher;
 mod machine;
 mod places;
 
