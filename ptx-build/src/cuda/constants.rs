@@ -4,8 +4,8 @@
 //! a constant, and its PTX has the very bytes that a kernel would get.
 
 use super::{cicc, job::ModuleJob, preprocess::Preprocessed, probe, signatures::Abi, unit};
-use crate::error::Result;
-use ptx_manifest::{Arch, Constant};
+use crate::{cpp::find_all, error::Result};
+use ptx_manifest::{Arch, Constant, join};
 use ptx_toolkit::Key;
 use std::{collections::BTreeMap, path::Path};
 
@@ -53,6 +53,33 @@ pub(super) fn questions(abi: Abi, expressions: &[String]) -> Vec<String> {
     questions
 }
 
+/// One for each expression, which only GCC or Clang gets. [`Answers::in_object`] finds its value.
+///
+/// What is no constant gets the size 0, since the object would hold zeros for it.
+pub(super) fn host_questions(expressions: &[String]) -> Vec<String> {
+    let question = |(number, expression)| {
+        let ty = format!("__ptx_type_{number}");
+        let mark = join(mark_of(number).bytes());
+        // A `const float` is no constant to nvcc, but the host compiler folds its comparison.
+        let is_known = format!(
+            "__builtin_constant_p({expression}) || (({ty})0.5 == 0.5 && {expression} == {expression})"
+        );
+        format!(
+            "#ifndef __CUDA_ARCH__\n\
+             typedef __ptx_number<decltype(::__ptx_decayed({expression}))>::__type {ty}; \
+             __ptx_held<{ty}> __ptx_value_{number} = {{{{__ptx_kind<{ty}>::__is, \
+             (char)(({is_known}) * sizeof({ty})), {mark}}}, ({ty}){expression}}};\n\
+             #endif"
+        )
+    };
+    expressions.iter().enumerate().map(question).collect()
+}
+
+/// What follows the kind and the size of a host's value.
+fn mark_of(number: usize) -> String {
+    format!("ptx{number}held")
+}
+
 /// Runs the probe, unless the cache has its answers.
 pub(super) fn ask<'a>(job: &ModuleJob<'_>, run: &Preprocessed<'a>) -> Result<Answers<'a>> {
     let expressions = &run.output.constants;
@@ -96,7 +123,22 @@ pub(super) fn merge(expressions: &[String], all: &[Answers<'_>]) -> BTreeMap<Str
     constants
 }
 
-impl Answers<'_> {
+impl<'a> Answers<'a> {
+    /// Restates an object's answers to this many [`host_questions`] as the PTX would give them.
+    pub(super) fn in_object(file: &'a Path, object: &[u8], count: usize) -> Self {
+        let answer = |number| {
+            let start = find_all(object, &mark_of(number)).next()?.checked_sub(2)?;
+            let held = object[start..].get(..VALUE_OFFSET + usize::from(object[start + 1]))?;
+            let bytes = join(held);
+            Some(format!(
+                ".b8 __ptx_known_{number}[] = {{0}}; .b8 __ptx_value_{number}[] = {{{bytes}}};"
+            ))
+        };
+        let ptx = (0..count).filter_map(answer).collect();
+        let arch = None;
+        Self { file, arch, ptx }
+    }
+
     fn place(&self) -> String {
         match self.arch {
             Some(arch) => format!("in {} on {arch}", self.file.display()),

@@ -81,7 +81,7 @@ fn every_kind_of_constant_has_its_exact_value() {
     for (settings, plain) in [
         ("file=k.cu archs=80 cpu", "0"),
         ("file=k.cu archs=80 launchers", "0"),
-        ("file=k.cu archs=80 flag=-w", "1"),
+        ("file=k.cu archs=80 flag=-w launchers", "1"),
     ] {
         build(
             &project,
@@ -114,6 +114,37 @@ fn a_value_follows_its_source_into_a_bundle_and_out_of_it() {
     assert!(project.module().interface.constants.is_empty());
     project.build(SETTINGS).succeeds(&["k.cu changed"]);
     assert_eq!(value_of(&project, "TILE"), Natural(20));
+}
+
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn plain_nvcc_compares_with_the_host_code_too() {
+    let source = "
+        #ifdef __CUDA_ARCH__
+        const float GAIN = 2;
+        const int LATE = 1;
+        constexpr int side() { return 128; }
+        #else
+        const float GAIN = 0.5;
+        int one();
+        const int LATE = one();
+        constexpr int side() { return 64; }
+        #endif
+    ";
+    let project = project(&[("k.cu", &format!("{source}{KERNEL}"))]);
+    let plain = [("PTX_PLAIN_NVCC", "1")];
+    let build = |expression| {
+        build(
+            &project,
+            "file=k.cu archs=80 launchers",
+            &[expression],
+            &plain,
+        )
+    };
+    build("GAIN").fails(&["0.5 in the host code of k.cu"]);
+    build("side()").fails(&["64 in the host code of k.cu"]);
+    // The host's object holds zeros for it, which are not its value.
+    build("LATE").succeeds(&[]);
 }
 
 #[test]

@@ -98,16 +98,25 @@ fn ask_for_constants<'a>(job: &ModuleJob<'a>) -> Result<Vec<Answers<'a>>> {
     let constants = job.plan.config.constants.iter();
     let expressions = Vec::from_iter(constants.map(|text| format!("({text})")));
     let questions = constants::questions(job.tools.any_plan().abi, &expressions);
+    let host_questions = constants::host_questions(&expressions);
+    let host_arch = job.tools.host_arch();
     let mut jobs = Vec::new();
     for (position, file) in job.plan.files.iter().enumerate() {
         if !questions.is_empty() && job.plan.cuda_files().any(|known| known == file) {
             let archs = job.tools.targets.read.iter();
-            jobs.extend(archs.map(|&arch| job.job(arch, 0, (file, position, arch))));
+            jobs.extend(archs.map(|&arch| job.job(arch, 0, (file, position, Some(arch)))));
+            let has_host_code = job.plan.config.launchers;
+            jobs.extend(has_host_code.then(|| job.job(host_arch, 0, (file, position, None))));
         }
     }
     job.context.scheduler.fork(jobs, |&(file, position, arch)| {
-        let ptx = Nvcc::new(job, file, position)?.ask(arch, constants::PRELUDE, &questions)?;
-        let arch = Some(arch);
+        let nvcc = Nvcc::new(job, file, position)?;
+        let Some(device) = arch else {
+            let object = nvcc.ask("-c", host_arch, constants::PRELUDE, &host_questions)?;
+            return Ok(Answers::in_object(file, &object, expressions.len()));
+        };
+        let ptx = nvcc.ask("-ptx", device, constants::PRELUDE, &questions)?;
+        let ptx = decode_text(&ptx).into();
         Ok(Answers { file, arch, ptx })
     })
 }

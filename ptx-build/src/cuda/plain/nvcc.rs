@@ -14,7 +14,7 @@ use crate::{
     exec::{Failure, files},
     plan::{Language, cuda_arch_value},
 };
-use ptx_manifest::{Arch, Code, Target, decode_text};
+use ptx_manifest::{Arch, Code, Target};
 use ptx_toolkit::TempDir;
 use std::{
     collections::BTreeSet,
@@ -102,17 +102,23 @@ impl<'a> Nvcc<'a> {
         self.on_source_and(phase, targets, next.transpose()?)
     }
 
-    /// The PTX of the file and of those questions about it that compile.
-    pub(super) fn ask(&self, arch: Arch, prelude: &str, questions: &[String]) -> Result<String> {
+    /// What a phase makes of the file and of those questions about it that compile.
+    pub(super) fn ask(
+        &self,
+        phase: &str,
+        arch: Arch,
+        prelude: &str,
+        questions: &[String],
+    ) -> Result<Vec<u8>> {
         let path = self.dir().join("questions.cu");
         let mut open = OpenQuestions::new(questions.iter().map(String::as_str));
         let target = [Target::new(arch, Code::Ptx)];
         loop {
             let text = open.text(|file| format!("\n#line 1 \"{file}\"\n"));
             files::write(&path, format!("{prelude}{text}"))?;
-            let mut command = self.on_source_and("-ptx", &target, Some((&path).into()))?;
+            let mut command = self.on_source_and(phase, &target, Some((&path).into()))?;
             match self.run(command.arg(NO_WARNINGS)) {
-                Ok(made) => return Ok(decode_text(&made.bytes).into()),
+                Ok(made) => return Ok(made.bytes),
                 Err(Failure::Refused(log)) if open.drop_blamed(&log) => {}
                 Err(failure) => return Err(self.error(failure)),
             }
