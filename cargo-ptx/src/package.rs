@@ -43,6 +43,32 @@ pub(crate) struct Package {
     has_build_script: bool,
 }
 
+impl Package {
+    /// The directory of a bundle among its own files, whether or not its script names that.
+    pub(crate) fn stored_bundle(&self) -> Option<PathBuf> {
+        self.has_build_script.then(|| bundle_below(&self.root))?
+    }
+}
+
+fn bundle_below(dir: &Path) -> Option<PathBuf> {
+    let index = std::fs::read_to_string(dir.join("bundle.json")).unwrap_or_default();
+    if index.contains("\"format\"") && index.contains("\"modules\"") {
+        return Some(dir.into());
+    }
+    let entries = dir.read_dir().ok()?.flatten();
+    let dirs = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    // These mark another package and Cargo's target directory.
+    let is_foreign = |dir: &Path| {
+        ["Cargo.toml", "CACHEDIR.TAG"]
+            .iter()
+            .any(|mark| dir.join(mark).exists())
+    };
+    let mut own = dirs
+        .map(|entry| entry.path())
+        .filter(|dir| !is_foreign(dir));
+    own.find_map(|dir| bundle_below(&dir))
+}
+
 impl Selection {
     /// The package that `--package` names, or else the one whose manifest Cargo would use.
     pub(crate) fn find(&self) -> Outcome<Package> {

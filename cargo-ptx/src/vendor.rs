@@ -40,16 +40,28 @@ pub(crate) fn run(arguments: &Arguments) -> Outcome {
     if !arguments.workspace {
         return vendor(arguments, &selection.find()?);
     }
-    let mut packages = selection.members()?;
-    packages.retain(|package| selection.may_have_bundle(package));
-    if packages.is_empty() {
+    let mut packages = Vec::new();
+    let mut failed = Vec::new();
+    for member in selection.members()? {
+        if selection.may_have_bundle(&member) {
+            packages.push(member);
+        } else if let Some(dir) = member.stored_bundle() {
+            failed.push(format!(
+                "with these features, `{name}` does not use its bundle in {}; pass --all-features, \
+                 or vendor it with `-p {name} --features …`, or delete the bundle",
+                dir.display(),
+                name = member.name,
+            ));
+        }
+    }
+    if packages.is_empty() && failed.is_empty() {
         return Err(
             "no package of the workspace has a bundle; add `.prebuilt(\"prebuilt\")`".into(),
         );
     }
     // Each is built alone, so that no other member turns on its features.
     let failure = |package| Some(vendor(arguments, package).err()?.to_string());
-    let failed = Vec::from_iter(packages.iter().filter_map(failure));
+    failed.extend(packages.iter().filter_map(failure));
     if !failed.is_empty() {
         return Err(failed.join("\n").into());
     }

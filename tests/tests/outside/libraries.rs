@@ -102,6 +102,25 @@ fn publish(project: &Project, name: &str, version: &str) {
 
 #[test]
 #[cfg_attr(not(feature = "slow"), ignore = "slow")]
+fn a_bundle_that_the_features_leave_unused_is_not_passed_over() {
+    let _turn = turn();
+    let manifest = manifest("gated", "", "[workspace]");
+    let files = [
+        ("Cargo.toml", manifest.as_str()),
+        ("build.rs", "fn main() {}"),
+        ("src/lib.rs", ""),
+        ("web/bundle.json", "{}"),
+    ];
+    let project = Project::new("", &files);
+    let check = || Ran::of(&mut ptx(&project, "vendor --workspace --check"));
+    check().fails(&["no package of the workspace has a bundle"]);
+    let index = include_str!("../../fixtures/bundle-v3/prebuilt/bundle.json");
+    project.write("cuda/prebuilt/bundle.json", index);
+    check().fails(&["`gated` does not use its bundle", "cuda/prebuilt"]);
+}
+
+#[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
 fn a_patch_release_of_headers_keeps_a_bundle_unless_it_changes_code() {
     let _turn = turn();
     let project = workspace();
