@@ -63,8 +63,16 @@ PTX_UNCHECKED __attribute__((noinline, cold)) inline void give_way() {
     wait(Wait::Pause, 0, 0, changes);
 }
 
+// The checker leaves its clock on the stack, which in a gap of a later frame would look like progress.
+PTX_UNCHECKED __attribute__((noinline, cold)) inline void clear_stack() {
+    char zeros[512] = {};
+    __asm__ volatile("" : : "r"(zeros) : "memory");
+}
+
 PTX_UNCHECKED inline void poll() {
-    if (--polls_left == 0) give_way();
+    if (--polls_left > 0) return;
+    if (is_checked) clear_stack();
+    give_way();
 }
 
 // Ends the launch with an error.

@@ -126,6 +126,11 @@ extern "C" __global__ void unset_index(const unsigned long long* addresses) {
     __syncthreads();
     reinterpret_cast<int*>(addresses[0])[at[T]] = 1;
 }
+CASE(flag_never_set) {
+    volatile int* flag = out;
+    while (I == 0 && !*flag) {}
+    while (I == 1 && !*flag) __threadfence();
+}
 CASE(gibibytes) {
     for (int k = 0; I == 0 && k < (wrong ? 5 : 1); k++) {
         char* bytes = static_cast<char*>(malloc(1 << 30));

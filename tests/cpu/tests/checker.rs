@@ -137,8 +137,10 @@ fn races_that_fences_and_flags_mend() {
 #[test]
 fn blocks_may_wait_for_each_other_but_not_for_ever() {
     assert_eq!(run("grid_barrier", false).unwrap(), 384);
-    let error = run("grid_barrier", true).unwrap_err().to_string();
-    assert!(error.contains("the launch can never end"), "{error}");
+    for name in ["grid_barrier", "flag_never_set"] {
+        let error = run(name, true).unwrap_err().to_string();
+        assert!(error.contains("the launch can never end"), "{error}");
+    }
 }
 
 #[test]
