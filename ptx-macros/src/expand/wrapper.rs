@@ -110,7 +110,7 @@ pub(super) fn function(
         #track_caller
         #[allow(
             dead_code, non_snake_case, clippy::too_many_arguments, clippy::missing_safety_doc,
-            clippy::multiple_bound_locations, #launcher_lints
+            clippy::multiple_bound_locations, clippy::needless_question_mark, #launcher_lints
         )]
         #visibility #safety fn #name<#(#generics,)* #generic_queue>(
             #queue: &#queue_type,
