@@ -142,7 +142,7 @@ fn slow(sh: &Shell) -> Result {
     let skips = names.map(|name| format!("--skip={name}"));
     let tests = cmd!(
         sh,
-        "cargo test --workspace --features slow --tests -- --exact"
+        "cargo test --workspace --features slow --tests --no-fail-fast -- --exact"
     );
     eprintln!("$ {tests}");
     Ok(tests.args(skips).quiet().run()?)
