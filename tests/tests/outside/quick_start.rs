@@ -165,5 +165,10 @@ fn two_crates_with_one_kernel_name_link_and_the_checker_finds_an_overrun() {
         &format!("[dependencies]\nother.path = {:?}", other.path("")),
     );
     cargo(&project, "run").succeeds(&["[1, 2]"]);
-    cargo(&project, "run -- overrun").fails(&["on `out[1]`", "kernels/put.cu:3"]);
+    // A finding panics.
+    let overrun = cargo(&project, "run -- overrun");
+    assert!(!overrun.success);
+    for piece in ["panicked", "on `out[1]`", "kernels/put.cu:3"] {
+        assert!(overrun.output.contains(piece), "{}", overrun.output);
+    }
 }
