@@ -42,6 +42,12 @@ void free(void*);
 
 namespace std {
 template <class A, class B> constexpr bool is_same_v = __is_same(A, B);
+template <class T> constexpr bool is_array_v = __is_array(T);
+template <class T> constexpr auto extent_v = __array_extent(T, 0);
+template <class T> struct remove_extent { using type = T; };
+template <class T> struct remove_extent<T[]> { using type = T; };
+template <class T, decltype(sizeof 0) N> struct remove_extent<T[N]> { using type = T; };
+template <class T> using remove_extent_t = typename remove_extent<T>::type;
 
 template <bool Condition, class A, class B> struct conditional { typedef A type; };
 template <class A, class B> struct conditional<false, A, B> { typedef B type; };

@@ -32,7 +32,7 @@ fn a_program_with_launchers_links_and_runs_with_either_c_runtime() {
         ("sum.c", "int twice(int x) { return 2 * x; }"),
         (
             "unused.cpp",
-            "extern int half; static int once = half = 21;",
+            "#include <stdlib.h>\nextern int half; static int once = half = 21;",
         ),
         ("src/main.rs", MAIN),
     ]);
