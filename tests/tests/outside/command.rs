@@ -29,6 +29,7 @@ pub(crate) fn json(command: &mut Command) -> serde_json::Value {
 }
 
 #[test]
+#[cfg_attr(not(feature = "slow"), ignore = "slow")]
 fn doctor_install_and_cache() {
     let _turn = turn();
     let project = Project::new("", &[]);
