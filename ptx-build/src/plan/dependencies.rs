@@ -15,6 +15,9 @@ use std::{
     sync::Mutex,
 };
 
+/// How the variables end that may name a package's headers. The first that is set counts.
+const KEY_ENDINGS: [&str; 3] = ["_INCLUDE", "_ROOT", ""];
+
 /// The start of the key that passes on another package's directories. Its name follows.
 const PASSED_ON: &str = "INCLUDE_OF_";
 
@@ -33,9 +36,9 @@ impl Dependency {
     pub(super) fn find(links: &str) -> Result<Self> {
         let name = links.trim().to_uppercase().replace('-', "_");
         let mut variables = metadata();
-        let mut take = |suffix| variables.remove_entry(&format!("{name}{suffix}"));
-        let (key, value) = (take("_INCLUDE").or_else(|| take("_ROOT")))
-            .or_else(|| take(""))
+        let (key, value) = KEY_ENDINGS
+            .iter()
+            .find_map(|ending| variables.remove_entry(&format!("{name}{ending}")))
             .ok_or_else(|| no_such_dependency(links, &name))?;
         let mut dirs = dirs_in(&value);
         if dirs.is_empty() {
